@@ -1,0 +1,107 @@
+//! Each rival filling a buffer with rows, in every item type that holds them.
+
+use std::hint::black_box;
+
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use crate::timing::Way;
+
+#[derive(Clone, Copy)]
+pub struct Work {
+    pub size: usize,
+    pub take: usize,
+    pub rows: usize,
+}
+
+impl Work {
+    /// About half a million values: whole blocks, and little enough to stay in the cache.
+    pub fn new(size: usize, take: usize) -> Self {
+        Self { size, take, rows: 1 << ((1 << 19) / take).max(1).ilog2() }
+    }
+
+    pub fn name(self) -> String {
+        if self.take == self.size { self.size.to_string() } else { format!("{} of {}", self.take, self.size) }
+    }
+
+    pub fn request(self) -> yates::PermutationsBuilder {
+        yates::Permutations::builder(self.size as u32).take(self.take as u32).seed(1)
+    }
+}
+
+pub trait Item: yates::Item + TryFrom<usize> + Default {}
+impl<T: yates::Item + TryFrom<usize> + Default> Item for T {}
+
+/// `$way` for each item type that holds the work's values.
+#[macro_export]
+macro_rules! each_type {
+    ($way:ident($work:expr $(, $argument:expr)*)) => {{
+        let mut ways = vec![$way::<u32>($work $(, $argument)*)];
+        ways.extend(($work.size <= 1 << 16).then(|| $way::<u16>($work $(, $argument)*)));
+        ways.extend(($work.size <= 1 << 8).then(|| $way::<u8>($work $(, $argument)*)));
+        ways
+    }};
+}
+
+pub fn ours<T: Item>(work: Work, permutations: &yates::Permutations) -> Way<'static> {
+    let (permutations, mut out) = (permutations.clone(), vec![T::default(); work.rows * work.take]);
+    Box::new(move || permutations.fill(0, black_box(&mut out)).unwrap())
+}
+
+/// Starts each row from the identity. `shuffle` returns where in it the `take` values begin.
+pub fn from_identity<T: Item>(
+    work: Work,
+    mut shuffle: impl FnMut(&mut [T]) -> usize + Send + 'static,
+) -> Way<'static> {
+    let identity: Vec<T> = (0..work.size).map(|value| T::try_from(value).ok().unwrap()).collect();
+    let (mut items, mut out) = (identity.clone(), vec![T::default(); work.rows * work.take]);
+    Box::new(move || {
+        for row in black_box(&mut out).chunks_exact_mut(work.take) {
+            if work.take < work.size {
+                items.copy_from_slice(&identity);
+                let from = shuffle(&mut items);
+                row.copy_from_slice(&items[from..][..work.take]);
+            } else {
+                // Copying is faster while the identity is in the cache, and counting after that.
+                if work.size <= 10_000 {
+                    row.copy_from_slice(&identity);
+                } else {
+                    (0..)
+                        .zip(&mut *row)
+                        .for_each(|(value, item)| *item = T::try_from(value).unwrap_or_default());
+                }
+                shuffle(row);
+            }
+        }
+    })
+}
+
+pub fn rand<T: Item>(work: Work) -> Way<'static> {
+    let mut generator = Xoshiro256PlusPlus::seed_from_u64(1);
+    from_identity::<T>(work, move |items| {
+        let mut local = generator.clone();
+        if work.take == work.size {
+            items.shuffle(&mut local);
+        } else {
+            let _ = items.partial_shuffle(&mut local, work.take);
+        }
+        generator = local;
+        work.size - work.take
+    })
+}
+
+pub fn fastrand<T: Item>(work: Work) -> Way<'static> {
+    let mut generator = fastrand::Rng::with_seed(1);
+    from_identity::<T>(work, move |items| {
+        // A local generator stays in a register.
+        let mut local = generator.clone();
+        if work.take == work.size {
+            local.shuffle(items);
+        } else {
+            (0..work.take).for_each(|position| items.swap(position, local.usize(position..items.len())));
+        }
+        generator = local;
+        0
+    })
+}

@@ -1,0 +1,44 @@
+//! Timing rivals side by side.
+
+use std::time::{Duration, Instant};
+
+/// One way to do the work.
+pub type Way<'a> = Box<dyn FnMut() + Send + 'a>;
+
+/// The seconds of each rival's fastest way, at its best. They take turns, so noise hits all alike.
+pub fn race<const N: usize>(mut rivals: [Vec<Way>; N]) -> [f64; N] {
+    let (began, mut rounds) = (Instant::now(), 0);
+    let mut best = [f64::INFINITY; N];
+    while rounds < 5 || began.elapsed() < Duration::from_secs(2) {
+        for (ways, best) in rivals.iter_mut().zip(&mut best) {
+            // The first call of each pair warms the cache.
+            for way in ways {
+                *best = best.min(seconds(&mut *way)).min(seconds(way));
+            }
+        }
+        rounds += 1;
+    }
+    best
+}
+
+pub fn seconds(work: impl FnOnce()) -> f64 {
+    let began = Instant::now();
+    work();
+    began.elapsed().as_secs_f64()
+}
+
+pub fn pool(threads: usize) -> rayon::ThreadPool {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap()
+}
+
+/// Three significant digits, with a unit.
+pub fn duration(seconds: f64) -> String {
+    let units = [(1e-9, "ns"), (1e-6, "µs"), (1e-3, "ms"), (1.0, "s")];
+    let (unit, name) = units.into_iter().find(|(unit, _)| seconds < 999.5 * unit).unwrap_or(units[3]);
+    let value = seconds / unit;
+    format!("{value:.*} {name}", (2.0 - value.log10().floor()).clamp(0.0, 2.0) as usize)
+}
+
+pub fn table_head(columns: &[&str]) {
+    println!("| {} |\n|{}", columns.join(" | "), " --- |".repeat(columns.len()));
+}

@@ -1,0 +1,43 @@
+//! The command line: flags, progress and exit status.
+
+mod number;
+mod permute;
+mod progress;
+mod serve;
+mod shared;
+mod write;
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::Error;
+
+/// Fair, reproducible random permutations, by the million.
+#[derive(Parser)]
+#[command(version, max_term_width = 110)]
+enum Command {
+    Permute(permute::Args),
+    Serve(serve::Args),
+}
+
+/// Runs the `yates` binary. Not part of the library's interface.
+pub fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Permute(args) => permute::run(args),
+        Command::Serve(args) => serve::run(args),
+    };
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    // The reader has all that it wants, as with `| head`.
+    if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    note(format_args!("error: {error:#}"));
+    ExitCode::from(if matches!(error.downcast_ref(), Some(Error::Invalid { .. })) { 2 } else { 1 })
+}
+
+/// Prints a line on standard error. Unlike `eprintln!`, it doesn't panic if that is closed.
+fn note(line: std::fmt::Arguments) {
+    writeln!(std::io::stderr(), "{line}").ok();
+}

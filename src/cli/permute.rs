@@ -1,0 +1,52 @@
+//! `yates permute`.
+
+use std::sync::Arc;
+
+use super::number::whole;
+use super::shared::{Format, Shared};
+use super::write::write_rows;
+use crate::Permutations;
+use crate::output::{Encoder, Lines, Npy, Raw};
+
+/// Write random permutations of 0 to SIZE-1, one to a row
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true, after_help = EXAMPLES)]
+pub(super) struct Args {
+    /// The number of items, up to 4294967295
+    #[arg(value_parser = whole::<u32>)]
+    size: u32,
+    /// Keep only the first K values of each row [default: SIZE]
+    #[arg(long, value_name = "K", value_parser = whole::<u32>)]
+    take: Option<u32>,
+    /// The lowest value: 1 gives 1 to SIZE
+    #[arg(long, value_name = "F", default_value = "0", value_parser = whole::<u32>)]
+    first: u32,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  yates permute 100 --first 1                      1 to 100 in random order
+  yates permute 1e9 --take 10                      10 different numbers below a billion
+  yates permute 52 -n 1e6 --seed 42 -o rows.npy    a million rows for numpy";
+
+pub(super) fn run(Args { size, take, first, shared }: Args) -> anyhow::Result<()> {
+    let indexes = shared.indexes()?;
+    let rows = Permutations::builder(size)
+        .seed(shared.seed)
+        .stream(shared.stream)
+        .take(take)
+        .first(first)
+        .build()?;
+    let encoder: Arc<dyn Encoder> = match shared.format()? {
+        Format::Text => Arc::new(Lines::text(&rows)),
+        Format::Csv => Arc::new(Lines::csv(&rows)),
+        Format::Jsonl => Arc::new(Lines::jsonl(&rows)),
+        Format::Npy => {
+            Arc::new(Npy::new(&rows, shared.dtype.unwrap_or_default(), indexes.end - indexes.start)?)
+        }
+        Format::Raw => Arc::new(Raw),
+    };
+    write_rows(rows.seed(), rows, indexes, encoder, &shared)
+}

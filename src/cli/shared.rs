@@ -1,0 +1,96 @@
+//! The flags of every command that writes rows.
+
+use std::io::IsTerminal;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+
+use super::number::whole;
+use crate::Error;
+use crate::error::require;
+use crate::output::Dtype;
+use crate::rows::{index_range, require_seed_to_resume};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(super) enum Format {
+    #[value(alias = "txt")]
+    Text,
+    Csv,
+    #[value(alias = "ndjson")]
+    Jsonl,
+    Npy,
+    #[value(alias = "bin")]
+    Raw,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Rows and output")]
+pub(super) struct Shared {
+    /// How many rows, as 1000000, 1_000_000 or 1e6 [default: 1]
+    #[arg(short = 'n', long, value_name = "N", value_parser = whole::<u64>)]
+    pub count: Option<u64>,
+    /// Fixes the rows [default: drawn, and printed on standard error]
+    #[arg(long, value_name = "S", value_parser = whole::<u64>)]
+    pub seed: Option<u64>,
+    /// One of the seed's independent streams
+    #[arg(long, value_name = "T", default_value = "0", value_parser = whole::<u64>)]
+    pub stream: u64,
+    /// The index of the first row; needs --seed
+    #[arg(long, value_name = "I", default_value = "0", value_parser = whole::<u64>)]
+    pub start: u64,
+    /// Worker threads; they never change the rows [default: one for each CPU]
+    #[arg(long, value_name = "N", value_parser = whole::<usize>)]
+    pub threads: Option<usize>,
+    /// Write to this file, which appears only once it is complete [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The output format [default: by the extension of --output, or else text]
+    #[arg(long, ignore_case = true)]
+    format: Option<Format>,
+    /// The integer type of an npy array [default: int64]
+    #[arg(long, value_name = "TYPE", ignore_case = true)]
+    pub dtype: Option<Dtype>,
+}
+
+impl Shared {
+    pub fn indexes(&self) -> Result<Range<u64>, Error> {
+        require_seed_to_resume(self.start, self.seed)?;
+        index_range(self.start, self.count.unwrap_or(1))
+    }
+
+    /// `None` for standard output.
+    pub fn output(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|path| *path != "-")
+    }
+
+    pub fn writes_to_terminal(&self) -> bool {
+        self.output().is_none() && std::io::stdout().is_terminal()
+    }
+
+    pub fn format(&self) -> Result<Format, Error> {
+        let format = match (self.format, self.output().and_then(Path::extension)) {
+            (Some(format), _) => format,
+            (None, None) => Format::Text,
+            (None, Some(extension)) => {
+                Format::from_str(&extension.to_string_lossy(), true).map_err(|_| {
+                    let message =
+                        format!("the output's extension {extension:?} is not a known format: add --format");
+                    Error::invalid("format", message)
+                })?
+            }
+        };
+        let name = format!("{format:?}").to_lowercase();
+        require!(
+            self.dtype.is_none() || format == Format::Npy,
+            "dtype",
+            "dtype is for npy, but the format is {name}"
+        );
+        require!(
+            !(matches!(format, Format::Npy | Format::Raw) && self.writes_to_terminal()),
+            "format",
+            "format is {name}, which is binary: add --output FILE, or send it to a pipe"
+        );
+        Ok(format)
+    }
+}

@@ -1,0 +1,35 @@
+//! The one error type that the library, the CLI, the server and Python share.
+
+/// Why a request was refused or could not be finished.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The request is wrong, and sending it again will not help.
+    #[error("{message}")]
+    #[non_exhaustive]
+    Invalid {
+        /// The field at fault, as the proto file names it.
+        field: &'static str,
+        /// What is wrong, with the value.
+        message: String,
+    },
+    /// The request is fine, but the system failed: it gave no entropy or threads, or a worker panicked.
+    #[error("{0}")]
+    Internal(String),
+}
+
+impl Error {
+    pub(crate) fn invalid(field: &'static str, message: impl Into<String>) -> Self {
+        Self::Invalid { field, message: message.into() }
+    }
+}
+
+/// Returns [`Error::Invalid`] for `$field`, with a formatted message, unless `$holds`.
+macro_rules! require {
+    ($holds:expr, $field:expr, $($message:tt)+) => {
+        if !$holds {
+            return Err($crate::Error::invalid($field, format!($($message)+)).into());
+        }
+    };
+}
+pub(crate) use require;

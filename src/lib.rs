@@ -1,0 +1,41 @@
+//! Fair, reproducible random permutations, by the million.
+//!
+//! Row `i` is a pure function of the request and `i`. Threads, CPU and release never change it, so a
+//! job can be resumed, sharded or replayed from a seed and an index.
+//!
+//! ```
+//! let permutations = yates::Permutations::builder(100).first(1).seed(42).build()?;
+//! assert_eq!(permutations.row(0)[..3], [82, 44, 63]);
+//!
+//! let mut rows = vec![0u8; 10_000 * 100];
+//! permutations.fill(0, &mut rows)?;
+//! assert_eq!(rows[..3], [82, 44, 63]);
+//! # Ok::<(), yates::Error>(())
+//! ```
+//!
+//! The generator is predictable: don't use it for money games, prize draws or tournament deals.
+//!
+//! With `default-features = false` the crate builds without tonic and tokio. The feature `grpc` adds
+//! the service.
+
+// The pipeline and the packed encoding serve the server and the CLI.
+#![cfg_attr(not(feature = "cli"), allow(dead_code))]
+
+mod batch;
+#[cfg(feature = "cli")]
+mod cli;
+mod error;
+mod fill;
+#[cfg(feature = "grpc")]
+pub mod grpc;
+#[cfg(feature = "cli")]
+mod output;
+mod permute;
+mod rows;
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use cli::main as cli_main;
+pub use error::Error;
+pub use fill::Item;
+pub use permute::{Permutations, PermutationsBuilder};

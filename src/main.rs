@@ -1,0 +1,5 @@
+//! The `yates` command.
+
+fn main() -> std::process::ExitCode {
+    yates::cli_main()
+}

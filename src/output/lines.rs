@@ -1,0 +1,96 @@
+//! Permutations as decimal text, a row to a line.
+
+use std::io::{self, Write};
+
+use super::{Encoder, PIECE_VALUES};
+use crate::rows::{Source, Width, unpack, with_width};
+
+/// Room for ten digits, a separator and what may stand between two rows.
+const MAX_VALUE_BYTES: usize = 16;
+
+pub(crate) struct Lines {
+    open: &'static [u8],
+    separator: u8,
+    close: &'static [u8],
+    row_len: usize,
+    width: Width,
+    /// The text and separator of each narrow value, with their length in the last byte.
+    spellings: Vec<[u8; 8]>,
+}
+
+impl Lines {
+    pub fn text(source: &impl Source) -> Self {
+        Self::new(source, b"", b' ', b"\n")
+    }
+
+    pub fn csv(source: &impl Source) -> Self {
+        Self::new(source, b"", b',', b"\n")
+    }
+
+    pub fn jsonl(source: &impl Source) -> Self {
+        Self::new(source, b"[", b',', b"]\n")
+    }
+
+    fn new(source: &impl Source, open: &'static [u8], separator: u8, close: &'static [u8]) -> Self {
+        let width = source.packed_width();
+        let tabulated = if width <= Width::Two { source.max_value() + 1 } else { 0 };
+        let spell = |value| {
+            let mut spelling = [0; 8];
+            spelling[7] = write_decimal(value, separator, &mut spelling) as u8;
+            spelling
+        };
+        let spellings = (0..tabulated).map(spell).collect();
+        Self { open, separator, close, row_len: source.row_len(), width, spellings }
+    }
+
+    fn encode_values<const N: usize>(&self, values: &[[u8; N]], out: &mut dyn Write) -> io::Result<()> {
+        let mut text = vec![0; 2 * PIECE_VALUES * MAX_VALUE_BYTES];
+        let mut len = 0;
+        for row in values.chunks_exact(self.row_len) {
+            len += put(self.open, &mut text[len..]);
+            for piece in row.chunks(PIECE_VALUES) {
+                if len > PIECE_VALUES * MAX_VALUE_BYTES / 4 {
+                    out.write_all(&text[..std::mem::take(&mut len)])?;
+                }
+                len += self.spell(piece, &mut text[len..]);
+            }
+            // The row's end replaces its last separator.
+            len = len - 1 + put(self.close, &mut text[len - 1..]);
+        }
+        out.write_all(&text[..len])
+    }
+
+    #[inline(always)]
+    fn spell<const N: usize>(&self, values: &[[u8; N]], text: &mut [u8]) -> usize {
+        let mut len = 0;
+        for &value in values {
+            if N <= 2 {
+                // Copying all 8 bytes avoids a branch on the number of digits.
+                let spelling = &self.spellings[unpack(value) as usize];
+                text[len..len + 8].copy_from_slice(spelling);
+                len += usize::from(spelling[7]);
+            } else {
+                len += write_decimal(unpack(value), self.separator, &mut text[len..]);
+            }
+        }
+        len
+    }
+}
+
+impl Encoder for Lines {
+    fn encode(&self, packed: &[u8], out: &mut dyn Write) -> io::Result<()> {
+        with_width!(self.width, N => self.encode_values(packed.as_chunks::<N>().0, out))
+    }
+}
+
+fn write_decimal(value: u32, separator: u8, text: &mut [u8]) -> usize {
+    let digits = put(itoa::Buffer::new().format(value).as_bytes(), text);
+    text[digits] = separator;
+    digits + 1
+}
+
+#[inline(always)]
+fn put(bytes: &[u8], text: &mut [u8]) -> usize {
+    text[..bytes.len()].copy_from_slice(bytes);
+    bytes.len()
+}

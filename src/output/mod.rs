@@ -1,0 +1,41 @@
+//! File formats: from packed rows to bytes.
+
+mod destination;
+mod lines;
+mod npy;
+
+use std::io::{self, Write};
+
+pub(crate) use self::destination::Destination;
+pub(crate) use self::lines::Lines;
+pub(crate) use self::npy::{Dtype, Npy};
+
+/// The values encoded between writes, so that a long row needs no long buffer.
+const PIECE_VALUES: usize = 4096;
+
+pub(crate) trait Encoder: Send + Sync {
+    /// What comes before `rows` rows.
+    fn header(&self, _rows: u64) -> io::Result<Vec<u8>> {
+        Ok(Vec::new())
+    }
+
+    fn encode(&self, packed: &[u8], out: &mut dyn Write) -> io::Result<()>;
+
+    /// Whether `encode` only copies, so that it can be skipped.
+    fn is_verbatim(&self) -> bool {
+        false
+    }
+}
+
+/// The packed bytes themselves.
+pub(crate) struct Raw;
+
+impl Encoder for Raw {
+    fn encode(&self, packed: &[u8], out: &mut dyn Write) -> io::Result<()> {
+        out.write_all(packed)
+    }
+
+    fn is_verbatim(&self) -> bool {
+        true
+    }
+}

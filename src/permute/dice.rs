@@ -1,0 +1,100 @@
+//! Steps 4 and 5 of the format: which positions share a word, and how a word becomes their dice.
+
+use rand_xoshiro::rand_core::Rng;
+
+use super::jump::Generator;
+
+pub(super) const MAX_PRODUCT: u64 = 1 << 60;
+
+/// Consecutive positions whose dice come from one word.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Group {
+    pub from: usize,
+    /// The positions below `take`. The product also covers those past it.
+    pub len: usize,
+    product: u64,
+    /// 2^64 mod `product`.
+    threshold: u64,
+}
+
+impl Group {
+    pub fn positions(&self) -> std::ops::Range<usize> {
+        self.from..self.from + self.len
+    }
+
+    #[inline(always)]
+    fn accepts(&self, word: u64) -> bool {
+        word.wrapping_mul(self.product) >= self.threshold
+    }
+
+    /// The next word that this group accepts.
+    #[inline(always)]
+    pub fn word(&self, generator: &mut Generator) -> u64 {
+        loop {
+            let word = generator.next_u64();
+            if self.accepts(word) {
+                return word;
+            }
+        }
+    }
+
+    /// Fills `words` with accepted words. Up to 1 in 16 is rejected, too many for a branch, so a
+    /// rejected word is overwritten instead.
+    #[inline(always)]
+    pub fn draw(&self, generator: &mut Generator, words: &mut [u64]) {
+        let mut filled = 0;
+        while let Some(slot) = words.get_mut(filled) {
+            *slot = generator.next_u64();
+            filled += usize::from(self.accepts(*slot));
+        }
+    }
+}
+
+/// The groups that start before `take`, given each position's bound.
+pub(super) fn groups(
+    size: usize,
+    take: usize,
+    bound: impl Fn(usize) -> usize,
+) -> impl Iterator<Item = Group> {
+    let mut position = 0;
+    std::iter::from_fn(move || {
+        let (from, mut product) = (position, 1u64);
+        if from >= take {
+            return None;
+        }
+        while position < size
+            && let Some(larger @ ..=MAX_PRODUCT) = product.checked_mul(bound(position) as u64)
+        {
+            product = larger;
+            position += 1;
+        }
+        Some(Group {
+            from,
+            len: position.min(take) - from,
+            product,
+            threshold: product.wrapping_neg() % product,
+        })
+    })
+}
+
+/// Takes one die, below `bound`, out of `word`.
+#[inline(always)]
+pub(super) fn roll(word: &mut u64, bound: usize) -> usize {
+    let wide = u128::from(*word) * bound as u128;
+    *word = wide as u64;
+    (wide >> 64) as usize
+}
+
+/// Draws a block's words: `block_rows` for each group, at the start of its `stride` of `words`.
+#[inline(never)]
+pub(super) fn draw_block(
+    mut generator: Generator,
+    groups: &[Group],
+    block_rows: usize,
+    stride: usize,
+    words: &mut [u64],
+) {
+    for (group, column) in groups.iter().zip(words.chunks_mut(stride)) {
+        group.draw(&mut generator, &mut column[..block_rows]);
+    }
+}

@@ -1,0 +1,120 @@
+//! Rolling the dice of 32 rows at once, in 16-bit lanes.
+//!
+//! A word is four 16-bit limbs. Multiplying it by the product of a few bounds rolls all their dice
+//! in one throw: what overflows 64 bits is a number whose mixed-radix digits are those dice.
+
+use super::TILE_ROWS;
+use super::vector::{Cpu, Vector};
+use crate::permute::dice::Group;
+
+/// The throws of each group.
+pub(super) struct Dice(Vec<Vec<Throw>>);
+
+struct Throw {
+    product: u16,
+    /// The position whose die is the leading digit.
+    leading: usize,
+    /// The other digits, leading first.
+    digits: Vec<Digit>,
+}
+
+/// Divides by `bound` with a multiply and a shift.
+struct Digit {
+    position: usize,
+    bound: u16,
+    reciprocal: u16,
+    shift: u16,
+}
+
+impl Digit {
+    /// `None` if the division would be inexact for some number below `limit`, or that overflows a lane.
+    fn new(position: usize, bound: usize, limit: usize) -> Option<Self> {
+        let shift = (bound - 1).ilog2();
+        let scale = 1usize << (16 + shift);
+        let reciprocal = scale.div_ceil(bound);
+        let exact = limit <= u16::MAX.into() && (limit - 1) * (reciprocal * bound - scale) < scale;
+        exact.then_some(Self {
+            position,
+            bound: bound as u16,
+            reciprocal: reciprocal as u16,
+            shift: shift as u16,
+        })
+    }
+}
+
+impl Dice {
+    pub fn new(groups: &[Group], bound: impl Fn(usize) -> usize) -> Self {
+        let throws_of = |group: &Group| {
+            let mut throws: Vec<Throw> = Vec::new();
+            // A die with one face changes neither the word nor its target.
+            for position in group.positions().filter(|&position| bound(position) > 1) {
+                let bound = bound(position);
+                if let Some(throw) = throws.last_mut()
+                    && let Some(digit) = Digit::new(position, bound, usize::from(throw.product) * bound)
+                {
+                    throw.product *= digit.bound;
+                    throw.digits.push(digit);
+                } else {
+                    throws.push(Throw { product: bound as u16, leading: position, digits: Vec::new() });
+                }
+            }
+            throws
+        };
+        Self(groups.iter().map(throws_of).collect())
+    }
+
+    /// Sets `targets` to `positions` plus the dice. Each group's words start `stride` after the last's.
+    #[inline(always)]
+    pub fn roll(&self, cpu: Cpu, words: &[u64], stride: usize, positions: &[Vector], targets: &mut [Vector]) {
+        for (group, throws) in self.0.iter().enumerate() {
+            let words: &[u64; TILE_ROWS] = words[group * stride..].first_chunk().expect("a whole tile");
+            let (mut left, mut right) = (limbs(cpu, words, 0), limbs(cpu, words, 8));
+            for throw in throws {
+                let product = cpu.shorts(throw.product);
+                let mut numbers = [multiply(cpu, &mut left, product), multiply(cpu, &mut right, product)];
+                for digit in throw.digits.iter().rev() {
+                    let (bound, reciprocal) = (cpu.shorts(digit.bound), cpu.shorts(digit.reciprocal));
+                    let mut dice = numbers;
+                    for (number, die) in numbers.iter_mut().zip(&mut dice) {
+                        *number = number.mul_high_u16(reciprocal).shift_right_u16(digit.shift);
+                        *die = die.sub_u16(number.mul_low_u16(bound));
+                    }
+                    targets[digit.position] = positions[digit.position].add_u8(dice[0].narrow(dice[1]));
+                }
+                targets[throw.leading] = positions[throw.leading].add_u8(numbers[0].narrow(numbers[1]));
+            }
+        }
+    }
+}
+
+/// The limbs, lowest first, of the 8 words from `from` on and the 8 that lie 16 further. This is the
+/// order in which narrowing two such sets restores the order of the rows.
+#[inline(always)]
+fn limbs(cpu: Cpu, words: &[u64; TILE_ROWS], from: usize) -> [Vector; 4] {
+    let pairs = &words.as_chunks::<2>().0[from / 2..];
+    let mut limbs = [cpu.bytes(0); 4];
+    for (at, limb) in limbs.iter_mut().enumerate() {
+        *limb = cpu.load_halves(bytemuck::cast_ref(&pairs[at]), bytemuck::cast_ref(&pairs[at + 8]));
+    }
+    // Three perfect shuffles transpose 8 words of 4 limbs.
+    for _ in 0..3 {
+        let ([a, b], [c, d]) = (limbs[0].zip_u16(limbs[2]), limbs[1].zip_u16(limbs[3]));
+        limbs = [a, b, c, d];
+    }
+    limbs
+}
+
+/// Multiplies each word by `factor`, and returns what overflows 64 bits.
+#[inline(always)]
+fn multiply(cpu: Cpu, limbs: &mut [Vector; 4], factor: Vector) -> Vector {
+    let mut carry = limbs[0].mul_high_u16(factor);
+    limbs[0] = limbs[0].mul_low_u16(factor);
+    for limb in &mut limbs[1..] {
+        let high = limb.mul_high_u16(factor);
+        *limb = limb.mul_low_u16(factor).add_u16(carry);
+        // The sum wrapped exactly if it came out below the carry.
+        let wrapped = carry.saturating_sub_u16(*limb).min_u16(cpu.shorts(1));
+        carry = high.add_u16(wrapped);
+    }
+    carry
+}

@@ -1,0 +1,160 @@
+//! The vector kernel, for sizes up to 256: 32 rows lie across the bytes of a vector, and nothing is
+//! ever swapped.
+//!
+//! Let `target[p]` be the position that `p` swaps with. The value that ends at `p` is the one that
+//! stood at `target[p]` just before that swap. To find it, undo the earlier swaps, last first: if
+//! swap `q` had the place that we are following as its target, the value came from `q`. (The place is
+//! always above `q`, so it is never the swap's other end.) When all are undone, the place is the
+//! value, since a row starts as the identity. That is one compare and one blend for 32 rows,
+//! `take² / 2` times, with no memory access that depends on the data.
+
+mod dice;
+mod vector;
+
+use self::dice::Dice;
+use self::vector::{Cpu, Vector};
+use super::Shape;
+use super::blocks::{Blocks, Panel};
+use crate::permute::dice::Group;
+use crate::rows::pack;
+
+const MAX_SIZE: usize = 256;
+const TILE_ROWS: usize = 32;
+
+/// The positions traced together, so that each loaded target is used several times.
+const BATCH: usize = 8;
+
+/// The positions transposed together. A row's last store can overhang it by almost as many bytes.
+const SQUARE: usize = 16;
+
+pub(in crate::permute) struct Lanes {
+    cpu: Cpu,
+    shape: Shape,
+    groups: Vec<Group>,
+    dice: Dice,
+}
+
+/// One vector for each position.
+struct Tile {
+    positions: Vec<Vector>,
+    targets: Vec<Vector>,
+    values: Vec<Vector>,
+}
+
+impl Lanes {
+    pub(super) fn new(shape: Shape) -> Option<Self> {
+        let cpu = Cpu::detect().filter(|_| shape.size <= MAX_SIZE)?;
+        let groups: Vec<_> = shape.groups().collect();
+        let dice = Dice::new(&groups, |position| shape.size - position);
+        Some(Self { cpu, shape, groups, dice })
+    }
+
+    pub(super) fn write<const N: usize>(&self, blocks: Blocks, out: &mut [[u8; N]]) {
+        let Shape { take, first, .. } = self.shape;
+        // Bytes go straight to the output, so their lanes count from `first`.
+        let lane_first = if N == 1 { first } else { 0 };
+        let positions: Vec<_> = (0..take as u32).map(|at| self.cpu.bytes((lane_first + at) as u8)).collect();
+        let values = vec![positions[0]; take.next_multiple_of(SQUARE)];
+        let mut tile = Tile { targets: positions.clone(), positions, values };
+        let mut staged = vec![0; TILE_ROWS * take + SQUARE];
+        blocks.for_each_panel(&self.groups, TILE_ROWS, take, out, |panel, mut out| {
+            let mut row = panel.wanted.start;
+            while !out.is_empty() {
+                let skip = row % TILE_ROWS;
+                let rows = (TILE_ROWS - skip).min(panel.wanted.end - row);
+                let direct = N == 1 && skip == 0 && out.len() >= staged.len();
+                self.make_tile(
+                    &panel,
+                    row - skip,
+                    &mut tile,
+                    if direct { out.as_flattened_mut() } else { &mut staged },
+                );
+                let done = out.split_off_mut(..rows * take).expect("the wanted rows fill the output");
+                if !direct {
+                    self.cpu.run(
+                        #[inline(always)]
+                        || widen(&staged[skip * take..], first - lane_first, done),
+                    );
+                }
+                row += rows;
+            }
+        });
+    }
+
+    /// Writes the 32 rows from row `from` of the panel to the start of `out`.
+    #[inline(never)]
+    fn make_tile(&self, panel: &Panel, from: usize, tile: &mut Tile, out: &mut [u8]) {
+        self.cpu.run(
+            #[inline(always)]
+            || {
+                self.dice.roll(
+                    self.cpu,
+                    &panel.words[from..],
+                    panel.stride,
+                    &tile.positions,
+                    &mut tile.targets,
+                );
+                trace(&tile.positions, &tile.targets, &mut tile.values);
+                transpose(&tile.values, self.shape.take, out);
+            },
+        );
+    }
+}
+
+#[inline(always)]
+fn trace(positions: &[Vector], targets: &[Vector], values: &mut [Vector]) {
+    // The positions that don't fill a batch go first, where tracing is cheapest.
+    let ragged = targets.len() % BATCH;
+    for at in 0..ragged {
+        values[at] = undo([targets[at]], &positions[..at], &targets[..at])[0];
+    }
+    for from in (ragged..targets.len()).step_by(BATCH) {
+        let own_targets: [Vector; BATCH] = *targets[from..].first_chunk().expect("a whole batch");
+        let own_positions: &[Vector; BATCH] = positions[from..].first_chunk().expect("a whole batch");
+        let mut places = own_targets;
+        for swap in (0..BATCH - 1).rev() {
+            for place in &mut places[swap + 1..] {
+                *place = place.replace(own_targets[swap], own_positions[swap]);
+            }
+        }
+        values[from..][..BATCH].copy_from_slice(&undo(places, &positions[..from], &targets[..from]));
+    }
+}
+
+/// Follows `places` back through the swaps of `positions` with `targets`.
+#[inline(always)]
+fn undo<const N: usize>(mut places: [Vector; N], positions: &[Vector], targets: &[Vector]) -> [Vector; N] {
+    for (&position, &target) in positions.iter().zip(targets).rev() {
+        for place in &mut places {
+            *place = place.replace(target, position);
+        }
+    }
+    places
+}
+
+/// Turns one vector for each position into 32 rows of `take` bytes.
+#[inline(always)]
+fn transpose(values: &[Vector], take: usize, out: &mut [u8]) {
+    // Last positions first, so that what overhangs a row is overwritten by the next row's start.
+    for (number, square) in values.as_chunks::<SQUARE>().0.iter().enumerate().rev() {
+        let rows = interleave(interleave(interleave(interleave(*square))));
+        vector::store_rows(rows, take, &mut out[number * SQUARE..]);
+    }
+}
+
+/// A perfect shuffle of 16 × 16 bytes, in each half of the vectors. Four of them transpose it.
+#[inline(always)]
+fn interleave(square: [Vector; SQUARE]) -> [Vector; SQUARE] {
+    let mut mixed = square;
+    for at in 0..SQUARE / 2 {
+        [mixed[2 * at], mixed[2 * at + 1]] = square[at].zip_u8(square[at + SQUARE / 2]);
+    }
+    mixed
+}
+
+#[inline(always)]
+fn widen<const N: usize>(bytes: &[u8], first: u32, out: &mut [[u8; N]]) {
+    for (out, &byte) in out.iter_mut().zip(bytes) {
+        *out = pack(first + u32::from(byte));
+    }
+}

@@ -1,0 +1,37 @@
+//! The few vector operations that the kernel needs, behind safe functions.
+//!
+//! A [`Vector`] is 32 bytes in two halves that never mix. Only a [`Cpu`] makes one, and only
+//! detection makes a `Cpu`, so holding either proves that the instructions exist.
+
+#[cfg_attr(target_arch = "x86_64", path = "avx2.rs")]
+#[cfg_attr(target_arch = "aarch64", path = "neon.rs")]
+mod arch;
+
+use std::sync::LazyLock;
+
+pub(super) use self::arch::Vector;
+
+#[derive(Clone, Copy)]
+pub(super) struct Cpu(());
+
+impl Cpu {
+    /// `None` if this CPU lacks the instructions, or `YATES_NO_VECTOR` is set.
+    pub fn detect() -> Option<Self> {
+        static USABLE: LazyLock<bool> =
+            LazyLock::new(|| arch::detected() && std::env::var_os("YATES_NO_VECTOR").is_none());
+        USABLE.then_some(Self(()))
+    }
+}
+
+/// Stores the low halves and then the high halves, each `stride` bytes after the last.
+#[inline(always)]
+pub(super) fn store_rows(rows: [Vector; 16], stride: usize, out: &mut [u8]) {
+    assert!(stride <= 256 && 31 * stride + 16 <= out.len());
+    for half in 0..2 {
+        for (row, vector) in rows.iter().enumerate() {
+            let from = (16 * half + row) * stride;
+            // SAFETY: the assertion covers the last of these stores.
+            unsafe { out.get_unchecked_mut(from..from + 16) }.copy_from_slice(&vector.half(half));
+        }
+    }
+}

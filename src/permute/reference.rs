@@ -1,0 +1,98 @@
+//! Format 1 written plainly, step by step. Every kernel is tested against this.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use rand_xoshiro::Xoshiro256PlusPlus;
+use rand_xoshiro::rand_core::{Rng, SeedableRng};
+
+#[derive(Debug, Clone, Default)]
+pub struct Request {
+    pub size: u32,
+    pub seed: u64,
+    pub stream: u64,
+    pub take: u32,
+    pub first: u32,
+}
+
+impl Request {
+    pub fn rows(&self, indexes: Range<u64>) -> Vec<Vec<u32>> {
+        let mut blocks = HashMap::new();
+        let block_rows = self.block_rows();
+        let row = |index: u64| {
+            let block = blocks.entry(index / block_rows).or_insert_with_key(|&block| self.dice(block));
+            self.shuffle(&block[(index % block_rows) as usize])
+        };
+        indexes.map(row).collect()
+    }
+
+    /// Step 1.
+    fn block_rows(&self) -> u64 {
+        let mut rows = 1;
+        while 2 * rows * u64::from(self.size) <= 65536 {
+            rows *= 2;
+        }
+        rows
+    }
+
+    /// Step 2.
+    fn generator(&self, block: u64) -> Xoshiro256PlusPlus {
+        let mut generator = Xoshiro256PlusPlus::seed_from_u64(self.seed);
+        generator.jump_n(&[0, 0, block, self.stream]);
+        generator
+    }
+
+    /// Step 3: the positions that `position` may swap with.
+    fn candidates(&self, position: u32) -> Range<u32> {
+        position..self.size
+    }
+
+    /// Steps 3 and 6. A position that is not in the map still holds itself.
+    fn shuffle(&self, dice: &[usize]) -> Vec<u32> {
+        let mut row = HashMap::new();
+        for (position, &die) in (0..self.take).zip(dice) {
+            let target = self.candidates(position).nth(die).expect("a die is below its bound");
+            let [here, there] = [position, target].map(|at| *row.get(&at).unwrap_or(&at));
+            row.extend([(position, there), (target, here)]);
+        }
+        (0..self.take).map(|position| row[&position] + self.first).collect()
+    }
+
+    /// Step 4: the bounds of each group that starts before `take`.
+    fn groups(&self) -> Vec<Vec<u128>> {
+        let mut groups: Vec<Vec<u128>> = vec![vec![]];
+        for position in 0..self.size {
+            let bound = self.candidates(position).count() as u128;
+            let last = groups.last_mut().expect("there is always a group");
+            if last.iter().product::<u128>() * bound <= 1 << 60 {
+                last.push(bound);
+            } else if position < self.take {
+                groups.push(vec![bound]);
+            } else {
+                break;
+            }
+        }
+        groups
+    }
+
+    /// Step 5: the dice of each row of a block.
+    fn dice(&self, block: u64) -> Vec<Vec<usize>> {
+        const WORDS: u128 = 1 << 64;
+        let mut generator = self.generator(block);
+        let mut rows = vec![vec![]; self.block_rows() as usize];
+        for bounds in self.groups() {
+            let product: u128 = bounds.iter().product();
+            for dice in &mut rows {
+                let mut word = u128::from(generator.next_u64());
+                while word * product % WORDS < WORDS % product {
+                    word = generator.next_u64().into();
+                }
+                for bound in &bounds {
+                    dice.push((word * bound / WORDS) as usize);
+                    word = word * bound % WORDS;
+                }
+            }
+        }
+        rows
+    }
+}

@@ -1,0 +1,87 @@
+//! Every kernel against the reference, and the reference against the known answers.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::jump::origin;
+use super::kernel::{Kernel, Shape};
+use super::reference::Request;
+use crate::rows::{Width, unpack, with_width};
+
+fn assert_kernels_agree(request: &Request, start: u64, count: u64) {
+    let expected = request.rows(start..start + count).concat();
+    let shape = Shape { size: request.size as usize, take: request.take as usize, first: request.first };
+    let narrowest = Width::holding((request.first + (request.size - 1)).into());
+    let widths = [Width::One, Width::Two, Width::Four, Width::Eight];
+    for (number, kernel) in Kernel::suited(shape).enumerate() {
+        for width in widths.into_iter().filter(|&width| width >= narrowest) {
+            let mut out = vec![0xaa; expected.len() * width.bytes()];
+            kernel.write(&origin(request.seed, request.stream), shape.block_rows(), start, width, &mut out);
+            let rows: Vec<_> =
+                with_width!(width, N => out.as_chunks::<N>().0.iter().copied().map(unpack).collect());
+            assert!(rows == expected, "kernel {number}, {width:?}, {count} from {start} of {request:?}");
+        }
+    }
+}
+
+#[test]
+fn the_reference_gives_the_known_answers() {
+    let vectors: serde_json::Value =
+        serde_json::from_str(include_str!("../../tests/data/vectors.json")).unwrap();
+    let mut checked = 0;
+    for case in vectors["permute"].as_array().unwrap() {
+        let (Some(rows), None) = (case.get("rows"), case["request"].get("strata")) else { continue };
+        let field = |name: &str, default| case["request"][name].as_u64().unwrap_or(default);
+        let size = field("size", 0);
+        let request = Request {
+            size: size as u32,
+            seed: field("seed", 0),
+            stream: field("stream", 0),
+            take: field("take", size) as u32,
+            first: field("first", 0) as u32,
+        };
+        let start = field("start", 0);
+        assert_eq!(&serde_json::json!(request.rows(start..start + field("count", 1))), rows);
+        checked += 1;
+    }
+    assert!(checked >= 17);
+}
+
+#[test]
+fn kernels_agree_at_every_size_of_the_lanes() {
+    for size in 1..=260 {
+        assert_kernels_agree(&Request { size, take: size, seed: size.into(), ..Default::default() }, 29, 70);
+    }
+}
+
+#[test]
+fn kernels_agree_where_the_groups_change_length() {
+    for size in [1026, 4098, 32_768, 32_769, 32_770, 32_771, 32_772, 1_048_577, 1_048_578, 1_048_581] {
+        assert_kernels_agree(&Request { size, take: size, ..Default::default() }, 1, 1);
+    }
+    for size in (1 << 30) + 95..(1 << 30) + 100 {
+        assert_kernels_agree(&Request { size, take: 200, ..Default::default() }, 0, 2);
+    }
+}
+
+fn requests() -> impl Strategy<Value = Request> {
+    let sizes = prop_oneof![1..=256u32, 257..=5000u32, 5000..=100_000u32, 100_000..=u32::MAX];
+    (sizes, any::<u64>(), any::<u64>()).prop_flat_map(|(size, seed, stream)| {
+        let longest = if size <= 100_000 { size } else { 300 };
+        let takes = prop_oneof![Just(longest), 1..=longest, 1..=size.min(70)];
+        let highest = u32::MAX - (size - 1);
+        let firsts = prop_oneof![0..=1u32, Just(256u32.saturating_sub(size)), Just(highest)];
+        (takes, firsts).prop_map(move |(take, first)| Request { size, seed, stream, take, first })
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn kernels_agree(request in requests(), block in 0..1u64 << 40, before in 0..100u64, count in 0..150u64) {
+        // A multiple of 65536 starts a block at every size.
+        let start = (block << 16).saturating_sub(before);
+        assert_kernels_agree(&request, start, count.min(1 + 50_000 / u64::from(request.take)));
+    }
+}

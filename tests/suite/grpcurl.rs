@@ -1,0 +1,28 @@
+use std::process::Command;
+
+use crate::process::Server;
+use crate::support::text_of;
+
+fn shell(server: &Server, line: &str) -> String {
+    text_of(Command::new("sh").args(["-ec", &line.replace("127.0.0.1:50051", &server.address)]))
+}
+
+#[test]
+#[ignore = "needs grpcurl"]
+fn the_documented_commands_work_as_printed() {
+    let server = Server::start("");
+    let pages =
+        [include_str!("../../README.md"), include_str!("../../docs/grpc.md")].concat().replace("\\\n", "");
+    let commands = pages.lines().filter(|line| line.starts_with("grpcurl -plaintext"));
+    let printed: String = commands.map(|line| shell(&server, line)).collect();
+    let compact: String = printed.split_whitespace().collect();
+    for expected in [
+        r#""seed":"1","start":"0","count":2,"permutations":[{"values":[4,1,2,0,3]},{"values":[3,0,4,2,1]}]"#,
+        r#""status":"SERVING""#,
+        "grpc.reflection.v1.ServerReflection",
+        "grpc.reflection.v1alpha.ServerReflection",
+        "//Thenumberofitems.",
+    ] {
+        assert!(compact.contains(expected), "no {expected} in {printed}");
+    }
+}

@@ -1,0 +1,10 @@
+//! Tests of the public interfaces, in one binary so that they link once.
+//!
+//! Those that need another program are ignored by default; `scripts/test` provides it and runs them.
+
+mod grpcurl;
+mod permute_cli;
+mod permute_grpc;
+mod permute_library;
+mod process;
+mod support;

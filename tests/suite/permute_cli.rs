@@ -1,0 +1,121 @@
+use std::fs;
+use std::io::Read;
+use std::process::{Command, Stdio};
+
+use crate::process::{Running, yates};
+use crate::support::{as_text, assert_fails, bytes_of, cases, text_of, unpack};
+
+#[test]
+fn known_answers_with_and_without_the_vector_path() {
+    for case in cases("permute") {
+        let mut command = yates(&format!("permute {}{}", case.0["request"]["size"], case.flags()));
+        case.assert_text(&text_of(&mut command));
+        case.assert_text(&text_of(command.env("YATES_NO_VECTOR", "1")));
+    }
+}
+
+#[test]
+fn every_format_holds_the_same_rows() {
+    for (size, count, width) in [(5, 70_000, 1), (9000, 40, 2), (2_200_000, 1, 4)] {
+        let rows: Vec<_> =
+            yates::Permutations::builder(size).seed(1).build().unwrap().rows(0..count).collect();
+        let run = |flags| bytes_of(&mut yates(&format!("permute {size} -n {count} --seed 1 {flags}")));
+        let text = as_text(&rows);
+        let csv = text.replace(' ', ",");
+        assert!(run("--threads 3") == text.as_bytes());
+        assert!(run("--format CSV") == csv.as_bytes());
+        assert!(
+            run("--format jsonl")
+                == csv.lines().map(|line| format!("[{line}]\n")).collect::<String>().as_bytes()
+        );
+        assert!(unpack(&run("--format raw"), width) == rows.concat());
+
+        let npy = run("--format npy");
+        let array = npyz::NpyFile::new(&npy[..]).unwrap();
+        assert_eq!(array.shape(), [count, size.into()]);
+        assert!(array.into_vec::<i64>().unwrap().into_iter().eq(rows.concat().into_iter().map(i64::from)));
+        let npy = run("--format npy --dtype uint32");
+        assert!(npyz::NpyFile::new(&npy[..]).unwrap().into_vec::<u32>().unwrap() == rows.concat());
+    }
+}
+
+#[test]
+fn count_zero_gives_no_rows() {
+    assert_eq!(text_of(&mut yates("permute 5 -n 0")), "");
+    let npy = bytes_of(&mut yates("permute 5 -n 0 --format npy"));
+    assert_eq!(npyz::NpyFile::new(&npy[..]).unwrap().shape(), [0, 5]);
+}
+
+#[test]
+fn the_printed_seed_replays_the_run() {
+    let output = yates("permute 52 -n 1e1").output().unwrap();
+    let seed = String::from_utf8(output.stderr).unwrap().replace("seed: ", "");
+    assert_eq!(bytes_of(&mut yates(&format!("permute 52 -n 1_0 --seed {seed}"))), output.stdout);
+}
+
+#[test]
+fn bad_input_is_named_with_its_value() {
+    for (arguments, message) in [
+        ("0", "size is 0"),
+        ("-3", "'-3' for '<SIZE>'"),
+        ("5e9", "the largest allowed is 4294967295"),
+        ("4e9", "size is 4000000000, but a row holds at most 268435456"),
+        ("52 --take 0", "take is 0"),
+        ("52 --take 60", "take is 60, but size is only 52"),
+        ("2 --first 4294967295", "first is 4294967295"),
+        ("5 --start 1", "start is 1, but there is no seed"),
+        ("5 --seed 1 --start 18446744073709551615", "start 18446744073709551615 plus count 1"),
+        ("5 -n -1", "'-1' for '--count <N>'"),
+        ("5 --threads 0", "threads is 0"),
+        ("5 --dtype int8", "dtype is for npy, but the format is text"),
+        ("200 --format npy --dtype int8", "dtype is int8, which stops at 127, but values go up to 199"),
+        ("5 --format npy -n 1e19", "count is 10000000000000000000"),
+        ("5 -o rows.xlsx", "\"xlsx\" is not a known format"),
+    ] {
+        assert_fails(&mut yates(&format!("permute {arguments}")), 2, message);
+    }
+}
+
+#[test]
+fn a_closed_pipe_ends_the_run_quietly() {
+    let mut command = yates("permute 52 -n 1e15 --seed 1");
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]));
+}
+
+#[test]
+fn the_extension_picks_the_format_and_a_link_is_written_through() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("real"), "old").unwrap();
+    std::os::unix::fs::symlink("real", folder.path().join("rows.CSV")).unwrap();
+    assert_eq!(text_of(yates("permute 5 --seed 1 -o rows.CSV").current_dir(&folder)), "");
+    assert_eq!(fs::read_to_string(folder.path().join("real")).unwrap(), "4,1,2,0,3\n");
+    assert_fails(yates("permute 5 -o missing/rows").current_dir(&folder), 1, "cannot write missing/rows");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_interrupted_or_failed_run_spares_the_old_file() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("rows.txt"), "old").unwrap();
+    for signal in ["INT", "KILL"] {
+        let mut command = yates("permute 52 -n 1e8 -o rows.txt");
+        let mut run = Running(command.current_dir(&folder).stderr(Stdio::piped()).spawn().unwrap());
+        // The seed is printed once the file is open.
+        run.0.stderr.as_mut().unwrap().read_exact(&mut [0; 5]).unwrap();
+        run.signal(signal);
+        if signal == "INT" {
+            // A shell's background jobs ignore Ctrl-C.
+            run.signal("TERM");
+        }
+        assert!(!run.0.wait().unwrap().success());
+    }
+    let disk_fills = "trap '' XFSZ; ulimit -f 100; exec \"$0\" permute 52 -n 1e5 -o rows.txt";
+    let mut shell = Command::new("sh");
+    shell.args(["-c", disk_fills, env!("CARGO_BIN_EXE_yates")]).current_dir(&folder);
+    assert_fails(&mut shell, 1, "cannot write rows.txt");
+    assert_eq!(fs::read_to_string(folder.path().join("rows.txt")).unwrap(), "old");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+}

@@ -1,0 +1,92 @@
+//! Known answers and small helpers.
+
+use std::process::Command;
+use std::time::Duration;
+
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+use statrs::distribution::{ChiSquared, ContinuousCDF};
+
+/// A case of `vectors.json`.
+pub struct Case(pub Value);
+
+pub fn cases(kind: &str) -> Vec<Case> {
+    let vectors: Value = serde_json::from_str(include_str!("../data/vectors.json")).unwrap();
+    let cases =
+        vectors[kind].as_array().unwrap().iter().filter(|case| case["request"].get("strata").is_none());
+    cases.cloned().map(Case).collect()
+}
+
+impl Case {
+    pub fn number<T: TryFrom<u64>>(&self, field: &str) -> Option<T> {
+        self.0["request"][field].as_u64().map(|number| T::try_from(number).ok().unwrap())
+    }
+
+    /// The request's numbers as flags, except for the positional size.
+    pub fn flags(&self) -> String {
+        let fields = self.0["request"].as_object().unwrap().iter();
+        let numbers = fields.filter(|(name, value)| value.is_u64() && *name != "size");
+        numbers.map(|(name, value)| format!(" --{name} {value}")).collect()
+    }
+
+    pub fn assert_text(&self, text: &str) {
+        let hash: String = Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect();
+        assert_eq!(hash, self.0["text_sha256"], "{}", self.0["request"]);
+    }
+}
+
+pub fn as_text<Row: AsRef<[u32]>>(rows: impl IntoIterator<Item = Row>) -> String {
+    let line = |row: Row| row.as_ref().iter().map(u32::to_string).collect::<Vec<_>>().join(" ") + "\n";
+    rows.into_iter().map(line).collect()
+}
+
+pub fn unpack(bytes: &[u8], width: usize) -> Vec<u32> {
+    bytes.chunks(width).map(|value| value.iter().rfold(0, |sum, &byte| sum << 8 | u32::from(byte))).collect()
+}
+
+/// The standard output of a command that must succeed.
+pub fn bytes_of(command: &mut Command) -> Vec<u8> {
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    output.stdout
+}
+
+pub fn text_of(command: &mut Command) -> String {
+    String::from_utf8(bytes_of(command)).unwrap()
+}
+
+/// Checks that a command writes no data, exits with `status` and says `message`.
+pub fn assert_fails(command: &mut Command, status: i32, message: &str) {
+    let output = command.output().unwrap();
+    let said = String::from_utf8_lossy(&output.stderr);
+    assert!(said.contains(message), "{command:?} said: {said}");
+    assert_eq!((output.status.code(), output.stdout.len()), (Some(status), 0), "{command:?} said: {said}");
+}
+
+/// The chance of counts at least this uneven, if all cells are equally likely.
+pub fn uniformity(counts: &[u64]) -> f64 {
+    let expected = counts.iter().sum::<u64>() as f64 / counts.len() as f64;
+    let sum = counts.iter().map(|&count| (count as f64 - expected).powi(2) / expected).sum();
+    ChiSquared::new(counts.len() as f64 - 1.0).unwrap().sf(sum)
+}
+
+/// Waits for something that should happen soon, with a limit far beyond any load.
+pub async fn eventually(what: &str, mut happened: impl AsyncFnMut() -> bool) {
+    for _ in 0..600 {
+        if happened().await {
+            return;
+        }
+        tokio::time::sleep(Duration::from_millis(50)).await;
+    }
+    panic!("waited in vain until {what}");
+}
+
+/// Waits until the server uses no CPU.
+pub async fn until_idle(server: &crate::process::Server) {
+    eventually("the server is idle", async || {
+        let before = server.cpu_ticks();
+        tokio::time::sleep(Duration::from_millis(300)).await;
+        server.cpu_ticks() == before
+    })
+    .await;
+}
