@@ -4,7 +4,7 @@ use rand_xoshiro::rand_core::Rng;
 
 use super::jump::Generator;
 
-pub(super) const MAX_PRODUCT: u64 = 1 << 60;
+const MAX_PRODUCT: u64 = 1 << 60;
 
 /// Consecutive positions whose dice come from one word.
 #[derive(Debug, Clone, Copy)]
@@ -35,6 +35,14 @@ impl Group {
             if self.accepts(word) {
                 return word;
             }
+        }
+    }
+
+    /// Spends the words of `rows` rows.
+    #[inline(always)]
+    pub fn discard(&self, generator: &mut Generator, mut rows: usize) {
+        while rows > 0 {
+            rows -= usize::from(self.accepts(generator.next_u64()));
         }
     }
 
@@ -75,6 +83,26 @@ pub(super) fn groups(
             threshold: product.wrapping_neg() % product,
         })
     })
+}
+
+/// The product of `len` falling bounds from `highest`, if they fit one group.
+pub(super) fn product(highest: usize, len: usize) -> Option<u64> {
+    let product = (0..len).try_fold(1u64, |product, offset| product.checked_mul((highest - offset) as u64));
+    product.filter(|&product| product <= MAX_PRODUCT)
+}
+
+/// The next word that a group of `len` falling bounds from `highest` accepts, with no stored threshold.
+#[inline(always)]
+pub(super) fn lone_word(generator: &mut Generator, highest: usize, len: usize) -> u64 {
+    let product: u64 = (0..len).map(|offset| (highest - offset) as u64).product();
+    loop {
+        let word = generator.next_u64();
+        let low = word.wrapping_mul(product);
+        // The threshold is below the product, so the division is seldom needed.
+        if low >= product || low >= product.wrapping_neg() % product {
+            return word;
+        }
+    }
 }
 
 /// Takes one die, below `bound`, out of `word`.

@@ -13,7 +13,9 @@ fn assert_kernels_agree(request: &Request, start: u64, count: u64) {
     let shape = Shape { size: request.size as usize, take: request.take as usize, first: request.first };
     let narrowest = Width::holding((request.first + (request.size - 1)).into());
     let widths = [Width::One, Width::Two, Width::Four, Width::Eight];
-    for (number, kernel) in Kernel::suited(shape).enumerate() {
+    // The swaps kernel suits even billions of items, but needs an array of them.
+    let affordable = |kernel: &Kernel| shape.size < 1 << 21 || !matches!(kernel, Kernel::Swaps(_));
+    for (number, kernel) in Kernel::suited(shape).filter(affordable).enumerate() {
         for width in widths.into_iter().filter(|&width| width >= narrowest) {
             let mut out = vec![0xaa; expected.len() * width.bytes()];
             kernel.write(&origin(request.seed, request.stream), shape.block_rows(), start, width, &mut out);

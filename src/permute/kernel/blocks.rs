@@ -37,6 +37,21 @@ impl Blocks {
         self.generator.clone()
     }
 
+    /// Calls `make` with each block's generator, its rows to skip, and the part of `out` for the rest.
+    pub fn for_each_block<T>(
+        mut self,
+        row_len: usize,
+        mut out: &mut [T],
+        mut make: impl FnMut(Generator, usize, &mut [T]),
+    ) {
+        while !out.is_empty() {
+            let skip = std::mem::take(&mut self.skip);
+            let (part, rest) = out.split_at_mut(out.len().min((self.block_rows - skip) * row_len));
+            make(self.next_generator(), skip, part);
+            out = rest;
+        }
+    }
+
     /// Calls `make` with each panel and the part of `out` for its wanted rows. A panel has room for
     /// at least `min_rows` rows, a power of two.
     #[inline(always)]

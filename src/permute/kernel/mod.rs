@@ -2,15 +2,17 @@
 #![allow(unsafe_code)]
 
 mod blocks;
+mod cpu;
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod lanes;
-mod long;
+mod runs;
 mod short;
+mod sparse;
 mod swaps;
 
 use self::blocks::Blocks;
-use self::long::Long;
 use self::short::Short;
+use self::sparse::Sparse;
 use self::swaps::Swaps;
 use super::dice::{self, Group};
 use super::jump::Generator;
@@ -39,13 +41,13 @@ pub(super) enum Kernel {
     #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
     Lanes(lanes::Lanes),
     Short(Short),
-    Long(Long),
+    Sparse(Sparse),
     Swaps(Swaps),
 }
 
 impl Kernel {
     pub fn fastest(shape: Shape) -> Self {
-        Self::suited(shape).next().expect("the long or the swaps kernel suits every shape")
+        Self::suited(shape).next().expect("the swaps kernel suits every shape")
     }
 
     /// Every kernel that can make rows of this shape on this CPU, fastest first.
@@ -54,8 +56,8 @@ impl Kernel {
             #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
             |shape| lanes::Lanes::new(shape).map(Self::Lanes),
             |shape| Short::new(shape).map(Self::Short),
-            |shape| Long::new(shape).map(Self::Long),
-            |shape| Swaps::new(shape).map(Self::Swaps),
+            |shape| Sparse::new(shape).map(Self::Sparse),
+            |shape| Some(Self::Swaps(Swaps::new(shape))),
         ];
         makers.iter().filter_map(move |make| make(shape))
     }
@@ -66,7 +68,7 @@ impl Kernel {
             #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
             Self::Lanes(_) => shape.take,
             Self::Short(_) => 8 * shape.take + 32,
-            Self::Long(_) => shape.size.min(shape.take.saturating_mul(32)),
+            Self::Sparse(_) => shape.take.saturating_mul(16),
             Self::Swaps(_) => shape.take.max(shape.size / 4),
         }
     }
@@ -80,7 +82,7 @@ impl Kernel {
                         #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
         Self::Lanes(kernel) => kernel.write(blocks, out),
                         Self::Short(kernel) => kernel.write(blocks, out),
-                        Self::Long(kernel) => kernel.write(blocks, out),
+                        Self::Sparse(kernel) => kernel.write(blocks, out),
                         Self::Swaps(kernel) => kernel.write(blocks, out),
                     }
                 });

@@ -1,67 +1,181 @@
-//! The scalar kernel for blocks of several rows: real swaps, from a stored list of groups.
+//! The scalar kernel: real swaps in an array. It suits every shape.
+//!
+//! Words go from the generator straight into swaps, in the format's own order. No load may lie on the
+//! way from a word to an address: the CPU would hold it behind earlier stores, at twice the time.
 
 use super::Shape;
 use super::blocks::Blocks;
-use crate::permute::dice::{Group, roll};
-use crate::rows::pack;
+use super::cpu::{opaque, prefetch, tuned};
+use super::runs::{Runs, Walker};
+use crate::permute::dice::{Group, lone_word, roll};
+use crate::permute::jump::Generator;
+use crate::rows::{pack, unpack};
+
+/// Swapping 32-bit items is twice as fast as swapping narrower ones, so rows are narrowed afterwards.
+type Item = [u8; 4];
+
+/// From this size on a row outgrows the cache, and its targets are fetched ahead of their swaps.
+const MIN_SIZE_TO_PREFETCH: usize = 1 << 21;
+
+/// The swaps between a target's prefetch and its use.
+const DELAY: usize = 64;
 
 pub(in crate::permute) struct Swaps {
     shape: Shape,
+    runs: Runs,
+    /// Empty if each row has a block of its own: the list would be longer than it is worth.
     groups: Vec<Group>,
-    /// The length and number of each run of equally long groups.
-    runs: Vec<(usize, usize)>,
 }
 
 impl Swaps {
-    pub(super) fn new(shape: Shape) -> Option<Self> {
-        (shape.block_rows() > 1).then(|| {
-            let groups: Vec<_> = shape.groups().collect();
-            let runs = groups.chunk_by(|a, b| a.len == b.len).map(|run| (run[0].len, run.len())).collect();
-            Self { shape, groups, runs }
-        })
+    pub(super) fn new(shape: Shape) -> Self {
+        let groups = if shape.block_rows() > 1 { shape.groups().collect() } else { Vec::new() };
+        Self { shape, runs: Runs::new(shape.size, shape.take), groups }
     }
 
     pub(super) fn write<const N: usize>(&self, blocks: Blocks, out: &mut [[u8; N]]) {
-        let Shape { size, take, first } = self.shape;
-        // Swapping `u32` is faster than swapping narrower items, so narrow afterwards.
-        let mut items = vec![0; size];
-        blocks.for_each_panel(&self.groups, 1, take, out, |panel, out| {
-            for (row, out) in panel.wanted.zip(out.chunks_exact_mut(take)) {
-                items.iter_mut().zip(0..).for_each(|(item, position)| *item = first + position);
-                self.shuffle(&panel.words[row..], panel.stride, &mut items);
-                out.iter_mut().zip(&items).for_each(|(out, &item)| *out = pack(item));
+        let Shape { size, take, .. } = self.shape;
+        let mut scratch = Vec::new();
+        blocks.for_each_block(take, out, |generator, skip, out| {
+            if N == size_of::<Item>() && take == size {
+                return self.shuffle(generator, skip, out.as_flattened_mut().as_chunks_mut().0);
             }
+            scratch.resize(out.len() / take * size, Item::default());
+            self.shuffle(generator, skip, &mut scratch);
+            tuned(
+                #[inline(always)]
+                || {
+                    let (out_len, items_len) =
+                        if take == size { (out.len(), out.len()) } else { (take, size) };
+                    for (out, items) in out.chunks_exact_mut(out_len).zip(scratch.chunks_exact(items_len)) {
+                        out.iter_mut().zip(items).for_each(|(out, &item)| *out = pack(unpack(item)));
+                    }
+                },
+            );
         });
     }
 
+    /// Makes the rows of one block, from its row `skip` on.
     #[inline(never)]
-    fn shuffle(&self, words: &[u64], stride: usize, mut items: &mut [u32]) {
-        let mut words = words.iter().step_by(stride);
-        for &(len, groups) in &self.runs {
-            macro_rules! unrolled {
-                ($($len:literal)*) => {
-                    match len {
-                        $($len => for &word in words.by_ref().take(groups) {
-                            items = swap_group::<$len>(word, items);
-                        },)*
-                        _ => unreachable!("20! is above the largest product"),
-                    }
-                };
-            }
-            unrolled!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19);
+    fn shuffle(&self, generator: Generator, skip: usize, items: &mut [Item]) {
+        let Shape { size, first, .. } = self.shape;
+        tuned(
+            #[inline(always)]
+            || {
+                for row in items.chunks_exact_mut(size) {
+                    row.iter_mut().zip(0..).for_each(|(item, position)| *item = pack(first + position));
+                }
+            },
+        );
+        if !self.groups.is_empty() {
+            let after = self.shape.block_rows() - skip - items.len() / size;
+            self.walk(Block { generator, groups: self.groups.iter(), before: skip, after, size, items });
+        } else if size < MIN_SIZE_TO_PREFETCH {
+            self.walk(LoneRow { generator, items });
+        } else {
+            self.walk(HugeRow { generator, items, targets: &mut [0; DELAY], rolled: 0 }).finish();
         }
+    }
+
+    #[inline(always)]
+    fn walk<W: Walker>(&self, walker: W) -> W {
+        tuned(
+            #[inline(always)]
+            || {
+                // A local can live in registers.
+                let mut local = walker;
+                self.runs.walk(self.shape.size, &mut local);
+                local
+            },
+        )
     }
 }
 
-/// Settles the first `LEN` of the unsettled `items`, and returns the others.
+/// Settles the first `LEN` of the unsettled `items`.
 #[inline(always)]
-fn swap_group<const LEN: usize>(mut word: u64, items: &mut [u32]) -> &mut [u32] {
+fn settle<const LEN: usize>(mut word: u64, items: &mut [Item]) {
     assert!(LEN <= items.len());
+    let (left, items) = (opaque(items.len()), items.as_mut_ptr());
     for position in 0..LEN {
-        let target = position + roll(&mut word, items.len() - position);
-        let base = items.as_mut_ptr();
-        // SAFETY: a die is below its bound, so position <= target < items.len().
-        unsafe { std::ptr::swap(base.add(position), base.add(target)) };
+        let target = position + roll(&mut word, left - position);
+        // SAFETY: a die is below its bound, so position <= target < left, the number of items.
+        unsafe { std::ptr::swap(items.add(position), items.add(target)) };
     }
-    &mut items[LEN..]
+}
+
+/// Some rows of a block, with `before` and `after` more whose words are thrown away.
+struct Block<'a> {
+    generator: Generator,
+    groups: std::slice::Iter<'a, Group>,
+    before: usize,
+    after: usize,
+    size: usize,
+    items: &'a mut [Item],
+}
+
+impl Walker for Block<'_> {
+    #[inline(always)]
+    fn group<const LEN: usize>(&mut self, left: usize) {
+        let group = *self.groups.next().expect("the runs cover the same groups");
+        group.discard(&mut self.generator, self.before);
+        let mut from = self.size - left;
+        while let Some(unsettled) = self.items.get_mut(from..from + left) {
+            settle::<LEN>(group.word(&mut self.generator), unsettled);
+            from += self.size;
+        }
+        group.discard(&mut self.generator, self.after);
+    }
+}
+
+/// A row with a block of its own. `items` are the unsettled ones.
+struct LoneRow<'a> {
+    generator: Generator,
+    items: &'a mut [Item],
+}
+
+impl Walker for LoneRow<'_> {
+    #[inline(always)]
+    fn group<const LEN: usize>(&mut self, _: usize) {
+        let items = std::mem::take(&mut self.items);
+        settle::<LEN>(lone_word(&mut self.generator, items.len(), LEN), items);
+        self.items = &mut items[LEN..];
+    }
+}
+
+/// A row whose swaps lag behind its dice.
+struct HugeRow<'a> {
+    generator: Generator,
+    items: &'a mut [Item],
+    /// The targets of the last positions rolled, as a ring.
+    targets: &'a mut [usize; DELAY],
+    rolled: usize,
+}
+
+impl HugeRow<'_> {
+    /// Does the swap that has waited longest, to make room for `position`'s.
+    #[inline(always)]
+    fn catch_up(&mut self, position: usize) {
+        if let Some(due) = position.checked_sub(DELAY) {
+            self.items.swap(due, self.targets[position % DELAY]);
+        }
+    }
+
+    fn finish(mut self) {
+        (self.rolled..self.rolled + DELAY).for_each(|position| self.catch_up(position));
+    }
+}
+
+impl Walker for HugeRow<'_> {
+    #[inline(always)]
+    fn group<const LEN: usize>(&mut self, left: usize) {
+        let mut word = lone_word(&mut self.generator, left, LEN);
+        for offset in 0..LEN {
+            let position = self.rolled + offset;
+            let target = position + roll(&mut word, left - offset);
+            prefetch(self.items.as_ptr().wrapping_add(target));
+            self.catch_up(position);
+            self.targets[position % DELAY] = target;
+        }
+        self.rolled += LEN;
+    }
 }

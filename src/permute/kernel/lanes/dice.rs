@@ -4,8 +4,8 @@
 //! in one throw: what overflows 64 bits is a number whose mixed-radix digits are those dice.
 
 use super::TILE_ROWS;
-use super::vector::{Cpu, Vector};
 use crate::permute::dice::Group;
+use crate::permute::kernel::cpu::vector::{Cpu, Vector};
 
 /// The throws of each group.
 pub(super) struct Dice(Vec<Vec<Throw>>);

@@ -9,12 +9,11 @@
 //! `take² / 2` times, with no memory access that depends on the data.
 
 mod dice;
-mod vector;
 
 use self::dice::Dice;
-use self::vector::{Cpu, Vector};
 use super::Shape;
 use super::blocks::{Blocks, Panel};
+use super::cpu::vector::{self, Cpu, Vector};
 use crate::permute::dice::Group;
 use crate::rows::pack;
 

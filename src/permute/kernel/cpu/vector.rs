@@ -9,10 +9,10 @@ mod arch;
 
 use std::sync::LazyLock;
 
-pub(super) use self::arch::Vector;
+pub use self::arch::Vector;
 
 #[derive(Clone, Copy)]
-pub(super) struct Cpu(());
+pub struct Cpu(());
 
 impl Cpu {
     /// `None` if this CPU lacks the instructions, or `YATES_NO_VECTOR` is set.
@@ -25,7 +25,7 @@ impl Cpu {
 
 /// Stores the low halves and then the high halves, each `stride` bytes after the last.
 #[inline(always)]
-pub(super) fn store_rows(rows: [Vector; 16], stride: usize, out: &mut [u8]) {
+pub fn store_rows(rows: [Vector; 16], stride: usize, out: &mut [u8]) {
     assert!(stride <= 256 && 31 * stride + 16 <= out.len());
     for half in 0..2 {
         for (row, vector) in rows.iter().enumerate() {
