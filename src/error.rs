@@ -33,3 +33,11 @@ macro_rules! require {
     };
 }
 pub(crate) use require;
+
+/// A user's text in quotes, cut short so that an error fits a terminal and a gRPC trailer.
+pub(crate) fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(80) {
+        Some((end, _)) => format!("{:?}…", &text[..end]),
+        None => format!("{text:?}"),
+    }
+}

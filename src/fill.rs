@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::error::require;
 use crate::rows::{Source, Width, index_range};
-use crate::{Error, Permutations, batch};
+use crate::{Deals, Error, Permutations, batch};
 
 /// An integer type that rows can be written as: `u8` to `u64`, `i8` to `i64`, and `usize`.
 pub trait Item: sealed::Integer {}
@@ -38,6 +38,17 @@ impl Permutations {
     ///
     /// # Errors
     /// If `out` is not a whole number of rows, `T` is too narrow, or the indexes reach 2^64 − 1.
+    pub fn fill<T: Item>(&self, start: u64, out: &mut [T]) -> Result<(), Error> {
+        fill(self, start, out)
+    }
+}
+
+impl Deals {
+    /// Fills `out` with the [card codes](crate::Card::code) of whole deals, from deal `start` on, in
+    /// parallel on the current rayon pool.
+    ///
+    /// # Errors
+    /// If `out` is not a whole number of deals, or the indexes reach 2^64 − 1.
     pub fn fill<T: Item>(&self, start: u64, out: &mut [T]) -> Result<(), Error> {
         fill(self, start, out)
     }

@@ -1,4 +1,4 @@
-//! Fair, reproducible random permutations, by the million.
+//! Fair, reproducible random permutations and card deals, by the million.
 //!
 //! Row `i` is a pure function of the request and `i`. Threads, CPU and release never change it, so a
 //! job can be resumed, sharded or replayed from a seed and an index.
@@ -22,6 +22,7 @@
 #![cfg_attr(not(feature = "cli"), allow(dead_code))]
 
 mod batch;
+mod cards;
 #[cfg(feature = "cli")]
 mod cli;
 mod error;
@@ -33,6 +34,7 @@ mod output;
 mod permute;
 mod rows;
 
+pub use cards::{Card, Deals, DealsBuilder, Hand, Rank, Suit};
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as cli_main;

@@ -66,6 +66,23 @@ pub(crate) fn unpack<const N: usize>(bytes: [u8; N]) -> u32 {
     u64::from_le_bytes(wide) as u32
 }
 
+/// Rows in the packed encoding, with their indexes.
+pub(crate) struct Chunk {
+    pub packed: Vec<u8>,
+    pub covered: Range<u64>,
+}
+
+impl Chunk {
+    pub fn len(&self) -> u64 {
+        self.covered.end - self.covered.start
+    }
+
+    /// Each row's index and bytes.
+    pub fn rows(&self, row_bytes: usize) -> impl Iterator<Item = (u64, &[u8])> {
+        self.covered.clone().zip(self.packed.chunks_exact(row_bytes))
+    }
+}
+
 /// A validated request that can make any of its rows, on the calling thread.
 pub(crate) trait Source: Clone + Send + Sync + 'static {
     fn row_len(&self) -> usize;
@@ -89,11 +106,10 @@ pub(crate) trait Source: Clone + Send + Sync + 'static {
         self.row_len() * self.packed_width().bytes()
     }
 
-    /// The rows at `indexes` in the packed encoding.
-    fn packed(&self, indexes: Range<u64>) -> Vec<u8> {
-        let mut rows = vec![0; (indexes.end - indexes.start) as usize * self.packed_row_bytes()];
-        self.write(indexes.start, self.packed_width(), &mut rows);
-        rows
+    fn chunk(&self, indexes: Range<u64>) -> Chunk {
+        let mut packed = vec![0; (indexes.end - indexes.start) as usize * self.packed_row_bytes()];
+        self.write(indexes.start, self.packed_width(), &mut packed);
+        Chunk { packed, covered: indexes }
     }
 
     /// The rows in a chunk, when each one's result takes `row_bytes`.

@@ -1,5 +1,6 @@
 //! Prints the tables of `docs/performance.md`. Name sections to run only those: `cargo bench -- shuffle`.
 
+mod cards;
 mod peers;
 #[path = "../../tests/suite/process.rs"]
 mod process;
@@ -8,8 +9,12 @@ mod shuffle;
 mod timing;
 
 fn main() {
-    let sections: &[(&str, fn())] =
-        &[("shuffle", shuffle::against_peers), ("threads", shuffle::two_threads), ("memory", server::memory)];
+    let sections: &[(&str, fn())] = &[
+        ("shuffle", shuffle::against_peers),
+        ("threads", shuffle::two_threads),
+        ("deals", cards::deals),
+        ("memory", server::memory),
+    ];
     let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     for (name, run) in sections {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {

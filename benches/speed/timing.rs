@@ -1,5 +1,6 @@
 //! Timing rivals side by side.
 
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 /// One way to do the work.
@@ -19,6 +20,11 @@ pub fn race<const N: usize>(mut rivals: [Vec<Way>; N]) -> [f64; N] {
         rounds += 1;
     }
     best
+}
+
+/// Runs a command with its output sent to /dev/null.
+pub fn quietly(mut command: Command) -> Way<'static> {
+    Box::new(move || assert!(command.stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap().success()))
 }
 
 pub fn seconds(work: impl FnOnce()) -> f64 {

@@ -1,5 +1,6 @@
 //! The command line: flags, progress and exit status.
 
+mod deal;
 mod number;
 mod permute;
 mod progress;
@@ -14,11 +15,12 @@ use clap::Parser;
 
 use crate::Error;
 
-/// Fair, reproducible random permutations, by the million.
+/// Fair, reproducible random permutations and card deals, by the million.
 #[derive(Parser)]
 #[command(version, max_term_width = 110)]
 enum Command {
     Permute(permute::Args),
+    Deal(deal::Args),
     Serve(serve::Args),
 }
 
@@ -26,6 +28,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Permute(args) => permute::run(args),
+        Command::Deal(args) => deal::run(args),
         Command::Serve(args) => serve::run(args),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::number::whole;
 use super::shared::{Format, Shared};
 use super::write::write_rows;
-use crate::Permutations;
 use crate::output::{Encoder, Lines, Npy, Raw};
+use crate::{Error, Permutations};
 
 /// Write random permutations of 0 to SIZE-1, one to a row
 #[derive(clap::Args)]
@@ -47,6 +47,7 @@ pub(super) fn run(Args { size, take, first, shared }: Args) -> anyhow::Result<()
             Arc::new(Npy::new(&rows, shared.dtype.unwrap_or_default(), indexes.end - indexes.start)?)
         }
         Format::Raw => Arc::new(Raw),
+        Format::Pbn => Err(Error::invalid("format", "format is pbn, which is only for yates deal bridge"))?,
     };
     write_rows(rows.seed(), rows, indexes, encoder, &shared)
 }

@@ -22,6 +22,7 @@ pub(super) enum Format {
     Npy,
     #[value(alias = "bin")]
     Raw,
+    Pbn,
 }
 
 #[derive(clap::Args)]

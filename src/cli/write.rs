@@ -41,21 +41,27 @@ pub(super) fn write_rows(
     let chunks = Pipeline::new(&workers, indexes, step as u64, depth, {
         let encoder = Arc::clone(&encoder);
         move |chunk| {
-            let mut bytes = source.packed(chunk.clone());
-            if ahead {
-                let room = Vec::with_capacity(4 * bytes.len());
-                let packed = std::mem::replace(&mut bytes, room);
-                encoder.encode(&packed, &mut bytes).expect("writing to memory cannot fail");
-            }
-            (chunk.end, bytes)
+            let chunk = source.chunk(chunk);
+            let encoded = ahead.then(|| {
+                let mut bytes = Vec::with_capacity(8 * chunk.packed.len());
+                encoder
+                    .encode(&chunk, chunk.covered.start - start, &mut bytes)
+                    .expect("writing to memory cannot fail");
+                bytes
+            });
+            (chunk, encoded)
         }
     });
     let out = destination.writer();
     out.write_all(&encoder.header(count)?).with_context(failure)?;
     for chunk in chunks {
-        let (end, bytes) = chunk?;
-        if ahead { out.write_all(&bytes) } else { encoder.encode(&bytes, out) }.with_context(failure)?;
-        progress.show(end - start);
+        let (chunk, encoded) = chunk?;
+        match encoded {
+            Some(bytes) => out.write_all(&bytes),
+            None => encoder.encode(&chunk, chunk.covered.start - start, out),
+        }
+        .with_context(failure)?;
+        progress.show(chunk.covered.end - start);
     }
     destination.finish().with_context(failure)
 }

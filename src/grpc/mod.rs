@@ -1,5 +1,7 @@
 //! The gRPC service of `proto/yates/v1/yates.proto`.
 
+mod deal;
+mod job;
 mod permute;
 mod server;
 mod stream;

@@ -2,13 +2,11 @@
 
 use std::ops::Range;
 
-use super::proto::{Algorithm, Encoding, PackedRows, Permutation, PermuteRequest, PermuteResponse};
+use super::job::{ENVELOPE_BYTES, Job, is_packed, packed_rows};
+use super::proto::{Permutation, PermuteRequest, PermuteResponse};
 use crate::error::require;
 use crate::rows::{Source, index_range, require_seed_to_resume};
 use crate::{Error, Permutations};
-
-/// More than the fields of a message need, beside its rows.
-const ENVELOPE_BYTES: usize = 64;
 
 /// What a readable row takes in memory beside its values: a `Vec` and its allocation.
 const READABLE_ROW_OVERHEAD: usize = 48;
@@ -17,11 +15,14 @@ const READABLE_ROW_OVERHEAD: usize = 48;
 pub(super) struct PermuteJob {
     permutations: Permutations,
     packed: bool,
-    pub indexes: Range<u64>,
+    indexes: Range<u64>,
 }
 
-impl PermuteJob {
-    pub fn new(request: PermuteRequest, max_message_bytes: usize) -> Result<Self, Error> {
+impl Job for PermuteJob {
+    type Request = PermuteRequest;
+    type Message = PermuteResponse;
+
+    fn new(request: PermuteRequest, max_message_bytes: usize) -> Result<Self, Error> {
         let PermuteRequest { size, seed, stream, start, count, take, first, .. } = request;
         let packed = is_packed(request.encoding, request.algorithm)?;
         require_seed_to_resume(start, seed)?;
@@ -40,7 +41,11 @@ impl PermuteJob {
         Ok(Self { permutations, packed, indexes })
     }
 
-    pub fn chunk_rows(&self) -> u64 {
+    fn indexes(&self) -> Range<u64> {
+        self.indexes.clone()
+    }
+
+    fn chunk_rows(&self) -> u64 {
         let readable = 4 * self.permutations.row_len() + READABLE_ROW_OVERHEAD;
         self.permutations.chunk_rows(if self.packed {
             self.permutations.packed_row_bytes()
@@ -49,7 +54,7 @@ impl PermuteJob {
         }) as u64
     }
 
-    pub fn message(&self, indexes: Range<u64>) -> PermuteResponse {
+    fn message(&self, indexes: Range<u64>) -> PermuteResponse {
         let mut message = PermuteResponse {
             seed: Some(self.permutations.seed()),
             start: Some(indexes.start),
@@ -57,11 +62,7 @@ impl PermuteJob {
             ..Default::default()
         };
         if self.packed {
-            message.packed = Some(PackedRows {
-                data: self.permutations.packed(indexes).into(),
-                row_length: self.permutations.row_len() as u32,
-                item_bytes: self.permutations.packed_width().bytes() as u32,
-            });
+            message.packed = Some(packed_rows(&self.permutations, self.permutations.chunk(indexes).packed));
         } else {
             message.permutations =
                 self.permutations.rows(indexes).map(|values| Permutation { values }).collect();
@@ -76,19 +77,4 @@ fn longest_varints(permutations: &Permutations) -> usize {
     let take = permutations.row_len() as u64;
     // A value takes one byte, and one more for each power of 128 that it reaches.
     (take + (1..5).map(|power| values.saturating_sub(1 << (7 * power)).min(take)).sum::<u64>()) as usize
-}
-
-/// Checks both enums, since prost hands unknown numbers to the handler.
-fn is_packed(encoding: i32, algorithm: i32) -> Result<bool, Error> {
-    require!(
-        Algorithm::try_from(algorithm).is_ok(),
-        "algorithm",
-        "algorithm is {algorithm}, but this server knows only ALGORITHM_XOSHIRO_V1 (1)"
-    );
-    require!(
-        Encoding::try_from(encoding).is_ok(),
-        "encoding",
-        "encoding is {encoding}, but must be ENCODING_READABLE (1) or ENCODING_PACKED (2)"
-    );
-    Ok(encoding == Encoding::Packed as i32)
 }

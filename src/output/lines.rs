@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::{Encoder, PIECE_VALUES};
-use crate::rows::{Source, Width, unpack, with_width};
+use crate::rows::{Chunk, Source, Width, unpack, with_width};
 
 /// Room for ten digits, a separator and what may stand between two rows.
 const MAX_VALUE_BYTES: usize = 16;
@@ -78,8 +78,8 @@ impl Lines {
 }
 
 impl Encoder for Lines {
-    fn encode(&self, packed: &[u8], out: &mut dyn Write) -> io::Result<()> {
-        with_width!(self.width, N => self.encode_values(packed.as_chunks::<N>().0, out))
+    fn encode(&self, chunk: &Chunk, _rows_before: u64, out: &mut dyn Write) -> io::Result<()> {
+        with_width!(self.width, N => self.encode_values(chunk.packed.as_chunks::<N>().0, out))
     }
 }
 

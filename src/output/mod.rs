@@ -1,14 +1,19 @@
 //! File formats: from packed rows to bytes.
 
 mod destination;
+mod hands;
 mod lines;
 mod npy;
+mod pbn;
+mod table;
 
 use std::io::{self, Write};
 
 pub(crate) use self::destination::Destination;
 pub(crate) use self::lines::Lines;
 pub(crate) use self::npy::{Dtype, Npy};
+pub(crate) use self::{hands::HandLines, pbn::Pbn, table::Table};
+use crate::rows::Chunk;
 
 /// The values encoded between writes, so that a long row needs no long buffer.
 const PIECE_VALUES: usize = 4096;
@@ -19,7 +24,7 @@ pub(crate) trait Encoder: Send + Sync {
         Ok(Vec::new())
     }
 
-    fn encode(&self, packed: &[u8], out: &mut dyn Write) -> io::Result<()>;
+    fn encode(&self, chunk: &Chunk, rows_before: u64, out: &mut dyn Write) -> io::Result<()>;
 
     /// Whether `encode` only copies, so that it can be skipped.
     fn is_verbatim(&self) -> bool {
@@ -31,8 +36,8 @@ pub(crate) trait Encoder: Send + Sync {
 pub(crate) struct Raw;
 
 impl Encoder for Raw {
-    fn encode(&self, packed: &[u8], out: &mut dyn Write) -> io::Result<()> {
-        out.write_all(packed)
+    fn encode(&self, chunk: &Chunk, _rows_before: u64, out: &mut dyn Write) -> io::Result<()> {
+        out.write_all(&chunk.packed)
     }
 
     fn is_verbatim(&self) -> bool {

@@ -7,7 +7,7 @@ use npyz::WriterBuilder;
 use super::{Encoder, PIECE_VALUES};
 use crate::Error;
 use crate::error::require;
-use crate::rows::{Source, Width, pack, unpack, with_width};
+use crate::rows::{Chunk, Source, Width, pack, unpack, with_width};
 
 /// numpy's integer types.
 #[derive(Debug, Clone, Copy, Default, clap::ValueEnum)]
@@ -88,8 +88,8 @@ impl Encoder for Npy {
         header_for_dtype(&[rows, self.row_len])
     }
 
-    fn encode(&self, packed: &[u8], out: &mut dyn Write) -> io::Result<()> {
-        with_width!(self.packed_width, FROM => with_width!(self.dtype.width(), TO => widen::<FROM, TO>(packed, out)))
+    fn encode(&self, chunk: &Chunk, _rows_before: u64, out: &mut dyn Write) -> io::Result<()> {
+        with_width!(self.packed_width, FROM => with_width!(self.dtype.width(), TO => widen::<FROM, TO>(&chunk.packed, out)))
     }
 
     fn is_verbatim(&self) -> bool {

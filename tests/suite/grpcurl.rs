@@ -18,11 +18,24 @@ fn the_documented_commands_work_as_printed() {
     let compact: String = printed.split_whitespace().collect();
     for expected in [
         r#""seed":"1","start":"0","count":2,"permutations":[{"values":[4,1,2,0,3]},{"values":[3,0,4,2,1]}]"#,
+        r#""name":"p1","cards":"AhAd""#,
         r#""status":"SERVING""#,
-        "grpc.reflection.v1.ServerReflection",
-        "grpc.reflection.v1alpha.ServerReflection",
         "//Thenumberofitems.",
     ] {
         assert!(compact.contains(expected), "no {expected} in {printed}");
+    }
+}
+
+#[test]
+#[ignore = "needs grpcurl"]
+fn both_versions_of_reflection_answer() {
+    let server = Server::start("");
+    for version in ["v1", "v1alpha"] {
+        let method = format!("grpc.reflection.{version}.ServerReflection/ServerReflectionInfo");
+        let listed = shell(
+            &server,
+            &format!(r#"grpcurl -plaintext -d '{{"listServices": ""}}' 127.0.0.1:50051 {method}"#),
+        );
+        assert!(listed.contains("yates.v1.ShuffleService"), "{listed}");
     }
 }

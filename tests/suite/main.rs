@@ -2,6 +2,9 @@
 //!
 //! Those that need another program are ignored by default; `scripts/test` provides it and runs them.
 
+mod deal_cli;
+mod deal_grpc;
+mod deal_library;
 mod grpcurl;
 mod permute_cli;
 mod permute_grpc;

@@ -2,15 +2,10 @@ use tonic::{Code, Status};
 use yates::grpc::proto::{Encoding, PermuteRequest, PermuteResponse};
 
 use crate::process::{Server, packed};
-use crate::support::{as_text, cases, unpack, until_idle};
+use crate::support::{as_text, cases, collect, unpack, until_idle};
 
 async fn messages(server: &Server, request: PermuteRequest) -> Result<Vec<PermuteResponse>, Status> {
-    let mut stream = server.stub().await.permute(request).await?.into_inner();
-    let mut messages = Vec::new();
-    while let Some(message) = stream.message().await? {
-        messages.push(message);
-    }
-    Ok(messages)
+    collect(server.stub().await.permute(request).await).await
 }
 
 /// The rows of a stream, after checking that each message starts where the last one ended.

@@ -1,11 +1,16 @@
 //! Known answers and small helpers.
 
+use std::collections::BTreeMap;
 use std::process::Command;
 use std::time::Duration;
 
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 use statrs::distribution::{ChiSquared, ContinuousCDF};
+use tonic::{Response, Status, Streaming};
+
+/// From each hand's name to its cards.
+pub type Hands = BTreeMap<String, String>;
 
 /// A case of `vectors.json`.
 pub struct Case(pub Value);
@@ -20,6 +25,21 @@ pub fn cases(kind: &str) -> Vec<Case> {
 impl Case {
     pub fn number<T: TryFrom<u64>>(&self, field: &str) -> Option<T> {
         self.0["request"][field].as_u64().map(|number| T::try_from(number).ok().unwrap())
+    }
+
+    pub fn text(&self, field: &str) -> String {
+        self.0["request"][field].as_str().unwrap_or_default().into()
+    }
+
+    pub fn give(&self) -> impl Iterator<Item = (String, String)> {
+        serde_json::from_value::<Option<Hands>>(self.0["request"]["give"].clone())
+            .unwrap()
+            .into_iter()
+            .flatten()
+    }
+
+    pub fn assert_deals(&self, deals: impl Iterator<Item = Hands>) {
+        assert_eq!(serde_json::json!(deals.collect::<Vec<_>>()), self.0["deals"], "{}", self.0["request"]);
     }
 
     /// The request's numbers as flags, except for the positional size.
@@ -38,6 +58,15 @@ impl Case {
 pub fn as_text<Row: AsRef<[u32]>>(rows: impl IntoIterator<Item = Row>) -> String {
     let line = |row: Row| row.as_ref().iter().map(u32::to_string).collect::<Vec<_>>().join(" ") + "\n";
     rows.into_iter().map(line).collect()
+}
+
+pub fn names(codes: &[u8]) -> String {
+    codes.iter().map(|&code| yates::Card::from_code(code).unwrap().to_string()).collect::<Vec<_>>().join(" ")
+}
+
+/// Every message of a stream that ends OK.
+pub async fn collect<M>(response: Result<Response<Streaming<M>>, Status>) -> Result<Vec<M>, Status> {
+    tokio_stream::StreamExt::collect(response?.into_inner()).await
 }
 
 pub fn unpack(bytes: &[u8], width: usize) -> Vec<u32> {

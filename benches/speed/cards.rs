@@ -1,0 +1,38 @@
+//! Deals, against plain permutations and against Debian's `dealer`.
+
+use std::hint::black_box;
+use std::process::Command;
+
+use crate::peers::{Work, ours};
+use crate::process::yates;
+use crate::timing::{Way, duration, pool, quietly, race, table_head};
+
+pub fn deals() {
+    table_head(&["work", "Yates", "compared with", "its time", "×"]);
+    let work = Work::new(52, 52);
+    let (bridge, mut out) =
+        (yates::Deals::builder("bridge").seed(1).build().unwrap(), vec![0u8; work.rows * 52]);
+    let deal: Way = Box::new(move || bridge.fill(0, black_box(&mut out)).unwrap());
+    let permute = ours::<u8>(work, &work.request().build().unwrap());
+    let times = pool(1).install(|| race([vec![deal], vec![permute]]));
+    print_row("packed bridge deals", "permutations of 52", times.map(|time| time / work.rows as f64));
+
+    against_dealer("PBN to /dev/null", "-n 2e6 --format pbn", 2e6, "produce 200000\naction printpbn", 2e5);
+}
+
+/// Whole processes on one thread, each on enough deals to hide its start.
+fn against_dealer(name: &str, flags: &str, our_deals: f64, script: &str, its_deals: f64) {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, script).unwrap();
+    let mut dealer = Command::new("dealer");
+    if dealer.args(["-s", "1"]).arg(file.path()).output().is_err() {
+        return println!("| {name} | | dealer is not on PATH | | |");
+    }
+    let ours = yates(&format!("deal bridge --seed 1 --threads 1 {flags}"));
+    let [ours, dealer] = race([ours, dealer].map(|command| vec![quietly(command)]));
+    print_row(name, "dealer", [ours / our_deals, dealer / its_deals]);
+}
+
+fn print_row(name: &str, peer: &str, [ours, theirs]: [f64; 2]) {
+    println!("| {name} | {} | {peer} | {} | {:.2} |", duration(ours), duration(theirs), theirs / ours);
+}

@@ -1,0 +1,144 @@
+//! Making deals from permutations.
+
+use std::sync::Arc;
+
+use super::game::SEATS;
+use super::{Card, DealsBuilder, Hand};
+use crate::Permutations;
+use crate::rows::{Source, Width, pack, unpack, with_width};
+
+/// An endless table of card deals, in which deal `i` depends on the request and `i` alone.
+///
+/// A deal is a row of cards, hand after hand. Cloning is cheap.
+///
+/// ```
+/// let deals = yates::Deals::builder("holdem").players(3).give("p1", "AhAd").seed(3).build()?;
+/// let deal = deals.deal(0);
+/// let p1 = &deals.hands()[0];
+/// assert_eq!(format!("{} {:?}", p1.name(), &deal[p1.places()]), "p1 [Ah, Ad]");
+/// # Ok::<(), yates::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Deals {
+    seed: u64,
+    /// Indexes into the remaining cards, one for each open place. `None` if every card is given.
+    draws: Option<Permutations>,
+    table: Arc<Table>,
+}
+
+#[derive(Debug)]
+struct Table {
+    hands: Vec<Hand>,
+    /// A row with the given cards in place.
+    template: Vec<u8>,
+    open_places: Vec<usize>,
+    remaining: Vec<u8>,
+    max_code: u8,
+    one_standard_deck: bool,
+    /// Whether a draw is already the deal: nothing is given, and each index is its card's code.
+    draws_are_deals: bool,
+}
+
+impl Deals {
+    /// Starts a request for `deck`, `blackjack`, `bridge`, `holdem`, `omaha`, `draw` or `skat`.
+    pub fn builder(game: impl Into<String>) -> DealsBuilder {
+        DealsBuilder { game: game.into(), ..Default::default() }
+    }
+
+    pub(super) fn new(
+        seed: u64,
+        hands: Vec<Hand>,
+        given: &[Option<Card>],
+        remaining: &[Card],
+        one_standard_deck: bool,
+        draws: Option<Permutations>,
+    ) -> Self {
+        let template: Vec<_> = given.iter().map(|card| card.map_or(0, Card::code)).collect();
+        let open_places: Vec<_> = (0..given.len()).filter(|&place| given[place].is_none()).collect();
+        let remaining: Vec<_> = remaining.iter().map(|card| card.code()).collect();
+        let table = Table {
+            max_code: template.iter().chain(&remaining).fold(0, |max, &code| max.max(code)),
+            draws_are_deals: open_places.len() == given.len()
+                && remaining.iter().enumerate().all(|(index, &code)| index == usize::from(code)),
+            hands,
+            template,
+            open_places,
+            remaining,
+            one_standard_deck,
+        };
+        Self { seed, draws, table: Arc::new(table) }
+    }
+
+    /// The seed, given or drawn. With it, the same request gives the same deals in every release.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// The hands, in the order in which they stand in a deal.
+    pub fn hands(&self) -> &[Hand] {
+        &self.table.hands
+    }
+
+    /// The number of cards in a deal.
+    pub fn row_len(&self) -> usize {
+        self.table.template.len()
+    }
+
+    /// Deal `index`. For many deals, [`fill`](Self::fill) is far faster.
+    pub fn deal(&self, index: u64) -> Vec<Card> {
+        let mut codes = vec![0; self.row_len()];
+        self.write(index, Width::One, &mut codes);
+        codes.into_iter().map(|code| Card::from_code(code).expect("only cards are dealt")).collect()
+    }
+
+    /// Whether the four seats get 13 cards each from one standard deck.
+    pub(crate) fn is_bridge(&self) -> bool {
+        let hands = self.hands().iter().map(|hand| (hand.name(), hand.places().len()));
+        self.table.one_standard_deck && hands.eq(SEATS.map(|seat| (seat, 13)))
+    }
+}
+
+impl Table {
+    fn place_cards<const DRAW: usize, const N: usize>(&self, draws: &[u8], out: &mut [u8]) {
+        let template: Vec<_> = self.template.iter().map(|&code| pack::<N>(code.into())).collect();
+        let (draws, open) = (draws.as_chunks::<DRAW>().0, self.open_places.len());
+        for (number, row) in out.as_chunks_mut().0.chunks_exact_mut(template.len()).enumerate() {
+            row.copy_from_slice(&template);
+            for (&place, &index) in self.open_places.iter().zip(&draws[number * open..]) {
+                row[place] = pack(self.remaining[unpack(index) as usize].into());
+            }
+        }
+    }
+}
+
+impl Source for Deals {
+    fn row_len(&self) -> usize {
+        self.row_len()
+    }
+
+    fn max_value(&self) -> u32 {
+        self.table.max_code.into()
+    }
+
+    fn block_rows(&self) -> usize {
+        self.draws.as_ref().map_or(1, Source::block_rows)
+    }
+
+    fn row_work(&self) -> usize {
+        self.draws.as_ref().map_or(0, Source::row_work).max(self.row_len())
+    }
+
+    fn write(&self, start: u64, width: Width, out: &mut [u8]) {
+        let (draw_width, draws) = match &self.draws {
+            Some(draws) if self.table.draws_are_deals => return draws.write(start, width, out),
+            Some(draws) => {
+                let mut packed =
+                    vec![0; out.len() / width.bytes() / self.row_len() * draws.packed_row_bytes()];
+                draws.write(start, draws.packed_width(), &mut packed);
+                (draws.packed_width(), packed)
+            }
+            None => (Width::One, Vec::new()),
+        };
+        with_width!(draw_width, DRAW => with_width!(width, N => self.table.place_cards::<DRAW, N>(&draws, out)));
+    }
+}

@@ -1,0 +1,81 @@
+//! Bridge deals in the export format of Portable Bridge Notation 2.1.
+
+use std::io::{self, Write};
+
+use super::Encoder;
+use crate::cards::mask_of;
+use crate::error::require;
+use crate::rows::Chunk;
+use crate::{Deals, Error, Rank};
+
+const BEFORE_BOARD: &[u8] = b"[Event \"?\"]\r\n[Site \"?\"]\r\n[Date \"????.??.??\"]\r\n[Board \"";
+
+pub(crate) struct Pbn {
+    /// From the board number to the first hand, for each board of the cycle of 16.
+    before_hands: [String; 16],
+    before_index: String,
+}
+
+impl Pbn {
+    pub fn new(deals: &Deals, stream: u64) -> Result<Self, Error> {
+        require!(
+            deals.is_bridge(),
+            "format",
+            "format is pbn, which is only for bridge: north, east, south and west with 13 of the 52 cards each"
+        );
+        let before_hands = std::array::from_fn(|board| {
+            let dealer = ["N", "E", "S", "W"][board % 4];
+            let vulnerable = ["None", "NS", "EW", "All"][(board + board / 4) % 4];
+            format!(
+                "\"]\r\n[West \"?\"]\r\n[North \"?\"]\r\n[East \"?\"]\r\n[South \"?\"]\r\n\
+                 [Dealer \"{dealer}\"]\r\n[Vulnerable \"{vulnerable}\"]\r\n[Deal \"{dealer}:"
+            )
+        });
+        let before_index = format!(
+            "\"]\r\n[Scoring \"?\"]\r\n[Declarer \"?\"]\r\n[Contract \"?\"]\r\n[Result \"?\"]\r\n\
+             [Generator \"Yates seed {} stream {stream} index ",
+            deals.seed()
+        );
+        Ok(Self { before_hands, before_index })
+    }
+}
+
+impl Encoder for Pbn {
+    fn header(&self, _rows: u64) -> io::Result<Vec<u8>> {
+        Ok(b"% PBN 2.1\r\n% EXPORT\r\n".to_vec())
+    }
+
+    fn encode(&self, chunk: &Chunk, rows_before: u64, out: &mut dyn Write) -> io::Result<()> {
+        let mut game = Vec::new();
+        for ((index, deal), earlier) in chunk.rows(52).zip(rows_before..) {
+            game.clear();
+            if earlier > 0 {
+                game.extend(b"\r\n");
+            }
+            game.extend(BEFORE_BOARD);
+            game.extend(itoa::Buffer::new().format(earlier + 1).as_bytes());
+            let board = (earlier % 16) as usize;
+            game.extend(self.before_hands[board].as_bytes());
+            for seat in board..board + 4 {
+                game.extend(spell(&deal.as_chunks().0[seat % 4]));
+            }
+            game.pop();
+            game.extend(self.before_index.as_bytes());
+            game.extend(itoa::Buffer::new().format(index).as_bytes());
+            game.extend(b"\"]\r\n");
+            out.write_all(&game)?;
+        }
+        Ok(())
+    }
+}
+
+/// `AKQT3.J6.KJ42.95` and a space. Each card's place follows from its order and the dots before it.
+fn spell(hand: &[u8; 13]) -> [u8; 17] {
+    let (mut text, mut cards) = (*b"................ ", mask_of(hand));
+    for place in (0..13).rev() {
+        let lowest = cards.trailing_zeros() as usize % 64;
+        text[place + 3 - lowest / 16] = Rank::LETTERS.as_bytes()[lowest % 16];
+        cards &= cards.wrapping_sub(1);
+    }
+    text
+}

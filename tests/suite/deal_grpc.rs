@@ -1,0 +1,94 @@
+use tonic::{Code, Status};
+use yates::grpc::proto::{DealRequest, DealResponse, Encoding, HandSpec};
+
+use crate::process::Server;
+use crate::support::{Hands, cases, collect, names};
+
+pub async fn messages(server: &Server, request: DealRequest) -> Result<Vec<DealResponse>, Status> {
+    collect(server.stub().await.deal(request).await).await
+}
+
+pub fn hands_in(message: DealResponse) -> Vec<Hands> {
+    let Some(packed) = message.packed else {
+        let hands = |deal: yates::grpc::proto::DealtHands| {
+            deal.hands.into_iter().map(|hand| (hand.name, hand.cards)).collect()
+        };
+        return message.deals.into_iter().map(hands).collect();
+    };
+    assert_eq!((packed.item_bytes, packed.data.len() as u32), (1, message.count * packed.row_length));
+    let hands = |mut row: &[u8]| {
+        message
+            .hands
+            .iter()
+            .map(|hand| (hand.name.clone(), names(row.split_off(..hand.size as usize).unwrap())))
+            .collect()
+    };
+    packed.data.chunks(packed.row_length as usize).map(hands).collect()
+}
+
+#[tokio::test]
+async fn known_answers_in_both_encodings() {
+    let server = Server::start("");
+    for case in cases("deal") {
+        for encoding in [Encoding::Readable, Encoding::Packed] {
+            let mut request = DealRequest::default();
+            (request.game, request.dead, request.give) =
+                (case.text("game"), case.text("dead"), case.give().collect());
+            (request.seed, request.count) = (case.number("seed"), case.number("count"));
+            [request.stream, request.start] =
+                ["stream", "start"].map(|field| case.number(field).unwrap_or(0));
+            [request.players, request.decks, request.jokers] =
+                ["players", "decks", "jokers"].map(|field| case.number(field).unwrap_or(0));
+            request.set_encoding(encoding);
+            let indexes = request.start..request.start + request.count.unwrap_or(1);
+            let messages = messages(&server, request).await.unwrap();
+            assert_eq!(messages.last().unwrap().next_start, Some(indexes.end));
+            if encoding == Encoding::Readable {
+                assert!(
+                    messages
+                        .iter()
+                        .flat_map(|message| &message.deals)
+                        .map(|deal| deal.index.unwrap())
+                        .eq(indexes)
+                );
+            }
+            case.assert_deals(messages.into_iter().flat_map(hands_in));
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_empty_request_deals_one_deck() {
+    let messages = messages(&Server::start(""), DealRequest::default()).await.unwrap();
+    let deals: Vec<_> = messages.into_iter().flat_map(hands_in).collect();
+    assert_eq!((deals.len(), deals[0]["deck"].split(' ').count()), (1, 52));
+}
+
+#[tokio::test]
+async fn the_largest_deal_fits_the_smallest_message_limit() {
+    let mut request = DealRequest::default();
+    (request.decks, request.jokers, request.count) = (1000, 48, Some(3));
+    for number in 0..1000 {
+        let mut hand = HandSpec::default();
+        (hand.name, hand.size) = (format!("h{number:063}"), 100);
+        request.hands.push(hand);
+    }
+    let messages = messages(&Server::start(""), request).await.unwrap();
+    assert!(messages.iter().all(|message| prost::Message::encoded_len(message) < 1 << 20));
+    assert_eq!(messages.iter().map(|message| message.count).sum::<u32>(), 3);
+}
+
+#[tokio::test]
+async fn bad_input_is_refused_briefly_however_long_it_is() {
+    let server = Server::start("");
+    for (dead, message) in [
+        ("As As".into(), "As is dead"),
+        ("?".repeat(100_000), "'?' is neither"),
+        ("X".repeat(2 << 20), "bytes long"),
+    ] {
+        let mut request = DealRequest::default();
+        request.dead = dead;
+        let status = messages(&server, request).await.unwrap_err();
+        assert!(status.code() == Code::InvalidArgument && status.message().contains(message), "{status}");
+    }
+}
