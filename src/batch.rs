@@ -53,6 +53,32 @@ impl Workers {
         (budget / chunk_bytes.max(1)).clamp(1, 2 * self.pool.current_num_threads() + 1)
     }
 
+    /// Runs `work` ahead of the bulk jobs.
+    pub async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, Error> {
+        self.spawn(true, work).await.map_err(panicked)
+    }
+
+    /// Dropping the receiver cancels `work` if it has not begun. A panic drops the sender.
+    fn spawn<T: Send + 'static>(
+        &self,
+        urgent: bool,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> oneshot::Receiver<T> {
+        let (sender, receiver) = oneshot::channel();
+        let job = move || {
+            if !sender.is_canceled()
+                && let Ok(result) = catch_unwind(AssertUnwindSafe(work))
+            {
+                sender.send(result).ok();
+            }
+        };
+        self.submit(urgent, Box::new(job));
+        receiver
+    }
+
     fn submit(&self, urgent: bool, job: Job) {
         const NEVER_POISONED: &str = "jobs run outside the lock";
         let mut queues = self.queues.lock().expect(NEVER_POISONED);
@@ -67,6 +93,10 @@ impl Workers {
             due.expect("there is one task for each job")();
         });
     }
+}
+
+fn panicked(_: oneshot::Canceled) -> Error {
+    Error::Internal("a worker panicked; this is a bug in Yates".into())
 }
 
 /// Cuts `indexes` at every multiple of `step`.
@@ -117,24 +147,14 @@ impl<T: Send + 'static> Pipeline<T> {
         }
         let chunk = self.under_way.front_mut()?.await;
         self.under_way.pop_front();
-        Some(chunk.map_err(|_| Error::Internal("a worker panicked; this is a bug in Yates".into())))
+        Some(chunk.map_err(panicked))
     }
 
     fn start(&mut self, indexes: Range<u64>) {
-        let (sender, receiver) = oneshot::channel();
         let make = Arc::clone(&self.make);
-        // A panic drops the sender, which fails this pipeline and no other.
-        let job = move || {
-            if !sender.is_canceled()
-                && let Ok(chunk) = catch_unwind(AssertUnwindSafe(|| make(indexes)))
-            {
-                sender.send(chunk).ok();
-            }
-        };
         // The first chunk is urgent, so that a small request never waits behind bulk work.
-        self.workers.submit(!self.started, Box::new(job));
+        self.under_way.push_back(self.workers.spawn(!self.started, move || make(indexes)));
         self.started = true;
-        self.under_way.push_back(receiver);
     }
 }
 

@@ -16,7 +16,7 @@
 //! The generator is predictable: don't use it for money games, prize draws or tournament deals.
 //!
 //! With `default-features = false` the crate builds without tonic and tokio. The feature `grpc` adds
-//! the service.
+//! the client.
 
 // The pipeline and the packed encoding serve the server and the CLI.
 #![cfg_attr(not(feature = "cli"), allow(dead_code))]

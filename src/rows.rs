@@ -130,7 +130,6 @@ pub(crate) fn index_range(start: u64, count: u64) -> Result<Range<u64>, Error> {
 }
 
 /// Refuses to resume a stream whose seed nobody knows.
-#[cfg(feature = "grpc")]
 pub(crate) fn require_seed_to_resume(start: u64, seed: Option<u64>) -> Result<(), Error> {
     require!(
         start == 0 || seed.is_some(),

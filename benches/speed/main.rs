@@ -14,6 +14,8 @@ fn main() {
         ("threads", shuffle::two_threads),
         ("deals", cards::deals),
         ("memory", server::memory),
+        ("throughput", server::throughput),
+        ("latency", server::latency),
     ];
     let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     for (name, run) in sections {

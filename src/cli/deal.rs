@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::number::whole;
 use super::shared::{Format, Shared};
-use super::write::write_rows;
+use super::write::Run;
 use crate::DealsBuilder;
+use crate::grpc::proto::{DealRequest, Encoding};
 use crate::output::{Encoder, HandLines, Npy, Pbn, Raw, Table};
 
 /// Deal cards: a shuffled deck, a shoe, or hands of poker, bridge or skat
@@ -63,8 +64,8 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let (cards, dead) = (args.cards.unwrap_or_default(), args.dead.unwrap_or_default());
     let Shared { seed, stream, .. } = shared;
     let indexes = shared.indexes()?;
-    let deals =
-        DealsBuilder { game, seed, stream, players, hands, cards, decks, jokers, give, dead }.build()?;
+    let builder = DealsBuilder { game, seed, stream, players, hands, cards, decks, jokers, give, dead };
+    let deals = builder.clone().build()?;
     let colour =
         shared.writes_to_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let encoder: Arc<dyn Encoder> = match shared.format()? {
@@ -77,5 +78,12 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         Format::Raw => Arc::new(Raw),
         Format::Pbn => Arc::new(Pbn::new(&deals, stream)?),
     };
-    write_rows(deals.seed(), deals, indexes, encoder, &shared)
+    let (seed, encoding) = (deals.seed(), Encoding::Packed.into());
+    let request = || DealRequest {
+        start: shared.start,
+        count: shared.count,
+        encoding,
+        ..builder.seed(seed).into_proto()
+    };
+    Run { source: deals, seed, indexes, encoder, shared: &shared }.write(request)
 }

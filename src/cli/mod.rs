@@ -1,17 +1,21 @@
 //! The command line: flags, progress and exit status.
 
 mod deal;
+mod files;
 mod number;
 mod permute;
 mod progress;
+mod remote;
 mod serve;
 mod shared;
 mod write;
 
-use std::io::{ErrorKind, Write};
+use std::io::{ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::prelude::*;
 
 use crate::Error;
 
@@ -43,4 +47,17 @@ pub fn main() -> ExitCode {
 /// Prints a line on standard error. Unlike `eprintln!`, it doesn't panic if that is closed.
 fn note(line: std::fmt::Arguments) {
     writeln!(std::io::stderr(), "{line}").ok();
+}
+
+/// Sends our own log lines, and not those of libraries, to standard error.
+fn start_logging(level: LevelFilter) {
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .with_ansi(std::io::stderr().is_terminal())
+        .with_target(false)
+        .log_internal_errors(false);
+    tracing_subscriber::registry()
+        .with(lines)
+        .with(tracing_subscriber::filter::Targets::new().with_target("yates", level))
+        .init();
 }

@@ -1,4 +1,6 @@
-//! Whole numbers as people type them.
+//! Numbers as people type them.
+
+use std::time::Duration;
 
 /// Reads `1000000`, `1_000_000`, `1e6` or `2.5e6`, exactly: nothing passes through a float.
 pub(super) fn whole<T: TryFrom<u128>>(text: &str) -> Result<T, String> {
@@ -21,6 +23,15 @@ pub(super) fn whole<T: TryFrom<u128>>(text: &str) -> Result<T, String> {
     let digits = format!("{integer}{fraction}").parse::<u128>().ok();
     let value = digits.zip(scale).and_then(|(digits, scale)| digits.checked_mul(scale));
     value.and_then(|value| T::try_from(value).ok()).ok_or_else(too_large)
+}
+
+/// Reads `500ms`, `2m` or a bare number of seconds.
+pub(super) fn duration(text: &str) -> Result<Duration, String> {
+    const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
+    let unit = if text.ends_with(|letter: char| letter.is_ascii_digit()) { "s" } else { "" };
+    let duration =
+        humantime::parse_duration(&format!("{text}{unit}")).ok().filter(|&duration| duration <= YEAR);
+    duration.ok_or_else(|| "expected a time of up to a year, such as 500ms, 30s or 5m".into())
 }
 
 #[cfg(test)]

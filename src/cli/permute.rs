@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::number::whole;
 use super::shared::{Format, Shared};
-use super::write::write_rows;
+use super::write::Run;
+use crate::grpc::proto::{Encoding, PermuteRequest};
 use crate::output::{Encoder, Lines, Npy, Raw};
 use crate::{Error, Permutations};
 
@@ -49,5 +50,18 @@ pub(super) fn run(Args { size, take, first, shared }: Args) -> anyhow::Result<()
         Format::Raw => Arc::new(Raw),
         Format::Pbn => Err(Error::invalid("format", "format is pbn, which is only for yates deal bridge"))?,
     };
-    write_rows(rows.seed(), rows, indexes, encoder, &shared)
+    let Shared { stream, start, count, .. } = shared;
+    let (seed, encoding) = (rows.seed(), Encoding::Packed.into());
+    let request = || PermuteRequest {
+        size,
+        seed: Some(seed),
+        stream,
+        start,
+        count,
+        encoding,
+        take,
+        first,
+        ..Default::default()
+    };
+    Run { source: rows, seed, indexes, encoder, shared: &shared }.write(request)
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 
 use super::number::whole;
+use super::remote::Remote;
 use crate::Error;
 use crate::error::require;
 use crate::output::Dtype;
@@ -52,6 +53,8 @@ pub(super) struct Shared {
     /// The integer type of an npy array [default: int64]
     #[arg(long, value_name = "TYPE", ignore_case = true)]
     pub dtype: Option<Dtype>,
+    #[command(flatten)]
+    pub remote: Remote,
 }
 
 impl Shared {

@@ -1,12 +1,15 @@
-//! The gRPC service of `proto/yates/v1/yates.proto`.
+//! The gRPC service of `proto/yates/v1/yates.proto`, and a client that resumes broken streams.
 
-mod deal;
-mod job;
-mod permute;
-mod server;
-mod stream;
+mod client;
+mod convert;
+mod resume;
+#[cfg(feature = "cli")]
+pub(crate) mod server;
 
-pub(crate) use server::serve;
+#[cfg(feature = "cli")]
+pub(crate) use client::describe;
+pub use client::{Client, ClientBuilder, Messages};
+pub use resume::Resumable;
 
 /// The generated messages and stubs. Build a message from `default()`, since fields may be added.
 #[allow(missing_docs)]

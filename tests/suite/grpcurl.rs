@@ -1,6 +1,7 @@
 use std::process::Command;
 
 use crate::process::Server;
+use crate::server_access::{TLS, secured};
 use crate::support::text_of;
 
 fn shell(server: &Server, line: &str) -> String {
@@ -38,4 +39,24 @@ fn both_versions_of_reflection_answer() {
         );
         assert!(listed.contains("yates.v1.ShuffleService"), "{listed}");
     }
+}
+
+#[test]
+#[ignore = "needs grpcurl"]
+fn tls_the_token_and_error_details() {
+    let (folder, server) = secured(TLS);
+    let call = |token: &str, request: &str| {
+        let flags =
+            format!("-cacert {}/cert.pem -H 'authorization: Bearer {token}'", folder.path().display());
+        shell(
+            &server,
+            &format!(
+                "grpcurl {flags} -d '{request}' 127.0.0.1:50051 yates.v1.ShuffleService/Permute 2>&1 || true"
+            ),
+        )
+    };
+    assert!(call("sesame", r#"{"size": 5}"#).contains("\"permutations\""));
+    assert!(call("barley", r#"{"size": 5}"#).contains("Unauthenticated"));
+    let refusal = call("sesame", r#"{"size": 5, "take": 6}"#);
+    assert!(refusal.contains("google.rpc.BadRequest") && refusal.contains(r#""field": "take""#), "{refusal}");
 }

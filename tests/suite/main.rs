@@ -2,6 +2,7 @@
 //!
 //! Those that need another program are ignored by default; `scripts/test` provides it and runs them.
 
+mod client;
 mod deal_cli;
 mod deal_grpc;
 mod deal_library;
@@ -10,4 +11,7 @@ mod permute_cli;
 mod permute_grpc;
 mod permute_library;
 mod process;
+mod server_access;
+mod server_endings;
+mod server_limits;
 mod support;

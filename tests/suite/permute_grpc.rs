@@ -2,7 +2,7 @@ use tonic::{Code, Status};
 use yates::grpc::proto::{Encoding, PermuteRequest, PermuteResponse};
 
 use crate::process::{Server, packed};
-use crate::support::{as_text, cases, collect, unpack, until_idle};
+use crate::support::{ENDLESS, as_text, cases, collect, unpack, until_idle};
 
 async fn messages(server: &Server, request: PermuteRequest) -> Result<Vec<PermuteResponse>, Status> {
     collect(server.stub().await.permute(request).await).await
@@ -111,7 +111,7 @@ async fn stalled_readers_block_no_worker_and_a_cancel_stops_the_work() {
     let server = Server::start("--threads 1");
     let mut streams = Vec::new();
     for _ in 0..3 {
-        streams.push(server.stub().await.permute(packed(52, 1 << 60)).await.unwrap().into_inner());
+        streams.push(server.stub().await.permute(packed(52, ENDLESS)).await.unwrap().into_inner());
     }
     until_idle(&server).await;
     assert_eq!(rows(&server, packed(52, 50_000)).await.unwrap().len(), 50_000);

@@ -9,6 +9,12 @@ use sha2::{Digest, Sha256};
 use statrs::distribution::{ChiSquared, ContinuousCDF};
 use tonic::{Response, Status, Streaming};
 
+/// More rows than any test reads.
+pub const ENDLESS: u64 = 1 << 60;
+
+/// A limit on waiting that is far beyond any load.
+pub const PATIENCE: Duration = Duration::from_secs(30);
+
 /// From each hand's name to its cards.
 pub type Hands = BTreeMap<String, String>;
 
@@ -99,9 +105,10 @@ pub fn uniformity(counts: &[u64]) -> f64 {
     ChiSquared::new(counts.len() as f64 - 1.0).unwrap().sf(sum)
 }
 
-/// Waits for something that should happen soon, with a limit far beyond any load.
+/// Waits for something that should happen soon.
 pub async fn eventually(what: &str, mut happened: impl AsyncFnMut() -> bool) {
-    for _ in 0..600 {
+    let began = std::time::Instant::now();
+    while began.elapsed() < PATIENCE {
         if happened().await {
             return;
         }

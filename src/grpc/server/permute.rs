@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use super::job::{ENVELOPE_BYTES, Job, is_packed, packed_rows};
-use super::proto::{Permutation, PermuteRequest, PermuteResponse};
+use super::Limits;
+use super::job::{ENVELOPE_BYTES, Job, Plan, is_packed, packed_rows, requested};
 use crate::error::require;
-use crate::rows::{Source, index_range, require_seed_to_resume};
+use crate::grpc::proto::{Permutation, PermuteRequest, PermuteResponse};
+use crate::rows::Source;
 use crate::{Error, Permutations};
 
 /// What a readable row takes in memory beside its values: a `Vec` and its allocation.
@@ -15,43 +16,45 @@ const READABLE_ROW_OVERHEAD: usize = 48;
 pub(super) struct PermuteJob {
     permutations: Permutations,
     packed: bool,
-    indexes: Range<u64>,
 }
 
 impl Job for PermuteJob {
     type Request = PermuteRequest;
     type Message = PermuteResponse;
 
-    fn new(request: PermuteRequest, max_message_bytes: usize) -> Result<Self, Error> {
+    fn new(request: PermuteRequest, limits: &Limits) -> Result<(Self, Plan), Error> {
+        let max_message_bytes = limits.message_bytes;
         let PermuteRequest { size, seed, stream, start, count, take, first, .. } = request;
         let packed = is_packed(request.encoding, request.algorithm)?;
-        require_seed_to_resume(start, seed)?;
-        let indexes = index_range(start, count.unwrap_or(1))?;
+        let indexes = requested(start, count.unwrap_or(1), seed, limits)?;
         let permutations =
             Permutations::builder(size).seed(seed).stream(stream).take(take).first(first).build()?;
-        let row_bytes = if packed { permutations.packed_row_bytes() } else { longest_varints(&permutations) };
+        let wire_bytes =
+            if packed { permutations.packed_row_bytes() } else { longest_varints(&permutations) };
         let field = if take.is_some() { "take" } else { "size" };
         require!(
-            row_bytes + ENVELOPE_BYTES <= max_message_bytes,
+            wire_bytes + ENVELOPE_BYTES <= max_message_bytes,
             field,
-            "{field} is {}, so a row can need {row_bytes} bytes, but a message holds at most \
+            "{field} is {}, so a row can need {wire_bytes} bytes, but a message holds at most \
              {max_message_bytes}: keep fewer values with take",
             permutations.row_len()
         );
-        Ok(Self { permutations, packed, indexes })
-    }
-
-    fn indexes(&self) -> Range<u64> {
-        self.indexes.clone()
-    }
-
-    fn chunk_rows(&self) -> u64 {
-        let readable = 4 * self.permutations.row_len() + READABLE_ROW_OVERHEAD;
-        self.permutations.chunk_rows(if self.packed {
-            self.permutations.packed_row_bytes()
+        let row_bytes = if packed {
+            wire_bytes
         } else {
-            readable
-        }) as u64
+            wire_bytes.max(4 * permutations.row_len()) + READABLE_ROW_OVERHEAD
+        };
+        let plan = Plan {
+            seed: permutations.seed(),
+            indexes,
+            chunk_rows: permutations.chunk_rows(row_bytes),
+            row_bytes,
+        };
+        Ok((Self { permutations, packed }, plan))
+    }
+
+    fn rows(message: &PermuteResponse) -> u32 {
+        message.count
     }
 
     fn message(&self, indexes: Range<u64>) -> PermuteResponse {

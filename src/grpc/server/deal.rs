@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use super::job::{ENVELOPE_BYTES, Job, is_packed, packed_rows};
-use super::proto::{DealRequest, DealResponse, DealtHands, Hand, HandSpec};
-use crate::rows::{Source, index_range, require_seed_to_resume};
+use super::Limits;
+use super::job::{ENVELOPE_BYTES, Job, Plan, is_packed, packed_rows, requested};
+use crate::grpc::proto::{DealRequest, DealResponse, DealtHands, Hand, HandSpec};
+use crate::rows::Source;
 use crate::{Card, Deals, DealsBuilder, Error};
 
 /// What a readable hand takes in memory beside its text: two strings and their allocations.
@@ -14,28 +15,6 @@ const READABLE_HAND_OVERHEAD: usize = 112;
 pub(super) struct DealJob {
     deals: Deals,
     packed: bool,
-    indexes: Range<u64>,
-}
-
-impl From<DealRequest> for DealsBuilder {
-    fn from(request: DealRequest) -> Self {
-        let DealRequest { game, seed, stream, cards, jokers, dead, .. } = request;
-        let mut give: Vec<_> = request.give.into_iter().collect();
-        // A map has no order, and the same request should always get the same error.
-        give.sort();
-        Self {
-            game: if game.is_empty() { "deck".into() } else { game },
-            players: Some(request.players).filter(|&players| players > 0),
-            hands: request.hands.into_iter().map(|hand| (hand.name, hand.size)).collect(),
-            decks: Some(request.decks).filter(|&decks| decks > 0),
-            seed,
-            stream,
-            cards,
-            jokers,
-            give,
-            dead,
-        }
-    }
 }
 
 impl DealJob {
@@ -63,19 +42,18 @@ impl Job for DealJob {
     type Message = DealResponse;
 
     /// The limits on cards and hands keep a deal within the smallest message limit.
-    fn new(request: DealRequest, _max_message_bytes: usize) -> Result<Self, Error> {
+    fn new(request: DealRequest, limits: &Limits) -> Result<(Self, Plan), Error> {
         let packed = is_packed(request.encoding, request.algorithm)?;
-        require_seed_to_resume(request.start, request.seed)?;
-        let indexes = index_range(request.start, request.count.unwrap_or(1))?;
-        Ok(Self { deals: DealsBuilder::from(request).build()?, packed, indexes })
+        let indexes = requested(request.start, request.count.unwrap_or(1), request.seed, limits)?;
+        let job = Self { deals: DealsBuilder::from_proto(request).build()?, packed };
+        let row_bytes = job.row_bytes();
+        let plan =
+            Plan { seed: job.deals.seed(), indexes, chunk_rows: job.deals.chunk_rows(row_bytes), row_bytes };
+        Ok((job, plan))
     }
 
-    fn indexes(&self) -> Range<u64> {
-        self.indexes.clone()
-    }
-
-    fn chunk_rows(&self) -> u64 {
-        self.deals.chunk_rows(self.row_bytes()) as u64
+    fn rows(message: &DealResponse) -> u32 {
+        message.count
     }
 
     fn message(&self, indexes: Range<u64>) -> DealResponse {

@@ -2,27 +2,53 @@
 
 use std::ops::Range;
 
-use super::proto::{Algorithm, Encoding, PackedRows};
+use super::Limits;
 use crate::Error;
 use crate::error::require;
-use crate::rows::Source;
+use crate::grpc::proto::{Algorithm, Encoding, PackedRows};
+use crate::rows::{Source, index_range, require_seed_to_resume};
 
 /// More than the numbers and headers of a message need.
 pub(super) const ENVELOPE_BYTES: usize = 64;
 
 pub(super) trait Job: Sized + Send + Sync + 'static {
-    type Request: Send + 'static;
+    type Request: prost::Message + 'static;
     type Message: Send + 'static;
 
-    fn new(request: Self::Request, max_message_bytes: usize) -> Result<Self, Error>;
-
-    fn indexes(&self) -> Range<u64>;
-
-    /// The indexes that one message covers.
-    fn chunk_rows(&self) -> u64;
+    fn new(request: Self::Request, limits: &Limits) -> Result<(Self, Plan), Error>;
 
     /// Runs on a worker.
     fn message(&self, indexes: Range<u64>) -> Self::Message;
+
+    fn rows(message: &Self::Message) -> u32;
+}
+
+/// How a job is cut into messages.
+pub(super) struct Plan {
+    pub seed: u64,
+    pub indexes: Range<u64>,
+    /// The indexes that one message covers.
+    pub chunk_rows: usize,
+    /// What one row of a message takes in memory.
+    pub row_bytes: usize,
+}
+
+/// The indexes of a request's `start` and `count`.
+pub(super) fn requested(
+    start: u64,
+    count: u64,
+    seed: Option<u64>,
+    limits: &Limits,
+) -> Result<Range<u64>, Error> {
+    require_seed_to_resume(start, seed)?;
+    if let Some(limit) = limits.rows {
+        require!(
+            count <= limit,
+            "count",
+            "count is {count}, but this server sends at most {limit} rows for a request"
+        );
+    }
+    index_range(start, count)
 }
 
 /// Checks both enums, since prost hands unknown numbers to the handler.

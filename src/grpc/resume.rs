@@ -1,0 +1,118 @@
+//! Keeping track of what a stream still owes, so that it can be asked for again.
+
+use tonic::Status;
+
+use super::proto::{DealRequest, DealResponse, PackedRows, PermuteRequest, PermuteResponse};
+
+/// A request that the [`Client`](super::Client) can resume: [`PermuteRequest`] or [`DealRequest`].
+pub trait Resumable: sealed::Remainder<Self::Response> {
+    /// The messages of its stream.
+    type Response: prost::Message + Default + 'static;
+}
+
+impl Resumable for PermuteRequest {
+    type Response = PermuteResponse;
+}
+
+impl Resumable for DealRequest {
+    type Response = DealResponse;
+}
+
+mod sealed {
+    pub trait Remainder<Response>: prost::Message + Clone + 'static {
+        const PATH: &str;
+
+        /// Checks that `message` is what comes next, and becomes the request for the rest.
+        fn advance(&mut self, message: &Response) -> Result<(), tonic::Status>;
+
+        fn is_complete(&self) -> bool;
+    }
+}
+
+impl sealed::Remainder<PermuteResponse> for PermuteRequest {
+    const PATH: &str = "/yates.v1.ShuffleService/Permute";
+
+    fn advance(&mut self, message: &PermuteResponse) -> Result<(), Status> {
+        check(message.start == Some(self.start), "starts at the wrong index")?;
+        check_rows(message.count, message.permutations.len(), message.packed.as_ref())?;
+        adopt_seed(&mut self.seed, message.seed)?;
+        self.count = Some(rows_left(self.count.unwrap_or(1), message.count)?);
+        self.start = self.start.saturating_add(message.count.into());
+        Ok(())
+    }
+
+    fn is_complete(&self) -> bool {
+        self.count == Some(0)
+    }
+}
+
+impl sealed::Remainder<DealResponse> for DealRequest {
+    const PATH: &str = "/yates.v1.ShuffleService/Deal";
+
+    fn advance(&mut self, message: &DealResponse) -> Result<(), Status> {
+        let covered = message.next_start.and_then(|next| next.checked_sub(self.start));
+        check(covered == Some(message.count.into()), "starts at the wrong index")?;
+        check_rows(message.count, message.deals.len(), message.packed.as_ref())?;
+        adopt_seed(&mut self.seed, message.seed)?;
+        self.count = Some(rows_left(self.count.unwrap_or(1), message.count)?);
+        self.start = message.next_start();
+        Ok(())
+    }
+
+    fn is_complete(&self) -> bool {
+        self.count == Some(0)
+    }
+}
+
+fn adopt_seed(seed: &mut Option<u64>, reported: Option<u64>) -> Result<(), Status> {
+    *seed = seed.or(reported);
+    check(reported.is_some() && reported == *seed, "has the wrong seed")
+}
+
+fn rows_left(owed: u64, received: u32) -> Result<u64, Status> {
+    check(owed >= received.into(), "has more rows than were asked for").map(|()| owed - u64::from(received))
+}
+
+fn check_rows(count: u32, readable: usize, packed: Option<&PackedRows>) -> Result<(), Status> {
+    let whole = packed.map_or(readable == count as usize, |rows| {
+        rows.data.len() as u128
+            == [count, rows.row_length, rows.item_bytes].map(u128::from).iter().product::<u128>()
+    });
+    check(whole, "does not hold the rows that it counts")
+}
+
+fn check(holds: bool, fault: &str) -> Result<(), Status> {
+    if holds { Ok(()) } else { Err(Status::data_loss(format!("a message from the server {fault}"))) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::sealed::Remainder;
+    use super::*;
+
+    #[test]
+    fn a_message_that_would_lose_or_repeat_rows_is_refused() {
+        let request =
+            PermuteRequest { size: 2, seed: Some(1), start: 4, count: Some(3), ..Default::default() };
+        let packed =
+            |rows: usize| Some(PackedRows { data: vec![0; 2 * rows].into(), row_length: 2, item_bytes: 1 });
+        let good = PermuteResponse {
+            seed: Some(1),
+            start: Some(4),
+            count: 2,
+            packed: packed(2),
+            ..Default::default()
+        };
+        let mut rest = request.clone();
+        rest.advance(&good).unwrap();
+        assert_eq!((rest.start, rest.count), (6, Some(1)));
+        for bad in [
+            PermuteResponse { start: Some(5), ..good.clone() },
+            PermuteResponse { seed: Some(2), ..good.clone() },
+            PermuteResponse { packed: packed(1), ..good.clone() },
+            PermuteResponse { count: 4, packed: packed(4), ..good },
+        ] {
+            assert_eq!(request.clone().advance(&bad).unwrap_err().code(), tonic::Code::DataLoss);
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! A job's chunks as a response stream. The connection pulls it, so there is no producer that could be
+//! lost, and it ends OK only after the last chunk.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::Stream;
+use tonic::Status;
+
+use super::call::{Call, shutting_down};
+use super::job::{Job, Plan};
+use crate::batch::Pipeline;
+use crate::rows::CHUNK_BYTES;
+
+/// The chunks that a stream makes ahead of its client.
+const DEPTH: usize = 3;
+
+/// The encoded chunks that tonic, hyper and h2 can hold between them.
+const CHUNKS_IN_TRANSPORT: usize = 3;
+
+pub(super) type Messages<M> = Pin<Box<dyn Stream<Item = Result<M, Status>> + Send>>;
+
+pub(super) fn messages<J: Job>(
+    job: J,
+    plan: Plan,
+    timeout: Option<Duration>,
+    call: Arc<Call>,
+) -> Result<Messages<J::Message>, Status> {
+    call.seed.get_or_init(|| plan.seed);
+    let chunk_bytes = plan.chunk_rows * plan.row_bytes;
+    let chunks_held =
+        (plan.indexes.end - plan.indexes.start).min((DEPTH + CHUNKS_IN_TRANSPORT) as u64) as usize;
+    // An ordinary stream's memory is covered by its slot.
+    if chunk_bytes > CHUNK_BYTES {
+        call.reserve((chunks_held + 1) * chunk_bytes)?;
+    }
+    if plan.indexes.is_empty() {
+        return Ok(Box::pin(futures_util::stream::iter([Ok(job.message(plan.indexes))])));
+    }
+    let deadline = timeout.and_then(|timeout| call.began.checked_add(timeout));
+    let make = move |indexes| job.message(indexes);
+    let chunks = Pipeline::new(&call.state.workers, plan.indexes, plan.chunk_rows as u64, DEPTH, make);
+    Ok(Box::pin(futures_util::stream::try_unfold((chunks, call), move |(mut chunks, call)| async move {
+        let message = tokio::select! {
+            biased;
+            () = call.state.ending.cancelled() => return Err(shutting_down()),
+            Some(()) = futures_util::future::OptionFuture::from(deadline.map(tokio::time::sleep_until)) => {
+                return Err(Status::deadline_exceeded("the deadline passed before all rows were sent"));
+            }
+            message = chunks.next_chunk() => message.transpose()?,
+        };
+        Ok(message
+            .inspect(|message| call.note_rows(J::rows(message)))
+            .map(|message| (message, (chunks, call))))
+    })))
+}

@@ -1,0 +1,74 @@
+use std::fs;
+use std::io::Read;
+
+use tempfile::TempDir;
+use tonic::Code;
+use tonic_health::pb::HealthCheckRequest;
+use tonic_health::pb::health_client::HealthClient;
+use yates::grpc::Client;
+
+use crate::process::{Server, packed, yates};
+use crate::support::{PATIENCE, assert_fails, text_of};
+
+/// A folder with `cert.pem`, `key.pem` and `token`, and a server that runs in it.
+pub fn secured(flags: &str) -> (TempDir, Server) {
+    let folder = tempfile::tempdir().unwrap();
+    let certified = rcgen::generate_simple_self_signed(["127.0.0.1".into()]).unwrap();
+    fs::write(folder.path().join("cert.pem"), certified.cert.pem()).unwrap();
+    fs::write(folder.path().join("key.pem"), certified.signing_key.serialize_pem()).unwrap();
+    fs::write(folder.path().join("token"), "\u{feff}sesame\r\n").unwrap();
+    let mut command = yates(&format!("serve --listen 127.0.0.1:0 --token-file token {flags}"));
+    command.current_dir(&folder);
+    (folder, Server::spawn(command))
+}
+
+pub const TLS: &str = "--tls-cert cert.pem --tls-key key.pem";
+
+#[tokio::test]
+async fn the_token_guards_everything_but_health() {
+    let (_folder, server) = secured("");
+    for (token, expected) in [
+        (None, Err(Code::Unauthenticated)),
+        (Some("sesamE"), Err(Code::Unauthenticated)),
+        (Some("sesam"), Err(Code::Unauthenticated)),
+        (Some("sesame"), Ok(1)),
+    ] {
+        let client = Client::builder(server.url()).token(token.map(String::from)).build().unwrap();
+        let rows = client.permute(packed(5, 1)).message().await.map(|message| message.unwrap().count);
+        assert_eq!(rows.map_err(|status| status.code()), expected);
+        let deals = client.deal(Default::default()).message().await.map(|message| message.unwrap().count);
+        assert_eq!(deals.map_err(|status| status.code()), expected);
+    }
+    HealthClient::new(server.channel().await).check(HealthCheckRequest::default()).await.unwrap();
+}
+
+#[test]
+fn the_command_uses_tls_and_the_token() {
+    let (folder, server) = secured(&format!("{TLS} --idle-timeout 1s"));
+    let command = |flags| {
+        let mut command = yates(&format!("permute 5 --seed 1 --server https://{} {flags}", server.address));
+        command.current_dir(&folder);
+        command
+    };
+    assert_eq!(text_of(&mut command("--ca-cert cert.pem --token-file token")), "4 1 2 0 3\n");
+    assert_fails(&mut command("--ca-cert cert.pem"), 1, "Unauthenticated");
+    assert_fails(
+        command("--token-file token").env("SSL_CERT_FILE", secured("").0.path().join("cert.pem")),
+        1,
+        "certificate",
+    );
+
+    let mut no_handshake = std::net::TcpStream::connect(&server.address).unwrap();
+    no_handshake.set_read_timeout(Some(PATIENCE)).unwrap();
+    assert_eq!(no_handshake.read(&mut [0]).unwrap(), 0);
+}
+
+#[test]
+fn listening_beyond_loopback_unprotected_warns() {
+    // The server is only started; nothing connects to it.
+    let log = Server::spawn(yates("serve --listen 0.0.0.0:0")).log();
+    assert!(
+        log.contains("beyond loopback without TLS") && log.contains("beyond loopback without a token"),
+        "{log}"
+    );
+}

@@ -1,0 +1,93 @@
+use std::io::{Read, Write};
+use std::time::Duration;
+
+use tokio_stream::StreamExt;
+use tonic::{Code, Request};
+use tonic_health::pb::HealthCheckRequest;
+use tonic_health::pb::health_check_response::ServingStatus;
+use tonic_health::pb::health_client::HealthClient;
+
+use crate::process::{Server, packed};
+use crate::support::{ENDLESS, PATIENCE, collect, eventually};
+
+/// Reads a stream until it fails, keeping nothing.
+async fn final_code<M>(stream: tonic::Streaming<M>) -> Code {
+    let failure = tokio::time::timeout(PATIENCE, stream.filter_map(Result::err).next()).await;
+    failure.expect("the stream goes on").map_or(Code::Ok, |status| status.code())
+}
+
+async fn until_exit(server: &mut Server) {
+    eventually("the server exits", async || server.process.0.try_wait().unwrap().is_some()).await;
+    assert!(server.process.0.wait().unwrap().success());
+}
+
+#[tokio::test]
+async fn a_deadline_ends_a_stream_that_has_begun() {
+    let server = Server::start("");
+    let mut request = Request::new(packed(52, ENDLESS));
+    request.set_timeout(Duration::from_secs(1));
+    let stream = server.stub().await.permute(request).await.unwrap().into_inner();
+    assert_eq!(final_code(stream).await, Code::DeadlineExceeded);
+}
+
+#[tokio::test]
+async fn a_shutdown_lets_streams_finish_within_the_grace_time() {
+    let mut server = Server::start("--grace 1h");
+    let mut health = HealthClient::new(server.channel().await);
+    let mut watch = health
+        .watch(HealthCheckRequest { service: "yates.v1.ShuffleService".into() })
+        .await
+        .unwrap()
+        .into_inner();
+    assert_eq!(watch.message().await.unwrap().unwrap().status(), ServingStatus::Serving);
+    let _silent = std::net::TcpStream::connect(&server.address).unwrap();
+    let unfinished = server.stub().await.permute(packed(52, 500_000)).await;
+
+    server.process.signal("TERM");
+    assert_eq!(watch.message().await.unwrap().unwrap().status(), ServingStatus::NotServing);
+    let overall = health.check(HealthCheckRequest::default()).await.unwrap();
+    assert_eq!(overall.get_ref().status(), ServingStatus::NotServing);
+    assert_eq!(server.stub().await.permute(packed(5, 1)).await.unwrap_err().code(), Code::Unavailable);
+    assert_eq!(collect(unfinished).await.unwrap().iter().map(|message| message.count).sum::<u32>(), 500_000);
+    until_exit(&mut server).await;
+}
+
+#[tokio::test]
+async fn after_the_grace_time_or_a_second_signal_streams_end_unavailable() {
+    for (grace, signals) in [("200ms", &["INT"][..]), ("1h", &["INT", "TERM"])] {
+        let mut server = Server::start(&format!("--grace {grace}"));
+        let _stalled = server.stub().await.permute(packed(52, ENDLESS)).await.unwrap();
+        let read = server.stub().await.permute(packed(52, ENDLESS)).await.unwrap().into_inner();
+        signals.iter().for_each(|signal| server.process.signal(signal));
+        assert_eq!(final_code(read).await, Code::Unavailable);
+        until_exit(&mut server).await;
+    }
+}
+
+#[tokio::test]
+async fn each_request_is_logged_and_counted() {
+    let server = Server::start("--metrics-listen 127.0.0.1:0");
+    collect(server.stub().await.permute(packed(52, 10_000)).await).await.unwrap();
+    server.stub().await.permute(packed(0, 1)).await.unwrap_err();
+    eventually("both are logged", async || server.log().matches(" request ").count() == 2).await;
+    let log = server.log();
+    assert!(
+        log.contains("method=Permute seed=1 rows=10000 time=") && log.contains("status=InvalidArgument"),
+        "{log}"
+    );
+    assert!(!log.contains("WARN"), "{log}");
+
+    let address = log.split_once("metrics at http://").unwrap().1.split_once('/').unwrap().0;
+    let (mut socket, mut page) = (std::net::TcpStream::connect(address).unwrap(), String::new());
+    socket.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").unwrap();
+    socket.read_to_string(&mut page).unwrap();
+    for line in [
+        "yates_open_streams 0",
+        "yates_rows_total 10000",
+        r#"yates_requests_total{method="Permute",status="Ok"} 1"#,
+        r#"yates_requests_total{method="Permute",status="InvalidArgument"} 1"#,
+        "yates_request_duration_seconds_count 2",
+    ] {
+        assert!(page.contains(line), "no {line} in {page}");
+    }
+}

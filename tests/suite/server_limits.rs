@@ -1,0 +1,157 @@
+use std::time::Duration;
+
+use tokio::io::AsyncReadExt;
+use tokio::net::TcpStream;
+use tokio_stream::StreamExt;
+use tonic::transport::Endpoint;
+use tonic::{Code, Streaming};
+use yates::grpc::proto::shuffle_service_client::ShuffleServiceClient;
+use yates::grpc::proto::{Encoding, PermuteRequest, PermuteResponse};
+
+use crate::process::{Server, packed, yates};
+use crate::support::{ENDLESS, PATIENCE, assert_fails, collect, eventually, until_idle};
+
+async fn code_of(server: &Server, request: PermuteRequest) -> Code {
+    let response = server.stub().await.max_decoding_message_size(usize::MAX).permute(request).await;
+    collect(response).await.map_or_else(|status| status.code(), |_| Code::Ok)
+}
+
+/// Opens a stream on a connection of its own, with the smallest window, and reads nothing.
+async fn stall(server: &Server, request: PermuteRequest) -> Result<Streaming<PermuteResponse>, Code> {
+    let channel =
+        Endpoint::from_shared(server.url()).unwrap().initial_stream_window_size(65_535).connect().await;
+    let response = ShuffleServiceClient::new(channel.unwrap()).permute(request).await;
+    response.map(tonic::Response::into_inner).map_err(|status| status.code())
+}
+
+async fn until_closed(mut socket: TcpStream) {
+    tokio::time::timeout(PATIENCE, socket.read_to_end(&mut Vec::new()))
+        .await
+        .expect("the socket stays open")
+        .ok();
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn two_hundred_stalled_readers_cost_bounded_memory_and_leave_nothing_behind() {
+    for (size, encoding) in [(52, Encoding::Packed), (52, Encoding::Readable), (1_048_560, Encoding::Packed)]
+    {
+        let server = Server::start("--threads 2 --max-streams 201");
+        let mut request = packed(size, ENDLESS);
+        request.set_encoding(encoding);
+        let mut readers = Vec::new();
+        for _ in 0..200 {
+            readers.push(stall(&server, request.clone()).await);
+        }
+        let admitted = readers.iter().flatten().count();
+        assert!(admitted == 200 || size > 52 && admitted >= 10, "{admitted} admitted");
+        assert!(readers.iter().all(|reader| matches!(reader, Ok(_) | Err(Code::ResourceExhausted))));
+        until_idle(&server).await;
+        assert_eq!(code_of(&server, packed(52, 100_000)).await, Code::Ok);
+        println!("{admitted} stalled readers of size {size}, {encoding:?}: {:.0} MiB", server.peak_mib());
+        assert!(server.peak_mib() < 512.0);
+
+        drop(readers);
+        eventually("the slots are free", async || {
+            server.log().matches("status=Cancelled").count() == admitted
+        })
+        .await;
+        until_idle(&server).await;
+        assert!(stall(&server, request).await.is_ok());
+    }
+}
+
+#[tokio::test]
+async fn a_stalled_reader_holds_its_slot_only_until_the_timeout() {
+    // The second request's one message fits the server's buffers, but never leaves them.
+    for count in [ENDLESS, 4000] {
+        let mut command = yates("serve --listen 127.0.0.1:0 --stall-timeout 2s");
+        command.env("YATES_MAX_STREAMS", "1");
+        let server = Server::spawn(command);
+        let stalled = stall(&server, packed(52, count)).await.unwrap();
+        assert_eq!(code_of(&server, packed(5, 1)).await, Code::ResourceExhausted);
+        eventually("the slot is free", async || code_of(&server, packed(5, 1)).await == Code::Ok).await;
+        assert!(stalled.collect::<Result<Vec<_>, _>>().await.is_err());
+        assert!(server.log().contains("stalled for 2s"));
+    }
+}
+
+#[tokio::test]
+async fn a_slow_reader_is_not_a_stalled_one() {
+    let server = Server::start("--stall-timeout 1s --idle-timeout 1s");
+    let mut stream = stall(&server, packed(52, ENDLESS)).await.unwrap();
+    for _ in 0..50 {
+        tokio::time::sleep(Duration::from_millis(50)).await;
+        stream.message().await.unwrap().unwrap();
+    }
+}
+
+#[tokio::test]
+async fn silent_connections_are_limited_and_then_closed() {
+    let server = Server::start("--max-connections 1 --idle-timeout 2s");
+    let silent = TcpStream::connect(&server.address).await.unwrap();
+    until_closed(TcpStream::connect(&server.address).await.unwrap()).await;
+    eventually("the refusal is logged", async || server.log().contains("max-connections is 1")).await;
+    until_closed(silent).await;
+    let client = yates::grpc::Client::builder(server.url()).build().unwrap();
+    eventually("there is room again", async || client.permute(packed(5, 1)).message().await.is_ok()).await;
+}
+
+#[tokio::test]
+async fn a_frozen_peer_is_dropped() {
+    use tokio::io::AsyncWriteExt;
+    let server = Server::start("--stall-timeout 300ms --idle-timeout 1h");
+    let mut socket = TcpStream::connect(&server.address).await.unwrap();
+    // The HTTP/2 preface and empty settings, and then no answer to any ping.
+    socket.write_all(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0").await.unwrap();
+    until_closed(socket).await;
+}
+
+#[tokio::test]
+async fn a_connection_holds_only_so_many_streams() {
+    let server = Server::start("--max-streams-per-connection 1");
+    let mut stub = server.stub().await;
+    let first = stub.permute(packed(52, ENDLESS)).await.unwrap();
+    let mut second = Box::pin(stub.permute(packed(5, 1)));
+    assert!(tokio::time::timeout(Duration::from_millis(300), &mut second).await.is_err());
+    drop(first);
+    assert_eq!(collect(second.await).await.unwrap().len(), 1);
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn running_out_of_file_descriptors_does_not_spin() {
+    let mut command = std::process::Command::new("sh");
+    command.args(["-c", "ulimit -n 32; exec \"$0\" serve --listen 127.0.0.1:0", env!("CARGO_BIN_EXE_yates")]);
+    let server = Server::spawn(command);
+    let sockets: Vec<_> = (0..40).map(|_| std::net::TcpStream::connect(&server.address).unwrap()).collect();
+    eventually("accepting fails", async || server.log().contains("cannot accept")).await;
+    until_idle(&server).await;
+    drop(sockets);
+    assert_eq!(code_of(&server, packed(5, 1)).await, Code::Ok);
+}
+
+#[tokio::test]
+async fn the_operator_sets_the_rows_and_the_message_size() {
+    let server = Server::start("--max-rows 1e3 --max-message-size 16MiB --long-row-memory 20MiB");
+    assert_eq!(code_of(&server, packed(5, 1000)).await, Code::Ok);
+    assert_eq!(code_of(&server, packed(5, 1001)).await, Code::InvalidArgument);
+    assert_eq!(code_of(&server, packed(2_000_000, 1)).await, Code::Ok);
+    assert_eq!(code_of(&server, packed(4_000_000, 1)).await, Code::FailedPrecondition);
+    assert_eq!(code_of(&server, packed(5_000_000, 1)).await, Code::InvalidArgument);
+}
+
+#[test]
+fn bad_flags_are_named() {
+    for (flags, message) in [
+        ("--listen nowhere", "listen is \"nowhere\""),
+        ("--max-streams 0", "'0' for '--max-streams"),
+        ("--max-message-size 1KiB", "max-message-size is 1.0 KiB"),
+        ("--stall-timeout 0", "stall-timeout is 0"),
+        ("--grace soon", "'soon' for '--grace"),
+        ("--token-file /dev/null", "token-file /dev/null must hold one word"),
+        ("--tls-cert missing.pem --tls-key missing.key", "cannot use tls-cert missing.pem"),
+    ] {
+        assert_fails(yates(&format!("serve {flags}")).env("YATES_LISTEN", "127.0.0.1:0"), 2, message);
+    }
+}
