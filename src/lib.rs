@@ -21,6 +21,8 @@
 // The pipeline and the packed encoding serve the server and the CLI.
 #![cfg_attr(not(feature = "cli"), allow(dead_code))]
 
+#[cfg(feature = "cli")]
+mod audit;
 mod batch;
 mod cards;
 #[cfg(feature = "cli")]

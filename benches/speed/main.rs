@@ -1,5 +1,6 @@
 //! Prints the tables of `docs/performance.md`. Name sections to run only those: `cargo bench -- shuffle`.
 
+mod audit;
 mod cards;
 mod peers;
 #[path = "../../tests/suite/process.rs"]
@@ -13,6 +14,7 @@ fn main() {
         ("shuffle", shuffle::against_peers),
         ("threads", shuffle::two_threads),
         ("deals", cards::deals),
+        ("audit", audit::audit),
         ("memory", server::memory),
         ("throughput", server::throughput),
         ("latency", server::latency),

@@ -1,5 +1,6 @@
 //! The command line: flags, progress and exit status.
 
+mod audit;
 mod deal;
 mod files;
 mod number;
@@ -25,17 +26,22 @@ use crate::Error;
 enum Command {
     Permute(permute::Args),
     Deal(deal::Args),
+    Audit(audit::Args),
     Serve(serve::Args),
 }
 
 /// Runs the `yates` binary. Not part of the library's interface.
 pub fn main() -> ExitCode {
     let outcome = match Command::parse() {
-        Command::Permute(args) => permute::run(args),
-        Command::Deal(args) => deal::run(args),
-        Command::Serve(args) => serve::run(args),
+        Command::Permute(args) => permute::run(args).map(|()| ExitCode::SUCCESS),
+        Command::Deal(args) => deal::run(args).map(|()| ExitCode::SUCCESS),
+        Command::Audit(args) => audit::run(args),
+        Command::Serve(args) => serve::run(args).map(|()| ExitCode::SUCCESS),
     };
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    outcome.unwrap_or_else(report)
+}
+
+fn report(error: anyhow::Error) -> ExitCode {
     // The reader has all that it wants, as with `| head`.
     if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;

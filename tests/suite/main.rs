@@ -2,6 +2,7 @@
 //!
 //! Those that need another program are ignored by default; `scripts/test` provides it and runs them.
 
+mod audit;
 mod client;
 mod deal_cli;
 mod deal_grpc;

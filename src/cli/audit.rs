@@ -1,0 +1,118 @@
+//! `yates audit`.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Context;
+use clap::builder::PossibleValuesParser;
+
+use super::note;
+use super::number::whole;
+use super::progress::Progress;
+use crate::Error;
+use crate::audit::{self, Audit, Method, Verdict};
+use crate::error::require;
+use crate::output::Destination;
+use crate::rows::seed_or_drawn;
+
+/// Test a shuffle for fairness: ours, a classic one, or the rows in your file
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true, after_help = EXAMPLES)]
+pub(super) struct Args {
+    /// The number of items to shuffle, up to 1000000
+    #[arg(value_parser = whole::<usize>, required_unless_present = "input")]
+    size: Option<usize>,
+    /// A method to audit; repeat it to compare several
+    #[arg(long = "method", value_name = "NAME", default_value = "fisher-yates", ignore_case = true)]
+    #[arg(value_parser = PossibleValuesParser::new(Method::ALL.map(Method::name).into_iter().chain(["all"])))]
+    methods: Vec<String>,
+    /// Audit this text or .npy file, with one permutation to a row; - is standard input
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["size", "methods", "seed"])]
+    input: Option<PathBuf>,
+    /// How many rows [default: 100000 for 9 to 200 items, or the whole file]
+    #[arg(short = 'n', long, value_name = "N", value_parser = whole::<u64>)]
+    count: Option<u64>,
+    /// Fixes the rows [default: drawn, and printed on standard error]
+    #[arg(long, value_name = "S", value_parser = whole::<u64>)]
+    seed: Option<u64>,
+    /// Draw the position table as a heat map in this SVG file
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
+    /// Report in JSON
+    #[arg(long)]
+    json: bool,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  yates audit 52 --method all --plot positions.svg
+  yates permute 52 -n 1e5 | yates audit --input -
+
+Exit status: 0 if all pass, 1 if any fails, 2 for bad input or too few rows for a verdict.";
+
+pub(super) fn run(args: Args) -> anyhow::Result<ExitCode> {
+    require!(args.count != Some(0), "count", "count is 0, but an audit needs rows");
+    let plot = args.plot.as_deref().map(open_plot).transpose()?;
+    let (audits, seed) = match &args.input {
+        Some(path) => (vec![audit_input(path, args.count)?], None),
+        None => {
+            let seed = seed_or_drawn(args.seed)?;
+            (audit_methods(&args, seed)?, Some(seed))
+        }
+    };
+    if let Some(mut plot) = plot {
+        let written = plot.writer().write_all(audit::heat_map(&audits).as_bytes());
+        written.and_then(|()| plot.finish()).context("cannot write the plot")?;
+    }
+    let report = if args.json { format!("{}\n", audit::json(&audits, seed)) } else { audit::text(&audits) };
+    // A reader that leaves early must not turn a failure into a success.
+    match std::io::stdout().write_all(report.as_bytes()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            return Err(error).context("cannot write the report");
+        }
+        _ => {}
+    }
+    let status = |audit: &Audit| match audit.verdict() {
+        Verdict::Pass => 0,
+        Verdict::Fail => 1,
+        Verdict::None => 2,
+    };
+    Ok(audits.iter().map(status).max().unwrap_or(0).into())
+}
+
+fn open_plot(path: &Path) -> anyhow::Result<Destination> {
+    let is_svg = path.extension().is_none_or(|extension| extension.eq_ignore_ascii_case("svg"));
+    require!(is_svg, "plot", "plot is {}, but the picture is an SVG: end the name in .svg", path.display());
+    Destination::open(Some(path)).with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn audit_input(path: &Path, count: Option<u64>) -> Result<Audit, Error> {
+    let (name, input): (_, Box<dyn Read>) = if path == "-" {
+        ("standard input".into(), Box::new(std::io::stdin().lock()))
+    } else {
+        let name = path.display().to_string();
+        let file = File::open(path)
+            .map_err(|error| Error::invalid("input", format!("cannot read {name}: {error}")))?;
+        (name, Box::new(file))
+    };
+    audit::audit_file(&name, input, count.unwrap_or(u64::MAX), |remark| note(format_args!("{remark}")))
+}
+
+fn audit_methods(args: &Args, seed: u64) -> Result<Vec<Audit>, Error> {
+    let size = args.size.expect("clap requires it without --input");
+    let is_named = |name: &str| args.methods.iter().any(|given| given.eq_ignore_ascii_case(name));
+    let methods: Vec<_> =
+        Method::ALL.into_iter().filter(|method| is_named("all") || is_named(method.name())).collect();
+    methods.iter().try_for_each(|method| method.check_size(size))?;
+    if args.seed.is_none() {
+        note(format_args!("seed: {seed}"));
+    }
+    let count = args.count.unwrap_or_else(|| audit::default_count(size));
+    let audit = |method: Method| {
+        let progress = Progress::new(count, true);
+        method.audit(size, count, seed, |done| progress.show(done))
+    };
+    methods.into_iter().map(audit).collect()
+}

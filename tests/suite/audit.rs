@@ -1,0 +1,131 @@
+use std::fs;
+use std::process::Output;
+
+use serde_json::Value;
+
+use crate::process::yates;
+use crate::support::{assert_fails, bytes_of, text_of};
+
+fn audit_bytes(bytes: &[u8], flags: &str) -> Output {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("rows"), bytes).unwrap();
+    yates(&format!("audit --input - {flags}"))
+        .stdin(fs::File::open(folder.path().join("rows")).unwrap())
+        .output()
+        .unwrap()
+}
+
+fn json_of(output: &Output) -> Value {
+    serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
+}
+
+#[test]
+fn the_fair_methods_pass_and_the_naive_swap_fails() {
+    for size in [5, 52, 100] {
+        let output = yates(&format!("audit {size} --method all --seed 1 --json")).output().unwrap();
+        let report = json_of(&output);
+        let verdicts: Vec<_> =
+            report["sources"].as_array().unwrap().iter().map(|source| &source["verdict"]).collect();
+        assert_eq!(verdicts, ["pass", "pass", "pass", "fail"], "size {size}");
+        assert_eq!(output.status.code(), Some(1));
+    }
+}
+
+#[test]
+fn two_workers_with_one_seed_are_caught() {
+    let worker = |flags| bytes_of(&mut yates(&format!("permute 52 -n 5000 --seed 1 {flags}")));
+    assert_eq!(audit_bytes(&[worker(""), worker("--stream 1")].concat(), "").status.code(), Some(0));
+    let output = audit_bytes(&[worker(""), worker("")].concat(), "");
+    let report = String::from_utf8(output.stdout).unwrap();
+    assert!(
+        report.lines().any(|line| line.starts_with("repeated rows") && line.ends_with("FAIL")),
+        "{report}"
+    );
+    assert_eq!(output.status.code(), Some(1));
+}
+
+#[test]
+fn every_way_to_save_the_rows_gives_the_same_p_values() {
+    let permute = |flags| bytes_of(&mut yates(&format!("permute 9 -n 1000 --seed 1 {flags}")));
+    let text = String::from_utf8(permute("")).unwrap();
+    let expected =
+        json_of(&yates("audit 9 -n 1000 --seed 1 --json").output().unwrap())["sources"][0]["tests"].clone();
+    let texts = [
+        text.clone(),
+        text.trim_end().replace(' ', "\t").replace('\n', "\r"),
+        text.replace(' ', ", ").replace('\n', ",\r\n,,,\r\n"),
+        format!("\u{feff}Shuffles of 2026\n\nV1;V2;V3\n# exported\n{}", text.replace(' ', ";")),
+        format!("\"{}", text.replace(' ', "\",\"").replace('\n', "\"\n\"")),
+        text.replace(' ', ".000e+00 "),
+    ];
+    let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let others =
+        ["--first 1 --format csv", "--format jsonl", "--format npy", "--first 1 --format npy --dtype uint8"];
+    for (number, file) in
+        texts.map(String::into_bytes).into_iter().chain([utf16]).chain(others.map(permute)).enumerate()
+    {
+        assert_eq!(json_of(&audit_bytes(&file, "--json"))["sources"][0]["tests"], expected, "file {number}");
+    }
+    assert_eq!(json_of(&audit_bytes(text.as_bytes(), "--json -n 200"))["rows"], 200);
+}
+
+#[test]
+fn a_bad_row_is_reported_with_its_line_and_value() {
+    let npy = bytes_of(&mut yates("permute 5 -n 3 --seed 1 --format npy"));
+    for (file, message) in [
+        (&b"0 1 2\r\n\r\n2 2 0\r\n"[..], "line 3: 2 appears twice"),
+        (b"1 2 3\n0 1 2\n", "line 2: 0 is not a whole number from 1 to 3"),
+        (b"0 1 2\n0 1.5 2\n", "line 2: 1.5 is not a whole number"),
+        (b"0 1 2\n0 -1 2\n", "line 2: -1 is not"),
+        (b"0 1 2\n0 1\n", "line 2: there are 2 values, but the first row has 3"),
+        (b"0 1 2\nsum 3\n", "line 2: \"sum\" is not a number"),
+        (b"0 1 2\n#N/A 1 2\n", "line 2: \"#N/A\" is not a number"),
+        (b"0 1 2 3x 4\n", "line 1: \"3x\" is not a number"),
+        (
+            b"a,b,c\n0,2,0,1\n",
+            "line 2: 0 appears twice (a row must be a whole permutation, with no index column)",
+        ),
+        (b"", "there are no rows"),
+        (&npy[..npy.len() - 1], "row 2 of 3 can't be read"),
+        (&vec![b'1'; 33_000_000], "line 1: it is longer than"),
+    ] {
+        let output = audit_bytes(file, "");
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(said.contains(message) && output.status.code() == Some(2), "{said}");
+    }
+    for (arguments, message) in [
+        ("0", "size is 0"),
+        ("2e6", "size is 2000000"),
+        ("1e5 --method all", "remove is audited for 1 to 20000 items"),
+        ("5 --method sort", "'sort'"),
+        ("5 -n 0", "count is 0"),
+        ("5 --plot map.png", "end the name in .svg"),
+        ("--input missing.txt", "cannot read missing.txt"),
+    ] {
+        assert_fails(&mut yates(&format!("audit {arguments}")), 2, message);
+    }
+}
+
+#[test]
+fn tests_with_too_few_rows_are_skipped_and_none_means_no_verdict() {
+    let report = text_of(&mut yates("audit 52 -n 200 --seed 1"));
+    assert!(report.contains("(skipped: needs 520 rows)") && report.contains("no proof"), "{report}");
+    for arguments in ["52 -n 99", "1"] {
+        let output = yates(&format!("audit {arguments} --json")).output().unwrap();
+        assert_eq!(
+            (output.status.code(), &json_of(&output)["sources"][0]["verdict"]),
+            (Some(2), &Value::Null)
+        );
+    }
+}
+
+#[test]
+fn a_file_name_stays_text_in_the_plot() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("<b>&\u{1}.txt"), bytes_of(&mut yates("permute 300 -n 200 --seed 1")))
+        .unwrap();
+    text_of(yates("audit --input <b>&\u{1}.txt --plot map.svg").current_dir(&folder));
+    let picture = fs::read_to_string(folder.path().join("map.svg")).unwrap();
+    assert!(picture.contains("&lt;b&gt;&amp;\u{fffd}.txt: passes"));
+    assert_eq!(picture.matches("h1v1h-1z").count(), 64 * 64);
+}
