@@ -9,6 +9,7 @@ mod progress;
 mod remote;
 mod serve;
 mod shared;
+mod strata;
 mod write;
 
 use std::io::{ErrorKind, IsTerminal, Write};

@@ -1,9 +1,11 @@
 //! `yates permute`.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::number::whole;
 use super::shared::{Format, Shared};
+use super::strata::with_strata;
 use super::write::Run;
 use crate::grpc::proto::{Encoding, PermuteRequest};
 use crate::output::{Encoder, Lines, Npy, Raw};
@@ -22,6 +24,9 @@ pub(super) struct Args {
     /// The lowest value: 1 gives 1 to SIZE
     #[arg(long, value_name = "F", default_value = "0", value_parser = whole::<u32>)]
     first: u32,
+    /// Move items only among positions with the same label; the file has one label a line
+    #[arg(long, value_name = "FILE")]
+    strata: Option<PathBuf>,
     #[command(flatten)]
     shared: Shared,
 }
@@ -32,14 +37,14 @@ Examples:
   yates permute 1e9 --take 10                      10 different numbers below a billion
   yates permute 52 -n 1e6 --seed 42 -o rows.npy    a million rows for numpy";
 
-pub(super) fn run(Args { size, take, first, shared }: Args) -> anyhow::Result<()> {
+pub(super) fn run(Args { size, take, first, strata, shared }: Args) -> anyhow::Result<()> {
     let indexes = shared.indexes()?;
-    let rows = Permutations::builder(size)
-        .seed(shared.seed)
-        .stream(shared.stream)
-        .take(take)
-        .first(first)
-        .build()?;
+    let mut builder =
+        Permutations::builder(size).seed(shared.seed).stream(shared.stream).take(take).first(first);
+    if let Some(path) = strata {
+        builder = with_strata(builder, size, &path)?;
+    }
+    let rows = builder.clone().build()?;
     let encoder: Arc<dyn Encoder> = match shared.format()? {
         Format::Text => Arc::new(Lines::text(&rows)),
         Format::Csv => Arc::new(Lines::csv(&rows)),
@@ -61,6 +66,7 @@ pub(super) fn run(Args { size, take, first, shared }: Args) -> anyhow::Result<()
         encoding,
         take,
         first,
+        strata: builder.labels.unwrap_or_default(),
         ..Default::default()
     };
     Run { source: rows, seed, indexes, encoder, shared: &shared }.write(request)

@@ -72,7 +72,9 @@ impl Remote {
         Ok(std::iter::from_fn(move || {
             let message =
                 runtime.block_on(messages.message()).transpose()?.map_err(|status| match status.code() {
-                    tonic::Code::InvalidArgument => Error::invalid("server", status.message()).into(),
+                    tonic::Code::InvalidArgument | tonic::Code::OutOfRange => {
+                        Error::invalid("server", status.message()).into()
+                    }
                     _ => anyhow!("cannot get row {start} from {url}: {}", describe(&status)),
                 });
             Some(message.and_then(|message| {

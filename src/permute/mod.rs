@@ -6,6 +6,7 @@ mod kernel;
 #[cfg(test)]
 mod reference;
 mod request;
+mod strata;
 #[cfg(test)]
 mod tests;
 

@@ -13,6 +13,7 @@ pub struct Request {
     pub stream: u64,
     pub take: u32,
     pub first: u32,
+    pub strata: Option<Vec<u32>>,
 }
 
 impl Request {
@@ -43,8 +44,13 @@ impl Request {
     }
 
     /// Step 3: the positions that `position` may swap with.
-    fn candidates(&self, position: u32) -> Range<u32> {
-        position..self.size
+    fn candidates(&self, position: u32) -> Box<dyn ExactSizeIterator<Item = u32>> {
+        let later = position..self.size;
+        let Some(labels) = &self.strata else { return Box::new(later) };
+        Box::new(
+            Vec::from_iter(later.filter(|&other| labels[other as usize] == labels[position as usize]))
+                .into_iter(),
+        )
     }
 
     /// Steps 3 and 6. A position that is not in the map still holds itself.
@@ -62,7 +68,7 @@ impl Request {
     fn groups(&self) -> Vec<Vec<u128>> {
         let mut groups: Vec<Vec<u128>> = vec![vec![]];
         for position in 0..self.size {
-            let bound = self.candidates(position).count() as u128;
+            let bound = self.candidates(position).len() as u128;
             let last = groups.last_mut().expect("there is always a group");
             if last.iter().product::<u128>() * bound <= 1 << 60 {
                 last.push(bound);

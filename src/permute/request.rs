@@ -1,11 +1,14 @@
 //! A request for permutations, validated once.
 
+use std::collections::HashMap;
 use std::fmt;
+use std::hash::Hash;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::jump::{Generator, origin};
 use super::kernel::{Kernel, Shape};
+use super::strata::Strata;
 use crate::error::require;
 use crate::rows::{Source, Width, seed_or_drawn};
 use crate::{Error, batch};
@@ -34,6 +37,7 @@ pub struct PermutationsBuilder {
     stream: u64,
     take: Option<u32>,
     first: u32,
+    pub(crate) labels: Option<Vec<u32>>,
 }
 
 impl PermutationsBuilder {
@@ -57,10 +61,28 @@ impl PermutationsBuilder {
         Self { first, ..self }
     }
 
+    /// Gives each position a label, and moves items only among positions with equal labels, as paired
+    /// and blocked designs need. Default: no strata.
+    ///
+    /// ```
+    /// let request = yates::Permutations::builder(6).strata(["a", "a", "a", "b", "b", "b"]);
+    /// assert_eq!(request.seed(9).build()?.row(0), [1, 2, 0, 4, 5, 3]);
+    /// # Ok::<(), yates::Error>(())
+    /// ```
+    pub fn strata(self, labels: impl IntoIterator<Item: Hash + Eq>) -> Self {
+        let mut numbers = HashMap::new();
+        let number = |label| {
+            let next = numbers.len() as u32;
+            *numbers.entry(label).or_insert(next)
+        };
+        Self { labels: Some(labels.into_iter().map(number).collect()), ..self }
+    }
+
     /// Validates the request.
     ///
     /// # Errors
-    /// If `size` or `take` is 0, `take` is above `size` or 2^28, or a value would not fit a `u32`.
+    /// If `size` or `take` is 0, `take` is above `size` or 2^28, a value would not fit a `u32`, or
+    /// there is not one stratum label for each position.
     pub fn build(self) -> Result<Permutations, Error> {
         let Self { size, stream, first, .. } = self;
         let take = self.take.unwrap_or(size);
@@ -79,9 +101,13 @@ impl PermutationsBuilder {
             field,
             "{field} is {take}, but a row holds at most {MAX_TAKE} values: keep fewer with take"
         );
+        if let Some(labels) = self.labels.as_ref().map(Vec::len) {
+            require!(labels == size as usize, "strata", "strata has {labels} labels, but size is {size}");
+        }
+        let strata = self.labels.map(|labels| Arc::new(Strata::new(&labels)));
         let seed = seed_or_drawn(self.seed)?;
         let shape = Shape { size: size as usize, take: take as usize, first };
-        let kernel = Arc::new(Kernel::fastest(shape));
+        let kernel = Arc::new(Kernel::fastest(shape, strata.as_ref()));
         Ok(Permutations { seed, stream, shape, origin: origin(seed, stream), kernel })
     }
 }
@@ -89,7 +115,7 @@ impl PermutationsBuilder {
 impl Permutations {
     /// Starts a request for permutations of `0..size`.
     pub fn builder(size: u32) -> PermutationsBuilder {
-        PermutationsBuilder { size, seed: None, stream: 0, take: None, first: 0 }
+        PermutationsBuilder { size, seed: None, stream: 0, take: None, first: 0, labels: None }
     }
 
     /// The seed, given or drawn. With it, the same request gives the same rows in every release.

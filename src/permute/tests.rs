@@ -1,11 +1,14 @@
 //! Every kernel against the reference, and the reference against the known answers.
 
+use std::sync::Arc;
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::jump::origin;
 use super::kernel::{Kernel, Shape};
 use super::reference::Request;
+use super::strata::Strata;
 use crate::rows::{Width, unpack, with_width};
 
 fn assert_kernels_agree(request: &Request, start: u64, count: u64) {
@@ -13,9 +16,10 @@ fn assert_kernels_agree(request: &Request, start: u64, count: u64) {
     let shape = Shape { size: request.size as usize, take: request.take as usize, first: request.first };
     let narrowest = Width::holding((request.first + (request.size - 1)).into());
     let widths = [Width::One, Width::Two, Width::Four, Width::Eight];
+    let strata = request.strata.as_deref().map(|labels| Arc::new(Strata::new(labels)));
     // The swaps kernel suits even billions of items, but needs an array of them.
     let affordable = |kernel: &Kernel| shape.size < 1 << 21 || !matches!(kernel, Kernel::Swaps(_));
-    for (number, kernel) in Kernel::suited(shape).filter(affordable).enumerate() {
+    for (number, kernel) in Kernel::suited(shape, strata.as_ref()).filter(affordable).enumerate() {
         for width in widths.into_iter().filter(|&width| width >= narrowest) {
             let mut out = vec![0xaa; expected.len() * width.bytes()];
             kernel.write(&origin(request.seed, request.stream), shape.block_rows(), start, width, &mut out);
@@ -32,7 +36,7 @@ fn the_reference_gives_the_known_answers() {
         serde_json::from_str(include_str!("../../tests/data/vectors.json")).unwrap();
     let mut checked = 0;
     for case in vectors["permute"].as_array().unwrap() {
-        let (Some(rows), None) = (case.get("rows"), case["request"].get("strata")) else { continue };
+        let Some(rows) = case.get("rows") else { continue };
         let field = |name: &str, default| case["request"][name].as_u64().unwrap_or(default);
         let size = field("size", 0);
         let request = Request {
@@ -41,12 +45,13 @@ fn the_reference_gives_the_known_answers() {
             stream: field("stream", 0),
             take: field("take", size) as u32,
             first: field("first", 0) as u32,
+            strata: serde_json::from_value(case["request"]["strata"].clone()).unwrap(),
         };
         let start = field("start", 0);
         assert_eq!(&serde_json::json!(request.rows(start..start + field("count", 1))), rows);
         checked += 1;
     }
-    assert!(checked >= 17);
+    assert!(checked >= 19);
 }
 
 #[test]
@@ -73,12 +78,34 @@ fn requests() -> impl Strategy<Value = Request> {
         let takes = prop_oneof![Just(longest), 1..=longest, 1..=size.min(70)];
         let highest = u32::MAX - (size - 1);
         let firsts = prop_oneof![0..=1u32, Just(256u32.saturating_sub(size)), Just(highest)];
-        (takes, firsts).prop_map(move |(take, first)| Request { size, seed, stream, take, first })
+        (takes, firsts).prop_map(move |(take, first)| Request {
+            size,
+            seed,
+            stream,
+            take,
+            first,
+            strata: None,
+        })
     })
 }
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn kernels_agree_with_strata(
+        mut labels in (1..200u32).prop_flat_map(|kinds| prop::collection::vec(0..=kinds * kinds / 200, 1..=300)),
+        contiguous: bool,
+        take in prop::option::of(any::<prop::sample::Index>()),
+        first in 0..2u32,
+        seed: u64,
+    ) {
+        if contiguous {
+            labels.sort();
+        }
+        let (size, take) = (labels.len() as u32, take.map_or(labels.len(), |take| 1 + take.index(labels.len())) as u32);
+        assert_kernels_agree(&Request { size, seed, take, first, strata: Some(labels), stream: 0 }, 65_536 - 35, 45);
+    }
 
     #[test]
     fn kernels_agree(request in requests(), block in 0..1u64 << 40, before in 0..100u64, count in 0..150u64) {

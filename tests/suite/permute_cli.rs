@@ -9,6 +9,12 @@ use crate::support::{as_text, assert_fails, bytes_of, cases, text_of, unpack};
 fn known_answers_with_and_without_the_vector_path() {
     for case in cases("permute") {
         let mut command = yates(&format!("permute {}{}", case.0["request"]["size"], case.flags()));
+        let file = tempfile::NamedTempFile::new().unwrap();
+        if let Some(labels) = case.strata() {
+            fs::write(&file, labels.iter().map(|label| format!("site {label}\n")).collect::<String>())
+                .unwrap();
+            command.arg("--strata").arg(file.path());
+        }
         case.assert_text(&text_of(&mut command));
         case.assert_text(&text_of(command.env("YATES_NO_VECTOR", "1")));
     }
@@ -37,6 +43,31 @@ fn every_format_holds_the_same_rows() {
         let npy = run("--format npy --dtype uint32");
         assert!(npyz::NpyFile::new(&npy[..]).unwrap().into_vec::<u32>().unwrap() == rows.concat());
     }
+}
+
+#[test]
+fn a_strata_file_is_read_as_people_save_it() {
+    let (file, server) = (tempfile::NamedTempFile::new().unwrap(), crate::process::Server::start(""));
+    let with = |text: &str| {
+        fs::write(&file, text).unwrap();
+        yates(&format!("permute 6 --seed 9 --strata {}", file.path().display()))
+    };
+    for text in [
+        "a\na\na\nb\nb\nb",
+        "\u{feff}é, x\r\né, x \r\n\r\né, x\r\n2\r\n2\r\n2\r\n,\r\n",
+        "a\ra\ra\rb\rb\rb\r",
+    ] {
+        assert_eq!(text_of(&mut with(text)), "1 2 0 4 5 3\n");
+        assert_eq!(text_of(with(text).args(["--server", &server.address])), "1 2 0 4 5 3\n");
+    }
+    assert_fails(
+        &mut with("site\na\na\na\nb\nb\nb\n"),
+        2,
+        "has 7 labels, but size is 6: if \"site\" is a title",
+    );
+    assert_fails(&mut with("a,a,a,b,b,b\n"), 2, "put one label on each line");
+    let said = with("a\nA\na\nb\nb\nb\n").output().unwrap().stderr;
+    assert!(String::from_utf8(said).unwrap().contains("\"a\" and \"A\" differ only in case"));
 }
 
 #[test]

@@ -36,6 +36,7 @@ async fn known_answers_in_both_encodings() {
             request.stream = case.number("stream").unwrap_or(0);
             request.start = case.number("start").unwrap_or(0);
             request.first = case.number("first").unwrap_or(0);
+            request.strata = case.strata().unwrap_or_default();
             request.set_encoding(encoding);
             let too_long = request.size == 1_048_600 && encoding == Encoding::Packed;
             match rows(&server, request).await {
@@ -85,7 +86,7 @@ async fn the_longest_rows_fit_a_default_client_and_longer_ones_are_refused() {
 #[tokio::test]
 async fn bad_input_is_named_with_its_value() {
     type Mistake = fn(&mut PermuteRequest);
-    let mistakes: [(Mistake, &str); 9] = [
+    let mistakes: [(Mistake, &str); 10] = [
         (|request| request.size = 0, "size is 0"),
         (|request| request.size = u32::MAX, "size is 4294967295"),
         (|request| request.take = Some(0), "take is 0"),
@@ -93,6 +94,7 @@ async fn bad_input_is_named_with_its_value() {
         (|request| request.first = u32::MAX, "first is 4294967295"),
         (|request| request.start = u64::MAX, "start 18446744073709551615 plus count 1"),
         (|request| (request.seed, request.start) = (None, 3), "start is 3, but there is no seed"),
+        (|request| request.strata = vec![1, 2], "strata has 2 labels, but size is 52"),
         (|request| request.encoding = 7, "encoding is 7"),
         (|request| request.algorithm = 2, "algorithm is 2"),
     ];

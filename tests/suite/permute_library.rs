@@ -9,13 +9,17 @@ use crate::support::{as_text, cases, uniformity};
 #[test]
 fn known_answers() {
     let cases = cases("permute");
-    assert_eq!(cases.len(), 28);
+    assert_eq!(cases.len(), 32);
     for case in cases {
-        let permutations = Permutations::builder(case.number("size").unwrap())
+        let request = Permutations::builder(case.number("size").unwrap())
             .seed(case.number::<u64>("seed"))
             .stream(case.number("stream").unwrap_or(0))
             .take(case.number::<u32>("take"))
-            .first(case.number("first").unwrap_or(0))
+            .first(case.number("first").unwrap_or(0));
+        let permutations = case
+            .strata()
+            .into_iter()
+            .fold(request, |request, labels| request.strata(labels))
             .build()
             .unwrap();
         let (start, count) = (case.number("start").unwrap_or(0), case.number("count").unwrap_or(1));
@@ -45,6 +49,34 @@ fn all_orders_of_five_items_are_equally_likely() {
         row
     };
     assert!(chance((0..600_000).map(swap_with_any)) < 1e-9);
+}
+
+#[test]
+fn items_stay_in_their_strata_and_every_such_order_is_equally_likely() {
+    let counts = |labels: &str| {
+        let mut counts = HashMap::new();
+        let rows = Permutations::builder(7).strata(labels.bytes()).seed(1).build().unwrap().rows(0..200_000);
+        rows.for_each(|row| *counts.entry(row).or_insert(0) += 1);
+        counts
+    };
+    let fair = counts("abababa");
+    assert!(
+        fair.len() == 24 * 6
+            && fair.keys().all(|row| row.iter().zip(0..).all(|(item, at)| item % 2 == at % 2))
+    );
+    assert!(uniformity(&fair.values().copied().collect::<Vec<_>>()) > 0.001);
+    let last_never_moves = counts("abababc");
+    assert!(
+        uniformity(
+            &fair.keys().map(|row| last_never_moves.get(row).copied().unwrap_or(0)).collect::<Vec<_>>()
+        ) < 1e-9
+    );
+
+    let pairs =
+        Permutations::builder(100_000).strata((0..100_000).map(|at| at % 50_000)).seed(1).build().unwrap();
+    let row = pairs.row(3);
+    assert!(row.iter().zip(0..).all(|(&item, at)| item % 50_000 == at % 50_000 && row[item as usize] == at));
+    assert!((24_500..25_500).contains(&row[..50_000].iter().filter(|&&item| item < 50_000).count()));
 }
 
 #[test]

@@ -23,9 +23,7 @@ pub struct Case(pub Value);
 
 pub fn cases(kind: &str) -> Vec<Case> {
     let vectors: Value = serde_json::from_str(include_str!("../data/vectors.json")).unwrap();
-    let cases =
-        vectors[kind].as_array().unwrap().iter().filter(|case| case["request"].get("strata").is_none());
-    cases.cloned().map(Case).collect()
+    vectors[kind].as_array().unwrap().iter().cloned().map(Case).collect()
 }
 
 impl Case {
@@ -35,6 +33,10 @@ impl Case {
 
     pub fn text(&self, field: &str) -> String {
         self.0["request"][field].as_str().unwrap_or_default().into()
+    }
+
+    pub fn strata(&self) -> Option<Vec<u32>> {
+        serde_json::from_value(self.0["request"]["strata"].clone()).unwrap()
     }
 
     pub fn give(&self) -> impl Iterator<Item = (String, String)> {

@@ -11,6 +11,9 @@ use crate::{Card, Deals, DealsBuilder, Error};
 /// What a readable hand takes in memory beside its text: two strings and their allocations.
 const READABLE_HAND_OVERHEAD: usize = 112;
 
+/// A place, a card and a share of a group.
+const TABLE_BYTES_PER_CARD: usize = 32;
+
 /// A validated `Deal` request.
 pub(super) struct DealJob {
     deals: Deals,
@@ -47,8 +50,13 @@ impl Job for DealJob {
         let indexes = requested(request.start, request.count.unwrap_or(1), request.seed, limits)?;
         let job = Self { deals: DealsBuilder::from_proto(request).build()?, packed };
         let row_bytes = job.row_bytes();
-        let plan =
-            Plan { seed: job.deals.seed(), indexes, chunk_rows: job.deals.chunk_rows(row_bytes), row_bytes };
+        let plan = Plan {
+            seed: job.deals.seed(),
+            indexes,
+            chunk_rows: job.deals.chunk_rows(row_bytes),
+            row_bytes,
+            table_bytes: TABLE_BYTES_PER_CARD * job.deals.row_len(),
+        };
         Ok((job, plan))
     }
 

@@ -31,6 +31,8 @@ pub(super) struct Plan {
     pub chunk_rows: usize,
     /// What one row of a message takes in memory.
     pub row_bytes: usize,
+    /// What the job itself takes in memory.
+    pub table_bytes: usize,
 }
 
 /// The indexes of a request's `start` and `count`.

@@ -12,6 +12,9 @@ use crate::{Error, Permutations};
 /// What a readable row takes in memory beside its values: a `Vec` and its allocation.
 const READABLE_ROW_OVERHEAD: usize = 48;
 
+/// A slot, a bound, a position and a share of a group.
+const STRATA_BYTES_PER_POSITION: usize = 32;
+
 /// A validated `Permute` request.
 pub(super) struct PermuteJob {
     permutations: Permutations,
@@ -27,8 +30,10 @@ impl Job for PermuteJob {
         let PermuteRequest { size, seed, stream, start, count, take, first, .. } = request;
         let packed = is_packed(request.encoding, request.algorithm)?;
         let indexes = requested(start, count.unwrap_or(1), seed, limits)?;
+        let builder = Permutations::builder(size).seed(seed).stream(stream).take(take).first(first);
+        let table_bytes = STRATA_BYTES_PER_POSITION * request.strata.len();
         let permutations =
-            Permutations::builder(size).seed(seed).stream(stream).take(take).first(first).build()?;
+            if request.strata.is_empty() { builder } else { builder.strata(request.strata) }.build()?;
         let wire_bytes =
             if packed { permutations.packed_row_bytes() } else { longest_varints(&permutations) };
         let field = if take.is_some() { "take" } else { "size" };
@@ -49,6 +54,7 @@ impl Job for PermuteJob {
             indexes,
             chunk_rows: permutations.chunk_rows(row_bytes),
             row_bytes,
+            table_bytes,
         };
         Ok((Self { permutations, packed }, plan))
     }

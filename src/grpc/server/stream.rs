@@ -32,8 +32,8 @@ pub(super) fn messages<J: Job>(
     let chunks_held =
         (plan.indexes.end - plan.indexes.start).min((DEPTH + CHUNKS_IN_TRANSPORT) as u64) as usize;
     // An ordinary stream's memory is covered by its slot.
-    if chunk_bytes > CHUNK_BYTES {
-        call.reserve((chunks_held + 1) * chunk_bytes)?;
+    if chunk_bytes.max(plan.table_bytes) > CHUNK_BYTES {
+        call.reserve((chunks_held + 1) * chunk_bytes + plan.table_bytes)?;
     }
     if plan.indexes.is_empty() {
         return Ok(Box::pin(futures_util::stream::iter([Ok(job.message(plan.indexes))])));

@@ -8,14 +8,19 @@ mod lanes;
 mod runs;
 mod short;
 mod sparse;
+mod stratified;
 mod swaps;
+
+use std::sync::Arc;
 
 use self::blocks::Blocks;
 use self::short::Short;
 use self::sparse::Sparse;
+use self::stratified::Stratified;
 use self::swaps::Swaps;
 use super::dice::{self, Group};
 use super::jump::Generator;
+use super::strata::Strata;
 use crate::rows::{Width, with_width};
 
 /// What a kernel needs to know of a request.
@@ -32,8 +37,14 @@ impl Shape {
         1 << (65536 / self.size).max(1).ilog2()
     }
 
-    fn groups(self) -> impl Iterator<Item = Group> {
-        dice::groups(self.size, self.take, move |position| self.size - position)
+    /// A position's slot and bound.
+    fn place(self, strata: Option<&Strata>, position: usize) -> (usize, usize) {
+        let place = strata.map(|strata| strata.places[position]);
+        place.map_or((position, self.size - position), |place| (place.slot as usize, place.bound as usize))
+    }
+
+    fn groups(self, strata: Option<&Strata>) -> impl Iterator<Item = Group> {
+        dice::groups(self.size, self.take, move |position| self.place(strata, position).1)
     }
 }
 
@@ -43,33 +54,40 @@ pub(super) enum Kernel {
     Short(Short),
     Sparse(Sparse),
     Swaps(Swaps),
+    Stratified(Stratified),
 }
 
 impl Kernel {
-    pub fn fastest(shape: Shape) -> Self {
-        Self::suited(shape).next().expect("the swaps kernel suits every shape")
+    pub fn fastest(shape: Shape, strata: Option<&Arc<Strata>>) -> Self {
+        Self::suited(shape, strata).next().expect("the last kernel suits every request")
     }
 
-    /// Every kernel that can make rows of this shape on this CPU, fastest first.
-    pub fn suited(shape: Shape) -> impl Iterator<Item = Self> {
-        let makers: &[fn(Shape) -> Option<Self>] = &[
+    /// Every kernel that can make these rows on this CPU, fastest first.
+    pub fn suited(shape: Shape, strata: Option<&Arc<Strata>>) -> impl Iterator<Item = Self> {
+        type Maker = fn(Shape, Option<&Arc<Strata>>) -> Option<Kernel>;
+        let makers: &[Maker] = &[
             #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-            |shape| lanes::Lanes::new(shape).map(Self::Lanes),
-            |shape| Short::new(shape).map(Self::Short),
-            |shape| Sparse::new(shape).map(Self::Sparse),
-            |shape| Some(Self::Swaps(Swaps::new(shape))),
+            |shape, strata| lanes::Lanes::new(shape, strata.map(Arc::as_ref)).map(Self::Lanes),
+            |shape, strata| Short::new(shape).filter(|_| strata.is_none()).map(Self::Short),
+            |shape, strata| Sparse::new(shape).filter(|_| strata.is_none()).map(Self::Sparse),
+            |shape, strata| {
+                Some(match strata {
+                    None => Self::Swaps(Swaps::new(shape)),
+                    Some(strata) => Self::Stratified(Stratified::new(shape, strata)),
+                })
+            },
         ];
-        makers.iter().filter_map(move |make| make(shape))
+        makers.iter().filter_map(move |make| make(shape, strata))
     }
 
     /// Roughly how many values are touched to make one row.
     pub fn row_work(&self, shape: Shape) -> usize {
         match self {
             #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-            Self::Lanes(_) => shape.take,
+            Self::Lanes(_) => shape.take.max(shape.size / 8),
             Self::Short(_) => 8 * shape.take + 32,
             Self::Sparse(_) => shape.take.saturating_mul(16),
-            Self::Swaps(_) => shape.take.max(shape.size / 4),
+            Self::Swaps(_) | Self::Stratified(_) => shape.take.max(shape.size / 4),
         }
     }
 
@@ -77,14 +95,15 @@ impl Kernel {
     pub fn write(&self, origin: &Generator, block_rows: usize, start: u64, width: Width, out: &mut [u8]) {
         let blocks = Blocks::new(origin, block_rows, start);
         with_width!(width, BYTES => {
-                    let out = out.as_chunks_mut::<BYTES>().0;
-                    match self {
-                        #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-        Self::Lanes(kernel) => kernel.write(blocks, out),
-                        Self::Short(kernel) => kernel.write(blocks, out),
-                        Self::Sparse(kernel) => kernel.write(blocks, out),
-                        Self::Swaps(kernel) => kernel.write(blocks, out),
-                    }
-                });
+                            let out = out.as_chunks_mut::<BYTES>().0;
+                            match self {
+                                #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+                Self::Lanes(kernel) => kernel.write(blocks, out),
+                                Self::Short(kernel) => kernel.write(blocks, out),
+                                Self::Sparse(kernel) => kernel.write(blocks, out),
+                                Self::Swaps(kernel) => kernel.write(blocks, out),
+        Self::Stratified(kernel) => kernel.write(blocks, out),
+                            }
+                        });
     }
 }

@@ -20,7 +20,7 @@ pub(in crate::permute) struct Short {
 impl Short {
     pub(super) fn new(shape: Shape) -> Option<Self> {
         let suits = shape.take <= MAX_TAKE && shape.take * shape.take <= 2 * shape.size;
-        suits.then(|| Self { shape, groups: shape.groups().collect() })
+        suits.then(|| Self { shape, groups: shape.groups(None).collect() })
     }
 
     pub(super) fn write<const N: usize>(&self, blocks: Blocks, out: &mut [[u8; N]]) {

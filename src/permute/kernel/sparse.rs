@@ -25,7 +25,7 @@ impl Sparse {
         for row in out.chunks_exact_mut(take) {
             moved.clear();
             let mut generator = blocks.next_generator();
-            for group in self.shape.groups() {
+            for group in self.shape.groups(None) {
                 let mut word = group.word(&mut generator);
                 for position in group.positions() {
                     let target = (position + roll(&mut word, size - position)) as u32;

@@ -1,4 +1,4 @@
-//! The scalar kernel: real swaps in an array. It suits every shape.
+//! The scalar kernel: real swaps in an array. It suits every shape without strata.
 //!
 //! Words go from the generator straight into swaps, in the format's own order. No load may lie on the
 //! way from a word to an address: the CPU would hold it behind earlier stores, at twice the time.
@@ -29,7 +29,7 @@ pub(in crate::permute) struct Swaps {
 
 impl Swaps {
     pub(super) fn new(shape: Shape) -> Self {
-        let groups = if shape.block_rows() > 1 { shape.groups().collect() } else { Vec::new() };
+        let groups = if shape.block_rows() > 1 { shape.groups(None).collect() } else { Vec::new() };
         Self { shape, runs: Runs::new(shape.size, shape.take), groups }
     }
 

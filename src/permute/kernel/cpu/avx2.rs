@@ -57,6 +57,10 @@ impl Vector {
         fn replace(self, old: Self, new: Self) -> Self {
             Self(_mm256_blendv_epi8(self.0, new.0, _mm256_cmpeq_epi8(self.0, old.0)))
         }
+        fn look_up(self, index: Self) -> Self {
+            // An index above 15 gets its top bit set, which selects 0.
+            Self(_mm256_shuffle_epi8(self.0, _mm256_adds_epu8(index.0, _mm256_set1_epi8(0x70))))
+        }
         fn zip_u8(self, other: Self) -> [Self; 2] {
             [Self(_mm256_unpacklo_epi8(self.0, other.0)), Self(_mm256_unpackhi_epi8(self.0, other.0))]
         }

@@ -66,6 +66,7 @@ impl Vector {
         fn shift_each_u16(this, bits) { vshlq_u16(this, bits) }
         fn narrow(this, other) { vuzp1q_u8(this, other) }
         fn replace(this, old, new) { vbslq_u8(vceqq_u8(this, old), new, this) }
+        fn look_up(this, index) { vqtbl1q_u8(this, index) }
         fn zip_low_u8(this, other) { vzip1q_u8(this, other) }
         fn zip_high_u8(this, other) { vzip2q_u8(this, other) }
         fn zip_low_u16(this, other) { vzip1q_u16(this, other) }

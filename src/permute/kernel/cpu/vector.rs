@@ -2,6 +2,12 @@
 //!
 //! A [`Vector`] is 32 bytes in two halves that never mix. Only a [`Cpu`] makes one, and only
 //! detection makes a `Cpu`, so holding either proves that the instructions exist.
+//!
+//! The operations whose names don't say it all:
+//! - `a.narrow(b)`: the 16-bit lanes of `a` and then of `b`, all below 256, as bytes.
+//! - `a.replace(old, new)`: `new` in each byte where `a` equals `old`, and `a` elsewhere.
+//! - `table.look_up(index)`: `table[index]` for each byte, or 0 for an index above 15.
+//! - `a.zip_u8(b)`: lanes from `a` and `b` in turn, the low ones first.
 
 #[cfg_attr(target_arch = "x86_64", path = "avx2.rs")]
 #[cfg_attr(target_arch = "aarch64", path = "neon.rs")]

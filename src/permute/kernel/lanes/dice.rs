@@ -12,7 +12,7 @@ pub(super) struct Dice(Vec<Vec<Throw>>);
 
 struct Throw {
     product: u16,
-    /// The position whose die is the leading digit.
+    /// The slot whose die is the leading digit.
     leading: usize,
     /// The other digits, leading first.
     digits: Vec<Digit>,
@@ -20,7 +20,7 @@ struct Throw {
 
 /// Divides by `bound` with a multiply and a shift.
 struct Digit {
-    position: usize,
+    slot: usize,
     bound: u16,
     reciprocal: u16,
     shift: u16,
@@ -28,13 +28,13 @@ struct Digit {
 
 impl Digit {
     /// `None` if the division would be inexact for some number below `limit`, or that overflows a lane.
-    fn new(position: usize, bound: usize, limit: usize) -> Option<Self> {
+    fn new(slot: usize, bound: usize, limit: usize) -> Option<Self> {
         let shift = (bound - 1).ilog2();
         let scale = 1usize << (16 + shift);
         let reciprocal = scale.div_ceil(bound);
         let exact = limit <= u16::MAX.into() && (limit - 1) * (reciprocal * bound - scale) < scale;
         exact.then_some(Self {
-            position,
+            slot,
             bound: bound as u16,
             reciprocal: reciprocal as u16,
             shift: shift as u16,
@@ -43,19 +43,19 @@ impl Digit {
 }
 
 impl Dice {
-    pub fn new(groups: &[Group], bound: impl Fn(usize) -> usize) -> Self {
+    /// `place` gives a position's slot and bound.
+    pub fn new(groups: &[Group], place: impl Fn(usize) -> (usize, usize)) -> Self {
         let throws_of = |group: &Group| {
             let mut throws: Vec<Throw> = Vec::new();
             // A die with one face changes neither the word nor its target.
-            for position in group.positions().filter(|&position| bound(position) > 1) {
-                let bound = bound(position);
+            for (slot, bound) in group.positions().map(&place).filter(|&(_, bound)| bound > 1) {
                 if let Some(throw) = throws.last_mut()
-                    && let Some(digit) = Digit::new(position, bound, usize::from(throw.product) * bound)
+                    && let Some(digit) = Digit::new(slot, bound, usize::from(throw.product) * bound)
                 {
                     throw.product *= digit.bound;
                     throw.digits.push(digit);
                 } else {
-                    throws.push(Throw { product: bound as u16, leading: position, digits: Vec::new() });
+                    throws.push(Throw { product: bound as u16, leading: slot, digits: Vec::new() });
                 }
             }
             throws
@@ -63,9 +63,9 @@ impl Dice {
         Self(groups.iter().map(throws_of).collect())
     }
 
-    /// Sets `targets` to `positions` plus the dice. Each group's words start `stride` after the last's.
+    /// Sets `targets` to `slots` plus the dice. Each group's words start `stride` after the last's.
     #[inline(always)]
-    pub fn roll(&self, cpu: Cpu, words: &[u64], stride: usize, positions: &[Vector], targets: &mut [Vector]) {
+    pub fn roll(&self, cpu: Cpu, words: &[u64], stride: usize, slots: &[Vector], targets: &mut [Vector]) {
         for (group, throws) in self.0.iter().enumerate() {
             let words: &[u64; TILE_ROWS] = words[group * stride..].first_chunk().expect("a whole tile");
             let (mut left, mut right) = (limbs(cpu, words, 0), limbs(cpu, words, 8));
@@ -79,9 +79,9 @@ impl Dice {
                         *number = number.mul_high_u16(reciprocal).shift_right_u16(digit.shift);
                         *die = die.sub_u16(number.mul_low_u16(bound));
                     }
-                    targets[digit.position] = positions[digit.position].add_u8(dice[0].narrow(dice[1]));
+                    targets[digit.slot] = slots[digit.slot].add_u8(dice[0].narrow(dice[1]));
                 }
-                targets[throw.leading] = positions[throw.leading].add_u8(numbers[0].narrow(numbers[1]));
+                targets[throw.leading] = slots[throw.leading].add_u8(numbers[0].narrow(numbers[1]));
             }
         }
     }

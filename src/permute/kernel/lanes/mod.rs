@@ -7,14 +7,19 @@
 //! always above `q`, so it is never the swap's other end.) When all are undone, the place is the
 //! value, since a row starts as the identity. That is one compare and one blend for 32 rows,
 //! `take² / 2` times, with no memory access that depends on the data.
+//!
+//! With strata the same happens among slots, and only a stratum's own swaps need undoing.
 
 mod dice;
+mod scatter;
 
 use self::dice::Dice;
+use self::scatter::Scatter;
 use super::Shape;
 use super::blocks::{Blocks, Panel};
 use super::cpu::vector::{self, Cpu, Vector};
 use crate::permute::dice::Group;
+use crate::permute::strata::Strata;
 use crate::rows::pack;
 
 const MAX_SIZE: usize = 256;
@@ -31,30 +36,49 @@ pub(in crate::permute) struct Lanes {
     shape: Shape,
     groups: Vec<Group>,
     dice: Dice,
+    /// For each slot that is traced, the first slot of its stratum.
+    starts: Vec<usize>,
+    scatter: Option<Scatter>,
 }
 
-/// One vector for each position.
+/// One vector for each slot or position.
 struct Tile {
-    positions: Vec<Vector>,
+    /// What the bytes of the rows count from.
+    first: u8,
+    slots: Vec<Vector>,
     targets: Vec<Vector>,
+    by_slot: Vec<Vector>,
     values: Vec<Vector>,
 }
 
 impl Lanes {
-    pub(super) fn new(shape: Shape) -> Option<Self> {
+    pub(super) fn new(shape: Shape, strata: Option<&Strata>) -> Option<Self> {
         let cpu = Cpu::detect().filter(|_| shape.size <= MAX_SIZE)?;
-        let groups: Vec<_> = shape.groups().collect();
-        let dice = Dice::new(&groups, |position| shape.size - position);
-        Some(Self { cpu, shape, groups, dice })
+        let groups: Vec<_> = shape.groups(strata).collect();
+        let dice = Dice::new(&groups, |position| shape.place(strata, position));
+        let mut starts = vec![0; shape.size];
+        for (slot, bound) in
+            (0..shape.size).map(|position| shape.place(strata, position)).rev().filter(|_| strata.is_some())
+        {
+            starts[slot..slot + bound].fill(slot);
+        }
+        let scatter = strata.and_then(|strata| Scatter::new(cpu, strata, &starts, shape.take));
+        if scatter.is_none() {
+            starts.truncate(shape.take);
+        }
+        Some(Self { cpu, shape, groups, dice, starts, scatter })
     }
 
     pub(super) fn write<const N: usize>(&self, blocks: Blocks, out: &mut [[u8; N]]) {
         let Shape { take, first, .. } = self.shape;
         // Bytes go straight to the output, so their lanes count from `first`.
         let lane_first = if N == 1 { first } else { 0 };
-        let positions: Vec<_> = (0..take as u32).map(|at| self.cpu.bytes((lane_first + at) as u8)).collect();
-        let values = vec![positions[0]; take.next_multiple_of(SQUARE)];
-        let mut tile = Tile { targets: positions.clone(), positions, values };
+        let slot_first = if self.scatter.is_some() { 0 } else { lane_first as usize };
+        let slots: Vec<_> =
+            (0..self.starts.len()).map(|slot| self.cpu.bytes((slot_first + slot) as u8)).collect();
+        let values = vec![slots[0]; take.next_multiple_of(SQUARE)];
+        let mut tile =
+            Tile { first: lane_first as u8, targets: slots.clone(), by_slot: slots.clone(), slots, values };
         let mut staged = vec![0; TILE_ROWS * take + SQUARE];
         blocks.for_each_panel(&self.groups, TILE_ROWS, take, out, |panel, mut out| {
             let mut row = panel.wanted.start;
@@ -86,14 +110,12 @@ impl Lanes {
         self.cpu.run(
             #[inline(always)]
             || {
-                self.dice.roll(
-                    self.cpu,
-                    &panel.words[from..],
-                    panel.stride,
-                    &tile.positions,
-                    &mut tile.targets,
-                );
-                trace(&tile.positions, &tile.targets, &mut tile.values);
+                self.dice.roll(self.cpu, &panel.words[from..], panel.stride, &tile.slots, &mut tile.targets);
+                let traced = if self.scatter.is_some() { &mut tile.by_slot } else { &mut tile.values };
+                trace(&self.starts, &tile.slots, &tile.targets, traced);
+                if let Some(scatter) = &self.scatter {
+                    scatter.apply(self.cpu, tile.first, &tile.by_slot, &mut tile.values);
+                }
                 transpose(&tile.values, self.shape.take, out);
             },
         );
@@ -101,7 +123,7 @@ impl Lanes {
 }
 
 #[inline(always)]
-fn trace(positions: &[Vector], targets: &[Vector], values: &mut [Vector]) {
+fn trace(starts: &[usize], positions: &[Vector], targets: &[Vector], values: &mut [Vector]) {
     // The positions that don't fill a batch go first, where tracing is cheapest.
     let ragged = targets.len() % BATCH;
     for at in 0..ragged {
@@ -116,7 +138,12 @@ fn trace(positions: &[Vector], targets: &[Vector], values: &mut [Vector]) {
                 *place = place.replace(own_targets[swap], own_positions[swap]);
             }
         }
-        values[from..][..BATCH].copy_from_slice(&undo(places, &positions[..from], &targets[..from]));
+        let earlier = starts[from]..from;
+        values[from..][..BATCH].copy_from_slice(&undo(
+            places,
+            &positions[earlier.clone()],
+            &targets[earlier],
+        ));
     }
 }
 

@@ -1,0 +1,46 @@
+//! The scalar kernel for strata: swaps among slots.
+
+use std::sync::Arc;
+
+use super::Shape;
+use super::blocks::Blocks;
+use crate::permute::dice::{Group, roll};
+use crate::permute::strata::Strata;
+use crate::rows::pack;
+
+pub(in crate::permute) struct Stratified {
+    shape: Shape,
+    strata: Arc<Strata>,
+    groups: Vec<Group>,
+}
+
+impl Stratified {
+    pub(super) fn new(shape: Shape, strata: &Arc<Strata>) -> Self {
+        Self { shape, strata: Arc::clone(strata), groups: shape.groups(Some(strata)).collect() }
+    }
+
+    pub(super) fn write<const N: usize>(&self, blocks: Blocks, out: &mut [[u8; N]]) {
+        let Shape { size, take, first } = self.shape;
+        let mut items = Vec::new();
+        blocks.for_each_block(take, out, |mut generator, skip, out| {
+            let rows = out.len() / take;
+            items.clear();
+            (0..rows)
+                .for_each(|_| items.extend(self.strata.positions.iter().map(|position| first + position)));
+            for group in &self.groups {
+                group.discard(&mut generator, skip);
+                for (items, row) in items.chunks_exact_mut(size).zip(out.chunks_exact_mut(take)) {
+                    let mut word = group.word(&mut generator);
+                    for (out, place) in
+                        row[group.positions()].iter_mut().zip(&self.strata.places[group.from..])
+                    {
+                        let (slot, die) = (place.slot as usize, roll(&mut word, place.bound as usize));
+                        *out = pack(items[slot + die]);
+                        items[slot + die] = items[slot];
+                    }
+                }
+                group.discard(&mut generator, self.shape.block_rows() - skip - rows);
+            }
+        });
+    }
+}
