@@ -1,7 +1,10 @@
 import os
+import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from distributed import Client, LocalCluster
 
 ROOT = Path(__file__).parents[2]
 
@@ -10,3 +13,31 @@ ROOT = Path(__file__).parents[2]
 def binary():
     """The `yates` command, as `cargo test` built it."""
     return Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "debug" / "yates"
+
+
+@pytest.fixture(scope="module")
+def serve(binary):
+    """Starts a real server, and returns its process and address."""
+    with ExitStack() as stack:
+
+        def start(*flags, listen="127.0.0.1:0"):
+            command = [binary, "serve", "--listen", listen, "--log-level", "off", *flags]
+            process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
+            stack.callback(process.kill)
+            line = process.stderr.readline()
+            assert line.startswith("listening on "), line
+            return process, line.split()[-1]
+
+        yield start
+
+
+@pytest.fixture(scope="module", params=["in process", "over gRPC"])
+def server(request, serve):
+    return serve()[1] if request.param == "over gRPC" else None
+
+
+@pytest.fixture
+def client():
+    options = {"host": "127.0.0.1", "processes": True, "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
+        yield client

@@ -5,7 +5,8 @@ import subprocess
 from endplay.parsers import pbn
 from endplay.types import Player, Vul
 
-TAGS = "Event Site Date Board West North East South Dealer Vulnerable Deal Scoring Declarer Contract Result Generator"
+TAGS = "Event Site Date Board West North East South Dealer Vulnerable Deal"
+TAGS += " Scoring Declarer Contract Result Generator"
 VULNERABLE = "none ns ew both ns ew both none ew both none ns both none ns ew"
 
 

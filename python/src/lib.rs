@@ -1,0 +1,125 @@
+//! The engine for the `yates` Python package, which checks the arguments' types before they get here.
+
+mod pool;
+
+use numpy::{Element, PyArray2, PyArrayMethods, PyUntypedArrayMethods};
+use pyo3::exceptions::{PyRuntimeError, PyTypeError, PyValueError};
+use pyo3::prelude::*;
+
+fn to_python(error: yates::Error) -> PyErr {
+    match error {
+        yates::Error::Invalid { message, .. } => PyValueError::new_err(message),
+        other => PyRuntimeError::new_err(other.to_string()),
+    }
+}
+
+enum Source {
+    Permutations(yates::Permutations),
+    Deals(yates::Deals),
+}
+
+/// A validated request.
+#[pyclass(frozen)]
+struct Engine {
+    source: Source,
+    /// About how many items a row is shuffled from.
+    size: usize,
+    #[pyo3(get)]
+    row_len: usize,
+    /// The name and size of each hand; empty for permutations.
+    #[pyo3(get)]
+    hands: Vec<(String, usize)>,
+}
+
+#[pymethods]
+impl Engine {
+    #[staticmethod]
+    fn permutations(
+        size: u32,
+        seed: u64,
+        stream: u64,
+        take: Option<u32>,
+        first: u32,
+        strata: Option<Vec<u32>>,
+    ) -> PyResult<Self> {
+        let builder = yates::Permutations::builder(size).seed(seed).stream(stream).take(take).first(first);
+        let rows = strata
+            .into_iter()
+            .fold(builder, |builder, labels| builder.strata(labels))
+            .build()
+            .map_err(to_python)?;
+        Ok(Self { size: size as usize, row_len: rows.row_len(), hands: Vec::new(), source: Source::Permutations(rows) })
+    }
+
+    #[staticmethod]
+    #[allow(clippy::too_many_arguments, reason = "these are the request's fields")]
+    fn deals(
+        game: String,
+        seed: u64,
+        stream: u64,
+        players: Option<u32>,
+        hands: Vec<(String, u32)>,
+        cards: String,
+        decks: Option<u32>,
+        jokers: u32,
+        give: Vec<(String, String)>,
+        dead: String,
+    ) -> PyResult<Self> {
+        let builder = yates::Deals::builder(game).seed(seed).stream(stream).players(players);
+        let builder = builder.cards(cards).decks(decks).jokers(jokers).dead(dead);
+        let builder = hands.into_iter().fold(builder, |builder, (name, size)| builder.hand(name, size));
+        let builder = give.into_iter().fold(builder, |builder, (name, cards)| builder.give(name, cards));
+        let deals = builder.build().map_err(to_python)?;
+        let hands = deals.hands().iter().map(|hand| (hand.name().into(), hand.places().len())).collect();
+        Ok(Self { size: deals.row_len().max(52), row_len: deals.row_len(), hands, source: Source::Deals(deals) })
+    }
+
+    /// Writes the rows from `start` on straight into `out`.
+    fn fill(&self, start: u64, out: &Bound<PyAny>, threads: Option<usize>) -> PyResult<()> {
+        macro_rules! try_types {
+            ($($item:ty)*) => {$(
+                if let Ok(out) = out.cast::<PyArray2<$item>>() {
+                    return self.fill_array(start, out, threads);
+                }
+            )*};
+        }
+        try_types!(i64 u8 i32 u16 u32 i16 i8 u64);
+        Err(PyTypeError::new_err("out must be a two-dimensional array of integers"))
+    }
+}
+
+impl Engine {
+    fn fill_array<T: Element + yates::Item>(
+        &self,
+        start: u64,
+        out: &Bound<PyArray2<T>>,
+        threads: Option<usize>,
+    ) -> PyResult<()> {
+        let mut array = out.try_readwrite()?;
+        let values = array.as_slice_mut()?;
+        pool::in_slices(out.py(), threads, out.shape()[0] as u64, self.size, |rows| {
+            let part = &mut values[rows.start as usize * self.row_len..rows.end as usize * self.row_len];
+            match &self.source {
+                Source::Permutations(permutations) => permutations.fill(start + rows.start, part),
+                Source::Deals(deals) => deals.fill(start + rows.start, part),
+            }
+        })
+    }
+}
+
+#[pymodule]
+fn _native(module: &Bound<PyModule>) -> PyResult<()> {
+    // Builds the jump tables now, so that no fork can catch another thread halfway through them.
+    yates::Permutations::builder(1 << 16)
+        .take(1)
+        .seed(0)
+        .build()
+        .map_err(to_python)?
+        .rows(1..3)
+        .for_each(drop);
+    let names: Vec<_> =
+        (0..=u8::MAX).filter_map(yates::Card::from_code).map(|card| card.to_string()).collect();
+    module.add("CARD_NAMES", names)?;
+    module.add("DESCRIPTORS", &include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"))[..])?;
+    module.add_class::<Engine>()
+}

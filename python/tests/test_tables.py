@@ -1,0 +1,168 @@
+import doctest
+import hashlib
+import json
+import multiprocessing
+import operator
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import yates
+from yates import Deals, Permutations
+
+ROOT = Path(__file__).parents[2]
+VECTORS = json.loads((ROOT / "tests/data/vectors.json").read_text())
+
+
+def rows_of(table, case, server):
+    request = dict(case["request"])
+    start, count = request.pop("start", 0), request.pop("count", 1)
+    made = table(**request, server=server)
+    return made, made[start : start + count]
+
+
+@pytest.mark.parametrize("case", VECTORS["permute"])
+def test_known_permutations(case, server):
+    if server and case["request"]["size"] == 1_048_600:
+        with pytest.raises(ValueError, match="size is 1048600"):
+            rows_of(Permutations, case, server)
+        return
+    text = "".join(" ".join(map(str, row)) + "\n" for row in rows_of(Permutations, case, server)[1].tolist())
+    assert hashlib.sha256(text.encode()).hexdigest() == case["text_sha256"]
+
+
+@pytest.mark.parametrize("case", VECTORS["deal"])
+def test_known_deals(case, server):
+    deals, rows = rows_of(Deals, case, server)
+    assert [deals.names(row) for row in rows] == case["deals"]
+
+
+def test_every_way_to_ask_gives_the_same_rows(server):
+    expected = Permutations(52, 5)[1000:40_000]
+    for dtype, threads in zip("bBhHiIqQ", [1, 2, 3, None] * 2, strict=True):
+        rows = Permutations(52, np.uint64(5), dtype=dtype, threads=threads, server=server)[1000:40_000]
+        assert rows.dtype == dtype and np.array_equal(rows, expected)
+    perms = Permutations(52, 5, server=server)
+    assert np.array_equal(perms[np.int32(1007)], expected[7])
+    assert np.array_equal(np.concatenate(list(perms.batches(39_000, 1000, rows=7001))), expected)
+    assert perms[9:3].shape == (0, 52)
+    custom = {"hands": {"a": 2, "b": 3}, "cards": "AKQ...", "jokers": 2, "seed": 1}
+    assert np.array_equal(Deals(**custom, server=server)[:9], Deals(**custom)[:9])
+
+
+def test_a_pickle_is_small_and_keeps_a_drawn_seed():
+    for table in (Permutations(1000), Deals("bridge", give={"N": "As"})):
+        copy = pickle.loads(pickled := pickle.dumps(table))
+        assert len(pickled) < 600 and copy.seed == table.seed < 2**53
+        assert np.array_equal(copy[:3], table[:3])
+
+
+@pytest.mark.parametrize(
+    "labels", [list("aaabbb"), pd.Series(list("yyyxxx"), dtype="category"), np.repeat([2.5, 1], 3)]
+)
+def test_strata_are_any_labels(labels):
+    assert Permutations(6, 9, strata=labels)[0].tolist() == [1, 2, 0, 4, 5, 3]
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda: Permutations(0), ValueError, "size is 0"),
+        (lambda: Permutations(5.0), TypeError, "size is 5.0"),
+        (lambda: Permutations(5, -1), ValueError, "seed is -1"),
+        (lambda: Permutations(52, take=60), ValueError, "take is 60, but size is only 52"),
+        (
+            lambda: Permutations(256, first=1, dtype=np.uint8),
+            ValueError,
+            "dtype is uint8, which stops at 255",
+        ),
+        (lambda: Permutations(5, dtype=float), TypeError, "dtype is float64"),
+        (lambda: Permutations(5, threads=0), ValueError, "threads is 0"),
+        (lambda: Permutations(5, server=50051), TypeError, "server is 50051"),
+        (lambda: Permutations(3, strata=[1, 2]), ValueError, "strata has 2 labels"),
+        (lambda: Permutations(3, strata="abc"), TypeError, "strata is a str"),
+        (
+            lambda: Permutations(3, strata=np.array([1, np.nan, np.nan])),
+            ValueError,
+            "missing label .* position 1",
+        ),
+        (lambda: Permutations(2, strata=pd.array([1, None])), ValueError, "missing label"),
+        (lambda: Permutations(5)[3:], ValueError, "no stop"),
+        (lambda: Permutations(5)[-1], ValueError, "index is -1"),
+        (lambda: Permutations(5)[0:9:2], ValueError, "step is 2"),
+        (lambda: list(Permutations(5)), TypeError, "has no end"),
+        (lambda: Permutations(5).batches(1e6), TypeError, "count is 1000000.0"),
+        (lambda: Permutations(5).batches(2, 2**64 - 2), ValueError, "count is 2"),
+        (lambda: Deals("whist"), ValueError, 'game is "whist"'),
+        (lambda: Deals("holdem", give={"p1": "AsAs"}), ValueError, "As is given to p1"),
+        (lambda: Deals("holdem", give="AsKs"), TypeError, "give is 'AsKs'"),
+        (lambda: yates.card_names([-1]), ValueError, "codes holds -1"),
+    ],
+)
+def test_bad_arguments_are_named(call, error, message):
+    with pytest.raises(error, match=message):
+        call()
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_children_work_after_the_parent_has_used_its_threads(method):
+    perms = Permutations(52, 1, dtype=np.uint8)
+    expected = perms[:100_000]
+    with multiprocessing.get_context(method).Pool(2) as pool:
+        halves = pool.starmap_async(
+            operator.getitem, [(perms, slice(0, 50_000)), (perms, slice(50_000, 100_000))]
+        )
+        assert np.array_equal(np.concatenate(halves.get(60)), expected)
+
+
+def test_other_threads_run_while_rows_are_made():
+    perms, made = Permutations(1_000_000, 1, dtype=np.uint32), []
+    interval = sys.getswitchinterval()
+    # With no forced switches, this thread runs again before the rows are done only if the GIL is released.
+    sys.setswitchinterval(1000)
+    try:
+        thread = threading.Thread(target=lambda: made.append(perms[:50]))
+        thread.start()
+        assert not made
+        thread.join()
+    finally:
+        sys.setswitchinterval(interval)
+    assert made
+
+
+def test_ctrl_c_stops_a_long_call():
+    # Each of these rows is one value, but costs a shuffle's set-up, so the call would take hours.
+    code = """if True:
+        import signal, yates
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        perms = yates.Permutations(10**6, take=1, strata=range(10**6))
+        print(flush=True)
+        perms[: 10**8]
+    """
+    with subprocess.Popen(
+        [sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as child:
+        try:
+            child.stdout.readline()
+            with pytest.raises(subprocess.TimeoutExpired):
+                child.wait(0.5)
+            child.send_signal(signal.SIGINT)
+            assert b"KeyboardInterrupt" in child.communicate(timeout=30)[1]
+        finally:
+            child.kill()
+
+
+def test_the_examples_in_docstrings_and_the_manual():
+    modules = [yates, yates._deals, yates._permutations]
+    results = [
+        *map(doctest.testmod, modules),
+        doctest.testfile(str(ROOT / "docs/python.md"), module_relative=False),
+    ]
+    assert all(result.attempted and not result.failed for result in results)

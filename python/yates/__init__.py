@@ -1,0 +1,15 @@
+"""Fast, fair and reproducible permutations and card deals as numpy arrays.
+
+Row ``i`` depends only on the request and on ``i``, never on threads, batches or workers:
+
+>>> import yates
+>>> yates.Permutations(5, seed=1)[0:2].tolist()
+[[4, 1, 2, 0, 3], [3, 0, 4, 2, 1]]
+"""
+
+from ._deals import Deals, card_names
+from ._permutation_test import PermutationTestResult, permutation_test
+from ._permutations import Permutations
+from ._server import Server
+
+__all__ = ["Deals", "PermutationTestResult", "Permutations", "Server", "card_names", "permutation_test"]

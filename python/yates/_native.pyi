@@ -1,0 +1,28 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
+CARD_NAMES: list[str]
+DESCRIPTORS: bytes
+
+class Engine:
+    row_len: int
+    hands: list[tuple[str, int]]
+    @staticmethod
+    def permutations(
+        size: int, seed: int, stream: int, take: int | None, first: int, strata: list[int] | None
+    ) -> Engine: ...
+    @staticmethod
+    def deals(
+        game: str,
+        seed: int,
+        stream: int,
+        players: int | None,
+        hands: list[tuple[str, int]],
+        cards: str,
+        decks: int | None,
+        jokers: int,
+        give: list[tuple[str, str]],
+        dead: str,
+    ) -> Engine: ...
+    def fill(self, start: int, out: NDArray[Any], threads: int | None) -> None: ...

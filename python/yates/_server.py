@@ -1,0 +1,33 @@
+"""Where a server is. Kept apart from the client, which needs the optional grpcio."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Server:
+    """A Yates server, for ``server=``. A plain URL does as well if nothing else is needed.
+
+    Attributes:
+        url: ``http://host:port``, ``https://host:port`` or ``host:port``.
+        token: The bearer token, if the server wants one.
+        ca_certificate: PEM certificates to trust for ``https``, in place of the usual roots.
+        retry_for: Seconds to keep retrying a broken stream that makes no progress.
+    """
+
+    url: str
+    token: str | None = field(default=None, repr=False)
+    ca_certificate: bytes | None = field(default=None, repr=False)
+    retry_for: float = 30.0
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.url, str):
+            raise TypeError(f"server is {self.url!r}, but must be a URL or a yates.Server")
+        if self.url.rpartition("://")[0] not in ("", "http", "https"):
+            raise ValueError(f"server is {self.url!r}, but must start with http:// or https://")
+        if self.token is not None and not (isinstance(self.token, str) and self.token.strip().isprintable()):
+            raise ValueError("token must be one line of text")
+        if self.ca_certificate is not None:
+            if not isinstance(self.ca_certificate, bytes):
+                raise TypeError("ca_certificate must be the bytes of a PEM file")
+            if not self.url.startswith("https://"):
+                raise ValueError(f"server is {self.url!r}, but ca_certificate needs https://")
