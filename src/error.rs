@@ -13,6 +13,17 @@ pub enum Error {
         /// What is wrong, with the value.
         message: String,
     },
+    /// A search with no end gave up.
+    #[error(
+        "none of the {tried} deals from index {from} on matches the condition: it may be impossible, or set end to search further"
+    )]
+    #[non_exhaustive]
+    NoMatch {
+        /// The index after the last match.
+        from: u64,
+        /// The deals tried since.
+        tried: u64,
+    },
     /// The request is fine, but the system failed: it gave no entropy or threads, or a worker panicked.
     #[error("{0}")]
     Internal(String),

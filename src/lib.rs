@@ -31,15 +31,17 @@ mod error;
 mod fill;
 #[cfg(feature = "grpc")]
 pub mod grpc;
+mod matches;
 #[cfg(feature = "cli")]
 mod output;
 mod permute;
 mod rows;
 
-pub use cards::{Card, Deals, DealsBuilder, Hand, Rank, Suit};
+pub use cards::{Card, Deals, DealsBuilder, Hand, Rank, Search, Suit};
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as cli_main;
 pub use error::Error;
 pub use fill::Item;
+pub use matches::Matches;
 pub use permute::{Permutations, PermutationsBuilder};

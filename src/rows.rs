@@ -70,16 +70,35 @@ pub(crate) fn unpack<const N: usize>(bytes: [u8; N]) -> u32 {
 pub(crate) struct Chunk {
     pub packed: Vec<u8>,
     pub covered: Range<u64>,
+    /// The rows' indexes, if a condition chose them from `covered`.
+    pub selected: Option<Vec<u64>>,
 }
 
 impl Chunk {
     pub fn len(&self) -> u64 {
-        self.covered.end - self.covered.start
+        self.selected.as_ref().map_or(self.covered.end - self.covered.start, |selected| selected.len() as u64)
     }
 
     /// Each row's index and bytes.
     pub fn rows(&self, row_bytes: usize) -> impl Iterator<Item = (u64, &[u8])> {
-        self.covered.clone().zip(self.packed.chunks_exact(row_bytes))
+        let index = |row: usize| {
+            self.selected.as_ref().map_or(self.covered.start + row as u64, |selected| selected[row])
+        };
+        self.packed.chunks_exact(row_bytes).enumerate().map(move |(row, bytes)| (index(row), bytes))
+    }
+
+    /// Cuts selected rows into chunks of at most `rows`, which together cover the same indexes.
+    pub fn into_pieces(self, rows: usize) -> impl Iterator<Item = Self> {
+        let mut rest = Some(self);
+        std::iter::from_fn(move || {
+            let mut piece = rest.take()?;
+            if let Some(selected) = piece.selected.as_mut().filter(|selected| selected.len() > rows) {
+                let packed = piece.packed.split_off(piece.packed.len() / selected.len() * rows);
+                let covered = selected[rows]..std::mem::replace(&mut piece.covered.end, selected[rows]);
+                rest = Some(Self { packed, covered, selected: Some(selected.split_off(rows)) });
+            }
+            Some(piece)
+        })
     }
 }
 
@@ -109,7 +128,7 @@ pub(crate) trait Source: Clone + Send + Sync + 'static {
     fn chunk(&self, indexes: Range<u64>) -> Chunk {
         let mut packed = vec![0; (indexes.end - indexes.start) as usize * self.packed_row_bytes()];
         self.write(indexes.start, self.packed_width(), &mut packed);
-        Chunk { packed, covered: indexes }
+        Chunk { packed, covered: indexes, selected: None }
     }
 
     /// The rows in a chunk, when each one's result takes `row_bytes`.

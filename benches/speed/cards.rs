@@ -17,18 +17,29 @@ pub fn deals() {
     let times = pool(1).install(|| race([vec![deal], vec![permute]]));
     print_row("packed bridge deals", "permutations of 52", times.map(|time| time / work.rows as f64));
 
-    against_dealer("PBN to /dev/null", "-n 2e6 --format pbn", 2e6, "produce 200000\naction printpbn", 2e5);
+    against_dealer(
+        "PBN to /dev/null",
+        &["-n", "2e6", "--format", "pbn"],
+        2e6,
+        "produce 200000\naction printpbn",
+        2e5,
+    );
+    let condition = "balanced = shape(north, any 4333 + any 4432 + any 5332)\ncondition balanced and hcp(north) >= 15 and hcp(north) <= 17 and hearts(south) > 4";
+    let flags = ["--end", "2e7", "--format", "raw", "--condition", condition];
+    let script = format!("generate 1000000\nproduce 1000000\n{condition}\naction average 1");
+    against_dealer("deals tried for 1NT opposite five hearts", &flags, 2e7, &script, 1e6);
 }
 
 /// Whole processes on one thread, each on enough deals to hide its start.
-fn against_dealer(name: &str, flags: &str, our_deals: f64, script: &str, its_deals: f64) {
+fn against_dealer(name: &str, flags: &[&str], our_deals: f64, script: &str, its_deals: f64) {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, script).unwrap();
     let mut dealer = Command::new("dealer");
     if dealer.args(["-s", "1"]).arg(file.path()).output().is_err() {
         return println!("| {name} | | dealer is not on PATH | | |");
     }
-    let ours = yates(&format!("deal bridge --seed 1 --threads 1 {flags}"));
+    let mut ours = yates("deal bridge --seed 1 --threads 1");
+    ours.args(flags);
     let [ours, dealer] = race([ours, dealer].map(|command| vec![quietly(command)]));
     print_row(name, "dealer", [ours / our_deals, dealer / its_deals]);
 }

@@ -1,21 +1,23 @@
 //! The engine for the `yates` Python package, which checks the arguments' types before they get here.
 
 mod pool;
+mod search;
 
 use numpy::{Element, PyArray2, PyArrayMethods, PyUntypedArrayMethods};
-use pyo3::exceptions::{PyRuntimeError, PyTypeError, PyValueError};
+use pyo3::exceptions::{PyLookupError, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
 fn to_python(error: yates::Error) -> PyErr {
     match error {
         yates::Error::Invalid { message, .. } => PyValueError::new_err(message),
+        yates::Error::NoMatch { .. } => PyLookupError::new_err(error.to_string()),
         other => PyRuntimeError::new_err(other.to_string()),
     }
 }
 
 enum Source {
     Permutations(yates::Permutations),
-    Deals(yates::Deals),
+    Deals(yates::Deals, Option<yates::Search>),
 }
 
 /// A validated request.
@@ -48,7 +50,12 @@ impl Engine {
             .fold(builder, |builder, labels| builder.strata(labels))
             .build()
             .map_err(to_python)?;
-        Ok(Self { size: size as usize, row_len: rows.row_len(), hands: Vec::new(), source: Source::Permutations(rows) })
+        Ok(Self {
+            size: size as usize,
+            row_len: rows.row_len(),
+            hands: Vec::new(),
+            source: Source::Permutations(rows),
+        })
     }
 
     #[staticmethod]
@@ -64,14 +71,36 @@ impl Engine {
         jokers: u32,
         give: Vec<(String, String)>,
         dead: String,
+        condition: &str,
     ) -> PyResult<Self> {
         let builder = yates::Deals::builder(game).seed(seed).stream(stream).players(players);
         let builder = builder.cards(cards).decks(decks).jokers(jokers).dead(dead);
         let builder = hands.into_iter().fold(builder, |builder, (name, size)| builder.hand(name, size));
         let builder = give.into_iter().fold(builder, |builder, (name, cards)| builder.give(name, cards));
         let deals = builder.build().map_err(to_python)?;
+        let search =
+            (!condition.is_empty()).then(|| deals.search(condition)).transpose().map_err(to_python)?;
         let hands = deals.hands().iter().map(|hand| (hand.name().into(), hand.places().len())).collect();
-        Ok(Self { size: deals.row_len().max(52), row_len: deals.row_len(), hands, source: Source::Deals(deals) })
+        Ok(Self {
+            size: deals.row_len().max(52),
+            row_len: deals.row_len(),
+            hands,
+            source: Source::Deals(deals, search),
+        })
+    }
+
+    fn search(
+        &self,
+        start: u64,
+        count: Option<u64>,
+        end: Option<u64>,
+        threads: Option<usize>,
+    ) -> PyResult<search::Search> {
+        let Source::Deals(_, Some(search)) = &self.source else {
+            return Err(PyTypeError::new_err("there is no condition"));
+        };
+        let batches = search.matches(start, count, end).map_err(to_python)?;
+        Ok(search::Search { batches: std::sync::Mutex::new(Box::new(batches)), threads })
     }
 
     /// Writes the rows from `start` on straight into `out`.
@@ -101,7 +130,7 @@ impl Engine {
             let part = &mut values[rows.start as usize * self.row_len..rows.end as usize * self.row_len];
             match &self.source {
                 Source::Permutations(permutations) => permutations.fill(start + rows.start, part),
-                Source::Deals(deals) => deals.fill(start + rows.start, part),
+                Source::Deals(deals, _) => deals.fill(start + rows.start, part),
             }
         })
     }

@@ -7,9 +7,17 @@ Row ``i`` depends only on the request and on ``i``, never on threads, batches or
 [[4, 1, 2, 0, 3], [3, 0, 4, 2, 1]]
 """
 
-from ._deals import Deals, card_names
+from ._deals import Deals, Matches, card_names
 from ._permutation_test import PermutationTestResult, permutation_test
 from ._permutations import Permutations
 from ._server import Server
 
-__all__ = ["Deals", "PermutationTestResult", "Permutations", "Server", "card_names", "permutation_test"]
+__all__ = [
+    "Deals",
+    "Matches",
+    "PermutationTestResult",
+    "Permutations",
+    "Server",
+    "card_names",
+    "permutation_test",
+]

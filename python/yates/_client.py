@@ -82,6 +82,8 @@ def messages(server: Server, method: str, fields: Mapping[str, Any]) -> Iterator
                 raise ValueError(error.details()) from None
             if code == "UNAUTHENTICATED":
                 raise PermissionError(f"{server.url}: {cause}") from None
+            if code == "NOT_FOUND":
+                raise LookupError(error.details()) from None
             if code not in _MAY_PASS:
                 raise RuntimeError(f"{server.url}: {cause}") from None
         finally:
@@ -96,13 +98,18 @@ def messages(server: Server, method: str, fields: Mapping[str, Any]) -> Iterator
 
 
 def _is_complete(rest: Any) -> bool:
-    return bool(rest.count == 0)
+    ended = hasattr(rest, "end") and rest.HasField("end") and rest.start >= rest.end
+    return bool(ended or rest.count == 0)
 
 
 def _advance(rest: Any, message: Any) -> None:
     """Checks that ``message`` is what comes next, and turns ``rest`` into the request for what follows."""
     end = message.next_start if hasattr(message, "next_start") else message.start + message.count
-    if message.seed != rest.seed or end - rest.start != message.count or message.count > rest.count:
+    if getattr(rest, "condition", ""):
+        follows = end - rest.start >= message.count == len(message.indexes)
+    else:
+        follows = end - rest.start == message.count
+    if not follows or message.seed != rest.seed or message.count > rest.count:
         raise RuntimeError(f"the server sent other rows than those from {rest.start} on")
     rest.start = end
     rest.count -= message.count

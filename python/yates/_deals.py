@@ -1,19 +1,35 @@
 """Card deals."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate
-from typing import Any, SupportsIndex, TypeVar
+from typing import Any, NamedTuple, SupportsIndex, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._arguments import U32_MAX, seed_or_drawn, text, whole, whole_or_none
+from ._arguments import U32_MAX, U64_MAX, seed_or_drawn, text, whole, whole_or_none
 from ._native import CARD_NAMES, Engine
 from ._server import Server
-from ._table import Table
+from ._table import BATCH_BYTES, Table, split
 
 _JOKER = len(CARD_NAMES) - 1
 _Value = TypeVar("_Value")
+
+
+# A Dask task tries this many deals by default: about a second's work.
+_DASK_SEARCH_DEALS = 1 << 24
+
+
+class Matches(NamedTuple):
+    """Deals that satisfy a condition, as numpy arrays or, from ``to_dask``, as Dask arrays.
+
+    Attributes:
+        indexes: Each deal's index, as uint64.
+        rows: The deals.
+    """
+
+    indexes: Any
+    rows: Any
 
 
 def card_names(codes: ArrayLike) -> NDArray[np.str_]:
@@ -56,6 +72,9 @@ class Deals(Table):
         jokers: Jokers added to each deck.
         give: From a hand's name to cards that it holds in every deal.
         dead: Cards that are never dealt.
+        condition: Keep only the deals that satisfy this, in the language of ``dealer``. ``batches`` and
+            ``to_dask`` then give :class:`Matches`, and indexing is an error.
+        end: Stop before this index.
 
     The other arguments are those of :class:`Permutations`.
     """
@@ -75,6 +94,8 @@ class Deals(Table):
         jokers: SupportsIndex = 0,
         give: Mapping[str, str] | None = None,
         dead: str = "",
+        condition: str = "",
+        end: SupportsIndex | None = None,
         dtype: DTypeLike = np.int64,
         threads: SupportsIndex | None = None,
         server: str | Server | None = None,
@@ -91,7 +112,9 @@ class Deals(Table):
             "jokers": whole("jokers", jokers, 0, U32_MAX),
             "give": [(name, text(f"give[{name!r}]", cards)) for name, cards in _by_hand("give", give or {})],
             "dead": text("dead", dead),
+            "condition": text("condition", condition),
         }
+        self._end = whole_or_none("end", end)
         super().__init__(fields, _JOKER, dtype, threads, server)
 
     def _make_engine(self) -> Engine:
@@ -114,3 +137,90 @@ class Deals(Table):
         if cards.shape != (self._row_len,):
             raise ValueError(f"row has shape {cards.shape}, but one deal has {self._row_len} cards")
         return {name: " ".join(cards[columns]) for name, columns in self.hands.items()}
+
+    def __getitem__(self, key: SupportsIndex | slice) -> NDArray[Any]:
+        """One deal, or the deals of a slice, which ``end`` cuts short."""
+        if self._fields["condition"]:
+            raise TypeError(
+                "deals with a condition can't be indexed: use batches(), which gives their indexes"
+            )
+        if self._end is not None:
+            if isinstance(key, slice):
+                stop = self._end if key.stop is None else min(whole("the slice's stop", key.stop), self._end)
+                key = slice(key.start, stop, key.step)
+            else:
+                key = whole("index", key, high=self._end - 1)
+        return super().__getitem__(key)
+
+    def batches(
+        self, count: SupportsIndex | None = None, start: SupportsIndex = 0, rows: SupportsIndex | None = None
+    ) -> Iterator[Any]:
+        """Up to ``count`` deals from index ``start``, or all before ``end``, at most ``rows`` at a time.
+
+        With a condition, each batch is a :class:`Matches`. Without ``end``, 100 million deals in a row with
+        no match raise ``LookupError``.
+        """
+        start, count = self._limits(start, count)
+        if not self._fields["condition"]:
+            return super().batches(count, start, rows)
+        rows = self._rows_per_part(rows, BATCH_BYTES)
+        return (
+            Matches(indexes[first : first + rows], deals[first : first + rows])
+            for indexes, deals in self._search(start, count, self._end)
+            for first in range(0, len(indexes), rows)
+        )
+
+    def to_dask(
+        self, count: SupportsIndex | None = None, start: SupportsIndex = 0, rows: SupportsIndex | None = None
+    ) -> Any:
+        """Like ``Permutations.to_dask``. With a condition it needs ``end`` and no ``count``: each task tries
+        ``rows`` indexes, and the result is a :class:`Matches` of arrays whose lengths are not yet known.
+        """
+        start, most = self._limits(start, count)
+        if not self._fields["condition"]:
+            return super().to_dask(most, start, rows)
+        if count is not None:
+            raise ValueError(
+                f"count is {count!r}, but a search is split by range: set end, and give no count"
+            )
+        import dask.array
+        from dask.delayed import delayed
+
+        ranges = split(range(start, start + most), whole_or_none("rows", rows, 1) or _DASK_SEARCH_DEALS)
+        parts = [delayed(self._search_range)(part.start, part.stop) for part in list(ranges) or [range(0)]]
+
+        def column(number: int, shape: tuple[float, ...], dtype: DTypeLike) -> Any:
+            return dask.array.concatenate(
+                [dask.array.from_delayed(part[number], shape, dtype) for part in parts]
+            )
+
+        return Matches(column(0, (np.nan,), np.uint64), column(1, (np.nan, self._row_len), self._dtype))
+
+    def _limits(self, start: SupportsIndex, count: SupportsIndex | None) -> tuple[int, int]:
+        """The first index, and the most deals that can come."""
+        if count is None and self._end is None:
+            raise ValueError("count is missing, and there is no end")
+        first = whole("start", start, high=U64_MAX if self._end is None else self._end)
+        most = U64_MAX if count is None else whole("count", count, high=U64_MAX - first)
+        return first, most if self._end is None else min(most, self._end - first)
+
+    def _search(self, start: int, count: int, end: int | None) -> Iterator[Matches]:
+        found: Iterator[tuple[Any, NDArray[Any]]]
+        if self._server is None:
+            found = self._engine.search(start, count, end, self._threads)
+        else:
+            from ._client import messages, rows_of
+
+            fields = {**self._request_fields(), "start": start, "count": count, "end": end}
+            found = (
+                (message.indexes, rows_of(message)) for message in messages(self._server, "Deal", fields)
+            )
+        for indexes, codes in found:
+            yield Matches(
+                np.asarray(indexes, np.uint64), codes.reshape(-1, self._row_len).astype(self._dtype)
+            )
+
+    def _search_range(self, start: int, end: int) -> tuple[NDArray[Any], NDArray[Any]]:
+        nothing = Matches(np.empty(0, np.uint64), np.empty((0, self._row_len), self._dtype))
+        indexes, rows = zip(nothing, *self._search(start, end - start, end), strict=True)
+        return np.concatenate(indexes), np.concatenate(rows)

@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from typing import Any
 
 from numpy.typing import NDArray
@@ -24,5 +25,9 @@ class Engine:
         jokers: int,
         give: list[tuple[str, str]],
         dead: str,
+        condition: str,
     ) -> Engine: ...
+    def search(
+        self, start: int, count: int | None, end: int | None, threads: int | None
+    ) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]: ...
     def fill(self, start: int, out: NDArray[Any], threads: int | None) -> None: ...

@@ -14,8 +14,8 @@ from ._server import Server
 if TYPE_CHECKING:
     import dask.array
 
-_BATCH_BYTES = 8 << 20
-_DASK_CHUNK_BYTES = 64 << 20
+BATCH_BYTES = 8 << 20
+DASK_CHUNK_BYTES = 64 << 20
 
 
 def split(indexes: range, rows: int) -> Iterator[range]:
@@ -89,7 +89,7 @@ class Table:
         self, count: SupportsIndex, start: SupportsIndex = 0, rows: SupportsIndex | None = None
     ) -> Iterator[NDArray[Any]]:
         """``count`` rows from row ``start``, in arrays of at most ``rows`` rows (default: about 8 MiB)."""
-        return map(self._rows, split(index_range(start, count), self._rows_per_part(rows, _BATCH_BYTES)))
+        return map(self._rows, split(index_range(start, count), self._rows_per_part(rows, BATCH_BYTES)))
 
     def to_dask(
         self, count: SupportsIndex, start: SupportsIndex = 0, rows: SupportsIndex | None = None
@@ -101,7 +101,7 @@ class Table:
         import dask.array
 
         indexes = index_range(start, count)
-        parts = split(indexes, self._rows_per_part(rows, _DASK_CHUNK_BYTES))
+        parts = split(indexes, self._rows_per_part(rows, DASK_CHUNK_BYTES))
         chunks = (tuple(map(len, parts)) or (0,), (self._row_len,))
         meta = np.empty((0, 0), self._dtype)
         make = partial(_dask_chunk, self, indexes.start)

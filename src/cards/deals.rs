@@ -91,6 +91,10 @@ impl Deals {
         codes.into_iter().map(|code| Card::from_code(code).expect("only cards are dealt")).collect()
     }
 
+    pub(super) fn is_one_standard_deck(&self) -> bool {
+        self.table.one_standard_deck
+    }
+
     /// Whether the four seats get 13 cards each from one standard deck.
     pub(crate) fn is_bridge(&self) -> bool {
         let hands = self.hands().iter().map(|hand| (hand.name(), hand.places().len()));

@@ -2,12 +2,16 @@
 
 use std::sync::Arc;
 
+use super::files::read_text;
+use super::note;
 use super::number::whole;
 use super::shared::{Format, Shared};
 use super::write::Run;
 use crate::DealsBuilder;
+use crate::cards::{MAX_CONDITION_BYTES, Quota};
 use crate::grpc::proto::{DealRequest, Encoding};
 use crate::output::{Encoder, HandLines, Npy, Pbn, Raw, Table};
+use crate::rows::require_seed_to_resume;
 
 /// Deal cards: a shuffled deck, a shoe, or hands of poker, bridge or skat
 #[derive(clap::Args)]
@@ -37,6 +41,12 @@ pub(super) struct Args {
     /// Cards that are never dealt
     #[arg(long, value_name = "CARDS", allow_hyphen_values = true)]
     dead: Option<String>,
+    /// Deal only what satisfies this, in the language of dealer; @FILE reads a file
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    condition: Option<String>,
+    /// Stop before this index; without --count, take every deal before it
+    #[arg(long, value_name = "I", value_parser = whole::<u64>)]
+    end: Option<u64>,
     #[command(flatten)]
     shared: Shared,
 }
@@ -51,7 +61,8 @@ Games:
   draw       5 each                     yates deal draw --players 4 -n 10 --format csv
   skat       10 each, and a skat of 2   yates deal skat
 
-Write cards as \"As Kd\", 10♥, \"SAQ5, HKJ\" or AQ5.KJ..84, in any letter case. X is a joker.";
+Write cards as \"As Kd\", 10♥, \"SAQ5, HKJ\" or AQ5.KJ..84, in any letter case. X is a joker.
+A condition reads like \"shape(north, any 4333 + any 4432) and hcp(north) >= 15\".";
 
 fn named<T>(text: &str, value: fn(&str) -> Result<T, String>) -> Result<(String, T), String> {
     let (name, rest) =
@@ -60,21 +71,36 @@ fn named<T>(text: &str, value: fn(&str) -> Result<T, String>) -> Result<(String,
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    let Args { game, players, hands, decks, jokers, give, shared, .. } = args;
+    let Args { game, players, hands, decks, jokers, give, end, shared, .. } = args;
     let (cards, dead) = (args.cards.unwrap_or_default(), args.dead.unwrap_or_default());
     let Shared { seed, stream, .. } = shared;
-    let indexes = shared.indexes()?;
+    require_seed_to_resume(shared.start, seed)?;
+    let quota = Quota::new(shared.start, shared.count, end)?;
+    let indexes = quota.plain();
+    let condition = args
+        .condition
+        .map(|text| match text.strip_prefix('@') {
+            Some(path) => read_text("condition", path.as_ref(), MAX_CONDITION_BYTES as u64),
+            None => Ok(text),
+        })
+        .transpose()?;
     let builder = DealsBuilder { game, seed, stream, players, hands, cards, decks, jokers, give, dead };
     let deals = builder.clone().build()?;
+    let search = condition.as_deref().map(|text| deals.search(text)).transpose()?;
+    if search.as_ref().is_some_and(|search| search.overridden() > 0) {
+        note(format_args!(
+            "warning: of several conditions only the last counts, as in dealer: join them with \"and\""
+        ));
+    }
+    // A search over a range may find far fewer deals than the range holds.
+    let sure_rows = if search.is_some() && end.is_some() { 0 } else { indexes.end - indexes.start };
     let colour =
         shared.writes_to_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let encoder: Arc<dyn Encoder> = match shared.format()? {
         Format::Text => Arc::new(Table::new(&deals, colour)),
         Format::Csv => Arc::new(HandLines::csv(&deals)),
         Format::Jsonl => Arc::new(HandLines::jsonl(&deals)),
-        Format::Npy => {
-            Arc::new(Npy::new(&deals, shared.dtype.unwrap_or_default(), indexes.end - indexes.start)?)
-        }
+        Format::Npy => Arc::new(Npy::new(&deals, shared.dtype.unwrap_or_default(), sure_rows)?),
         Format::Raw => Arc::new(Raw),
         Format::Pbn => Arc::new(Pbn::new(&deals, stream)?),
     };
@@ -82,8 +108,15 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let request = || DealRequest {
         start: shared.start,
         count: shared.count,
+        end,
+        condition: condition.unwrap_or_default(),
         encoding,
         ..builder.seed(seed).into_proto()
     };
-    Run { source: deals, seed, indexes, encoder, shared: &shared }.write(request)
+    match search {
+        Some(source) => {
+            Run { source, seed, indexes, search: Some(quota), encoder, shared: &shared }.write(request)
+        }
+        None => Run { source: deals, seed, indexes, search: None, encoder, shared: &shared }.write(request),
+    }
 }

@@ -10,6 +10,7 @@ mod remote;
 mod serve;
 mod shared;
 mod strata;
+mod summary;
 mod write;
 
 use std::io::{ErrorKind, IsTerminal, Write};

@@ -9,6 +9,7 @@ use super::strata::with_strata;
 use super::write::Run;
 use crate::grpc::proto::{Encoding, PermuteRequest};
 use crate::output::{Encoder, Lines, Npy, Raw};
+use crate::rows::{index_range, require_seed_to_resume};
 use crate::{Error, Permutations};
 
 /// Write random permutations of 0 to SIZE-1, one to a row
@@ -38,7 +39,8 @@ Examples:
   yates permute 52 -n 1e6 --seed 42 -o rows.npy    a million rows for numpy";
 
 pub(super) fn run(Args { size, take, first, strata, shared }: Args) -> anyhow::Result<()> {
-    let indexes = shared.indexes()?;
+    require_seed_to_resume(shared.start, shared.seed)?;
+    let indexes = index_range(shared.start, shared.count.unwrap_or(1))?;
     let mut builder =
         Permutations::builder(size).seed(shared.seed).stream(shared.stream).take(take).first(first);
     if let Some(path) = strata {
@@ -69,5 +71,5 @@ pub(super) fn run(Args { size, take, first, strata, shared }: Args) -> anyhow::R
         strata: builder.labels.unwrap_or_default(),
         ..Default::default()
     };
-    Run { source: rows, seed, indexes, encoder, shared: &shared }.write(request)
+    Run { source: rows, seed, indexes, search: None, encoder, shared: &shared }.write(request)
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
 
 const QUIET_TIME: Duration = Duration::from_millis(500);
 
@@ -18,6 +18,19 @@ impl Progress {
         let style = ProgressStyle::with_template(template).expect("the template is valid");
         let bar = if wanted { ProgressBar::new(total) } else { ProgressBar::hidden() };
         Self { bar: bar.with_style(style).with_finish(ProgressFinish::AndClear), began: Instant::now() }
+    }
+
+    /// Like `show`, with the counts of a search.
+    pub fn show_search(&self, done: u64, tried: u64, matched: u64) {
+        if self.began.elapsed() > QUIET_TIME {
+            self.bar.set_message(format!("({} tried, {} matched)", HumanCount(tried), HumanCount(matched)));
+        }
+        self.show(done);
+    }
+
+    /// Takes the bar off the terminal while `print` writes there.
+    pub fn hide_for<R>(&self, print: impl FnOnce() -> R) -> R {
+        if self.began.elapsed() > QUIET_TIME { self.bar.suspend(print) } else { print() }
     }
 
     pub fn show(&self, done: u64) {

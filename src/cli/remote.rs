@@ -33,20 +33,21 @@ pub(super) struct Remote {
 
 /// A message in the packed encoding.
 pub(super) trait Packed {
-    fn into_rows(self) -> (Option<PackedRows>, u64);
+    /// The rows, the index after them, and the indexes that a condition selected.
+    fn into_rows(self) -> (Option<PackedRows>, u64, Vec<u64>);
 }
 
 impl Packed for PermuteResponse {
-    fn into_rows(self) -> (Option<PackedRows>, u64) {
+    fn into_rows(self) -> (Option<PackedRows>, u64, Vec<u64>) {
         let end = self.start() + u64::from(self.count);
-        (self.packed, end)
+        (self.packed, end, Vec::new())
     }
 }
 
 impl Packed for DealResponse {
-    fn into_rows(self) -> (Option<PackedRows>, u64) {
+    fn into_rows(self) -> (Option<PackedRows>, u64, Vec<u64>) {
         let end = self.next_start();
-        (self.packed, end)
+        (self.packed, end, self.indexes)
     }
 }
 
@@ -78,10 +79,15 @@ impl Remote {
                     _ => anyhow!("cannot get row {start} from {url}: {}", describe(&status)),
                 });
             Some(message.and_then(|message| {
-                let (rows, end) = message.into_rows();
+                let (rows, end, indexes) = message.into_rows();
                 let rows = rows.filter(|rows| fits(rows, &source)).unwrap_or_default();
                 ensure!(rows.row_length > 0, "{url} sent rows that don't match the request");
-                Ok(Chunk { packed: rows.data.into(), covered: std::mem::replace(&mut start, end)..end })
+                let selected = (rows.data.is_empty() || !indexes.is_empty()).then_some(indexes);
+                Ok(Chunk {
+                    packed: rows.data.into(),
+                    covered: std::mem::replace(&mut start, end)..end,
+                    selected,
+                })
             }))
         }))
     }

@@ -1,7 +1,6 @@
 //! The flags of every command that writes rows.
 
 use std::io::IsTerminal;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
@@ -11,7 +10,6 @@ use super::remote::Remote;
 use crate::Error;
 use crate::error::require;
 use crate::output::Dtype;
-use crate::rows::{index_range, require_seed_to_resume};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(super) enum Format {
@@ -58,11 +56,6 @@ pub(super) struct Shared {
 }
 
 impl Shared {
-    pub fn indexes(&self) -> Result<Range<u64>, Error> {
-        require_seed_to_resume(self.start, self.seed)?;
-        index_range(self.start, self.count.unwrap_or(1))
-    }
-
     /// `None` for standard output.
     pub fn output(&self) -> Option<&Path> {
         self.output.as_deref().filter(|path| *path != "-")

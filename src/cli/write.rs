@@ -1,5 +1,6 @@
 //! Getting rows, from the workers or from a server, and writing them out in order.
 
+use std::io::{BufWriter, Seek, Write};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -9,7 +10,9 @@ use super::note;
 use super::progress::Progress;
 use super::remote::Packed;
 use super::shared::Shared;
+use super::summary::summary;
 use crate::batch::{Pipeline, Workers};
+use crate::cards::Quota;
 use crate::grpc::Resumable;
 use crate::output::{Destination, Encoder};
 use crate::rows::{Chunk, Source};
@@ -20,6 +23,9 @@ const PIPELINE_BYTES: usize = 256 << 20;
 /// A longer row is encoded as it is written, so that its text is never in memory as a whole.
 const MAX_ROW_BYTES_TO_ENCODE_AHEAD: usize = 8 << 20;
 
+/// Smaller writes are gathered, chunk by chunk.
+const WRITE_BYTES: usize = 16 << 10;
+
 /// Rows, and their encoding if a worker has made it already.
 type Piece = (Chunk, Option<Vec<u8>>);
 
@@ -27,7 +33,10 @@ type Piece = (Chunk, Option<Vec<u8>>);
 pub(super) struct Run<'a, S> {
     pub source: S,
     pub seed: u64,
+    /// The rows wanted, if every row counts.
     pub indexes: Range<u64>,
+    /// Where to stop, if the source selects among its rows.
+    pub search: Option<Quota>,
     pub encoder: Arc<dyn Encoder>,
     pub shared: &'a Shared,
 }
@@ -41,7 +50,19 @@ impl<S: Source> Run<'_, S> {
                 let chunks = remote.fetch(url, request(), self.source.clone(), self.indexes.start)?;
                 self.write_pieces(chunks.map(|chunk| Ok((chunk?, None))))
             }
-            None => self.write_pieces(self.make_pieces()?.map(|piece| Ok(piece?))),
+            None => {
+                let (mut pieces, mut search) = (self.make_pieces()?, self.search.clone());
+                self.write_pieces(std::iter::from_fn(|| match &mut search {
+                    None => Some(pieces.next()?.map_err(Into::into)),
+                    Some(quota) if quota.is_met() => None,
+                    Some(quota) => Some(
+                        pieces
+                            .next()?
+                            .and_then(|(chunk, _)| Ok((quota.admit(chunk)?, None)))
+                            .map_err(Into::into),
+                    ),
+                }))
+            }
         }
     }
 
@@ -50,9 +71,12 @@ impl<S: Source> Run<'_, S> {
         let workers = Workers::new(self.shared.threads)?;
         let row_bytes = source.packed_row_bytes();
         let step = source.chunk_rows(row_bytes);
-        let ahead = !encoder.is_verbatim() && row_bytes <= MAX_ROW_BYTES_TO_ENCODE_AHEAD;
+        // A search's rows can be numbered only once the earlier ones are counted.
+        let ahead =
+            self.search.is_none() && !encoder.is_verbatim() && row_bytes <= MAX_ROW_BYTES_TO_ENCODE_AHEAD;
         let depth = workers.depth(step * row_bytes, PIPELINE_BYTES);
-        Ok(Pipeline::new(&workers, self.indexes.clone(), step as u64, depth, move |indexes| {
+        let indexes = self.search.as_ref().map_or(self.indexes.clone(), Quota::searched);
+        Ok(Pipeline::new(&workers, indexes, step as u64, depth, move |indexes| {
             let chunk = source.chunk(indexes);
             let encoded = ahead.then(|| {
                 let mut bytes = Vec::with_capacity(8 * chunk.packed.len());
@@ -73,21 +97,64 @@ impl<S: Source> Run<'_, S> {
         if self.shared.seed.is_none() {
             note(format_args!("seed: {}", self.seed));
         }
-        let count = self.indexes.end - self.indexes.start;
-        let progress = Progress::new(count, !self.shared.writes_to_terminal());
         let out = destination.writer();
-        out.write_all(&self.encoder.header(count)?).with_context(failure)?;
-        let mut written = 0;
+        let (tried, written) =
+            if self.encoder.states_count() && self.search.as_ref().is_some_and(Quota::has_end) {
+                // The header has to wait for the count.
+                let mut spool = tempfile::tempfile().context("cannot make a temporary file")?;
+                let counts @ (_, written) =
+                    self.encode(pieces, &mut spool, || "cannot write a temporary file".into())?;
+                out.write_all(&self.encoder.header(written)?).with_context(failure)?;
+                spool.rewind().and_then(|()| std::io::copy(&mut spool, out)).with_context(failure)?;
+                counts
+            } else {
+                out.write_all(&self.encoder.header(self.indexes.end - self.indexes.start)?)
+                    .with_context(failure)?;
+                self.encode(pieces, out, failure)?
+            };
+        destination.finish().with_context(failure)?;
+        if self.search.is_some() {
+            note(format_args!("{}", summary(tried, written)));
+        }
+        Ok(())
+    }
+
+    /// Returns how many rows were tried, and how many written.
+    fn encode(
+        &self,
+        pieces: impl Iterator<Item = anyhow::Result<Piece>>,
+        out: &mut dyn Write,
+        failure: impl Fn() -> String,
+    ) -> anyhow::Result<(u64, u64)> {
+        let range = self.search.as_ref().filter(|quota| quota.has_end()).map(Quota::searched);
+        let goal = range.as_ref().unwrap_or(&self.indexes);
+        // A search can be silent for long, so it shows its progress even between deals on a terminal.
+        let progress =
+            Progress::new(goal.end - goal.start, self.search.is_some() || !self.shared.writes_to_terminal());
+        let (mut out, mut tried, mut written) = (BufWriter::with_capacity(WRITE_BYTES, out), 0, 0);
         for piece in pieces {
             let (chunk, encoded) = piece?;
-            match encoded {
-                Some(bytes) => out.write_all(&bytes),
-                None => self.encoder.encode(&chunk, written, out),
+            let mut write = || {
+                match &encoded {
+                    Some(bytes) => out.write_all(bytes),
+                    None => self.encoder.encode(&chunk, written, &mut out),
+                }
+                .and_then(|()| out.flush())
+            };
+            if self.search.is_some() && chunk.len() > 0 && self.shared.writes_to_terminal() {
+                progress.hide_for(write)
+            } else {
+                write()
             }
-            .with_context(failure)?;
-            written += chunk.len();
-            progress.show(written);
+            .with_context(&failure)?;
+            (tried, written) = (chunk.covered.end - self.indexes.start, written + chunk.len());
+            match self.search {
+                Some(_) => {
+                    progress.show_search(if range.is_some() { tried } else { written }, tried, written)
+                }
+                None => progress.show(written),
+            }
         }
-        destination.finish().with_context(failure)
+        Ok((tried, written))
     }
 }

@@ -51,16 +51,25 @@ impl sealed::Remainder<DealResponse> for DealRequest {
 
     fn advance(&mut self, message: &DealResponse) -> Result<(), Status> {
         let covered = message.next_start.and_then(|next| next.checked_sub(self.start));
-        check(covered == Some(message.count.into()), "starts at the wrong index")?;
+        let (count, selects) = (u64::from(message.count), !self.condition.is_empty());
+        check(
+            covered.is_some_and(|covered| covered == count || selects && covered > count),
+            "starts at the wrong index",
+        )?;
+        check(
+            !selects || message.indexes.len() + message.deals.len() == count as usize,
+            "lacks the deals' indexes",
+        )?;
         check_rows(message.count, message.deals.len(), message.packed.as_ref())?;
         adopt_seed(&mut self.seed, message.seed)?;
-        self.count = Some(rows_left(self.count.unwrap_or(1), message.count)?);
+        let owed = self.count.or(self.end.is_none().then_some(1));
+        self.count = owed.map(|owed| rows_left(owed, message.count)).transpose()?;
         self.start = message.next_start();
         Ok(())
     }
 
     fn is_complete(&self) -> bool {
-        self.count == Some(0)
+        self.count == Some(0) || self.end.is_some_and(|end| self.start >= end)
     }
 }
 

@@ -26,6 +26,11 @@ pub(crate) trait Encoder: Send + Sync {
 
     fn encode(&self, chunk: &Chunk, rows_before: u64, out: &mut dyn Write) -> io::Result<()>;
 
+    /// Whether the header depends on the number of rows.
+    fn states_count(&self) -> bool {
+        false
+    }
+
     /// Whether `encode` only copies, so that it can be skipped.
     fn is_verbatim(&self) -> bool {
         false

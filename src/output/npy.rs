@@ -92,6 +92,10 @@ impl Encoder for Npy {
         with_width!(self.packed_width, FROM => with_width!(self.dtype.width(), TO => widen::<FROM, TO>(&chunk.packed, out)))
     }
 
+    fn states_count(&self) -> bool {
+        true
+    }
+
     fn is_verbatim(&self) -> bool {
         cfg!(target_endian = "little") && self.packed_width == self.dtype.width()
     }

@@ -21,6 +21,10 @@ fn the_command_gives_the_local_bytes_in_every_format() {
         "permute 70000 -n 3 --format jsonl",
         "permute 5 -n 0 --format npy",
         "deal bridge -n 9000 --give N=SAK --stream 1 --format pbn",
+        "deal bridge -n 40 --condition hcp(north)>24 --format pbn",
+        "deal bridge --end 3e5 --start 7 --condition hcp(north)>26 --format npy",
+        "deal bridge --end 1e4 --condition 0 --format csv",
+        "deal skat --end 12 --start 9 --format csv",
         "deal holdem -n 50 --players 3 --dead 9c --start 9",
         "deal --hand a=3 --cards AsKs --jokers 1 --decks 2 -n 50 --format csv",
     ] {
@@ -33,7 +37,11 @@ fn the_command_gives_the_local_bytes_in_every_format() {
 
 #[test]
 fn the_command_survives_a_killed_server() {
-    for arguments in ["permute 52 -n 1e6 --format raw", "deal bridge -n 1e6 --format raw"] {
+    for arguments in [
+        "permute 52 -n 1e6 --format raw",
+        "deal bridge -n 1e6 --format raw",
+        "deal bridge --end 2e6 --condition hcp(north)>9 --format raw",
+    ] {
         let server = Server::start("");
         let mut command = yates(&format!("{arguments} --server {}", server.url()));
         let mut run = Running(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap());

@@ -4,6 +4,7 @@
 
 mod audit;
 mod client;
+mod conditions;
 mod deal_cli;
 mod deal_grpc;
 mod deal_library;

@@ -2,14 +2,20 @@
 
 use std::ops::Range;
 
+use futures_util::stream::{self, BoxStream, StreamExt};
+
 use super::Limits;
 use crate::Error;
+use crate::batch::{Pipeline, Workers};
 use crate::error::require;
 use crate::grpc::proto::{Algorithm, Encoding, PackedRows};
 use crate::rows::{Source, index_range, require_seed_to_resume};
 
 /// More than the numbers and headers of a message need.
 pub(super) const ENVELOPE_BYTES: usize = 64;
+
+/// The chunks that a stream makes ahead of its client.
+pub(super) const DEPTH: usize = 3;
 
 pub(super) trait Job: Sized + Send + Sync + 'static {
     type Request: prost::Message + 'static;
@@ -21,6 +27,22 @@ pub(super) trait Job: Sized + Send + Sync + 'static {
     fn message(&self, indexes: Range<u64>) -> Self::Message;
 
     fn rows(message: &Self::Message) -> u32;
+
+    /// The messages of a plan that has some indexes.
+    fn messages(self, plan: Plan, workers: &Workers) -> BoxStream<'static, Result<Self::Message, Error>> {
+        one_message_per_chunk(self, plan, workers)
+    }
+}
+
+pub(super) fn one_message_per_chunk<J: Job>(
+    job: J,
+    plan: Plan,
+    workers: &Workers,
+) -> BoxStream<'static, Result<J::Message, Error>> {
+    let chunks = Pipeline::new(workers, plan.indexes, plan.chunk_rows as u64, DEPTH, move |indexes| {
+        job.message(indexes)
+    });
+    stream::unfold(chunks, async |mut chunks| Some((chunks.next_chunk().await?, chunks))).boxed()
 }
 
 /// How a job is cut into messages.

@@ -81,6 +81,7 @@ impl From<Error> for Status {
                 let details = ErrorDetails::with_bad_request_violation(field, &message);
                 Self::with_error_details(Code::InvalidArgument, message, details)
             }
+            Error::NoMatch { .. } => Self::not_found(error.to_string()),
             Error::Internal(message) => Self::internal(message),
         }
     }

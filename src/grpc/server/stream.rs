@@ -5,16 +5,12 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::Stream;
+use futures_util::{Stream, StreamExt};
 use tonic::Status;
 
 use super::call::{Call, shutting_down};
-use super::job::{Job, Plan};
-use crate::batch::Pipeline;
+use super::job::{DEPTH, Job, Plan};
 use crate::rows::CHUNK_BYTES;
-
-/// The chunks that a stream makes ahead of its client.
-const DEPTH: usize = 3;
 
 /// The encoded chunks that tonic, hyper and h2 can hold between them.
 const CHUNKS_IN_TRANSPORT: usize = 3;
@@ -39,8 +35,7 @@ pub(super) fn messages<J: Job>(
         return Ok(Box::pin(futures_util::stream::iter([Ok(job.message(plan.indexes))])));
     }
     let deadline = timeout.and_then(|timeout| call.began.checked_add(timeout));
-    let make = move |indexes| job.message(indexes);
-    let chunks = Pipeline::new(&call.state.workers, plan.indexes, plan.chunk_rows as u64, DEPTH, make);
+    let chunks = job.messages(plan, &call.state.workers);
     Ok(Box::pin(futures_util::stream::try_unfold((chunks, call), move |(mut chunks, call)| async move {
         let message = tokio::select! {
             biased;
@@ -48,7 +43,7 @@ pub(super) fn messages<J: Job>(
             Some(()) = futures_util::future::OptionFuture::from(deadline.map(tokio::time::sleep_until)) => {
                 return Err(Status::deadline_exceeded("the deadline passed before all rows were sent"));
             }
-            message = chunks.next_chunk() => message.transpose()?,
+            message = chunks.next() => message.transpose()?,
         };
         Ok(message
             .inspect(|message| call.note_rows(J::rows(message)))

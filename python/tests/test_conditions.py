@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from yates import Deals
+
+END = 50_000
+ALL = Deals("bridge", 1)[:END]
+INDEXES = np.flatnonzero(np.maximum(ALL[:, :13] // 4 - 8, 0).sum(axis=1) >= 18)
+
+
+def strong(**options):
+    return Deals("bridge", 1, condition="hcp(north) >= 18", **options)
+
+
+def test_batches_carry_the_matches_and_their_indexes(server):
+    for deals, count, expected in [
+        (strong(end=END, server=server), None, INDEXES),
+        (strong(server=server), 700, INDEXES[:700]),
+    ]:
+        batches = list(deals.batches(count, rows=100))
+        assert all(0 < len(batch.rows) <= 100 for batch in batches)
+        assert np.array_equal(np.concatenate([batch.indexes for batch in batches]), expected)
+        assert np.array_equal(np.concatenate([batch.rows for batch in batches]), ALL[expected])
+
+
+def test_dask_splits_a_search_by_range(client):
+    indexes, rows = client.compute(list(strong(end=END).to_dask(start=9, rows=7000)), sync=True)
+    assert np.array_equal(indexes, INDEXES[INDEXES >= 9]) and np.array_equal(rows, ALL[indexes])
+    assert strong(end=0).to_dask().rows.compute().shape == (0, 52)
+
+
+def test_end_cuts_plain_deals_short():
+    deals = Deals("bridge", 1, end=10)
+    assert np.array_equal(deals[4:], ALL[4:10]) and np.array_equal(next(deals.batches(99)), ALL[:10])
+
+
+def test_what_cannot_work_is_an_error(server):
+    with pytest.raises(LookupError, match="matches the condition"):
+        list(Deals("bridge", 1, condition="0", server=server).batches(1, start=2**64 - 9999))
+    with pytest.raises(ValueError, match="line 1, column 5"):
+        Deals("bridge", condition="hcp(")
+    with pytest.raises(TypeError, match="use batches"):
+        strong()[0]
+    with pytest.raises(ValueError, match="count is missing"):
+        strong().batches()
+    with pytest.raises(ValueError, match="set end"):
+        strong().to_dask(5)

@@ -1,0 +1,169 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use crate::Deals;
+
+/// The value of `text` for each of these bridge deals.
+fn values(text: &str, deals: &[u8]) -> Result<Vec<i32>, String> {
+    let bridge = Deals::builder("bridge").seed(0).build().unwrap();
+    let program = super::compile(text, bridge.hands()).map_err(|error| error.to_string())?;
+    let mut values = Vec::new();
+    program.evaluate(deals, 52, |_, value| values.push(value));
+    Ok(values)
+}
+
+/// With the cards in order, north holds the twos, threes and fours, and the five of clubs.
+fn value(text: &str) -> Result<i32, String> {
+    values(text, &Vec::from_iter(0..52)).map(|values| values[0])
+}
+
+#[test]
+fn statements_comments_and_arithmetic_at_the_edges() {
+    for (text, expected) in [
+        ("a = 2 b = a * a condition b + a", 6),
+        ("# one\r\nnothing = 1 // two\r/* three\n */ condition /**/ nothing + 1 # four", 2),
+        ("condition 0 condition 7", 7),
+        ("android = 1 order = 2 android + order", 3),
+        ("7 / 0 + 7 % 0", 0),
+        ("2147483647 + 1", i32::MIN),
+        ("(2147483647 + 1) / -1 + (2147483647 + 1) % -1", i32::MIN),
+        ("- -3 * !not 5", 3),
+        ("hascard(N, 5c) + shape(North, 3334) + -hcp(west)", 2 - 37),
+    ] {
+        assert_eq!(value(text), Ok(expected), "{text}");
+    }
+}
+
+#[test]
+fn a_fault_is_pointed_at() {
+    assert_eq!(
+        value("a = 1\r\nhcp(north) >= and a").unwrap_err(),
+        "condition, line 2, column 15: expected a value\n  hcp(north) >= and a\n                ^"
+    );
+    let doubling: String = (0..30).map(|level| format!("a{} = a{level} + a{level}\n", level + 1)).collect();
+    for (text, message) in [
+        ("hcp(north", "column 10: expected \")\" or \",\""),
+        ("hcp(north) = 15", "column 12: expected a value or an operator"),
+        ("1 & 2", "column 3"),
+        ("♠ > 2", "column 1"),
+        ("hcp(nort) > 1", "column 5: there is no hand \"nort\""),
+        ("hcp(north, trumps)", "\"trumps\" is not spades"),
+        ("spades(north, hearts)", "spades takes one hand"),
+        ("hascard(north, X)", "\"X\" is not a card"),
+        ("HCP(north)", "\"HCP\" is neither a function"),
+        ("shape(north, 4444)", "4444 has 16 cards, but north holds 13"),
+        ("shape(north, 433)", "expected a shape"),
+        ("a = 1 a = 2 a", "column 7: \"a\" is defined twice"),
+        ("a = 1", "there is no condition"),
+        ("2147483648", "numbers go up to"),
+        ("1 /* open", "never closed"),
+        ("produce 10\n1", "dealer's produce is not supported: use --count"),
+        ("1\npredeal north SA", "line 2, column 1: dealer's predeal is not supported: use --give"),
+        ("1 action printall", "use --format"),
+        ("1 + tricks(north, notrump) > 8", "column 5: dealer's tricks"),
+        (&"(".repeat(60_000), "nested more than 64 deep"),
+        (&"1?1:".repeat(15_000), "nested more than 64 deep"),
+        (&format!("a0 = 1\n{doubling}a30"), "more than 1000000 terms"),
+        (&format!("shape(north,{})", " xxxx".repeat(2001)), "more than 2000 shapes"),
+        (&"1".repeat(70_000), "70000 bytes long"),
+    ] {
+        let error = value(text).unwrap_err();
+        assert!(error.contains(message) && error.len() < 400, "{error}");
+    }
+}
+
+#[test]
+fn long_and_deep_conditions_within_the_limits_work() {
+    assert_eq!(value(&format!("{}1{}", "(1||1&&1==1<1+1*".repeat(64), ")".repeat(64))), Ok(1));
+    assert_eq!(value(&format!("0{}", "+1".repeat(30_000))), Ok(30_000));
+    assert_eq!(value(&format!("{}5", "!".repeat(60_000))), Ok(1));
+}
+
+const TOKENS: &str = "( ) ( ) , , ? : = == < + - * / % ! && or not any shape( hcp( hascard( spades north west AS 4333 x5xx \
+                      0 7 2147483647 a b condition action # // /* */ \n \r ♠";
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn any_text_gives_a_value_or_a_position(
+        tokens in prop::collection::vec((prop::sample::select(Vec::from_iter(TOKENS.split(' '))), " ?"), 0..12),
+    ) {
+        let text: String = tokens.iter().flat_map(|(token, gap)| [*token, gap]).collect();
+        match value(&text) {
+            Ok(plain) => prop_assert_eq!(value(&format!("/* ( */ # )\n{text}\nunused = 1 / 0")), Ok(plain)),
+            Err(error) => prop_assert!(error.starts_with("condition, line "), "{}", error),
+        }
+    }
+}
+
+mod dealer {
+    use std::process::Command;
+
+    use super::values;
+    use crate::Card;
+
+    fn expressions() -> Vec<String> {
+        let suits = ["spades", "heart", "diamonds", "club"];
+        let counts = "hcp hcps control controls loser losers ten tens jack jacks queen queens king kings ace aces \
+                      top2 top3 top4 top5 c13 pt0 pt1 pt2 pt3 pt4 pt5 pt6 pt7 pt8 pt9";
+        let shapes = "any 4333 + any 4432 + any 5332 - 5xxx - x5xx,xx6x + xx7x - any 4xxx,any 44xx,any 0xxx + any 1xxx,\
+                      xxxx - 4xxx + 44xx,4333 x2xx -3244,any 5x3x";
+        let mut all = Vec::new();
+        for (hand, suit) in ["north", "east", "south", "west"].into_iter().zip(suits) {
+            all.extend(suits.map(|suit| format!("{suit}({hand})")));
+            all.extend(
+                counts
+                    .split_whitespace()
+                    .flat_map(|count| [format!("{count}({hand})"), format!("{count}({hand}, {suit})")]),
+            );
+            all.extend(shapes.split(',').map(|shape| format!("shape({hand}, {shape})")));
+            all.extend(["AS", "TH", "2D", "9C"].map(|card| format!("hascard({hand}, {card})")));
+        }
+        // Every pair of operators, which settles precedence and grouping. No divisor can be 0.
+        let operators = ["||", "or", "&&", "and", "==", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "%"];
+        for one in operators {
+            all.extend(operators.map(|other| {
+                format!("(aces(north) - 2) {one} (kings(east) + 1) {other} (queens(west) + 1)")
+            }));
+            all.push(format!(
+                "not aces(north) {one} 2 ? jacks(north) : ! tens(west) ? 8 : tens(north) {one} 1"
+            ));
+        }
+        all
+    }
+
+    #[test]
+    #[ignore = "needs dealer"]
+    fn every_function_and_operator_agrees_with_dealer() {
+        const DEALS: usize = 2000;
+        let expressions = expressions();
+        let prints: String = expressions.iter().map(|text| format!("printes({text}, \"|\"),\n")).collect();
+        let script = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&script, format!("produce {DEALS}\naction {prints} printoneline")).unwrap();
+        let output = Command::new("dealer").args(["-s", "1"]).arg(script.path()).output().unwrap();
+        let lines = String::from_utf8(output.stdout).unwrap();
+
+        let (mut deals, mut theirs) = (Vec::new(), Vec::new());
+        for (numbers, hands) in lines.lines().filter_map(|line| line.rsplit_once('|')) {
+            theirs.push(Vec::from_iter(numbers.split('|').map(|number| number.parse::<i32>().unwrap())));
+            for hand in hands.split_whitespace().skip(1).step_by(2) {
+                deals.extend(
+                    crate::cards::read::read_cards("hand", hand).unwrap().into_iter().map(Card::code),
+                );
+            }
+        }
+        assert_eq!(
+            (theirs.len(), deals.len()),
+            (DEALS, 52 * DEALS),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        for (number, text) in expressions.iter().enumerate() {
+            assert!(
+                values(text, &deals).unwrap().into_iter().eq(theirs.iter().map(|row| row[number])),
+                "{text}"
+            );
+        }
+    }
+}

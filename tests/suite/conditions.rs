@@ -1,0 +1,147 @@
+use tonic::Code;
+use yates::Deals;
+use yates::grpc::proto::{DealRequest, Encoding};
+
+use crate::deal_grpc::{hands_in, messages};
+use crate::process::{Server, yates};
+use crate::support::{ENDLESS, assert_fails, bytes_of, text_of, until_idle};
+
+const END: u64 = 60_000;
+const CONDITION: &str = "strong = hcp(north) >= 15\ncondition strong and hearts(south) > 4";
+
+fn bridge() -> Deals {
+    Deals::builder("bridge").seed(1).give("south", "HAK").build().unwrap()
+}
+
+/// The indexes and cards of the matches below `END`, found without the condition language.
+fn expected() -> (Vec<u64>, Vec<u8>) {
+    let mut all = vec![0u8; 52 * END as usize];
+    bridge().fill(0, &mut all).unwrap();
+    let matches = (0..).zip(all.chunks(52)).filter(|(_, deal)| {
+        let points: u8 = deal[..13].iter().map(|card| (card / 4).saturating_sub(8)).sum();
+        points >= 15 && deal[26..39].iter().filter(|&card| card % 4 == 2).count() > 4
+    });
+    let (indexes, deals): (Vec<_>, Vec<_>) = matches.unzip();
+    (indexes, deals.concat())
+}
+
+#[test]
+fn pieces_and_resumed_runs_find_the_unconditioned_deals_that_match() {
+    let search = bridge().search(CONDITION).unwrap();
+    for (threads, count, piece) in
+        [(1, None, END), (3, None, 7777), (2, Some(100), END), (4, Some(1000), 25_000)]
+    {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let (mut start, mut found) = (0, (Vec::new(), Vec::new()));
+        while start < END {
+            let batches = search.matches(start, count, Some(END.min(start + piece))).unwrap();
+            for batch in pool.install(|| batches.collect::<Result<Vec<_>, _>>()).unwrap() {
+                found.0.extend(batch.indexes);
+                found.1.extend(batch.codes);
+                start = batch.next_start;
+            }
+        }
+        assert!(found == expected() && found.0.len() > 1000);
+    }
+}
+
+#[test]
+fn the_command_finds_them_and_reports_the_share() {
+    let (indexes, deals) = expected();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, format!("\u{feff}{}", CONDITION.replace('\n', "\r\n"))).unwrap();
+    let command = |flags| {
+        yates(&format!("deal bridge --seed 1 --give S=HAK --condition @{} {flags}", file.path().display()))
+    };
+    assert!(bytes_of(&mut command("--end 6e4 --threads 3 --format raw")) == deals);
+    let npy = bytes_of(&mut command("--end 6e4 --format npy --dtype uint8"));
+    assert!(npyz::NpyFile::new(&npy[..]).unwrap().into_vec::<u8>().unwrap() == deals);
+
+    let output = command("-n 500 --format csv").output().unwrap();
+    let csv = String::from_utf8(output.stdout).unwrap();
+    assert!(
+        csv.lines()
+            .skip(1)
+            .map(|line| line.split(',').next().unwrap().parse::<u64>().unwrap())
+            .eq(indexes[..500].to_vec())
+    );
+    assert!(
+        String::from_utf8(output.stderr)
+            .unwrap()
+            .starts_with(&format!("tried {} deals, 500 matched: ", indexes[499] + 1))
+    );
+    assert!(text_of(&mut command("-n 3 --format pbn")).contains("[Board \"3\"]"));
+    assert_eq!(text_of(&mut command("-n 0")), "");
+}
+
+fn request(condition: &str, encoding: Encoding) -> DealRequest {
+    let mut request = DealRequest::default();
+    (request.game, request.seed, request.condition) = ("bridge".into(), Some(1), condition.into());
+    request.give.insert("south".into(), "HAK".into());
+    request.set_encoding(encoding);
+    request
+}
+
+#[tokio::test]
+async fn the_server_finds_them_and_every_next_start_resumes() {
+    let (server, (indexes, deals)) = (Server::start(""), expected());
+    for encoding in [Encoding::Readable, Encoding::Packed] {
+        let (mut request, mut found) = (request(CONDITION, encoding), Vec::new());
+        (request.count, request.end) = (Some(700), Some(END));
+        while request.start < END {
+            for message in messages(&server, request.clone()).await.unwrap() {
+                found.extend(message.deals.iter().map(|deal| deal.index()).chain(message.indexes.clone()));
+                request.start = message.next_start();
+                assert_eq!(found, indexes[..indexes.partition_point(|&index| index < request.start)]);
+                let last_north =
+                    deals.chunks(52).nth(found.len() - 1).map(|deal| crate::support::names(&deal[..13]));
+                assert!(
+                    hands_in(message).pop().is_none_or(|hands| Some(&hands["north"]) == last_north.as_ref())
+                );
+            }
+        }
+        assert_eq!(found, indexes);
+    }
+    let mut everything = request("1", Encoding::Readable);
+    everything.end = Some(9000);
+    let messages = messages(&server, everything).await.unwrap();
+    assert!(messages.iter().flat_map(|message| &message.deals).map(|deal| deal.index()).eq(0..9000));
+    assert!(messages.iter().all(|message| message.next_start() == message.deals.last().unwrap().index() + 1));
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_fruitless_search_reports_progress_and_can_be_cancelled() {
+    let server = Server::start("");
+    let mut request = request("hcp(north) > 37", Encoding::Packed);
+    request.end = Some(ENDLESS);
+    let mut stream = server.stub().await.deal(request.clone()).await.unwrap().into_inner();
+    let [first, second] =
+        [stream.message().await, stream.message().await].map(|message| message.unwrap().unwrap());
+    assert!(first.count == 0 && 0 < first.next_start() && first.next_start() < second.next_start());
+    drop(stream);
+    until_idle(&server).await;
+
+    (request.start, request.end) = (u64::MAX - 5000, None);
+    assert_eq!(messages(&server, request).await.unwrap_err().code(), Code::NotFound);
+}
+
+#[test]
+fn an_impossible_condition_fails_and_bad_input_is_refused() {
+    let impossible = "deal --hand north=1 --seed 1 --condition hcp(north)>37";
+    assert_fails(&mut yates(impossible), 1, "none of the 100000000 deals from index 0 on matches");
+    assert_eq!(text_of(&mut yates(&format!("{impossible} --end 1e4"))), "");
+    assert!(
+        text_of(&mut yates("deal holdem --seed 1 --condition aces(p2)==2&&shape(board,5xxx) --format csv"))
+            .contains(",A")
+    );
+    for (arguments, message) in [
+        ("bridge --condition hcp(north)>", "line 1, column 12: expected a value"),
+        ("bridge --condition=", "there is no condition"),
+        ("bridge --condition @missing", "cannot read condition missing"),
+        ("skat --condition 1", "exactly one 52-card deck"),
+        ("bridge --seed 1 --start 5 --end 4", "end is 4, but start is already 5"),
+    ] {
+        assert_fails(&mut yates(&format!("deal {arguments}")), 2, message);
+    }
+}
