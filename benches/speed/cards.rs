@@ -5,17 +5,17 @@ use std::process::Command;
 
 use crate::peers::{Work, ours};
 use crate::process::yates;
-use crate::timing::{Way, duration, pool, quietly, race, table_head};
+use crate::timing::{COMPARISON, Way, pool, print_comparison, quietly, race, table_head};
 
 pub fn deals() {
-    table_head(&["work", "Yates", "compared with", "its time", "×"]);
+    table_head(&COMPARISON);
     let work = Work::new(52, 52);
     let (bridge, mut out) =
         (yates::Deals::builder("bridge").seed(1).build().unwrap(), vec![0u8; work.rows * 52]);
     let deal: Way = Box::new(move || bridge.fill(0, black_box(&mut out)).unwrap());
     let permute = ours::<u8>(work, &work.request().build().unwrap());
     let times = pool(1).install(|| race([vec![deal], vec![permute]]));
-    print_row("packed bridge deals", "permutations of 52", times.map(|time| time / work.rows as f64));
+    print_comparison("packed bridge deals", "permutations of 52", times.map(|time| time / work.rows as f64));
 
     against_dealer(
         "PBN to /dev/null",
@@ -41,9 +41,5 @@ fn against_dealer(name: &str, flags: &[&str], our_deals: f64, script: &str, its_
     let mut ours = yates("deal bridge --seed 1 --threads 1");
     ours.args(flags);
     let [ours, dealer] = race([ours, dealer].map(|command| vec![quietly(command)]));
-    print_row(name, "dealer", [ours / our_deals, dealer / its_deals]);
-}
-
-fn print_row(name: &str, peer: &str, [ours, theirs]: [f64; 2]) {
-    println!("| {name} | {} | {peer} | {} | {:.2} |", duration(ours), duration(theirs), theirs / ours);
+    print_comparison(name, "dealer", [ours / our_deals, dealer / its_deals]);
 }

@@ -2,6 +2,8 @@
 
 mod audit;
 mod cards;
+mod chart;
+mod outlets;
 mod peers;
 #[path = "../../tests/suite/process.rs"]
 mod process;
@@ -10,8 +12,14 @@ mod shuffle;
 mod timing;
 
 fn main() {
+    if std::env::args().any(|argument| argument == shuffle::SCALAR_ROW) {
+        return shuffle::scalar_row();
+    }
     let sections: &[(&str, fn())] = &[
-        ("shuffle", shuffle::against_peers),
+        ("shuffle", shuffle::full_rows),
+        ("other", shuffle::other_rows),
+        ("outlets", outlets::outlets),
+        ("seeking", shuffle::seeking),
         ("threads", shuffle::two_threads),
         ("deals", cards::deals),
         ("audit", audit::audit),

@@ -105,3 +105,49 @@ pub fn fastrand<T: Item>(work: Work) -> Way<'static> {
         0
     })
 }
+
+pub fn fastrand_by_stratum<T: Item>(work: Work, stratum: usize) -> Way<'static> {
+    let mut generator = fastrand::Rng::with_seed(1);
+    from_identity::<T>(work, move |items| {
+        let mut local = generator.clone();
+        // A constant length lets the compiler unroll a pair's shuffle.
+        match stratum {
+            2 => items.as_chunks_mut::<2>().0.iter_mut().for_each(|pair| local.shuffle(pair)),
+            _ => items.chunks_exact_mut(stratum).for_each(|stratum| local.shuffle(stratum)),
+        }
+        generator = local;
+        0
+    })
+}
+
+pub fn index_sample(work: Work) -> Way<'static> {
+    let (mut generator, mut out) = (Xoshiro256PlusPlus::seed_from_u64(1), vec![0u32; work.rows * work.take]);
+    Box::new(move || {
+        for row in black_box(&mut out).chunks_exact_mut(work.take) {
+            let sample = rand::seq::index::sample(&mut generator, work.size, work.take);
+            row.iter_mut().zip(sample).for_each(|(out, index)| *out = index as u32);
+        }
+    })
+}
+
+/// A floor for any shuffle that swaps: the targets are known beforehand.
+pub fn swaps_alone(work: Work) -> Way<'static> {
+    let mut generator = fastrand::Rng::with_seed(1);
+    let rows = work.rows.min((1 << 15) / work.size).max(1);
+    let targets: Vec<_> =
+        (0..rows * work.size).map(|at| generator.usize(at % work.size..work.size) as u32).collect();
+    let mut number = 0;
+    from_identity::<u32>(work, move |items| {
+        number = if number + 1 == rows { 0 } else { number + 1 };
+        (0..items.len())
+            .zip(&targets[number * work.size..])
+            .for_each(|(position, &target)| items.swap(position, target as usize));
+        0
+    })
+}
+
+/// A floor for anything: the rows' bytes are only written.
+pub fn writing_alone<T: Item>(work: Work) -> Way<'static> {
+    let mut out = vec![T::default(); work.rows * work.take];
+    Box::new(move || bytemuck::cast_slice_mut::<T, u8>(black_box(&mut out)).fill(1))
+}

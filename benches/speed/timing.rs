@@ -48,3 +48,9 @@ pub fn duration(seconds: f64) -> String {
 pub fn table_head(columns: &[&str]) {
     println!("| {} |\n|{}", columns.join(" | "), " --- |".repeat(columns.len()));
 }
+
+pub const COMPARISON: [&str; 5] = ["work", "Yates", "compared with", "its time", "×"];
+
+pub fn print_comparison(name: &str, peer: &str, [ours, theirs]: [f64; 2]) {
+    println!("| {name} | {} | {peer} | {} | {:.2} |", duration(ours), duration(theirs), theirs / ours);
+}

@@ -54,6 +54,18 @@ fn the_reference_gives_the_known_answers() {
     assert!(checked >= 19);
 }
 
+/// Without this, the tests below could pass without ever running the vector kernel.
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+#[test]
+fn the_vector_kernel_is_chosen_where_the_cpu_has_it() {
+    #[cfg(target_arch = "x86_64")]
+    let capable = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2");
+    #[cfg(target_arch = "aarch64")]
+    let capable = cfg!(target_endian = "little");
+    let kernel = Kernel::fastest(Shape { size: 52, take: 52, first: 0 }, None);
+    assert_eq!(matches!(kernel, Kernel::Lanes(_)), capable && std::env::var_os("YATES_NO_VECTOR").is_none());
+}
+
 #[test]
 fn kernels_agree_at_every_size_of_the_lanes() {
     for size in 1..=260 {
