@@ -139,13 +139,9 @@ impl Engine {
 #[pymodule]
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     // Builds the jump tables now, so that no fork can catch another thread halfway through them.
-    yates::Permutations::builder(1 << 16)
-        .take(1)
-        .seed(0)
-        .build()
-        .map_err(to_python)?
-        .rows(1..3)
-        .for_each(drop);
+    let farthest =
+        yates::Permutations::builder(1 << 16).take(1).seed(0).stream(u64::MAX).build().map_err(to_python)?;
+    farthest.rows(u64::MAX - 3..u64::MAX).for_each(drop);
     let names: Vec<_> =
         (0..=u8::MAX).filter_map(yates::Card::from_code).map(|card| card.to_string()).collect();
     module.add("CARD_NAMES", names)?;

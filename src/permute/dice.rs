@@ -23,7 +23,7 @@ impl Group {
     }
 
     #[inline(always)]
-    fn accepts(&self, word: u64) -> bool {
+    pub fn accepts(&self, word: u64) -> bool {
         word.wrapping_mul(self.product) >= self.threshold
     }
 
@@ -43,17 +43,6 @@ impl Group {
     pub fn discard(&self, generator: &mut Generator, mut rows: usize) {
         while rows > 0 {
             rows -= usize::from(self.accepts(generator.next_u64()));
-        }
-    }
-
-    /// Fills `words` with accepted words. Up to 1 in 16 is rejected, too many for a branch, so a
-    /// rejected word is overwritten instead.
-    #[inline(always)]
-    pub fn draw(&self, generator: &mut Generator, words: &mut [u64]) {
-        let mut filled = 0;
-        while let Some(slot) = words.get_mut(filled) {
-            *slot = generator.next_u64();
-            filled += usize::from(self.accepts(*slot));
         }
     }
 }
@@ -111,18 +100,4 @@ pub(super) fn roll(word: &mut u64, bound: usize) -> usize {
     let wide = u128::from(*word) * bound as u128;
     *word = wide as u64;
     (wide >> 64) as usize
-}
-
-/// Draws a block's words: `block_rows` for each group, at the start of its `stride` of `words`.
-#[inline(never)]
-pub(super) fn draw_block(
-    mut generator: Generator,
-    groups: &[Group],
-    block_rows: usize,
-    stride: usize,
-    words: &mut [u64],
-) {
-    for (group, column) in groups.iter().zip(words.chunks_mut(stride)) {
-        group.draw(&mut generator, &mut column[..block_rows]);
-    }
 }

@@ -6,9 +6,9 @@
 //! tabulated on first use. Both shortcuts are tested equal to rand_xoshiro.
 
 use std::array::from_fn;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
-use rand_xoshiro::rand_core::{Rng, SeedableRng};
+use rand_xoshiro::rand_core::SeedableRng;
 
 pub(super) type Generator = rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -19,105 +19,107 @@ type Bits = [u64; 4];
 const CHARACTERISTIC: Bits =
     [0x9d11_6f2b_b0f0_f001, 0x0280_002b_cefd_1a5e, 0x04b4_edcf_2625_9f85, 0x0003_c03c_3f3e_cb19];
 
-/// `HEX_JUMPS[k][digit]` is the polynomial of `digit × 16^k` blocks.
-static HEX_JUMPS: LazyLock<[[Bits; 16]; 32]> = LazyLock::new(|| {
-    let mut unit = (0..128).fold([2, 0, 0, 0], |power, _| multiply(power, power));
-    from_fn(|_| {
-        let mut power = [1, 0, 0, 0];
-        let powers = from_fn(|_| {
-            let next = multiply(power, unit);
-            std::mem::replace(&mut power, next)
-        });
-        unit = power;
-        powers
-    })
-});
+/// The state in which a block's generator starts.
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(align(32))]
+pub(super) struct BlockStart(Bits);
 
-/// `NIBBLE_JUMPS[k][nibble]` is `jump()` of the state that is zero but for its `k`-th four bits.
-static NIBBLE_JUMPS: LazyLock<Box<[[Bits; 16]; 64]>> = LazyLock::new(|| {
-    let mut table = Box::new([[[0; 4]; 16]; 64]);
+/// `BYTE_JUMPS[k][byte]` is `jump()` of the state that is zero but for its `k`-th byte.
+static BYTE_JUMPS: LazyLock<Box<[[BlockStart; 256]; 32]>> = LazyLock::new(|| {
+    let mut table = vec![[BlockStart::default(); 256]; 32];
     for bit in 0..256 {
-        let mut state = [0; 4];
-        state[bit / 64] = 1 << (bit % 64);
-        let mut generator = generator_of(state);
+        let mut generator = BlockStart(from_fn(|word| u64::from(word == bit / 64) << (bit % 64))).generator();
         generator.jump();
-        let (images, weight) = (&mut table[bit / 4], 1 << (bit % 4));
+        let (images, image, weight) = (&mut table[bit / 8], BlockStart::of(&generator), 1 << (bit % 8));
         for lower in 0..weight {
-            images[weight + lower] = xor(images[lower], state_of(&generator));
+            images[weight + lower].0 = xor(images[lower].0, image.0);
         }
     }
-    table
+    table.try_into().expect("a state has 32 bytes")
 });
 
-/// The generator of a stream's block 0.
-pub(super) fn origin(seed: u64, stream: u64) -> Generator {
-    advance(Generator::seed_from_u64(seed), u128::from(stream) << 64)
+/// The polynomials of `digit × 256^place` blocks, for each digit.
+fn polynomials(place: usize) -> &'static [Bits] {
+    static PLACES: [OnceLock<Vec<Bits>>; 16] = [const { OnceLock::new() }; _];
+    PLACES[place].get_or_init(|| {
+        let unit = (0..128 + 8 * place).fold([2, 0, 0, 0], |power, _| multiply(power, power));
+        std::iter::successors(Some([1, 0, 0, 0]), |&power| Some(multiply(power, unit))).take(256).collect()
+    })
 }
 
-/// The generator `blocks` calls of `jump()` later.
-pub(super) fn advance(mut generator: Generator, mut blocks: u128) -> Generator {
-    while blocks != 0 {
-        let place = blocks.trailing_zeros() as usize / 4;
-        generator = apply(HEX_JUMPS[place][(blocks >> (4 * place)) as usize % 16], generator);
-        blocks &= !(15 << (4 * place));
+impl BlockStart {
+    /// Block 0 of a stream.
+    pub fn origin(seed: u64, stream: u64) -> Self {
+        Self::of(&Generator::seed_from_u64(seed)).advance(u128::from(stream) << 64)
     }
-    generator
-}
 
-/// The generator of the next block: `jump()`, as the sum of what it does to each part of the state.
-#[inline(always)]
-pub(super) fn next_block(generator: &Generator) -> Generator {
-    let mut sum = [0; 4];
-    for (word, tables) in state_of(generator).into_iter().zip(NIBBLE_JUMPS.as_chunks::<16>().0) {
-        for (place, images) in tables.iter().enumerate() {
-            sum = xor(sum, images[(word >> (4 * place)) as usize % 16]);
+    fn of(generator: &Generator) -> Self {
+        Self(bytemuck::cast::<_, Bits>(generator.state()).map(u64::from_le))
+    }
+
+    #[inline(always)]
+    pub fn generator(self) -> Generator {
+        Generator::from_seed(bytemuck::cast(self.0.map(u64::to_le)))
+    }
+
+    /// `blocks` calls of `jump()` later.
+    pub fn advance(self, blocks: u128) -> Self {
+        let digits = blocks.to_le_bytes().into_iter().enumerate().filter(|&(_, digit)| digit != 0);
+        Self(digits.fold(self.0, |state, (place, digit)| {
+            evaluate(polynomials(place)[usize::from(digit)], state, step)
+        }))
+    }
+
+    /// `jump()`, as the sum of what it does to each byte of the state.
+    #[inline(always)]
+    pub fn next(self) -> Self {
+        let (table, mut sum) = (&**BYTE_JUMPS, [0; 4]);
+        for word in 0..4 {
+            for byte in 0..8 {
+                sum = xor(sum, table[8 * word + byte][usize::from((self.0[word] >> (8 * byte)) as u8)].0);
+            }
         }
+        Self(sum)
     }
-    generator_of(sum)
 }
 
-fn apply(polynomial: Bits, mut generator: Generator) -> Generator {
+/// `polynomial(map)` applied to `value`, for a linear `map`.
+#[inline(always)]
+fn evaluate(polynomial: Bits, mut value: Bits, map: impl Fn(Bits) -> Bits) -> Bits {
     let mut sum = [0; 4];
-    for mask in coefficient_masks(polynomial) {
-        sum = xor(sum, state_of(&generator).map(|word| word & mask));
-        generator.next_u64();
-    }
-    generator_of(sum)
-}
-
-fn multiply(left: Bits, mut right: Bits) -> Bits {
-    let mut sum = [0; 4];
-    for mask in coefficient_masks(left) {
-        sum = xor(sum, right.map(|word| word & mask));
-        let overflow = (right[3] >> 63).wrapping_neg();
-        let times_x = from_fn(|at| right[at] << 1 | if at > 0 { right[at - 1] >> 63 } else { 0 });
-        right = xor(times_x, CHARACTERISTIC.map(|word| word & overflow));
+    for mut coefficients in polynomial {
+        for _ in 0..64 {
+            // A mask, since a branch on a coefficient would be a coin toss.
+            let mask = (coefficients & 1).wrapping_neg();
+            sum = xor(sum, [value[0] & mask, value[1] & mask, value[2] & mask, value[3] & mask]);
+            (value, coefficients) = (map(value), coefficients >> 1);
+        }
     }
     sum
 }
 
-/// All ones for each coefficient that is set. Masks, since a branch on them would be a coin toss.
-fn coefficient_masks(polynomial: Bits) -> impl Iterator<Item = u64> {
-    (0..256).map(move |bit| (polynomial[bit / 64] >> (bit % 64) & 1).wrapping_neg())
+/// `T`: what one output does to xoshiro256's state.
+#[inline(always)]
+fn step([a, b, c, d]: Bits) -> Bits {
+    [a ^ b ^ d, a ^ b ^ c, a ^ c ^ b << 17, (b ^ d).rotate_left(45)]
+}
+
+fn multiply(left: Bits, right: Bits) -> Bits {
+    evaluate(left, right, |[a, b, c, d]| {
+        let times_x = [a << 1, b << 1 | a >> 63, c << 1 | b >> 63, d << 1 | c >> 63];
+        xor(times_x, CHARACTERISTIC.map(|word| word & (d >> 63).wrapping_neg()))
+    })
 }
 
 #[inline(always)]
 fn xor(left: Bits, right: Bits) -> Bits {
-    from_fn(|at| left[at] ^ right[at])
-}
-
-#[inline(always)]
-fn state_of(generator: &Generator) -> Bits {
-    bytemuck::cast::<_, Bits>(generator.state()).map(u64::from_le)
-}
-
-#[inline(always)]
-fn generator_of(state: Bits) -> Generator {
-    Generator::from_seed(bytemuck::cast(state.map(u64::to_le)))
+    [left[0] ^ right[0], left[1] ^ right[1], left[2] ^ right[2], left[3] ^ right[3]]
 }
 
 #[cfg(test)]
 mod tests {
+    use rand_xoshiro::rand_core::Rng;
+
     use super::*;
 
     #[test]
@@ -128,7 +130,7 @@ mod tests {
         for (seed, (block, stream)) in (0..).zip(edges.into_iter().chain(others)) {
             let mut expected = Generator::seed_from_u64(seed);
             expected.jump_n(&[0, 0, block, stream]);
-            assert_eq!(advance(origin(seed, stream), block.into()), expected);
+            assert_eq!(BlockStart::origin(seed, stream).advance(block.into()).generator(), expected);
         }
     }
 
@@ -136,7 +138,7 @@ mod tests {
     fn next_block_equals_jump() {
         let mut generator = Generator::seed_from_u64(2);
         for _ in 0..1000 {
-            let next = next_block(&generator);
+            let next = BlockStart::of(&generator).next().generator();
             generator.jump();
             assert_eq!(next, generator);
         }

@@ -6,7 +6,7 @@ use std::hash::Hash;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::jump::{Generator, origin};
+use super::jump::BlockStart;
 use super::kernel::{Kernel, Shape};
 use super::strata::Strata;
 use crate::error::require;
@@ -24,7 +24,7 @@ pub struct Permutations {
     seed: u64,
     stream: u64,
     shape: Shape,
-    origin: Generator,
+    origin: BlockStart,
     kernel: Arc<Kernel>,
 }
 
@@ -108,7 +108,7 @@ impl PermutationsBuilder {
         let seed = seed_or_drawn(self.seed)?;
         let shape = Shape { size: size as usize, take: take as usize, first };
         let kernel = Arc::new(Kernel::fastest(shape, strata.as_ref()));
-        Ok(Permutations { seed, stream, shape, origin: origin(seed, stream), kernel })
+        Ok(Permutations { seed, stream, shape, origin: BlockStart::origin(seed, stream), kernel })
     }
 }
 
@@ -183,7 +183,7 @@ impl Source for Permutations {
     }
 
     fn write(&self, start: u64, width: Width, out: &mut [u8]) {
-        self.kernel.write(&self.origin, self.shape.block_rows(), start, width, out);
+        self.kernel.write(self.origin, self.shape.block_rows(), start, width, out);
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::jump::origin;
+use super::jump::BlockStart;
 use super::kernel::{Kernel, Shape};
 use super::reference::Request;
 use super::strata::Strata;
@@ -22,7 +22,13 @@ fn assert_kernels_agree(request: &Request, start: u64, count: u64) {
     for (number, kernel) in Kernel::suited(shape, strata.as_ref()).filter(affordable).enumerate() {
         for width in widths.into_iter().filter(|&width| width >= narrowest) {
             let mut out = vec![0xaa; expected.len() * width.bytes()];
-            kernel.write(&origin(request.seed, request.stream), shape.block_rows(), start, width, &mut out);
+            kernel.write(
+                BlockStart::origin(request.seed, request.stream),
+                shape.block_rows(),
+                start,
+                width,
+                &mut out,
+            );
             let rows: Vec<_> =
                 with_width!(width, N => out.as_chunks::<N>().0.iter().copied().map(unpack).collect());
             assert!(rows == expected, "kernel {number}, {width:?}, {count} from {start} of {request:?}");

@@ -153,7 +153,7 @@ peg::parser! {
             / function:quiet!{ function() } "(" _ arguments:(argument() ++ ("," _)) ")" _ { Term::Call(function, arguments) }
             / name:quiet!{ name() } { Term::Name(name) }
 
-        rule next_pattern() -> Pattern<'input> = sign:$(quiet!{ ['+' | '-'] }?) _ next:pattern(sign == "-") { next }
+        rule next_pattern() -> Pattern<'input> = sign:$(quiet!{ ['+' | '-' | ','] }?) _ next:pattern(sign == "-") { next }
 
         rule pattern(excluded: bool) -> Pattern<'input>
             = any:$(quiet!{ keyword("any") })? lengths:(quiet!{ word(<['0'..='9' | 'x' | 'X']*<4> !letter()>) } / expected!("a shape such as 4333 or 5xxx")) {

@@ -107,8 +107,8 @@ mod dealer {
         let suits = ["spades", "heart", "diamonds", "club"];
         let counts = "hcp hcps control controls loser losers ten tens jack jacks queen queens king kings ace aces \
                       top2 top3 top4 top5 c13 pt0 pt1 pt2 pt3 pt4 pt5 pt6 pt7 pt8 pt9";
-        let shapes = "any 4333 + any 4432 + any 5332 - 5xxx - x5xx,xx6x + xx7x - any 4xxx,any 44xx,any 0xxx + any 1xxx,\
-                      xxxx - 4xxx + 44xx,4333 x2xx -3244,any 5x3x";
+        let shapes = "any 4333 + any 4432 + any 5332 - 5xxx - x5xx;xx6x + xx7x - any 4xxx;any 44xx;any 0xxx + any 1xxx;\
+                      xxxx - 4xxx + 44xx;4333 x2xx -3244;any 5x3x;any 4333, 5xxx - x2xx, 2xxx";
         let mut all = Vec::new();
         for (hand, suit) in ["north", "east", "south", "west"].into_iter().zip(suits) {
             all.extend(suits.map(|suit| format!("{suit}({hand})")));
@@ -117,7 +117,7 @@ mod dealer {
                     .split_whitespace()
                     .flat_map(|count| [format!("{count}({hand})"), format!("{count}({hand}, {suit})")]),
             );
-            all.extend(shapes.split(',').map(|shape| format!("shape({hand}, {shape})")));
+            all.extend(shapes.split(';').map(|shape| format!("shape({hand}, {shape})")));
             all.extend(["AS", "TH", "2D", "9C"].map(|card| format!("hascard({hand}, {card})")));
         }
         // Every pair of operators, which settles precedence and grouping. No divisor can be 0.

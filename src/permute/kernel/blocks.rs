@@ -2,12 +2,15 @@
 
 use std::ops::Range;
 
-use crate::permute::dice::{Group, draw_block};
-use crate::permute::jump::{Generator, advance, next_block};
+use rand_xoshiro::rand_core::Rng;
+
+use super::cpu::tuned;
+use crate::permute::dice::Group;
+use crate::permute::jump::{BlockStart, Generator};
 
 /// The blocks that hold the rows from some index on.
 pub(super) struct Blocks {
-    generator: Generator,
+    block: BlockStart,
     started: bool,
     block_rows: usize,
     /// The rows of the first block that lie before the wanted ones.
@@ -23,18 +26,18 @@ pub(super) struct Panel<'a> {
 }
 
 impl Blocks {
-    pub fn new(origin: &Generator, block_rows: usize, start: u64) -> Self {
-        let generator = advance(origin.clone(), (start / block_rows as u64).into());
-        Self { generator, started: false, block_rows, skip: (start % block_rows as u64) as usize }
+    pub fn new(origin: BlockStart, block_rows: usize, start: u64) -> Self {
+        let block = origin.advance((start / block_rows as u64).into());
+        Self { block, started: false, block_rows, skip: (start % block_rows as u64) as usize }
     }
 
     #[inline(always)]
     pub fn next_generator(&mut self) -> Generator {
         if self.started {
-            self.generator = next_block(&self.generator);
+            self.block = self.block.next();
         }
         self.started = true;
-        self.generator.clone()
+        self.block.generator()
     }
 
     /// Calls `make` with each block's generator, its rows to skip, and the part of `out` for the rest.
@@ -70,11 +73,46 @@ impl Blocks {
         while !out.is_empty() {
             let skip = std::mem::take(&mut self.skip);
             let wanted = skip..rows.min(skip + out.len() / row_len);
-            for from in (0..wanted.end).step_by(self.block_rows) {
-                draw_block(self.next_generator(), groups, self.block_rows, stride, &mut words[from..]);
-            }
+            self.draw(groups, wanted.end, stride, &mut words);
             let part = out.split_off_mut(..wanted.len() * row_len).expect("no more is wanted than fits");
             make(Panel { words: &words, stride, wanted }, part);
         }
     }
+
+    /// Draws the words of as many blocks as hold `rows` rows.
+    #[inline(never)]
+    fn draw(&mut self, groups: &[Group], rows: usize, stride: usize, words: &mut [u64]) {
+        tuned(
+            #[inline(always)]
+            || {
+                for from in (0..rows).step_by(self.block_rows) {
+                    let mut generator = self.next_generator();
+                    for (group, number) in groups.iter().zip(0..) {
+                        let column = &mut words[number * stride + from..];
+                        match self.block_rows {
+                            1 => column[0] = group.word(&mut generator),
+                            rows => draw_column(*group, &mut generator, &mut column[..rows]),
+                        }
+                    }
+                }
+            },
+        );
+    }
+}
+
+/// Fills `words` with accepted words. Up to 1 in 16 is rejected, too many for a branch, so a rejected
+/// word is overwritten instead.
+#[inline(always)]
+fn draw_column(group: Group, generator: &mut Generator, words: &mut [u64]) {
+    const UNROLLED: usize = 8;
+    let mut filled = 0;
+    while filled + UNROLLED <= words.len() {
+        for _ in 0..UNROLLED {
+            let word = generator.next_u64();
+            // SAFETY: `filled` has grown by less than UNROLLED since it was checked.
+            unsafe { *words.get_unchecked_mut(filled) = word };
+            filled += usize::from(group.accepts(word));
+        }
+    }
+    words[filled..].fill_with(|| group.word(generator));
 }

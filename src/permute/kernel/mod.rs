@@ -19,7 +19,7 @@ use self::sparse::Sparse;
 use self::stratified::Stratified;
 use self::swaps::Swaps;
 use super::dice::{self, Group};
-use super::jump::Generator;
+use super::jump::BlockStart;
 use super::strata::Strata;
 use crate::rows::{Width, with_width};
 
@@ -92,7 +92,7 @@ impl Kernel {
     }
 
     /// Fills `out`, a whole number of rows, from row `start` on.
-    pub fn write(&self, origin: &Generator, block_rows: usize, start: u64, width: Width, out: &mut [u8]) {
+    pub fn write(&self, origin: BlockStart, block_rows: usize, start: u64, width: Width, out: &mut [u8]) {
         let blocks = Blocks::new(origin, block_rows, start);
         with_width!(width, BYTES => {
                             let out = out.as_chunks_mut::<BYTES>().0;

@@ -4,6 +4,7 @@
 
 use super::Shape;
 use super::blocks::Blocks;
+use super::cpu::tuned;
 use crate::permute::dice::{Group, roll};
 use crate::rows::pack;
 
@@ -27,24 +28,29 @@ impl Short {
         let Shape { size, take, first } = self.shape;
         let mut targets = vec![[0u32; TILE_ROWS]; take];
         blocks.for_each_panel(&self.groups, TILE_ROWS, take, out, |panel, out| {
-            for (from, out) in panel.wanted.step_by(TILE_ROWS).zip(out.chunks_mut(TILE_ROWS * take)) {
-                let rows = out.len() / take;
-                for (group, words) in self.groups.iter().zip(panel.words.chunks(panel.stride)) {
-                    let mut tile = [0; TILE_ROWS];
-                    tile[..rows].copy_from_slice(&words[from..][..rows]);
-                    for position in group.positions() {
-                        for (target, word) in targets[position].iter_mut().zip(&mut tile) {
-                            *target = (position + roll(word, size - position)) as u32;
+            tuned(
+                #[inline(always)]
+                || {
+                    for (from, out) in panel.wanted.step_by(TILE_ROWS).zip(out.chunks_mut(TILE_ROWS * take)) {
+                        let rows = out.len() / take;
+                        for (group, words) in self.groups.iter().zip(panel.words.chunks(panel.stride)) {
+                            let mut tile = [0; TILE_ROWS];
+                            tile[..rows].copy_from_slice(&words[from..][..rows]);
+                            for position in group.positions() {
+                                for (target, word) in targets[position].iter_mut().zip(&mut tile) {
+                                    *target = (position + roll(word, size - position)) as u32;
+                                }
+                            }
+                        }
+                        for position in 0..take {
+                            let values = trace(&targets[..position], targets[position]);
+                            for (row, value) in out.chunks_exact_mut(take).zip(values) {
+                                row[position] = pack(first + value);
+                            }
                         }
                     }
-                }
-                for position in 0..take {
-                    let values = trace(&targets[..position], targets[position]);
-                    for (row, value) in out.chunks_exact_mut(take).zip(values) {
-                        row[position] = pack(first + value);
-                    }
-                }
-            }
+                },
+            )
         });
     }
 }
