@@ -12,12 +12,12 @@ use crate::permute::jump::{BlockStart, Generator};
 pub(super) struct Blocks {
     block: BlockStart,
     started: bool,
-    block_rows: usize,
+    pub block_rows: usize,
     /// The rows of the first block that lie before the wanted ones.
-    skip: usize,
+    pub skip: usize,
 }
 
-/// The words of one or more whole blocks, and which of their rows are wanted.
+/// The words of a block, and which of their rows are wanted.
 pub(super) struct Panel<'a> {
     /// Group after group, `stride` rows each.
     pub words: &'a [u64],
@@ -55,45 +55,36 @@ impl Blocks {
         }
     }
 
-    /// Calls `make` with each panel and the part of `out` for its wanted rows. A panel has room for
-    /// at least `min_rows` rows, a power of two.
+    /// Calls `make` with each panel and the part of `out` for its wanted rows.
     #[inline(always)]
     pub fn for_each_panel<T>(
         mut self,
         groups: &[Group],
-        min_rows: usize,
         row_len: usize,
         mut out: &mut [T],
         mut make: impl FnMut(Panel, &mut [T]),
     ) {
-        let rows = self.block_rows.max(min_rows);
+        let rows = self.block_rows;
         // The padding keeps one row's words out of a single cache set.
-        let stride = if rows < 64 { rows } else { rows + 8 };
+        let stride = rows + 8;
         let mut words = vec![0; groups.len() * stride];
         while !out.is_empty() {
             let skip = std::mem::take(&mut self.skip);
             let wanted = skip..rows.min(skip + out.len() / row_len);
-            self.draw(groups, wanted.end, stride, &mut words);
+            self.draw(groups, stride, &mut words);
             let part = out.split_off_mut(..wanted.len() * row_len).expect("no more is wanted than fits");
             make(Panel { words: &words, stride, wanted }, part);
         }
     }
 
-    /// Draws the words of as many blocks as hold `rows` rows.
     #[inline(never)]
-    fn draw(&mut self, groups: &[Group], rows: usize, stride: usize, words: &mut [u64]) {
+    fn draw(&mut self, groups: &[Group], stride: usize, words: &mut [u64]) {
         tuned(
             #[inline(always)]
             || {
-                for from in (0..rows).step_by(self.block_rows) {
-                    let mut generator = self.next_generator();
-                    for (group, number) in groups.iter().zip(0..) {
-                        let column = &mut words[number * stride + from..];
-                        match self.block_rows {
-                            1 => column[0] = group.word(&mut generator),
-                            rows => draw_column(*group, &mut generator, &mut column[..rows]),
-                        }
-                    }
+                let mut generator = self.next_generator();
+                for (&group, column) in groups.iter().zip(words.chunks_exact_mut(stride)) {
+                    draw_column(group, &mut generator, &mut column[..self.block_rows]);
                 }
             },
         );

@@ -13,6 +13,9 @@ const MAX_TAKE: usize = 64;
 
 const TILE_ROWS: usize = 16;
 
+/// One position of 16 rows.
+type Column = [u32; TILE_ROWS];
+
 pub(in crate::permute) struct Short {
     shape: Shape,
     groups: Vec<Group>,
@@ -24,44 +27,72 @@ impl Short {
         suits.then(|| Self { shape, groups: shape.groups(None).collect() })
     }
 
-    pub(super) fn write<const N: usize>(&self, blocks: Blocks, out: &mut [[u8; N]]) {
-        let Shape { size, take, first } = self.shape;
-        let mut targets = vec![[0u32; TILE_ROWS]; take];
-        blocks.for_each_panel(&self.groups, TILE_ROWS, take, out, |panel, out| {
-            tuned(
-                #[inline(always)]
-                || {
-                    for (from, out) in panel.wanted.step_by(TILE_ROWS).zip(out.chunks_mut(TILE_ROWS * take)) {
-                        let rows = out.len() / take;
-                        for (group, words) in self.groups.iter().zip(panel.words.chunks(panel.stride)) {
-                            let mut tile = [0; TILE_ROWS];
-                            tile[..rows].copy_from_slice(&words[from..][..rows]);
-                            for position in group.positions() {
-                                for (target, word) in targets[position].iter_mut().zip(&mut tile) {
-                                    *target = (position + roll(word, size - position)) as u32;
-                                }
-                            }
+    pub(super) fn write<const N: usize>(&self, mut blocks: Blocks, mut out: &mut [[u8; N]]) {
+        let Shape { take, first, .. } = self.shape;
+        // Whole blocks and whole tiles, since both are powers of two.
+        let panel_rows = blocks.block_rows.max(TILE_ROWS);
+        let mut dice = vec![[0; TILE_ROWS]; take * panel_rows / TILE_ROWS];
+        let mut values = vec![[0; TILE_ROWS]; take];
+        let mut skip = blocks.skip;
+        while !out.is_empty() {
+            let end = panel_rows.min(skip + out.len() / take);
+            self.roll(&mut blocks, end, dice.as_flattened_mut());
+            for tile in skip / TILE_ROWS..end.div_ceil(TILE_ROWS) {
+                let lanes = skip.saturating_sub(tile * TILE_ROWS)..TILE_ROWS.min(end - tile * TILE_ROWS);
+                let rows = out.split_off_mut(..lanes.len() * take).expect("the wanted rows fill the output");
+                tuned(
+                    #[inline(always)]
+                    || {
+                        trace(&mut dice[tile * take..][..take], &mut values, first);
+                        for (row, lane) in rows.chunks_exact_mut(take).zip(lanes) {
+                            row.iter_mut()
+                                .zip(&values)
+                                .for_each(|(out, column)| *out = pack(column[lane % TILE_ROWS]));
                         }
-                        for position in 0..take {
-                            let values = trace(&targets[..position], targets[position]);
-                            for (row, value) in out.chunks_exact_mut(take).zip(values) {
-                                row[position] = pack(first + value);
+                    },
+                );
+            }
+            skip = 0;
+        }
+    }
+
+    /// Rolls as many blocks as hold `rows` rows: tile after tile, and in each a column for each position.
+    #[inline(never)]
+    fn roll(&self, blocks: &mut Blocks, rows: usize, dice: &mut [u32]) {
+        let (Shape { size, take, .. }, block_rows) = (self.shape, blocks.block_rows);
+        tuned(
+            #[inline(always)]
+            || {
+                for from in (0..rows).step_by(block_rows) {
+                    let mut generator = blocks.next_generator();
+                    for group in &self.groups {
+                        for row in from..from + block_rows {
+                            let mut word = group.word(&mut generator);
+                            let tile = &mut dice.as_chunks_mut::<TILE_ROWS>().0
+                                [row / TILE_ROWS * take + group.from..][..group.len];
+                            for (column, position) in tile.iter_mut().zip(group.from..) {
+                                column[row % TILE_ROWS] = roll(&mut word, size - position) as u32;
                             }
                         }
                     }
-                },
-            )
-        });
+                }
+            },
+        );
     }
 }
 
-/// Where the items now at `places` stood before the `earlier` swaps.
+/// Turns `dice` into targets, and finds the value that each position ends with.
 #[inline(always)]
-fn trace(earlier: &[[u32; TILE_ROWS]], mut places: [u32; TILE_ROWS]) -> [u32; TILE_ROWS] {
-    for (position, targets) in earlier.iter().enumerate().rev() {
-        for (place, &target) in places.iter_mut().zip(targets) {
-            *place = std::hint::select_unpredictable(*place == target, position as u32, *place);
+fn trace(dice: &mut [Column], values: &mut [Column], first: u32) {
+    for (position, values) in values.iter_mut().enumerate() {
+        // Lanes without a wanted row hold stale numbers, so this may wrap.
+        let mut places = dice[position].map(|die| die.wrapping_add(position as u32));
+        dice[position] = places;
+        for (earlier, targets) in dice[..position].iter().enumerate().rev() {
+            for (place, &target) in places.iter_mut().zip(targets) {
+                *place = std::hint::select_unpredictable(*place == target, earlier as u32, *place);
+            }
         }
+        *values = places.map(|place| place.wrapping_add(first));
     }
-    places
 }

@@ -26,7 +26,7 @@ const MAX_SIZE: usize = 256;
 const TILE_ROWS: usize = 32;
 
 /// The positions traced together, so that each loaded target is used several times.
-const BATCH: usize = 8;
+const BATCH: usize = 12;
 
 /// The positions transposed together. A row's last store can overhang it by almost as many bytes.
 const SQUARE: usize = 16;
@@ -80,7 +80,7 @@ impl Lanes {
         let mut tile =
             Tile { first: lane_first as u8, targets: slots.clone(), by_slot: slots.clone(), slots, values };
         let mut staged = vec![0; TILE_ROWS * take + SQUARE];
-        blocks.for_each_panel(&self.groups, TILE_ROWS, take, out, |panel, mut out| {
+        blocks.for_each_panel(&self.groups, take, out, |panel, mut out| {
             let mut row = panel.wanted.start;
             while !out.is_empty() {
                 let skip = row % TILE_ROWS;
