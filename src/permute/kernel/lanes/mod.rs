@@ -11,12 +11,14 @@
 //! With strata the same happens among slots, and only a stratum's own swaps need undoing.
 
 mod dice;
+mod draw;
 mod scatter;
 
 use self::dice::Dice;
+use self::draw::{Draw, PADDING};
 use self::scatter::Scatter;
 use super::Shape;
-use super::blocks::{Blocks, Panel};
+use super::blocks::Blocks;
 use super::cpu::vector::{self, Cpu, Vector};
 use crate::permute::dice::Group;
 use crate::permute::strata::Strata;
@@ -69,7 +71,7 @@ impl Lanes {
         Some(Self { cpu, shape, groups, dice, starts, scatter })
     }
 
-    pub(super) fn write<const N: usize>(&self, blocks: Blocks, out: &mut [[u8; N]]) {
+    pub(super) fn write<const N: usize>(&self, mut blocks: Blocks, mut out: &mut [[u8; N]]) {
         let Shape { take, first, .. } = self.shape;
         // Bytes go straight to the output, so their lanes count from `first`.
         let lane_first = if N == 1 { first } else { 0 };
@@ -80,18 +82,29 @@ impl Lanes {
         let mut tile =
             Tile { first: lane_first as u8, targets: slots.clone(), by_slot: slots.clone(), slots, values };
         let mut staged = vec![0; TILE_ROWS * take + SQUARE];
-        blocks.for_each_panel(&self.groups, take, out, |panel, mut out| {
-            let mut row = panel.wanted.start;
-            while !out.is_empty() {
+        let (block_rows, stride) = (blocks.block_rows, blocks.block_rows + PADDING);
+        let mut both = vec![0; 2 * self.groups.len() * stride];
+        let (mut words, mut next_words) = both.split_at_mut(self.groups.len() * stride);
+        let (mut row, mut generator) = (blocks.skip, blocks.next_generator());
+        let mut draw = Draw::new(generator.clone(), &self.groups, next_words, block_rows);
+        while !out.is_empty() {
+            self.cpu.run(
+                #[inline(always)]
+                || draw.finish(),
+            );
+            (words, next_words) = (next_words, words);
+            let end = block_rows.min(row + out.len() / take);
+            let mut next_groups = &[][..];
+            if out.len() > (end - row) * take {
+                (generator, next_groups) = (blocks.next_generator(), &self.groups);
+            }
+            draw = Draw::new(generator.clone(), next_groups, next_words, block_rows);
+            while row < end {
                 let skip = row % TILE_ROWS;
-                let rows = (TILE_ROWS - skip).min(panel.wanted.end - row);
+                let rows = (TILE_ROWS - skip).min(end - row);
                 let direct = N == 1 && skip == 0 && out.len() >= staged.len();
-                self.make_tile(
-                    &panel,
-                    row - skip,
-                    &mut tile,
-                    if direct { out.as_flattened_mut() } else { &mut staged },
-                );
+                let bytes = if direct { out.as_flattened_mut() } else { &mut staged };
+                self.make_tile(&words[row - skip..], stride, &mut tile, &mut draw, bytes);
                 let done = out.split_off_mut(..rows * take).expect("the wanted rows fill the output");
                 if !direct {
                     self.cpu.run(
@@ -101,18 +114,19 @@ impl Lanes {
                 }
                 row += rows;
             }
-        });
+            row = 0;
+        }
     }
 
-    /// Writes the 32 rows from row `from` of the panel to the start of `out`.
+    /// Writes the 32 rows whose words begin each column to the start of `out`.
     #[inline(never)]
-    fn make_tile(&self, panel: &Panel, from: usize, tile: &mut Tile, out: &mut [u8]) {
+    fn make_tile(&self, words: &[u64], stride: usize, tile: &mut Tile, draw: &mut Draw, out: &mut [u8]) {
         self.cpu.run(
             #[inline(always)]
             || {
-                self.dice.roll(self.cpu, &panel.words[from..], panel.stride, &tile.slots, &mut tile.targets);
+                self.dice.roll(self.cpu, words, stride, &tile.slots, &mut tile.targets);
                 let traced = if self.scatter.is_some() { &mut tile.by_slot } else { &mut tile.values };
-                trace(&self.starts, &tile.slots, &tile.targets, traced);
+                trace(&self.starts, &tile.slots, &tile.targets, traced, draw);
                 if let Some(scatter) = &self.scatter {
                     scatter.apply(self.cpu, tile.first, &tile.by_slot, &mut tile.values);
                 }
@@ -123,7 +137,7 @@ impl Lanes {
 }
 
 #[inline(always)]
-fn trace(starts: &[usize], positions: &[Vector], targets: &[Vector], values: &mut [Vector]) {
+fn trace(starts: &[usize], positions: &[Vector], targets: &[Vector], values: &mut [Vector], draw: &mut Draw) {
     // The positions that don't fill a batch go first, where tracing is cheapest.
     let ragged = targets.len() % BATCH;
     for at in 0..ragged {
@@ -138,7 +152,14 @@ fn trace(starts: &[usize], positions: &[Vector], targets: &[Vector], values: &mu
                 *place = place.replace(own_targets[swap], own_positions[swap]);
             }
         }
-        let earlier = starts[from]..from;
+        let shared = from - draw.room().min(from - starts[from]);
+        let (late_positions, late_targets) = (&positions[shared..from], &targets[shared..from]);
+        draw.beside::<1>(
+            late_targets.len(),
+            #[inline(always)]
+            |swap| places = undo(places, &late_positions[swap..=swap], &late_targets[swap..=swap]),
+        );
+        let earlier = starts[from]..shared;
         values[from..][..BATCH].copy_from_slice(&undo(
             places,
             &positions[earlier.clone()],

@@ -1,0 +1,69 @@
+//! Drawing a block's words, a few at a time.
+//!
+//! Drawing keeps only the scalar units busy, and tracing only the vector units. So the next block's
+//! words are drawn inside the loop that traces this block's rows.
+
+use rand_xoshiro::rand_core::Rng;
+
+use crate::permute::dice::Group;
+use crate::permute::jump::Generator;
+
+/// The words between two columns, which keep one row's words out of a single cache set.
+pub(super) const PADDING: usize = 8;
+
+/// A block's words on their way into columns, one for each group.
+pub(super) struct Draw<'a> {
+    generator: Generator,
+    /// The groups whose columns are not yet full.
+    groups: &'a [Group],
+    /// From the start of the first such column.
+    words: &'a mut [u64],
+    filled: usize,
+    rows: usize,
+}
+
+impl<'a> Draw<'a> {
+    pub fn new(generator: Generator, groups: &'a [Group], words: &'a mut [u64], rows: usize) -> Self {
+        Self { generator, groups, words, filled: 0, rows }
+    }
+
+    /// How many words [`beside`](Self::beside) can draw next; 0 when the block is complete.
+    #[inline(always)]
+    pub fn room(&mut self) -> usize {
+        if self.filled == self.rows {
+            (self.groups, self.filled) = (&self.groups[1..], 0);
+            self.words = &mut std::mem::take(&mut self.words)[self.rows + PADDING..];
+        }
+        if self.groups.is_empty() { 0 } else { self.rows - self.filled }
+    }
+
+    /// Calls `work` with each number below `count`, last first, and draws `WORDS` words each time.
+    #[inline(always)]
+    pub fn beside<const WORDS: usize>(&mut self, count: usize, mut work: impl FnMut(usize)) {
+        let Some(&group) = self.groups.first() else { return };
+        let room = &mut self.words[self.filled..self.rows][..WORDS * count];
+        let (mut generator, mut accepted) = (self.generator.clone(), 0);
+        for number in (0..count).rev() {
+            work(number);
+            for _ in 0..WORDS {
+                // Up to 1 word in 16 is rejected, too many for a branch, so it is overwritten instead.
+                let word = generator.next_u64();
+                // SAFETY: `room` has a place for every word that these loops draw.
+                unsafe { *room.get_unchecked_mut(accepted) = word };
+                accepted += usize::from(group.accepts(word));
+            }
+        }
+        (self.generator, self.filled) = (generator, self.filled + accepted);
+    }
+
+    #[inline(always)]
+    pub fn finish(mut self) {
+        loop {
+            match self.room() {
+                0 => return,
+                room @ ..8 => self.beside::<1>(room, drop),
+                room => self.beside::<8>(room / 8, drop),
+            }
+        }
+    }
+}
