@@ -95,7 +95,7 @@ impl Workers {
     }
 }
 
-fn panicked(_: oneshot::Canceled) -> Error {
+fn panicked<Cause>(_: Cause) -> Error {
     Error::Internal("a worker panicked; this is a bug in Yates".into())
 }
 
@@ -162,6 +162,11 @@ impl<T: Send + 'static> Iterator for Pipeline<T> {
     type Item = Result<T, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
+        // With one thread, the reader is that thread. It saves a hand-over, and the chunk stays in its cache.
+        if self.workers.pool.current_num_threads() == 1 && self.under_way.is_empty() {
+            let indexes = self.waiting.next()?;
+            return Some(catch_unwind(AssertUnwindSafe(|| (self.make)(indexes))).map_err(panicked));
+        }
         pollster::block_on(self.next_chunk())
     }
 }
@@ -184,9 +189,11 @@ mod tests {
 
     #[test]
     fn a_panic_is_an_error_and_spares_the_pool() {
-        let workers = Workers::new(Some(1)).unwrap();
-        let chunks = Pipeline::new(&workers, 0..3, 1, 3, |chunk| assert_ne!(chunk.start, 1));
-        assert_eq!(chunks.map(|chunk| chunk.is_ok()).collect::<Vec<_>>(), [true, false, true]);
+        for threads in [1, 2] {
+            let workers = Workers::new(Some(threads)).unwrap();
+            let chunks = Pipeline::new(&workers, 0..3, 1, 3, |chunk| assert_ne!(chunk.start, 1));
+            assert_eq!(chunks.map(|chunk| chunk.is_ok()).collect::<Vec<_>>(), [true, false, true]);
+        }
     }
 
     /// Queues two pipelines behind a busy worker, and returns the order in which their chunks ran.

@@ -79,7 +79,8 @@ impl ClientBuilder {
             .connect_timeout(CONNECT_TIMEOUT)
             .http2_keep_alive_interval(KEEPALIVE)
             .keep_alive_timeout(KEEPALIVE)
-            .max_frame_size(1 << 20)
+            // The default of 16 KiB halves the throughput, and frames above this gain nothing.
+            .max_frame_size(128 << 10)
             .initial_stream_window_size(4 << 20)
             // With a small connection window, a few unread streams would block all the others.
             .initial_connection_window_size(1 << 30);
