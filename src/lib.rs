@@ -45,3 +45,7 @@ pub use error::Error;
 pub use fill::Item;
 pub use matches::Matches;
 pub use permute::{Permutations, PermutationsBuilder};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+struct Manual;

@@ -18,7 +18,7 @@ use crate::rows::{Chunk, Source, unpack, with_width};
 #[command(next_help_heading = "Server")]
 pub(super) struct Remote {
     /// Fetch the rows from this server, such as http://127.0.0.1:50051, and resume if the stream breaks
-    #[arg(long, value_name = "URL", conflicts_with = "threads")]
+    #[arg(long, value_name = "URL")]
     pub server: Option<String>,
     /// Send the bearer token in this file
     #[arg(long, value_name = "FILE", requires = "server")]
