@@ -10,7 +10,7 @@ pub type Way<'a> = Box<dyn FnMut() + Send + 'a>;
 pub fn race<const N: usize>(mut rivals: [Vec<Way>; N]) -> [f64; N] {
     let (began, mut rounds) = (Instant::now(), 0);
     let mut best = [f64::INFINITY; N];
-    while rounds < 5 || began.elapsed() < Duration::from_secs(2) {
+    while rounds < 5 || began.elapsed() < Duration::from_secs(4) {
         for (ways, best) in rivals.iter_mut().zip(&mut best) {
             // The first call of each pair warms the cache.
             for way in ways {

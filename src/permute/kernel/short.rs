@@ -4,7 +4,7 @@
 
 use super::Shape;
 use super::blocks::Blocks;
-use super::cpu::tuned;
+use super::cpu::{opaque, tuned};
 use crate::permute::dice::{Group, roll};
 use crate::rows::pack;
 
@@ -59,25 +59,37 @@ impl Short {
     /// Rolls as many blocks as hold `rows` rows: tile after tile, and in each a column for each position.
     #[inline(never)]
     fn roll(&self, blocks: &mut Blocks, rows: usize, dice: &mut [u32]) {
-        let (Shape { size, take, .. }, block_rows) = (self.shape, blocks.block_rows);
-        tuned(
-            #[inline(always)]
-            || {
-                for from in (0..rows).step_by(block_rows) {
-                    let mut generator = blocks.next_generator();
-                    for group in &self.groups {
-                        for row in from..from + block_rows {
-                            let mut word = group.word(&mut generator);
-                            let tile = &mut dice.as_chunks_mut::<TILE_ROWS>().0
-                                [row / TILE_ROWS * take + group.from..][..group.len];
-                            for (column, position) in tile.iter_mut().zip(group.from..) {
-                                column[row % TILE_ROWS] = roll(&mut word, size - position) as u32;
-                            }
-                        }
+        // A constant 1 rids the commonest case of a loop.
+        match blocks.block_rows {
+            1 => tuned(
+                #[inline(always)]
+                || self.roll_blocks(blocks, 1, rows, dice),
+            ),
+            block_rows => tuned(
+                #[inline(always)]
+                || self.roll_blocks(blocks, block_rows, rows, dice),
+            ),
+        }
+    }
+
+    #[inline(always)]
+    fn roll_blocks(&self, blocks: &mut Blocks, block_rows: usize, rows: usize, dice: &mut [u32]) {
+        let Shape { size, take, .. } = self.shape;
+        for from in (0..rows).step_by(block_rows) {
+            let mut generator = blocks.next_generator();
+            for group in &self.groups {
+                for row in from..from + block_rows {
+                    let mut word = group.word(&mut generator);
+                    let tile = &mut dice.as_chunks_mut::<TILE_ROWS>().0
+                        [row / TILE_ROWS * take + group.from..][..group.len];
+                    let mut bound = size - group.from;
+                    for column in tile {
+                        column[row % TILE_ROWS] = roll(&mut word, bound) as u32;
+                        bound = opaque(bound - 1);
                     }
                 }
-            },
-        );
+            }
+        }
     }
 }
 

@@ -49,6 +49,7 @@ struct Tile {
     first: u8,
     slots: Vec<Vector>,
     targets: Vec<Vector>,
+    /// The traced values, if they still have to be scattered.
     by_slot: Vec<Vector>,
     values: Vec<Vector>,
 }
@@ -124,7 +125,7 @@ impl Lanes {
         self.cpu.run(
             #[inline(always)]
             || {
-                self.dice.roll(self.cpu, words, stride, &tile.slots, &mut tile.targets);
+                self.dice.roll(self.cpu, words, stride, &tile.slots, &mut tile.targets, draw);
                 let traced = if self.scatter.is_some() { &mut tile.by_slot } else { &mut tile.values };
                 trace(&self.starts, &tile.slots, &tile.targets, traced, draw);
                 if let Some(scatter) = &self.scatter {
