@@ -83,7 +83,8 @@ fn fill<T: Item>(source: &impl Source, start: u64, out: &mut [T]) -> Result<(), 
     if chunks.len() == 1 {
         chunks.into_iter().for_each(write);
     } else {
-        chunks.into_par_iter().for_each(write);
+        // A chunk is long enough to be worth stealing on its own, which evens out the threads.
+        chunks.into_par_iter().with_max_len(1).for_each(write);
     }
     Ok(())
 }

@@ -88,7 +88,7 @@ pub fn scalar_row() {
 pub fn two_threads() {
     table_head(&["size", "one thread", "two threads", "×"]);
     for size in [10, 52, 100, 1000, 10_000, 100_000, 1_000_000] {
-        let work = Work { size, take: size, rows: 1 << (9_000_000 / size).ilog2() };
+        let work = Work { size, take: size, rows: 1 << (36_000_000 / size).ilog2() };
         let on_threads = |threads| -> Vec<Way> {
             let (pool, mut fill) = (pool(threads), yates(work).pop().unwrap());
             vec![Box::new(move || pool.install(&mut fill))]
