@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
 const QUIET_TIME: Duration = Duration::from_millis(500);
 
@@ -14,8 +14,10 @@ pub(super) struct Progress {
 impl Progress {
     /// A bar for `total` rows. It stays hidden unless `wanted`, or if standard error is no terminal.
     pub fn new(total: u64, wanted: bool) -> Self {
-        let template = "{wide_bar} {human_pos} of {human_len}, {eta} left {msg}";
-        let style = ProgressStyle::with_template(template).expect("the template is valid");
+        let template = "{wide_bar} {human_pos} of {human_len}{left} {msg}";
+        let style = ProgressStyle::with_template(template)
+            .expect("the template is valid")
+            .with_key("left", time_left);
         let bar = if wanted { ProgressBar::new(total) } else { ProgressBar::hidden() };
         Self { bar: bar.with_style(style).with_finish(ProgressFinish::AndClear), began: Instant::now() }
     }
@@ -37,5 +39,12 @@ impl Progress {
         if self.began.elapsed() > QUIET_TIME {
             self.bar.set_position(done);
         }
+    }
+}
+
+/// Nothing until there is a rate to go by, which a search may lack for long.
+fn time_left(state: &ProgressState, out: &mut dyn std::fmt::Write) {
+    if state.pos() > 0 {
+        write!(out, ", {:#} left", HumanDuration(state.eta())).ok();
     }
 }

@@ -117,7 +117,10 @@ mod dealer {
                     .split_whitespace()
                     .flat_map(|count| [format!("{count}({hand})"), format!("{count}({hand}, {suit})")]),
             );
-            all.extend(shapes.split(';').map(|shape| format!("shape({hand}, {shape})")));
+            // dealer takes fewer than 32 shapes.
+            all.extend(
+                shapes.split(';').filter(|_| hand != "west").map(|shape| format!("shape({hand}, {shape})")),
+            );
             all.extend(["AS", "TH", "2D", "9C"].map(|card| format!("hascard({hand}, {card})")));
         }
         // Every pair of operators, which settles precedence and grouping. No divisor can be 0.

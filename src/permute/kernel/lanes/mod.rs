@@ -60,10 +60,9 @@ impl Lanes {
         let groups: Vec<_> = shape.groups(strata).collect();
         let dice = Dice::new(&groups, |position| shape.place(strata, position));
         let mut starts = vec![0; shape.size];
-        for (slot, bound) in
-            (0..shape.size).map(|position| shape.place(strata, position)).rev().filter(|_| strata.is_some())
-        {
-            starts[slot..slot + bound].fill(slot);
+        // A stratum's first position comes last here, and its candidates are the whole stratum.
+        for place in strata.into_iter().flat_map(|strata| strata.places.iter().rev()) {
+            starts[place.slot as usize..][..place.bound as usize].fill(place.slot as usize);
         }
         let scatter = strata.and_then(|strata| Scatter::new(cpu, strata, &starts, shape.take));
         if scatter.is_none() {
