@@ -33,6 +33,9 @@ struct Engine {
     hands: Vec<(String, usize)>,
 }
 
+// Python aligns its objects to 16 bytes at most.
+const _: () = assert!(align_of::<Engine>() <= 16);
+
 #[pymethods]
 impl Engine {
     #[staticmethod]

@@ -20,13 +20,18 @@ const CHARACTERISTIC: Bits =
     [0x9d11_6f2b_b0f0_f001, 0x0280_002b_cefd_1a5e, 0x04b4_edcf_2625_9f85, 0x0003_c03c_3f3e_cb19];
 
 /// The state in which a block's generator starts.
-#[derive(Debug, Clone, Copy, Default)]
-#[repr(align(32))]
+#[derive(Debug, Clone, Copy)]
 pub(super) struct BlockStart(Bits);
 
+/// Aligned, so that no entry straddles two cache lines. `BlockStart` must not be: it lies inside public
+/// types, and Python's allocator can't honour such an alignment.
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(align(32))]
+struct Entry(Bits);
+
 /// `BYTE_JUMPS[k][byte]` is `jump()` of the state that is zero but for its `k`-th byte.
-static BYTE_JUMPS: LazyLock<Box<[[BlockStart; 256]; 32]>> = LazyLock::new(|| {
-    let mut table = vec![[BlockStart::default(); 256]; 32];
+static BYTE_JUMPS: LazyLock<Box<[[Entry; 256]; 32]>> = LazyLock::new(|| {
+    let mut table = vec![[Entry::default(); 256]; 32];
     for bit in 0..256 {
         let mut generator = BlockStart(from_fn(|word| u64::from(word == bit / 64) << (bit % 64))).generator();
         generator.jump();
