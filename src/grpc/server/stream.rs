@@ -1,11 +1,11 @@
 //! A job's chunks as a response stream. The connection pulls it, so there is no producer that could be
 //! lost, and it ends OK only after the last chunk.
 
-use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::{Stream, StreamExt};
+use futures_util::StreamExt;
+use futures_util::stream::BoxStream;
 use tonic::Status;
 
 use super::call::{Call, shutting_down};
@@ -15,7 +15,7 @@ use crate::rows::CHUNK_BYTES;
 /// The encoded chunks that tonic, hyper and h2 can hold between them.
 const CHUNKS_IN_TRANSPORT: usize = 3;
 
-pub(super) type Messages<M> = Pin<Box<dyn Stream<Item = Result<M, Status>> + Send>>;
+pub(super) type Messages<M> = BoxStream<'static, Result<M, Status>>;
 
 pub(super) fn messages<J: Job>(
     job: J,

@@ -68,8 +68,8 @@ impl Kernel {
         let makers: &[Maker] = &[
             #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
             |shape, strata| lanes::Lanes::new(shape, strata.map(Arc::as_ref)).map(Self::Lanes),
-            |shape, strata| Short::new(shape).filter(|_| strata.is_none()).map(Self::Short),
-            |shape, strata| Sparse::new(shape).filter(|_| strata.is_none()).map(Self::Sparse),
+            |shape, strata| strata.is_none().then_some(shape).and_then(Short::new).map(Self::Short),
+            |shape, strata| strata.is_none().then_some(shape).and_then(Sparse::new).map(Self::Sparse),
             |shape, strata| {
                 Some(match strata {
                     None => Self::Swaps(Swaps::new(shape)),
@@ -94,16 +94,17 @@ impl Kernel {
     /// Fills `out`, a whole number of rows, from row `start` on.
     pub fn write(&self, origin: BlockStart, block_rows: usize, start: u64, width: Width, out: &mut [u8]) {
         let blocks = Blocks::new(origin, block_rows, start);
-        with_width!(width, BYTES => {
-                            let out = out.as_chunks_mut::<BYTES>().0;
-                            match self {
-                                #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-                Self::Lanes(kernel) => kernel.write(blocks, out),
-                                Self::Short(kernel) => kernel.write(blocks, out),
-                                Self::Sparse(kernel) => kernel.write(blocks, out),
-                                Self::Swaps(kernel) => kernel.write(blocks, out),
-        Self::Stratified(kernel) => kernel.write(blocks, out),
-                            }
-                        });
+        with_width!(width, BYTES => self.write_items(blocks, out.as_chunks_mut::<BYTES>().0));
+    }
+
+    fn write_items<const N: usize>(&self, blocks: Blocks, out: &mut [[u8; N]]) {
+        match self {
+            #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+            Self::Lanes(kernel) => kernel.write(blocks, out),
+            Self::Short(kernel) => kernel.write(blocks, out),
+            Self::Sparse(kernel) => kernel.write(blocks, out),
+            Self::Swaps(kernel) => kernel.write(blocks, out),
+            Self::Stratified(kernel) => kernel.write(blocks, out),
+        }
     }
 }
