@@ -2,8 +2,6 @@
 
 use std::io::{self, Write};
 
-use npyz::WriterBuilder;
-
 use super::{Encoder, PIECE_VALUES};
 use crate::Error;
 use crate::error::require;
@@ -38,6 +36,10 @@ impl Dtype {
         }
     }
 
+    fn is_signed(self) -> bool {
+        matches!(self, Self::Int8 | Self::Int16 | Self::Int32 | Self::Int64)
+    }
+
     fn width(self) -> Width {
         Width::holding(self.max())
     }
@@ -70,22 +72,18 @@ impl Npy {
 
 impl Encoder for Npy {
     fn header(&self, rows: u64) -> io::Result<Vec<u8>> {
-        fn header_for<T: npyz::AutoSerialize>(shape: &[u64]) -> io::Result<Vec<u8>> {
-            let mut header = Vec::new();
-            npyz::WriteOptions::<T>::new().default_dtype().shape(shape).writer(&mut header).begin_nd()?;
-            Ok(header)
-        }
-        let header_for_dtype = match self.dtype {
-            Dtype::Int8 => header_for::<i8>,
-            Dtype::Int16 => header_for::<i16>,
-            Dtype::Int32 => header_for::<i32>,
-            Dtype::Int64 => header_for::<i64>,
-            Dtype::Uint8 => header_for::<u8>,
-            Dtype::Uint16 => header_for::<u16>,
-            Dtype::Uint32 => header_for::<u32>,
-            Dtype::Uint64 => header_for::<u64>,
+        let order = match self.dtype.width() {
+            Width::One => '|',
+            _ if cfg!(target_endian = "big") => '>',
+            _ => '<',
         };
-        header_for_dtype(&[rows, self.row_len])
+        let kind = if self.dtype.is_signed() { 'i' } else { 'u' };
+        let (bytes, row_len) = (self.dtype.width().bytes(), self.row_len);
+        let fields = format!(
+            "{{'descr': '{order}{kind}{bytes}', 'fortran_order': False, 'shape': ({rows}, {row_len}, ), }}"
+        );
+        // Format 1.0, padded to 128 bytes, which any shape fits: 118 follow the first 10.
+        Ok([&b"\x93NUMPY\x01\x00\x76\x00"[..], format!("{fields:117}\n").as_bytes()].concat())
     }
 
     fn encode(&self, chunk: &Chunk, _rows_before: u64, out: &mut dyn Write) -> io::Result<()> {

@@ -4,7 +4,7 @@ use std::process::Output;
 use serde_json::Value;
 
 use crate::process::yates;
-use crate::support::{assert_fails, bytes_of, text_of};
+use crate::support::{as_text, assert_fails, bytes_of, text_of};
 
 fn audit_bytes(bytes: &[u8], flags: &str) -> Output {
     let folder = tempfile::tempdir().unwrap();
@@ -13,6 +13,10 @@ fn audit_bytes(bytes: &[u8], flags: &str) -> Output {
         .stdin(fs::File::open(folder.path().join("rows")).unwrap())
         .output()
         .unwrap()
+}
+
+fn npy(header: &str, data: &[u8]) -> Vec<u8> {
+    [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat()
 }
 
 fn json_of(output: &Output) -> Value {
@@ -50,6 +54,7 @@ fn every_way_to_save_the_rows_gives_the_same_p_values() {
     let text = String::from_utf8(permute("")).unwrap();
     let expected =
         json_of(&yates("audit 9 -n 1000 --seed 1 --json").output().unwrap())["sources"][0]["tests"].clone();
+    let indexed: String = text.lines().zip(0..).map(|(row, index)| format!("{index},{row}\n")).collect();
     let texts = [
         text.clone(),
         text.trim_end().replace(' ', "\t").replace('\n', "\r"),
@@ -57,12 +62,30 @@ fn every_way_to_save_the_rows_gives_the_same_p_values() {
         format!("\u{feff}Shuffles of 2026\n\nV1;V2;V3\n# exported\n{}", text.replace(' ', ";")),
         format!("\"{}", text.replace(' ', "\",\"").replace('\n', "\"\n\"")),
         text.replace(' ', ".000e+00 "),
+        format!("0,1,2,3,4,5,6,7,8\n{text}"),
+        format!(",0,1,2,3,4,5,6,7,8\n{indexed}"),
+        format!("\"\",a,b,c,d,e,f,g,h,i\n{indexed}"),
     ];
     let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let others =
         ["--first 1 --format csv", "--format jsonl", "--format npy", "--first 1 --format npy --dtype uint8"];
-    for (number, file) in
-        texts.map(String::into_bytes).into_iter().chain([utf16]).chain(others.map(permute)).enumerate()
+    let raw = permute("--format raw");
+    let by_columns: Vec<_> = (0..9000).flat_map(|at| [0, raw[at % 1000 * 9 + at / 1000]]).collect();
+    let native: Vec<_> = raw.iter().flat_map(|&value| i64::from(value).to_ne_bytes()).collect();
+    let arrays = [
+        npy("{'descr': '>u2', 'fortran_order': True, 'shape': (1000, 9), }", &by_columns),
+        npy("{\"shape\":(1000,9),\"descr\":\"=i8\",\"fortran_order\":False}", &native),
+    ];
+    let first_rows =
+        |file: &[u8]| json_of(&audit_bytes(file, "--json -n 200"))["sources"][0]["tests"].clone();
+    assert_eq!(first_rows(&arrays[0]), first_rows(text.as_bytes()));
+    for (number, file) in texts
+        .map(String::into_bytes)
+        .into_iter()
+        .chain([utf16])
+        .chain(arrays)
+        .chain(others.map(permute))
+        .enumerate()
     {
         assert_eq!(json_of(&audit_bytes(&file, "--json"))["sources"][0]["tests"], expected, "file {number}");
     }
@@ -70,8 +93,23 @@ fn every_way_to_save_the_rows_gives_the_same_p_values() {
 }
 
 #[test]
+fn a_header_of_numbers_gets_a_notice() {
+    for (size, rows, notice) in
+        [(1000, 200, "skipped line 1 as a title"), (4, 201, "counted line 1 as a row")]
+    {
+        let header = as_text([Vec::from_iter(0..size)]).into_bytes();
+        let file = [header, bytes_of(&mut yates(&format!("permute {size} -n 200 --seed 1")))].concat();
+        let output = audit_bytes(&file, "--json");
+        assert!(output.status.success() && json_of(&output)["rows"] == rows);
+        assert!(String::from_utf8(output.stderr).unwrap().starts_with(notice));
+    }
+}
+
+#[test]
 fn a_bad_row_is_reported_with_its_line_and_value() {
-    let npy = bytes_of(&mut yates("permute 5 -n 3 --seed 1 --format npy"));
+    let of_shape =
+        |order, shape| npy(&format!("{{'descr':'<i8','fortran_order':{order},'shape':{shape}}}"), &[]);
+    let whole = bytes_of(&mut yates("permute 5 -n 3 --seed 1 --format npy"));
     for (file, message) in [
         (&b"0 1 2\r\n\r\n2 2 0\r\n"[..], "line 3: 2 appears twice"),
         (b"1 2 3\n0 1 2\n", "line 2: 0 is not a whole number from 1 to 3"),
@@ -86,7 +124,14 @@ fn a_bad_row_is_reported_with_its_line_and_value() {
             "line 2: 0 appears twice (a row must be a whole permutation, with no index column)",
         ),
         (b"", "there are no rows"),
-        (&npy[..npy.len() - 1], "row 2 of 3 can't be read"),
+        (&whole[..whole.len() - 1], "row 2 of 3 can't be read"),
+        (&npy(&"{".repeat(30), &[]), "has no descr"),
+        (&of_shape("False", "(9223372036854775808, 6)"), "more than any file holds"),
+        (&of_shape("True", "(1000000000000, 6)"), "column 0 of 6 can't be read"),
+        (
+            b"0,3,1,2\n1,2,3,1\n",
+            "line 2: 1 appears twice (a row must be a whole permutation, with no index column)",
+        ),
         (&vec![b'1'; 33_000_000], "line 1: it is longer than"),
     ] {
         let output = audit_bytes(file, "");

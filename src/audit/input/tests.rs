@@ -1,0 +1,39 @@
+//! Long and malformed files end in an audit or a brief error.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::audit_file;
+
+const HEADER: &str =
+    "{ } ( ) [ ] , : ' 'descr': '<i8' '>f4' 'fortran_order': True False 'shape': 0 3 9223372036854775808";
+const TEXT: &[&str] = &["0", "1", "2", "1e999", "-", "nan", "x", " ", ",", "\"", "#", "\n", "\r", "\u{feff}"];
+
+fn assert_ends_well(file: &[u8]) {
+    match audit_file("file", file, u64::MAX, drop) {
+        Ok(audit) => assert!(audit.tally.rows as usize * audit.tally.size <= file.len()),
+        Err(error) => assert!(error.to_string().len() < 1000, "{error}"),
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 400, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn npy_headers(
+        pieces in prop::collection::vec(prop::sample::select(Vec::from_iter(HEADER.split(' '))), 1..5),
+        times in prop_oneof![Just(1usize), 1..700usize],
+        at: prop::sample::Index,
+        order in "True|False",
+    ) {
+        let mut header = format!("{{'descr': '|u1', 'fortran_order': {order}, 'shape': (2, 2), }}");
+        header.insert_str(at.index(header.len()), &pieces.concat().repeat(times));
+        let len = (header.len() as u16).to_le_bytes();
+        assert_ends_well(&[b"\x93NUMPY\x01\x00", &len[..], header.as_bytes(), &[0, 1, 1, 0]].concat());
+    }
+
+    #[test]
+    fn text(pieces in prop::collection::vec(prop::sample::select(TEXT), 1..8), times in 1..10_000usize) {
+        assert_ends_well(pieces.concat().repeat(times).as_bytes());
+    }
+}
