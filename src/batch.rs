@@ -31,7 +31,7 @@ struct Queues {
 }
 
 impl Workers {
-    /// Starts `threads` workers, or one for each CPU.
+    /// Starts one worker for each CPU, but at most `threads`.
     pub fn new(threads: Option<usize>) -> Result<Self, Error> {
         if let Some(threads) = threads {
             require!(
@@ -40,8 +40,10 @@ impl Workers {
                 "threads is {threads}, but must be from 1 to {MAX_THREADS}"
             );
         }
+        // Threads beyond the CPUs would only hold memory, and make no row sooner.
+        let cpus = std::thread::available_parallelism().map_or(1, usize::from);
         let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads.unwrap_or(0))
+            .num_threads(threads.map_or(0, |threads| threads.min(cpus)))
             .thread_name(|number| format!("yates-worker-{number}"))
             .build()
             .map_err(|error| Error::Internal(format!("cannot start the worker threads: {error}")))?;
@@ -112,9 +114,9 @@ pub(crate) fn split(indexes: Range<u64>, step: u64) -> impl Iterator<Item = Rang
 /// The results of a function over consecutive index ranges, in order. Dropping it cancels the rest.
 pub(crate) struct Pipeline<T> {
     workers: Workers,
-    make: Arc<dyn Fn(Range<u64>) -> T + Send + Sync>,
+    make: Arc<dyn Fn(Range<u64>) -> Result<T, Error> + Send + Sync>,
     waiting: Box<dyn Iterator<Item = Range<u64>> + Send>,
-    under_way: VecDeque<oneshot::Receiver<T>>,
+    under_way: VecDeque<oneshot::Receiver<Result<T, Error>>>,
     depth: usize,
     started: bool,
 }
@@ -126,7 +128,7 @@ impl<T: Send + 'static> Pipeline<T> {
         indexes: Range<u64>,
         step: u64,
         depth: usize,
-        make: impl Fn(Range<u64>) -> T + Send + Sync + 'static,
+        make: impl Fn(Range<u64>) -> Result<T, Error> + Send + Sync + 'static,
     ) -> Self {
         Self {
             workers: workers.clone(),
@@ -147,7 +149,7 @@ impl<T: Send + 'static> Pipeline<T> {
         }
         let chunk = self.under_way.front_mut()?.await;
         self.under_way.pop_front();
-        Some(chunk.map_err(panicked))
+        Some(chunk.map_err(panicked).flatten())
     }
 
     fn start(&mut self, indexes: Range<u64>) {
@@ -165,7 +167,7 @@ impl<T: Send + 'static> Iterator for Pipeline<T> {
         // With one thread, the reader is that thread. It saves a hand-over, and the chunk stays in its cache.
         if self.workers.pool.current_num_threads() == 1 && self.under_way.is_empty() {
             let indexes = self.waiting.next()?;
-            return Some(catch_unwind(AssertUnwindSafe(|| (self.make)(indexes))).map_err(panicked));
+            return Some(catch_unwind(AssertUnwindSafe(|| (self.make)(indexes))).map_err(panicked).flatten());
         }
         pollster::block_on(self.next_chunk())
     }
@@ -182,7 +184,7 @@ mod tests {
     fn chunks_come_in_order_and_cover_the_range() {
         let workers = Workers::new(Some(4)).unwrap();
         for indexes in [0..0, 3..4, 5..1000, u64::MAX - 20..u64::MAX] {
-            let chunks = Pipeline::new(&workers, indexes.clone(), 7, 5, |chunk| chunk);
+            let chunks = Pipeline::new(&workers, indexes.clone(), 7, 5, Ok);
             assert!(chunks.flat_map(Result::unwrap).eq(indexes));
         }
     }
@@ -191,7 +193,10 @@ mod tests {
     fn a_panic_is_an_error_and_spares_the_pool() {
         for threads in [1, 2] {
             let workers = Workers::new(Some(threads)).unwrap();
-            let chunks = Pipeline::new(&workers, 0..3, 1, 3, |chunk| assert_ne!(chunk.start, 1));
+            let chunks = Pipeline::new(&workers, 0..3, 1, 3, |chunk| {
+                assert_ne!(chunk.start, 1);
+                Ok(())
+            });
             assert_eq!(chunks.map(|chunk| chunk.is_ok()).collect::<Vec<_>>(), [true, false, true]);
         }
     }
@@ -204,7 +209,7 @@ mod tests {
         let (log, ran) = mpsc::channel();
         let mut pipelines = Vec::from([0..100, 200..201].map(|indexes| {
             let log = log.clone();
-            let mut pipeline = Pipeline::new(&workers, indexes, 1, 3, move |chunk| log.send(chunk.start));
+            let mut pipeline = Pipeline::new(&workers, indexes, 1, 3, move |chunk| Ok(log.send(chunk.start)));
             let mut context = Context::from_waker(Waker::noop());
             assert!(std::pin::pin!(pipeline.next_chunk()).poll(&mut context).is_pending());
             pipeline

@@ -24,6 +24,13 @@ pub enum Error {
         /// The deals tried since.
         tried: u64,
     },
+    /// A row, or the scratch space for making it, doesn't fit the memory that the system allows.
+    #[error("out of memory: {bytes} more bytes are needed for a row: keep fewer values with take")]
+    #[non_exhaustive]
+    OutOfMemory {
+        /// About how much was asked for.
+        bytes: u64,
+    },
     /// The request is fine, but the system failed: it gave no entropy or threads, or a worker panicked.
     #[error("{0}")]
     Internal(String),

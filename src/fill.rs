@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::error::require;
 use crate::rows::{Source, Width, index_range};
-use crate::{Deals, Error, Permutations, batch};
+use crate::{Deals, Error, Permutations, Stop, batch};
 
 /// An integer type that rows can be written as: `u8` to `u64`, `i8` to `i64`, and `usize`.
 pub trait Item: sealed::Integer {}
@@ -37,9 +37,15 @@ impl Permutations {
     /// ```
     ///
     /// # Errors
-    /// If `out` is not a whole number of rows, `T` is too narrow, or the indexes reach 2^64 − 1.
+    /// If `out` is not a whole number of rows, `T` is too narrow, the indexes reach 2^64 − 1, or there
+    /// is no memory for making a row.
     pub fn fill<T: Item>(&self, start: u64, out: &mut [T]) -> Result<(), Error> {
-        fill(self, start, out)
+        fill(self, start, out, &Stop::default())
+    }
+
+    #[doc(hidden)]
+    pub fn fill_until<T: Item>(&self, start: u64, out: &mut [T], stop: &Stop) -> Result<(), Error> {
+        fill(self, start, out, stop)
     }
 }
 
@@ -50,11 +56,16 @@ impl Deals {
     /// # Errors
     /// If `out` is not a whole number of deals, or the indexes reach 2^64 − 1.
     pub fn fill<T: Item>(&self, start: u64, out: &mut [T]) -> Result<(), Error> {
-        fill(self, start, out)
+        fill(self, start, out, &Stop::default())
+    }
+
+    #[doc(hidden)]
+    pub fn fill_until<T: Item>(&self, start: u64, out: &mut [T], stop: &Stop) -> Result<(), Error> {
+        fill(self, start, out, stop)
     }
 }
 
-fn fill<T: Item>(source: &impl Source, start: u64, out: &mut [T]) -> Result<(), Error> {
+fn fill<T: Item>(source: &impl Source, start: u64, out: &mut [T], stop: &Stop) -> Result<(), Error> {
     let (row_len, max) = (source.row_len(), source.max_value());
     let name = std::any::type_name::<T>();
     require!(u64::from(max) <= T::MAX, "out", "values go up to {max}, but {name} stops at {}", T::MAX);
@@ -75,16 +86,17 @@ fn fill<T: Item>(source: &impl Source, start: u64, out: &mut [T]) -> Result<(), 
         })
         .collect();
     let write = |(start, chunk): (u64, &mut [u8])| {
-        source.write(start, width, chunk);
+        stop.check()?;
+        source.write(start, width, chunk, stop)?;
         if cfg!(target_endian = "big") {
             chunk.chunks_exact_mut(width.bytes()).for_each(<[u8]>::reverse);
         }
+        Ok(())
     };
     if chunks.len() == 1 {
-        chunks.into_iter().for_each(write);
+        chunks.into_iter().try_for_each(write)
     } else {
         // A chunk is long enough to be worth stealing on its own, which evens out the threads.
-        chunks.into_par_iter().with_max_len(1).for_each(write);
+        chunks.into_par_iter().with_max_len(1).try_for_each(write)
     }
-    Ok(())
 }

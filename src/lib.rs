@@ -32,10 +32,12 @@ mod fill;
 #[cfg(feature = "grpc")]
 pub mod grpc;
 mod matches;
+mod memory;
 #[cfg(feature = "cli")]
 mod output;
 mod permute;
 mod rows;
+mod stop;
 
 pub use cards::{Card, Deals, DealsBuilder, Hand, Rank, Search, Suit};
 #[cfg(feature = "cli")]
@@ -45,6 +47,8 @@ pub use error::Error;
 pub use fill::Item;
 pub use matches::Matches;
 pub use permute::{Permutations, PermutationsBuilder};
+#[doc(hidden)]
+pub use stop::Stop;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/rust.md")]

@@ -51,13 +51,14 @@ impl Search {
             let due = if done { 0 } else { chunks_per_thread * rayon::current_num_threads() };
             let ranges: Vec<_> = waiting.by_ref().take(due).collect();
             if ranges.is_empty() {
-                return failure.take().map(Err);
+                let exhausted = !std::mem::replace(&mut done, true);
+                return if exhausted { quota.finish().err() } else { failure.take() }.map(Err);
             }
             chunks_per_thread = CHUNKS_PER_THREAD.min(2 * chunks_per_thread);
             let mut matches = Matches { next_start: ranges[0].start, ..Default::default() };
             let chunks: Vec<_> = ranges.into_par_iter().map(|indexes| search.chunk(indexes)).collect();
             for chunk in chunks {
-                match quota.admit(chunk) {
+                match chunk.and_then(|chunk| quota.admit(chunk)) {
                     Ok(chunk) => {
                         matches.indexes.extend(chunk.selected.into_iter().flatten());
                         matches.codes.extend(chunk.packed);

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::Error;
 use crate::error::require;
+use crate::{Error, Stop, memory};
 
 /// The size of a chunk's result: large enough to hide the hand-over, small enough for a core's cache.
 pub(crate) const CHUNK_BYTES: usize = 256 << 10;
@@ -115,7 +115,7 @@ pub(crate) trait Source: Clone + Send + Sync + 'static {
     fn row_work(&self) -> usize;
 
     /// Fills `out`, a whole number of rows, from row `start` on. `width` holds `max_value`.
-    fn write(&self, start: u64, width: Width, out: &mut [u8]);
+    fn write(&self, start: u64, width: Width, out: &mut [u8], stop: &Stop) -> Result<(), Error>;
 
     fn packed_width(&self) -> Width {
         Width::holding(self.max_value().into())
@@ -125,10 +125,10 @@ pub(crate) trait Source: Clone + Send + Sync + 'static {
         self.row_len() * self.packed_width().bytes()
     }
 
-    fn chunk(&self, indexes: Range<u64>) -> Chunk {
-        let mut packed = vec![0; (indexes.end - indexes.start) as usize * self.packed_row_bytes()];
-        self.write(indexes.start, self.packed_width(), &mut packed);
-        Chunk { packed, covered: indexes, selected: None }
+    fn chunk(&self, indexes: Range<u64>) -> Result<Chunk, Error> {
+        let mut packed = memory::zeroed((indexes.end - indexes.start) as usize * self.packed_row_bytes())?;
+        self.write(indexes.start, self.packed_width(), &mut packed, &Stop::default())?;
+        Ok(Chunk { packed, covered: indexes, selected: None })
     }
 
     /// The rows in a chunk, when each one's result takes `row_bytes`.

@@ -3,14 +3,15 @@
 mod pool;
 mod search;
 
-use numpy::{Element, PyArray2, PyArrayMethods, PyUntypedArrayMethods};
-use pyo3::exceptions::{PyLookupError, PyRuntimeError, PyTypeError, PyValueError};
+use numpy::{Element, PyArray2, PyArrayMethods};
+use pyo3::exceptions::{PyLookupError, PyMemoryError, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
 fn to_python(error: yates::Error) -> PyErr {
     match error {
         yates::Error::Invalid { message, .. } => PyValueError::new_err(message),
         yates::Error::NoMatch { .. } => PyLookupError::new_err(error.to_string()),
+        yates::Error::OutOfMemory { .. } => PyMemoryError::new_err(error.to_string()),
         other => PyRuntimeError::new_err(other.to_string()),
     }
 }
@@ -24,8 +25,6 @@ enum Source {
 #[pyclass(frozen)]
 struct Engine {
     source: Source,
-    /// About how many items a row is shuffled from.
-    size: usize,
     #[pyo3(get)]
     row_len: usize,
     /// The name and size of each hand; empty for permutations.
@@ -53,12 +52,7 @@ impl Engine {
             .fold(builder, |builder, labels| builder.strata(labels))
             .build()
             .map_err(to_python)?;
-        Ok(Self {
-            size: size as usize,
-            row_len: rows.row_len(),
-            hands: Vec::new(),
-            source: Source::Permutations(rows),
-        })
+        Ok(Self { row_len: rows.row_len(), hands: Vec::new(), source: Source::Permutations(rows) })
     }
 
     #[staticmethod]
@@ -84,12 +78,16 @@ impl Engine {
         let search =
             (!condition.is_empty()).then(|| deals.search(condition)).transpose().map_err(to_python)?;
         let hands = deals.hands().iter().map(|hand| (hand.name().into(), hand.places().len())).collect();
-        Ok(Self {
-            size: deals.row_len().max(52),
-            row_len: deals.row_len(),
-            hands,
-            source: Source::Deals(deals, search),
-        })
+        Ok(Self { row_len: deals.row_len(), hands, source: Source::Deals(deals, search) })
+    }
+
+    #[getter]
+    fn warnings(&self) -> &[String] {
+        match &self.source {
+            Source::Permutations(permutations) => permutations.warnings(),
+            Source::Deals(deals, None) => deals.warnings(),
+            Source::Deals(_, Some(search)) => search.warnings(),
+        }
     }
 
     fn search(
@@ -129,12 +127,9 @@ impl Engine {
     ) -> PyResult<()> {
         let mut array = out.try_readwrite()?;
         let values = array.as_slice_mut()?;
-        pool::in_slices(out.py(), threads, out.shape()[0] as u64, self.size, |rows| {
-            let part = &mut values[rows.start as usize * self.row_len..rows.end as usize * self.row_len];
-            match &self.source {
-                Source::Permutations(permutations) => permutations.fill(start + rows.start, part),
-                Source::Deals(deals, _) => deals.fill(start + rows.start, part),
-            }
+        pool::interruptibly(out.py(), threads, |stop| match &self.source {
+            Source::Permutations(permutations) => permutations.fill_until(start, values, stop),
+            Source::Deals(deals, _) => deals.fill_until(start, values, stop),
         })
     }
 }

@@ -1,54 +1,65 @@
 //! Running the engine without the GIL, on threads that belong to this process.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::time::Duration;
 
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use yates::Stop;
 
-/// Slices grow until one takes this long. Ctrl-C is answered between them.
-const SLICE_TIME: Duration = Duration::from_millis(30);
-/// The items, taken or not, that each thread shuffles in the first slice.
-const FIRST_SLICE_ITEMS: usize = 1 << 18;
+/// How often a long call looks for Ctrl-C.
+const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// A forked child inherits pools but not their threads, so pools are kept by process id. They are never
-/// dropped, since that would signal threads that may not exist. The GIL keeps a fork from finding the
-/// lock held.
-pub fn pool(_gil: Python, threads: Option<usize>) -> PyResult<&'static ThreadPool> {
-    static POOLS: Mutex<BTreeMap<(u32, usize), &ThreadPool>> = Mutex::new(BTreeMap::new());
-    let mut pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
-    let key @ (_, threads) = (std::process::id(), threads.unwrap_or(0));
-    if let Some(pool) = pools.get(&key) {
-        return Ok(pool);
-    }
-    let pool = ThreadPoolBuilder::new().num_threads(threads).build();
-    let pool =
-        pool.map_err(|error| PyRuntimeError::new_err(format!("cannot start {threads} threads: {error}")))?;
-    Ok(pools.entry(key).or_insert(Box::leak(Box::new(pool))))
+/// The pools that are kept for later calls. Any other ends with the last call that uses it.
+#[derive(Default)]
+struct Kept {
+    process: u32,
+    default: Option<Arc<ThreadPool>>,
+    last_asked_for: Option<Arc<ThreadPool>>,
 }
 
-/// Calls `work` on the pool for consecutive slices of `0..rows`. Each row shuffles `size` items.
-pub fn in_slices(
+/// The GIL keeps a fork from finding the lock held.
+pub fn pool(_gil: Python, threads: Option<usize>) -> PyResult<Arc<ThreadPool>> {
+    static KEPT: Mutex<Kept> = Mutex::new(Kept { process: 0, default: None, last_asked_for: None });
+    let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+    let process = std::process::id();
+    if kept.process != process {
+        // A forked child inherits pools but not their threads, which a drop would try to signal.
+        std::mem::forget(std::mem::replace(&mut *kept, Kept { process, ..Default::default() }));
+    }
+    let slot = if threads.is_none() { &mut kept.default } else { &mut kept.last_asked_for };
+    if let Some(pool) =
+        slot.as_ref().filter(|pool| threads.is_none_or(|threads| threads == pool.current_num_threads()))
+    {
+        return Ok(Arc::clone(pool));
+    }
+    let pool = ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build();
+    let pool = pool.map_err(|error| PyRuntimeError::new_err(format!("cannot start the threads: {error}")))?;
+    Ok(Arc::clone(slot.insert(Arc::new(pool))))
+}
+
+/// Runs `work` on the pool, and raises its stop if a signal handler raises an exception.
+pub fn interruptibly(
     py: Python,
     threads: Option<usize>,
-    rows: u64,
-    size: usize,
-    mut work: impl FnMut(Range<u64>) -> Result<(), yates::Error> + Send,
+    work: impl FnOnce(&Stop) -> Result<(), yates::Error> + Send,
 ) -> PyResult<()> {
-    let pool = pool(py, threads)?;
-    let (mut from, mut step) =
-        (0, ((FIRST_SLICE_ITEMS / size).next_power_of_two() * pool.current_num_threads()) as u64);
-    while from < rows {
-        let (began, slice) = (Instant::now(), from..rows.min(from + step));
-        from = slice.end;
-        py.detach(|| pool.install(|| work(slice))).map_err(crate::to_python)?;
-        py.check_signals()?;
-        if began.elapsed() < SLICE_TIME {
-            step *= 2;
-        }
-    }
-    Ok(())
+    let (pool, stop) = (pool(py, threads)?, &Stop::default());
+    py.detach(|| {
+        let (sender, outcome) = mpsc::channel();
+        pool.in_place_scope(|scope| {
+            scope.spawn(move |_| drop(sender.send(work(stop))));
+            loop {
+                match outcome.recv_timeout(SIGNAL_INTERVAL) {
+                    Ok(result) => return result.map_err(crate::to_python),
+                    // The scope passes the worker's panic on.
+                    Err(mpsc::RecvTimeoutError::Disconnected) => return Ok(()),
+                    Err(mpsc::RecvTimeoutError::Timeout) => {
+                        Python::attach(|py| py.check_signals()).inspect_err(|_| stop.raise())?;
+                    }
+                }
+            }
+        })
+    })
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::game::SEATS;
 use super::{Card, DealsBuilder, Hand};
-use crate::Permutations;
 use crate::rows::{Source, Width, pack, unpack, with_width};
+use crate::{Error, Permutations, Stop};
 
 /// An endless table of card deals, in which deal `i` depends on the request and `i` alone.
 ///
@@ -37,6 +37,7 @@ struct Table {
     one_standard_deck: bool,
     /// Whether a draw is already the deal: nothing is given, and each index is its card's code.
     draws_are_deals: bool,
+    warnings: Vec<String>,
 }
 
 impl Deals {
@@ -56,7 +57,15 @@ impl Deals {
         let template: Vec<_> = given.iter().map(|card| card.map_or(0, Card::code)).collect();
         let open_places: Vec<_> = (0..given.len()).filter(|&place| given[place].is_none()).collect();
         let remaining: Vec<_> = remaining.iter().map(|card| card.code()).collect();
+        let mut warnings = Vec::new();
+        if open_places.is_empty() {
+            warnings.push("every card of the hands is given, so all deals are the same".into());
+        } else if remaining.first() == remaining.last() {
+            let card = Card::name(remaining[0]);
+            warnings.push(format!("only {card} is left to deal, so all deals are the same"));
+        }
         let table = Table {
+            warnings,
             max_code: template.iter().chain(&remaining).fold(0, |max, &code| max.max(code)),
             draws_are_deals: open_places.len() == given.len()
                 && remaining.iter().enumerate().all(|(index, &code)| index == usize::from(code)),
@@ -87,8 +96,25 @@ impl Deals {
     /// Deal `index`. For many deals, [`fill`](Self::fill) is far faster.
     pub fn deal(&self, index: u64) -> Vec<Card> {
         let mut codes = vec![0; self.row_len()];
-        self.write(index, Width::One, &mut codes);
+        self.write(index, Width::One, &mut codes, &Stop::default()).expect("a deal needs little memory");
         codes.into_iter().map(|code| Card::from_code(code).expect("only cards are dealt")).collect()
+    }
+
+    /// What is valid in the request, but can hardly be meant. Show these to whoever made it.
+    pub fn warnings(&self) -> &[String] {
+        &self.table.warnings
+    }
+
+    /// The codes of a hand's given cards, and how many more it is dealt.
+    pub(super) fn given_and_open(&self, hand: usize) -> (&[u8], usize) {
+        let places = self.hands()[hand].places();
+        let open = self.table.open_places.iter().filter(|place| places.contains(place)).count();
+        (&self.table.template[places.start..places.end - open], open)
+    }
+
+    /// The codes of the cards that are neither given nor dead.
+    pub(super) fn remaining(&self) -> &[u8] {
+        &self.table.remaining
     }
 
     pub(super) fn is_one_standard_deck(&self) -> bool {
@@ -132,17 +158,18 @@ impl Source for Deals {
         self.draws.as_ref().map_or(0, Source::row_work).max(self.row_len())
     }
 
-    fn write(&self, start: u64, width: Width, out: &mut [u8]) {
+    fn write(&self, start: u64, width: Width, out: &mut [u8], stop: &Stop) -> Result<(), Error> {
         let (draw_width, draws) = match &self.draws {
-            Some(draws) if self.table.draws_are_deals => return draws.write(start, width, out),
+            Some(draws) if self.table.draws_are_deals => return draws.write(start, width, out, stop),
             Some(draws) => {
                 let mut packed =
                     vec![0; out.len() / width.bytes() / self.row_len() * draws.packed_row_bytes()];
-                draws.write(start, draws.packed_width(), &mut packed);
+                draws.write(start, draws.packed_width(), &mut packed, stop)?;
                 (draws.packed_width(), packed)
             }
             None => (Width::One, Vec::new()),
         };
         with_width!(draw_width, DRAW => with_width!(width, N => self.table.place_cards::<DRAW, N>(&draws, out)));
+        Ok(())
     }
 }

@@ -80,26 +80,41 @@ fn four_suits(text: &str) -> Result<Vec<Card>, String> {
 
 /// Words such as `AsKd`, `X`, `sAQ5hKJ`, or a lone suit and then its ranks.
 fn named_suits(text: &str) -> Result<Vec<Card>, String> {
-    let has_suit = |word: &str| word.contains(|letter| suit(letter).is_some());
+    let is_suit = |letter| suit(letter).is_some();
     let (mut cards, mut words) = (Vec::new(), text.split_whitespace().peekable());
+    let (mut has_ranks_first, mut bare_suit) = (false, None);
     while let Some(word) = words.next() {
-        if !word.starts_with(|letter| suit(letter).is_some()) {
+        if !word.starts_with(is_suit) {
             push_ranks_first(word, &mut cards)?;
+            has_ranks_first = true;
             continue;
         }
         let mut holdings = word.to_owned();
-        if word.len() == 1 {
-            holdings.extend(std::iter::from_fn(|| words.next_if(|word| !has_suit(word))));
+        while word.len() == 1
+            && let Some(ranks) = words.next_if(|word| !word.contains(is_suit))
+        {
+            holdings.push_str(ranks);
         }
-        let suits = holdings.chars().filter_map(suit);
-        for (suit, ranks) in suits.zip(holdings.split(|letter| self::suit(letter).is_some()).skip(1)) {
+        let suits: Vec<_> = holdings.chars().filter_map(suit).collect();
+        for (&suit, ranks) in suits.iter().zip(holdings.split(is_suit).skip(1)) {
             if ranks.is_empty() {
-                return Err(format!("a suit in {} has no rank (write - for a void)", excerpt(word)));
+                if !matches!(suits.len(), 1 | 4) {
+                    return Err(lacks_rank(word));
+                }
+                bare_suit = Some(word);
             }
             push_holding(suit, ranks, &mut cards)?;
         }
     }
-    Ok(cards)
+    // Among holdings a bare suit is a void, as in dealer. Elsewhere it is a card that lost its rank.
+    match bare_suit {
+        Some(word) if has_ranks_first || cards.is_empty() => Err(lacks_rank(word)),
+        _ => Ok(cards),
+    }
+}
+
+fn lacks_rank(word: &str) -> String {
+    format!("a suit in {} has no rank (write - for a void)", excerpt(word))
 }
 
 fn push_ranks_first(word: &str, cards: &mut Vec<Card>) -> Result<(), String> {
@@ -145,7 +160,17 @@ mod tests {
             ("Th", &["Th", "10h", "T♥", "10♡", "HT", "♥T", "H10", "T♥\u{fe0f}", "♥\u{fe0f}10", " Th\n"]),
             ("As Kd", &["AsKd", "As Kd", "As, Kd", "As,Kd", "SA DK", "SADK", "As\u{a0}DK"]),
             ("As Qs 5s Kh Jh", &["SAQ5, HKJ", "♠AQ5 ♥KJ", "♠AQ5♥KJ", "♠ A Q 5 ♥ K J ♦ — ♣ -", "SAQ5 HKJ D-"]),
-            ("As Qs 5s Kh Jh 8c 4c", &["AQ5.KJ..84", "AQ5 KJ - 84", "AQ5.KJ.-.84", "AQ5, KJ, --, 84"]),
+            (
+                "As Qs 5s Kh Jh 8c 4c",
+                &[
+                    "AQ5.KJ..84",
+                    "AQ5 KJ - 84",
+                    "AQ5.KJ.-.84",
+                    "AQ5, KJ, --, 84",
+                    "SAQ5, HKJ, D, C84",
+                    "♠AQ5♥KJ♦♣84",
+                ],
+            ),
             ("Kh 9h 8h Ad Td 7d Qc", &[".K98.AT7.Q", "- K98 A107 Q"]),
             ("As X X", &["As X X", "AsXX", "SA, X, X"]),
             ("", &["", " ", "..."]),
@@ -166,13 +191,27 @@ mod tests {
             ("neither a rank", &["1h", "Zs", "As;Kd", "11s"]),
             ("all four suits", &["AK", "AQ5.KJ.84", "AQ5 KJ 84", "A.K.Q.J.T"]),
             ("one rank and one suit", &["AKs", "As K", "Ass", "SAQ5 KJ", "As.Kd"]),
-            ("has no rank", &["As h", "SAh", "S HK"]),
+            ("has no rank", &["As h", "SAh", "S", "h As"]),
             ("among the ranks", &["SA-5", "SA.K"]),
         ];
         for (cause, texts) in refusals {
             for text in texts {
                 let message = read(text).unwrap_err();
                 assert!(message.contains(cause) && message.contains(text), "{text}: {message}");
+            }
+        }
+    }
+
+    #[test]
+    fn long_malformed_text_gives_its_cards_or_a_brief_error() {
+        let pieces = ["A", "10", "s", "♥", " ", ",", ".", "-", "X", "As", "sA ", "?"];
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..300 {
+            let unit: String = (0..random.usize(1..5)).filter_map(|_| random.choice(pieces)).collect();
+            let text = unit.repeat(20_000) + random.choice(pieces).unwrap();
+            match read_cards("give", &text) {
+                Ok(cards) => assert_eq!(cards.len(), text.matches(['A', '1', 'X']).count(), "{unit}"),
+                Err(error) => assert!(error.to_string().len() < 800, "{unit}"),
             }
         }
     }

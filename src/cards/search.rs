@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::Deals;
 use super::condition::{Program, compile};
-use crate::Error;
 use crate::error::require;
 use crate::rows::{Chunk, Source, Width};
+use crate::{Error, Stop};
 
 /// Without an end, this many deals in a row with no match is an error.
 const MAX_DROUGHT: u64 = 100_000_000;
@@ -17,6 +17,7 @@ const MAX_DROUGHT: u64 = 100_000_000;
 pub struct Search {
     deals: Deals,
     program: Arc<Program>,
+    warnings: Arc<[String]>,
 }
 
 impl Deals {
@@ -30,14 +31,17 @@ impl Deals {
             "condition",
             "a condition needs exactly one 52-card deck, with no jokers"
         );
-        Ok(Search { deals: self.clone(), program: Arc::new(compile(condition, self.hands())?) })
+        let (program, warnings) = compile(condition, self)?;
+        let warnings = [self.warnings(), &warnings].concat().into();
+        Ok(Search { deals: self.clone(), program: Arc::new(program), warnings })
     }
 }
 
 impl Search {
-    /// How many conditions in the text a later one replaced, as in `dealer`.
-    pub(crate) fn overridden(&self) -> usize {
-        self.program.overridden
+    /// The [deals' warnings](Deals::warnings), and then those of the condition: that a part of it is
+    /// ignored or doesn't mean what it seems to, or that it is constant.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 }
 
@@ -59,12 +63,12 @@ impl Source for Search {
         self.deals.row_work() + self.program.steps()
     }
 
-    fn write(&self, start: u64, width: Width, out: &mut [u8]) {
-        self.deals.write(start, width, out);
+    fn write(&self, start: u64, width: Width, out: &mut [u8], stop: &Stop) -> Result<(), Error> {
+        self.deals.write(start, width, out, stop)
     }
 
-    fn chunk(&self, indexes: Range<u64>) -> Chunk {
-        let (all, row_len) = (self.deals.chunk(indexes.clone()).packed, self.row_len());
+    fn chunk(&self, indexes: Range<u64>) -> Result<Chunk, Error> {
+        let (all, row_len) = (self.deals.chunk(indexes.clone())?.packed, self.row_len());
         let (mut packed, mut selected) = (Vec::new(), Vec::new());
         self.program.evaluate(&all, row_len, |deal, value| {
             if value != 0 {
@@ -72,7 +76,7 @@ impl Source for Search {
                 selected.push(indexes.start + deal as u64);
             }
         });
-        Chunk { packed, covered: indexes, selected: Some(selected) }
+        Ok(Chunk { packed, covered: indexes, selected: Some(selected) })
     }
 }
 
@@ -85,6 +89,8 @@ pub(crate) struct Quota {
     left: u64,
     /// The index after the last match.
     dry_since: u64,
+    /// Whether a first match, which shows that the condition is possible, lifts the limit on droughts.
+    patient: bool,
 }
 
 impl Quota {
@@ -94,7 +100,18 @@ impl Quota {
         }
         let count = count.or(end.map(|end| end - start)).unwrap_or(1);
         crate::rows::index_range(start, count)?;
-        Ok(Self { start, end, left: count.min(end.unwrap_or(u64::MAX) - start), dry_since: start })
+        Ok(Self {
+            start,
+            end,
+            left: count.min(end.unwrap_or(u64::MAX) - start),
+            dry_since: start,
+            patient: false,
+        })
+    }
+
+    /// Never gives up once there has been a match.
+    pub fn patient(self) -> Self {
+        Self { patient: true, ..self }
     }
 
     /// The indexes to deal if every deal counts.
@@ -111,15 +128,32 @@ impl Quota {
         self.end.is_some()
     }
 
+    /// Whether a search can come to the end of its indexes. From below 2^63 that would take millennia.
+    pub fn may_run_out(&self) -> bool {
+        self.has_end() || self.start > u64::MAX / 2
+    }
+
     pub fn is_met(&self) -> bool {
         self.left == 0
+    }
+
+    fn gives_up(&self) -> bool {
+        self.end.is_none() && !(self.patient && self.dry_since > self.start)
+    }
+
+    /// Whether a search that has tried every index may end with fewer deals than were wanted.
+    pub fn finish(&self) -> Result<(), Error> {
+        if self.gives_up() && !self.is_met() {
+            return Err(Error::NoMatch { from: self.dry_since, tried: u64::MAX - self.dry_since });
+        }
+        Ok(())
     }
 
     /// Takes a search's next chunk, and cuts it short after the last match that is wanted.
     pub fn admit(&mut self, mut chunk: Chunk) -> Result<Chunk, Error> {
         let selected = chunk.selected.as_mut().expect("a search selects");
         let dry_until = selected.first().map_or(chunk.covered.end, |&first| first);
-        if self.end.is_none() && dry_until - self.dry_since >= MAX_DROUGHT {
+        if self.gives_up() && dry_until - self.dry_since >= MAX_DROUGHT {
             return Err(Error::NoMatch { from: self.dry_since, tried: MAX_DROUGHT });
         }
         if selected.len() as u64 >= self.left {
@@ -129,9 +163,6 @@ impl Quota {
         }
         self.left -= selected.len() as u64;
         self.dry_since = selected.last().map_or(self.dry_since, |last| last + 1);
-        if self.end.is_none() && chunk.covered.end == u64::MAX && !self.is_met() {
-            return Err(Error::NoMatch { from: self.dry_since, tried: u64::MAX - self.dry_since });
-        }
         Ok(chunk)
     }
 }
@@ -156,5 +187,23 @@ mod tests {
         assert_eq!(admit(None, 7..limit + 9, Some(limit - 1)), Ok(1));
         assert_eq!(admit(None, 7..limit + 9, Some(limit)), dry);
         assert_eq!(admit(Some(u64::MAX), 7..limit + 9, Some(limit)), Ok(1));
+    }
+
+    #[test]
+    fn only_a_patient_search_outlasts_a_drought_and_only_after_a_match() {
+        let chunk = |covered, selected: Vec<u64>| Chunk {
+            packed: vec![0; selected.len()],
+            covered,
+            selected: Some(selected),
+        };
+        let quota = Quota::new(0, Some(2), None).unwrap();
+        for (mut quota, matches, goes_on) in [
+            (quota.clone().patient(), vec![0], true),
+            (quota.clone().patient(), vec![], false),
+            (quota, vec![0], false),
+        ] {
+            quota.admit(chunk(0..1, matches)).unwrap();
+            assert_eq!(quota.admit(chunk(1..2 * MAX_DROUGHT, vec![])).is_ok(), goes_on);
+        }
     }
 }

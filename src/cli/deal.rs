@@ -1,17 +1,18 @@
 //! `yates deal`.
 
+use std::ffi::OsString;
 use std::sync::Arc;
 
-use super::files::read_text;
-use super::note;
+use super::files::text_or_file;
 use super::number::whole;
 use super::shared::{Format, Shared};
+use super::warn_of;
 use super::write::Run;
-use crate::DealsBuilder;
 use crate::cards::{MAX_CONDITION_BYTES, Quota};
 use crate::grpc::proto::{DealRequest, Encoding};
 use crate::output::{Encoder, HandLines, Npy, Pbn, Raw, Table};
 use crate::rows::require_seed_to_resume;
+use crate::{DealsBuilder, Search};
 
 /// Deal cards: a shuffled deck, a shoe, or hands of poker, bridge or skat
 #[derive(clap::Args)]
@@ -43,7 +44,7 @@ pub(super) struct Args {
     dead: Option<String>,
     /// Deal only what satisfies this, in the language of dealer; @FILE reads a file
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    condition: Option<String>,
+    condition: Option<OsString>,
     /// Stop before this index; without --count, take every deal before it
     #[arg(long, value_name = "I", value_parser = whole::<u64>)]
     end: Option<u64>,
@@ -75,23 +76,17 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let (cards, dead) = (args.cards.unwrap_or_default(), args.dead.unwrap_or_default());
     let Shared { seed, stream, .. } = shared;
     require_seed_to_resume(shared.start, seed)?;
-    let quota = Quota::new(shared.start, shared.count, end)?;
+    let quota = Quota::new(shared.start, shared.count, end)?.patient();
     let indexes = quota.plain();
     let condition = args
         .condition
-        .map(|text| match text.strip_prefix('@') {
-            Some(path) => read_text("condition", path.as_ref(), MAX_CONDITION_BYTES as u64),
-            None => Ok(text),
-        })
+        .as_deref()
+        .map(|argument| text_or_file("condition", argument, MAX_CONDITION_BYTES))
         .transpose()?;
     let builder = DealsBuilder { game, seed, stream, players, hands, cards, decks, jokers, give, dead };
     let deals = builder.clone().build()?;
     let search = condition.as_deref().map(|text| deals.search(text)).transpose()?;
-    if search.as_ref().is_some_and(|search| search.overridden() > 0) {
-        note(format_args!(
-            "warning: of several conditions only the last counts, as in dealer: join them with \"and\""
-        ));
-    }
+    warn_of(search.as_ref().map_or(deals.warnings(), Search::warnings));
     // A search over a range may find far fewer deals than the range holds.
     let sure_rows = if search.is_some() && end.is_some() { 0 } else { indexes.end - indexes.start };
     let colour =
@@ -105,9 +100,12 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         Format::Pbn => Arc::new(Pbn::new(&deals, stream)?),
     };
     let (seed, encoding) = (deals.seed(), Encoding::Packed.into());
+    // A server gives up on a search that has no end, even after a match. So that is decided here.
+    let (count, end) =
+        (Some(indexes.end - indexes.start), search.as_ref().map_or(end, |_| end.or(Some(u64::MAX))));
     let request = || DealRequest {
         start: shared.start,
-        count: shared.count,
+        count,
         end,
         condition: condition.unwrap_or_default(),
         encoding,

@@ -1,20 +1,38 @@
 //! The small text files that flags name.
 
+use std::ffi::OsStr;
 use std::io::Read;
 use std::path::Path;
 
 use crate::Error;
 use crate::error::require;
 
-/// The text of the file that `flag` names, if it is at most `max_bytes` long.
-pub(super) fn read_text(flag: &'static str, path: &Path, max_bytes: u64) -> Result<String, Error> {
-    let (mut text, name) = (String::new(), path.display());
-    let read = std::fs::File::open(path).and_then(|file| {
-        encoding_rs_io::DecodeReaderBytes::new(file).take(max_bytes + 1).read_to_string(&mut text)
-    });
+/// The file that `flag` names, if it is at most `max_bytes` long. UTF-16 becomes UTF-8, and any other
+/// bytes stay as they are.
+pub(super) fn read_bytes(flag: &'static str, path: &Path, max_bytes: usize) -> Result<Vec<u8>, Error> {
+    let (mut bytes, name) = (Vec::new(), path.display());
+    let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
+    decoder.utf8_passthru(true).strip_bom(true);
+    let read = std::fs::File::open(path)
+        .and_then(|file| decoder.build(file).take(max_bytes as u64 + 1).read_to_end(&mut bytes));
     read.map_err(|error| Error::invalid(flag, format!("cannot read {flag} {name}: {error}")))?;
-    require!(text.len() as u64 <= max_bytes, flag, "{flag} {name} is longer than {max_bytes} bytes");
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
+    require!(bytes.len() <= max_bytes, flag, "{flag} {name} is longer than {max_bytes} bytes");
+    Ok(bytes)
+}
+
+/// For files whose meaning is in ASCII, so that other bytes matter only in comments.
+pub(super) fn read_text(flag: &'static str, path: &Path, max_bytes: usize) -> Result<String, Error> {
+    let bytes = read_bytes(flag, path, max_bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
+}
+
+/// The argument itself, or for `@FILE` that file.
+pub(super) fn text_or_file(flag: &'static str, argument: &OsStr, max_bytes: usize) -> Result<String, Error> {
+    let text = argument.to_string_lossy();
+    match text.strip_prefix('@') {
+        Some(path) => read_text(flag, path.as_ref(), max_bytes),
+        None => Ok(text.into_owned()),
+    }
 }
 
 pub(super) fn read_token(path: &Path) -> Result<String, Error> {

@@ -57,6 +57,12 @@ fn note(line: std::fmt::Arguments) {
     writeln!(std::io::stderr(), "{line}").ok();
 }
 
+fn warn_of(warnings: &[String]) {
+    for warning in warnings {
+        note(format_args!("warning: {warning}"));
+    }
+}
+
 /// Sends our own log lines, and not those of libraries, to standard error.
 fn start_logging(level: LevelFilter) {
     let lines = tracing_subscriber::fmt::layer()

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::number::whole;
 use super::shared::{Format, Shared};
 use super::strata::with_strata;
+use super::warn_of;
 use super::write::Run;
 use crate::grpc::proto::{Encoding, PermuteRequest};
 use crate::output::{Encoder, Lines, Npy, Raw};
@@ -47,6 +48,7 @@ pub(super) fn run(Args { size, take, first, strata, shared }: Args) -> anyhow::R
         builder = with_strata(builder, size, &path)?;
     }
     let rows = builder.clone().build()?;
+    warn_of(rows.warnings());
     let encoder: Arc<dyn Encoder> = match shared.format()? {
         Format::Text => Arc::new(Lines::text(&rows)),
         Format::Csv => Arc::new(Lines::csv(&rows)),

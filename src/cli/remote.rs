@@ -26,7 +26,7 @@ pub(super) struct Remote {
     /// Trust the PEM certificates in this file for https [default: the system's]
     #[arg(long, value_name = "FILE", requires = "server")]
     ca_cert: Option<PathBuf>,
-    /// How long to keep retrying a broken stream
+    /// How long to keep trying without a message
     #[arg(long, value_name = "TIME", default_value = "30s", requires = "server", value_parser = duration)]
     retry_for: Duration,
 }

@@ -48,22 +48,24 @@ impl<S: Source> Run<'_, S> {
         match &remote.server {
             Some(url) => {
                 let chunks = remote.fetch(url, request(), self.source.clone(), self.indexes.start)?;
-                self.write_pieces(chunks.map(|chunk| Ok((chunk?, None))))
+                self.write_admitted(chunks.map(|chunk| Ok((chunk?, None))))
             }
-            None => {
-                let (mut pieces, mut search) = (self.make_pieces()?, self.search.clone());
-                self.write_pieces(std::iter::from_fn(|| match &mut search {
-                    None => Some(pieces.next()?.map_err(Into::into)),
-                    Some(quota) if quota.is_met() => None,
-                    Some(quota) => Some(
-                        pieces
-                            .next()?
-                            .and_then(|(chunk, _)| Ok((quota.admit(chunk)?, None)))
-                            .map_err(Into::into),
-                    ),
-                }))
-            }
+            None => self.write_admitted(self.make_pieces()?.map(|piece| Ok(piece?))),
         }
+    }
+
+    /// Writes what a search's quota admits.
+    fn write_admitted(&self, mut pieces: impl Iterator<Item = anyhow::Result<Piece>>) -> anyhow::Result<()> {
+        let Some(mut quota) = self.search.clone() else { return self.write_pieces(pieces) };
+        self.write_pieces(std::iter::from_fn(|| {
+            if quota.is_met() {
+                return None;
+            }
+            match pieces.next() {
+                Some(piece) => Some(piece.and_then(|(chunk, _)| Ok((quota.admit(chunk)?, None)))),
+                None => quota.finish().err().map(|error| Err(error.into())),
+            }
+        }))
     }
 
     fn make_pieces(&self) -> anyhow::Result<Pipeline<Piece>> {
@@ -77,7 +79,7 @@ impl<S: Source> Run<'_, S> {
         let depth = workers.depth(step * row_bytes, PIPELINE_BYTES);
         let indexes = self.search.as_ref().map_or(self.indexes.clone(), Quota::searched);
         Ok(Pipeline::new(&workers, indexes, step as u64, depth, move |indexes| {
-            let chunk = source.chunk(indexes);
+            let chunk = source.chunk(indexes)?;
             let encoded = ahead.then(|| {
                 let mut bytes = Vec::with_capacity(8 * chunk.packed.len());
                 encoder
@@ -85,7 +87,7 @@ impl<S: Source> Run<'_, S> {
                     .expect("writing to memory cannot fail");
                 bytes
             });
-            (chunk, encoded)
+            Ok((chunk, encoded))
         }))
     }
 
@@ -99,7 +101,7 @@ impl<S: Source> Run<'_, S> {
         }
         let out = destination.writer();
         let (tried, written) =
-            if self.encoder.states_count() && self.search.as_ref().is_some_and(Quota::has_end) {
+            if self.encoder.states_count() && self.search.as_ref().is_some_and(Quota::may_run_out) {
                 // The header has to wait for the count.
                 let mut spool = tempfile::tempfile().context("cannot make a temporary file")?;
                 let counts @ (_, written) =

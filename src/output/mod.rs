@@ -1,6 +1,7 @@
 //! File formats: from packed rows to bytes.
 
 mod destination;
+mod draft;
 mod hands;
 mod lines;
 mod npy;

@@ -11,10 +11,10 @@ use super::kernel::{Kernel, Shape};
 use super::strata::Strata;
 use crate::error::require;
 use crate::rows::{Source, Width, seed_or_drawn};
-use crate::{Error, batch};
+use crate::{Error, Stop, batch, memory};
 
-/// The longest row: 1 GiB of `u32`.
-const MAX_TAKE: u32 = 1 << 28;
+/// The longest row: 4 GiB of `u32`.
+const MAX_TAKE: u32 = 1 << 30;
 
 /// An endless table of random permutations, in which row `i` depends on the request and `i` alone.
 ///
@@ -26,6 +26,7 @@ pub struct Permutations {
     shape: Shape,
     origin: BlockStart,
     kernel: Arc<Kernel>,
+    warnings: Arc<[String]>,
 }
 
 /// The options of [`Permutations`].
@@ -51,7 +52,7 @@ impl PermutationsBuilder {
         Self { stream, ..self }
     }
 
-    /// Keeps only the first `take` values of each row, at most 2^28. Default: all of them.
+    /// Keeps only the first `take` values of each row, at most 2^30. Default: all of them.
     pub fn take(self, take: impl Into<Option<u32>>) -> Self {
         Self { take: take.into(), ..self }
     }
@@ -81,7 +82,7 @@ impl PermutationsBuilder {
     /// Validates the request.
     ///
     /// # Errors
-    /// If `size` or `take` is 0, `take` is above `size` or 2^28, a value would not fit a `u32`, or
+    /// If `size` or `take` is 0, `take` is above `size` or 2^30, a value would not fit a `u32`, or
     /// there is not one stratum label for each position.
     pub fn build(self) -> Result<Permutations, Error> {
         let Self { size, stream, first, .. } = self;
@@ -104,11 +105,24 @@ impl PermutationsBuilder {
         if let Some(labels) = self.labels.as_ref().map(Vec::len) {
             require!(labels == size as usize, "strata", "strata has {labels} labels, but size is {size}");
         }
-        let strata = self.labels.map(|labels| Arc::new(Strata::new(&labels)));
+        let strata = self.labels.map(|labels| Strata::new(&labels).map(Arc::new)).transpose()?;
+        let mut warnings = Vec::new();
+        if strata.as_deref().is_some_and(Strata::pin_every_item) {
+            warnings.push(format!(
+                "all {size} labels of strata differ, so nothing can move: do they hold a row number or an id?"
+            ));
+        }
         let seed = seed_or_drawn(self.seed)?;
         let shape = Shape { size: size as usize, take: take as usize, first };
         let kernel = Arc::new(Kernel::fastest(shape, strata.as_ref()));
-        Ok(Permutations { seed, stream, shape, origin: BlockStart::origin(seed, stream), kernel })
+        Ok(Permutations {
+            seed,
+            stream,
+            shape,
+            origin: BlockStart::origin(seed, stream),
+            kernel,
+            warnings: warnings.into(),
+        })
     }
 }
 
@@ -128,6 +142,11 @@ impl Permutations {
         self.shape.take
     }
 
+    /// What is valid in the request, but can hardly be meant. Show these to whoever made it.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
     /// Row `index`. For many rows, [`fill`](Self::fill) and [`rows`](Self::rows) are far faster.
     ///
     /// ```
@@ -135,8 +154,11 @@ impl Permutations {
     /// assert_eq!(permutations.row(2), [0, 3, 2, 1, 4]);
     /// # Ok::<(), yates::Error>(())
     /// ```
+    ///
+    /// # Panics
+    /// If a row doesn't fit the memory. [`fill`](Self::fill) returns that as an error.
     pub fn row(&self, index: u64) -> Vec<u32> {
-        self.values(index, 1)
+        self.values(index, 1).unwrap_or_else(|error| panic!("{error}"))
     }
 
     /// The rows at `indexes`, made on the calling thread as they are needed.
@@ -147,21 +169,31 @@ impl Permutations {
     /// assert_eq!(firsts, [391922662, 942200850, 554062721]);
     /// # Ok::<(), yates::Error>(())
     /// ```
+    ///
+    /// # Panics
+    /// If a row doesn't fit the memory. [`fill`](Self::fill) returns that as an error.
     pub fn rows(&self, indexes: Range<u64>) -> impl Iterator<Item = Vec<u32>> + Send + use<> {
         let this = self.clone();
         let step = self.chunk_rows(self.row_len() * size_of::<u32>());
         batch::split(indexes, step as u64).flat_map(move |chunk| {
-            let values = this.values(chunk.start, (chunk.end - chunk.start) as usize);
+            let rows = (chunk.end - chunk.start) as usize;
+            let mut values = this.values(chunk.start, rows).unwrap_or_else(|error| panic!("{error}"));
             let row_len = this.row_len();
-            (0..values.len()).step_by(row_len).map(move |from| values[from..][..row_len].to_vec())
+            // A long row is a chunk of its own, and is handed over without a copy.
+            (0..rows).map(move |row| match rows {
+                1 => std::mem::take(&mut values),
+                _ => values[row * row_len..][..row_len].to_vec(),
+            })
         })
     }
 
-    fn values(&self, start: u64, rows: usize) -> Vec<u32> {
-        let mut values = vec![0; rows * self.row_len()];
-        self.write(start, Width::Four, bytemuck::cast_slice_mut(&mut values));
-        values.iter_mut().for_each(|value| *value = u32::from_le(*value));
-        values
+    fn values(&self, start: u64, rows: usize) -> Result<Vec<u32>, Error> {
+        let mut values = memory::zeroed::<u32>(rows * self.row_len())?;
+        self.write(start, Width::Four, bytemuck::cast_slice_mut(&mut values), &Stop::default())?;
+        for value in &mut values {
+            *value = u32::from_le(*value);
+        }
+        Ok(values)
     }
 }
 
@@ -182,8 +214,8 @@ impl Source for Permutations {
         self.kernel.row_work(self.shape)
     }
 
-    fn write(&self, start: u64, width: Width, out: &mut [u8]) {
-        self.kernel.write(self.origin, self.shape.block_rows(), start, width, out);
+    fn write(&self, start: u64, width: Width, out: &mut [u8], stop: &Stop) -> Result<(), Error> {
+        self.kernel.write(self.origin, self.shape.block_rows(), start, width, out, stop)
     }
 }
 

@@ -3,6 +3,8 @@
 //! Sorting the positions by label gives each a *slot*. A position's candidates are then the slots from
 //! its own to the end of its stratum, so its target is its slot plus its die, as without strata.
 
+use crate::{Error, memory};
+
 pub(super) struct Strata {
     /// By position.
     pub places: Vec<Place>,
@@ -18,22 +20,31 @@ pub(super) struct Place {
 
 impl Strata {
     /// `labels` are small numbers, since they index a table.
-    pub fn new(labels: &[u32]) -> Self {
-        let mut unseen = vec![0; labels.iter().max().map_or(0, |&last| last as usize + 1)];
-        labels.iter().for_each(|&label| unseen[label as usize] += 1);
-        let ends = unseen.iter().scan(0, |end, size| {
-            *end += size;
-            Some(*end)
-        });
-        let ends: Vec<u32> = ends.collect();
-        let mut strata = Self { places: Vec::with_capacity(labels.len()), positions: vec![0; labels.len()] };
+    pub fn new(labels: &[u32]) -> Result<Self, Error> {
+        let mut unseen = memory::zeroed::<u32>(labels.iter().max().map_or(0, |&last| last as usize + 1))?;
+        for &label in labels {
+            unseen[label as usize] += 1;
+        }
+        // The slot after each stratum's last.
+        let (mut ends, mut end) = (memory::zeroed::<u32>(unseen.len())?, 0);
+        for (stratum_end, size) in ends.iter_mut().zip(&unseen) {
+            end += size;
+            *stratum_end = end;
+        }
+        let (mut places, mut positions) = (Vec::new(), memory::zeroed(labels.len())?);
+        places.try_reserve_exact(labels.len()).map_err(|_| memory::lacking::<Place>(labels.len()))?;
         for (&label, position) in labels.iter().zip(0..) {
             let bound = unseen[label as usize];
             unseen[label as usize] -= 1;
             let slot = ends[label as usize] - bound;
-            strata.places.push(Place { slot, bound });
-            strata.positions[slot as usize] = position;
+            places.push(Place { slot, bound });
+            positions[slot as usize] = position;
         }
-        strata
+        Ok(Self { places, positions })
+    }
+
+    /// Whether each of several positions is a stratum of its own.
+    pub fn pin_every_item(&self) -> bool {
+        self.places.len() > 1 && self.places.iter().all(|place| place.bound == 1)
     }
 }

@@ -16,19 +16,22 @@ fn assert_kernels_agree(request: &Request, start: u64, count: u64) {
     let shape = Shape { size: request.size as usize, take: request.take as usize, first: request.first };
     let narrowest = Width::holding((request.first + (request.size - 1)).into());
     let widths = [Width::One, Width::Two, Width::Four, Width::Eight];
-    let strata = request.strata.as_deref().map(|labels| Arc::new(Strata::new(labels)));
+    let strata = request.strata.as_deref().map(|labels| Arc::new(Strata::new(labels).unwrap()));
     // The swaps kernel suits even billions of items, but needs an array of them.
-    let affordable = |kernel: &Kernel| shape.size < 1 << 21 || !matches!(kernel, Kernel::Swaps(_));
+    let affordable = |kernel: &Kernel| shape.size <= 1 << 22 || !matches!(kernel, Kernel::Swaps(_));
     for (number, kernel) in Kernel::suited(shape, strata.as_ref()).filter(affordable).enumerate() {
         for width in widths.into_iter().filter(|&width| width >= narrowest) {
             let mut out = vec![0xaa; expected.len() * width.bytes()];
-            kernel.write(
-                BlockStart::origin(request.seed, request.stream),
-                shape.block_rows(),
-                start,
-                width,
-                &mut out,
-            );
+            kernel
+                .write(
+                    BlockStart::origin(request.seed, request.stream),
+                    shape.block_rows(),
+                    start,
+                    width,
+                    &mut out,
+                    &crate::Stop::default(),
+                )
+                .unwrap();
             let rows: Vec<_> =
                 with_width!(width, N => out.as_chunks::<N>().0.iter().copied().map(unpack).collect());
             assert!(rows == expected, "kernel {number}, {width:?}, {count} from {start} of {request:?}");
@@ -86,6 +89,26 @@ fn kernels_agree_where_the_groups_change_length() {
     }
     for size in (1 << 30) + 95..(1 << 30) + 100 {
         assert_kernels_agree(&Request { size, take: 200, ..Default::default() }, 0, 2);
+    }
+}
+
+#[test]
+fn kernels_agree_on_rows_that_are_prefetched() {
+    for (size, take) in [(1 << 21, 1 << 21), ((1 << 21) + 1, 300_000), (3_000_000, 1), (3_000_000, 65)] {
+        assert_kernels_agree(&Request { size, take, first: 1, ..Default::default() }, 1, 1);
+    }
+}
+
+#[test]
+fn a_raised_stop_leaves_a_long_row_unfinished() {
+    let (size, stop) = (1 << 21, crate::Stop::default());
+    stop.raise();
+    let halves = Arc::new(Strata::new(&Vec::from_iter((0..size as u32).map(|at| at % 2))).unwrap());
+    for (take, strata) in [(size, None), (size / 16, None), (size, Some(&halves))] {
+        let mut out = vec![0; 4 * take];
+        let kernel = Kernel::fastest(Shape { size, take, first: 1 }, strata);
+        assert!(kernel.write(BlockStart::origin(1, 0), 1, 0, Width::Four, &mut out, &stop).is_err());
+        assert!(out.ends_with(&[0; 4]));
     }
 }
 

@@ -4,7 +4,7 @@ use yates::grpc::proto::{DealRequest, Encoding};
 
 use crate::deal_grpc::{hands_in, messages};
 use crate::process::{Server, yates};
-use crate::support::{ENDLESS, assert_fails, bytes_of, text_of, until_idle};
+use crate::support::{ENDLESS, PATIENCE, assert_fails, bytes_of, text_of, until_idle};
 
 const END: u64 = 60_000;
 const CONDITION: &str = "strong = hcp(north) >= 15\ncondition strong and hearts(south) > 4";
@@ -119,11 +119,79 @@ async fn a_fruitless_search_reports_progress_and_can_be_cancelled() {
     let [first, second] =
         [stream.message().await, stream.message().await].map(|message| message.unwrap().unwrap());
     assert!(first.count == 0 && 0 < first.next_start() && first.next_start() < second.next_start());
+    // These messages are so small that an unread stream would keep the server busy for hours.
     drop(stream);
     until_idle(&server).await;
+    assert!(server.log().contains("status=Cancelled"));
 
     (request.start, request.end) = (u64::MAX - 5000, None);
     assert_eq!(messages(&server, request).await.unwrap_err().code(), Code::NotFound);
+}
+
+#[tokio::test]
+async fn every_front_end_warns_of_a_condition_that_is_ignored() {
+    let (server, condition) = (Server::start(""), "hcp(north)>20/**/hcp(east)>5");
+    let warnings = bridge().search(condition).unwrap().warnings().to_vec();
+    assert!(warnings[0].contains("only the last counts"));
+    for count in [0, 20_000] {
+        let mut request = request(condition, Encoding::Packed);
+        request.count = Some(count);
+        let messages = messages(&server, request).await.unwrap();
+        assert!(
+            messages[0].warnings == warnings && messages[1..].iter().all(|later| later.warnings.is_empty())
+        );
+    }
+    for flags in [String::new(), format!("--server {}", server.address)] {
+        let said = yates(&format!("deal bridge --condition {condition} {flags}")).output().unwrap().stderr;
+        assert_eq!(String::from_utf8(said).unwrap().matches(&format!("warning: {}", warnings[0])).count(), 1);
+    }
+}
+
+#[tokio::test]
+async fn the_server_refuses_a_condition_that_is_never_closed() {
+    let unclosed = format!("{}1", "(1||1&&1==1<1+1*".repeat(12));
+    let server = Server::start("");
+    let answer =
+        tokio::time::timeout(PATIENCE, messages(&server, request(&unclosed, Encoding::Packed))).await;
+    assert_eq!(answer.unwrap().unwrap_err().code(), Code::InvalidArgument);
+}
+
+#[test]
+fn the_last_matches_of_all_are_delivered() {
+    let (server, start) = (Server::start(""), u64::MAX - 500);
+    let run = |flags: String| {
+        bytes_of(&mut yates(&format!(
+            "deal bridge --seed 1 --start {start} --condition hcp(north)>15 --format npy {flags}"
+        )))
+    };
+    let expected = run(format!("--end {}", u64::MAX));
+    assert!(expected.len() > 128 && run("-n 400".into()) == expected);
+    assert!(run(format!("-n 400 --server {}", server.address)) == expected);
+}
+
+/// These two matches lie 148 million deals apart, with none between.
+#[test]
+fn the_command_outlasts_a_drought_once_it_has_a_match() {
+    let server = Server::start("");
+    for flags in [String::new(), format!("--server {}", server.address)] {
+        let mut command = yates(&format!(
+            "deal --hand a=5 --hand b=1 --seed 1 --start 341671357 -n 2 --format csv {flags}"
+        ));
+        let csv = text_of(command.args(["--condition", "top5(a, spades) == 5 and hascard(b, 2C)"]));
+        assert!(csv.contains("\n341671357,") && csv.contains("\n489832915,"), "{csv}");
+    }
+}
+
+#[test]
+fn a_comment_may_hold_any_bytes() {
+    use std::os::unix::ffi::OsStrExt;
+    let (file, text) = (tempfile::NamedTempFile::new().unwrap(), b"# Tr\xe8fle\nclubs(north) > 5");
+    std::fs::write(&file, text).unwrap();
+    let run =
+        |condition: &std::ffi::OsStr| bytes_of(yates("deal bridge --seed 1 --condition").arg(condition));
+    let expected = run("clubs(north) > 5".as_ref());
+    assert_eq!(run(format!("@{}", file.path().display()).as_ref()), expected);
+    assert_eq!(run(std::ffi::OsStr::from_bytes(text)), expected);
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod deal_cli;
 mod deal_grpc;
 mod deal_library;
 mod grpcurl;
+mod output_files;
 mod permute_cli;
 mod permute_grpc;
 mod permute_library;

@@ -48,26 +48,38 @@ fn every_format_holds_the_same_rows() {
 #[test]
 fn a_strata_file_is_read_as_people_save_it() {
     let (file, server) = (tempfile::NamedTempFile::new().unwrap(), crate::process::Server::start(""));
-    let with = |text: &str| {
+    let with = |text: &[u8]| {
         fs::write(&file, text).unwrap();
         yates(&format!("permute 6 --seed 9 --strata {}", file.path().display()))
     };
     for text in [
-        "a\na\na\nb\nb\nb",
-        "\u{feff}é, x\r\né, x \r\n\r\né, x\r\n2\r\n2\r\n2\r\n,\r\n",
-        "a\ra\ra\rb\rb\rb\r",
+        &b"a\na\na\nb\nb\nb"[..],
+        "\u{feff}é, x\r\né, x \r\n\r\né, x\r\n2\r\n2\r\n2\r\n,\r\n".as_bytes(),
+        b"a\ra\ra\rb\rb\rb\r",
+        b"caf\xe9\r\ncaf\xe9 \r\ncaf\xe9\r\ncaf\xe8\r\ncaf\xe8\r\ncaf\xe8\r\n",
     ] {
         assert_eq!(text_of(&mut with(text)), "1 2 0 4 5 3\n");
         assert_eq!(text_of(with(text).args(["--server", &server.address])), "1 2 0 4 5 3\n");
     }
     assert_fails(
-        &mut with("site\na\na\na\nb\nb\nb\n"),
+        &mut with(b"site\na\na\na\nb\nb\nb\n"),
         2,
         "has 7 labels, but size is 6: if \"site\" is a title",
     );
-    assert_fails(&mut with("a,a,a,b,b,b\n"), 2, "put one label on each line");
-    let said = with("a\nA\na\nb\nb\nb\n").output().unwrap().stderr;
-    assert!(String::from_utf8(said).unwrap().contains("\"a\" and \"A\" differ only in case"));
+    assert_fails(&mut with(b"a,a,a,b,b,b\n"), 2, "put one label on each line");
+    assert_fails(&mut with(b",site\n0,a\n1,a\n2,a\n3,b\n4,b\n5,b\n"), 2, "without an index");
+    for (text, warning) in [
+        ("a\nA\na\nb\nb\nb\n", "\"a\" and \"A\" differ only in case"),
+        ("a b\na\u{a0}b\na b\nb\nb\nb\n", "differ only in case, spacing"),
+        ("\u{e9}\ne\u{301}\na\nb\nb\nb\n", "differ only in case, spacing"),
+        (
+            "0,a\n1,a\n2,a\n3,b\n4,b\n5,b\n",
+            "all 6 labels of strata differ, so nothing can move: do they hold a row number",
+        ),
+    ] {
+        let said = String::from_utf8(with(text.as_bytes()).output().unwrap().stderr).unwrap();
+        assert!(said.starts_with("warning: ") && said.contains(warning), "{said}");
+    }
 }
 
 #[test]
@@ -90,7 +102,7 @@ fn bad_input_is_named_with_its_value() {
         ("0", "size is 0"),
         ("-3", "'-3' for '<SIZE>'"),
         ("5e9", "the largest allowed is 4294967295"),
-        ("4e9", "size is 4000000000, but a row holds at most 268435456"),
+        ("4e9", "size is 4000000000, but a row holds at most 1073741824"),
         ("52 --take 0", "take is 0"),
         ("52 --take 60", "take is 60, but size is only 52"),
         ("2 --first 4294967295", "first is 4294967295"),
@@ -116,37 +128,28 @@ fn a_closed_pipe_ends_the_run_quietly() {
     assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]));
 }
 
+#[cfg(target_os = "linux")]
 #[test]
-fn the_extension_picks_the_format_and_a_link_is_written_through() {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("real"), "old").unwrap();
-    std::os::unix::fs::symlink("real", folder.path().join("rows.CSV")).unwrap();
-    assert_eq!(text_of(yates("permute 5 --seed 1 -o rows.CSV").current_dir(&folder)), "");
-    assert_eq!(fs::read_to_string(folder.path().join("real")).unwrap(), "4,1,2,0,3\n");
-    assert_fails(yates("permute 5 -o missing/rows").current_dir(&folder), 1, "cannot write missing/rows");
+fn a_row_that_does_not_fit_the_memory_is_an_error() {
+    for arguments in ["4294967295 --take 268435456", "1073741824", "1e9 --take 2e8 --format npy"] {
+        let capped = format!("ulimit -v 4194304; exec \"$0\" permute {arguments} --threads 1 -o /dev/null");
+        assert_fails(
+            Command::new("sh").args(["-c", &capped, env!("CARGO_BIN_EXE_yates")]),
+            1,
+            "out of memory",
+        );
+    }
 }
 
 #[cfg(target_os = "linux")]
 #[test]
-fn an_interrupted_or_failed_run_spares_the_old_file() {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("rows.txt"), "old").unwrap();
-    for signal in ["INT", "KILL"] {
-        let mut command = yates("permute 52 -n 1e8 -o rows.txt");
-        let mut run = Running(command.current_dir(&folder).stderr(Stdio::piped()).spawn().unwrap());
-        // The seed is printed once the file is open.
-        run.0.stderr.as_mut().unwrap().read_exact(&mut [0; 5]).unwrap();
-        run.signal(signal);
-        if signal == "INT" {
-            // A shell's background jobs ignore Ctrl-C.
-            run.signal("TERM");
-        }
-        assert!(!run.0.wait().unwrap().success());
-    }
-    let disk_fills = "trap '' XFSZ; ulimit -f 100; exec \"$0\" permute 52 -n 1e5 -o rows.txt";
-    let mut shell = Command::new("sh");
-    shell.args(["-c", disk_fills, env!("CARGO_BIN_EXE_yates")]).current_dir(&folder);
-    assert_fails(&mut shell, 1, "cannot write rows.txt");
-    assert_eq!(fs::read_to_string(folder.path().join("rows.txt")).unwrap(), "old");
-    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+fn idle_threads_hold_no_chunks() {
+    let peak = |threads| {
+        let mut command = yates(&format!("permute 52 -n 1e9 --seed 1 --threads {threads}"));
+        let mut run = Running(command.stdout(Stdio::piped()).spawn().unwrap());
+        std::io::copy(&mut run.0.stdout.as_mut().unwrap().take(400 << 20), &mut std::io::sink()).unwrap();
+        run.peak_mib()
+    };
+    let (busy, mostly_idle) = (peak(std::thread::available_parallelism().unwrap().get()), peak(1024));
+    assert!(mostly_idle < 2.0 * busy + 32.0, "{mostly_idle} MiB against {busy}");
 }

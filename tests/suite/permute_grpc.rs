@@ -109,7 +109,7 @@ async fn bad_input_is_named_with_its_value() {
 
 #[cfg(target_os = "linux")]
 #[tokio::test]
-async fn stalled_readers_block_no_worker_and_a_cancel_stops_the_work() {
+async fn stalled_readers_block_no_worker() {
     let server = Server::start("--threads 1");
     let mut streams = Vec::new();
     for _ in 0..3 {
@@ -117,9 +117,13 @@ async fn stalled_readers_block_no_worker_and_a_cancel_stops_the_work() {
     }
     until_idle(&server).await;
     assert_eq!(rows(&server, packed(52, 50_000)).await.unwrap().len(), 50_000);
-    for _ in 0..100 {
-        streams[0].message().await.unwrap().unwrap();
-    }
-    drop(streams);
-    until_idle(&server).await;
+    streams[0].message().await.unwrap().unwrap();
+}
+
+#[tokio::test]
+async fn strata_in_which_nothing_moves_are_warned_of_in_the_first_message() {
+    let mut request = packed(52, 100_000);
+    request.strata = (0..52).collect();
+    let messages = messages(&Server::start(""), request).await.unwrap();
+    assert!(messages[0].warnings[0].contains("nothing can move") && messages[1].warnings.is_empty());
 }

@@ -20,6 +20,16 @@ pub fn yates(arguments: &str) -> Command {
 pub struct Running(pub Child);
 
 impl Running {
+    fn proc_file(&self, name: &str) -> String {
+        std::fs::read_to_string(format!("/proc/{}/{name}", self.0.id())).unwrap()
+    }
+
+    pub fn peak_mib(&self) -> f64 {
+        let status = self.proc_file("status");
+        status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse::<f64>().unwrap()
+            / 1024.0
+    }
+
     pub fn signal(&self, name: &str) {
         let kill = format!("kill -s {name} {}", self.0.id());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
@@ -77,19 +87,19 @@ impl Server {
         ShuffleServiceClient::new(self.channel().await)
     }
 
-    fn proc_file(&self, name: &str) -> String {
-        std::fs::read_to_string(format!("/proc/{}/{name}", self.process.0.id())).unwrap()
-    }
-
     pub fn peak_mib(&self) -> f64 {
-        let status = self.proc_file("status");
-        status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse::<f64>().unwrap()
-            / 1024.0
+        self.process.peak_mib()
     }
 
     /// User and system time, in hundredths of a second.
     pub fn cpu_ticks(&self) -> u64 {
-        self.proc_file("stat").split(' ').skip(13).take(2).map(|ticks| ticks.parse::<u64>().unwrap()).sum()
+        self.process
+            .proc_file("stat")
+            .split(' ')
+            .skip(13)
+            .take(2)
+            .map(|ticks| ticks.parse::<u64>().unwrap())
+            .sum()
     }
 }
 

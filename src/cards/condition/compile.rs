@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::Fault;
+use super::Remark;
 use super::measure::{Measure, suit_named};
-use super::program::{LENGTHS, Operator, Program, ShapeSet, Step};
-use super::syntax::{Pattern, Statement, Term, Word};
+use super::program::{LENGTHS, Operator, Program, ShapeSet, Step, shapes};
+use super::scanner::Word;
+use super::syntax::{Pattern, Statement, Term};
 use crate::cards::game::find_hand;
 use crate::cards::mask_of;
 use crate::error::excerpt;
@@ -28,33 +29,42 @@ struct Compiler<'a> {
     steps: Vec<Step>,
     numbers: HashMap<Step, usize>,
     patterns: usize,
+    warnings: Vec<Remark>,
 }
 
-pub(super) fn compile(statements: &[Statement], hands: &[Hand]) -> Result<Program, Fault> {
+pub(super) fn compile(
+    statements: &[Statement],
+    hands: &[Hand],
+    warnings: &mut Vec<Remark>,
+) -> Result<Program, Remark> {
     let (mut compiler, mut conditions) = (Compiler { hands, ..Default::default() }, Vec::new());
     for statement in statements {
         let value = compiler.expression(&statement.terms)?;
         if value.expanded > MAX_EXPANDED_TERMS {
             let cause = format!("with its names written out, this has more than {MAX_EXPANDED_TERMS} terms");
-            return Err(Fault(statement.offset, cause));
+            return Err(Remark(statement.offset, cause));
         }
         match statement.defines {
             Some(Word(at, name)) if compiler.names.insert(name, value).is_some() => {
-                return Err(Fault(at, format!("{} is defined twice", excerpt(name))));
+                return Err(Remark(at, format!("{} is defined twice", excerpt(name))));
             }
             Some(_) => {}
-            None => conditions.push(value.step),
+            None => conditions.push((statement.offset, value.step)),
         }
     }
-    let Some(result) = conditions.pop() else {
+    let Some((_, result)) = conditions.pop() else {
         let at = statements.last().map_or(0, |statement| statement.offset);
-        return Err(Fault(at, "there is no condition: = only defines a name, and == compares".into()));
+        return Err(Remark(at, "there is no condition: = only defines a name, and == compares".into()));
     };
-    Ok(Program::new(compiler.steps, result, hands, conditions.len()))
+    let ignored =
+        "this is ignored: of several conditions only the last counts, as in dealer: join them with \"and\"";
+    warnings.extend(conditions.into_iter().map(|(at, _)| Remark(at, ignored.into())));
+    warnings.append(&mut compiler.warnings);
+    Ok(Program::new(compiler.steps, result, hands))
 }
 
 impl Compiler<'_> {
-    fn expression(&mut self, terms: &[Term]) -> Result<Value, Fault> {
+    fn expression(&mut self, terms: &[Term]) -> Result<Value, Remark> {
         let mut stack: Vec<Value> = Vec::new();
         for term in terms {
             let mut expanded = 1usize;
@@ -66,13 +76,16 @@ impl Compiler<'_> {
             let step = match *term {
                 Term::Name(Word(at, name)) => {
                     let unknown = || {
-                        Fault(at, format!("{} is neither a function nor a name defined above", excerpt(name)))
+                        Remark(
+                            at,
+                            format!("{} is neither a function nor a name defined above", excerpt(name)),
+                        )
                     };
                     stack.push(*self.names.get(name).ok_or_else(unknown)?);
                     continue;
                 }
                 Term::Number(Word(at, digits)) => Step::Constant(
-                    digits.parse().map_err(|_| Fault(at, format!("numbers go up to {}", i32::MAX)))?,
+                    digits.parse().map_err(|_| Remark(at, format!("numbers go up to {}", i32::MAX)))?,
                 ),
                 Term::Call(function, ref arguments) => self.call(function, arguments)?,
                 Term::Shape(hand, ref patterns) => self.shape(hand, patterns)?,
@@ -100,17 +113,17 @@ impl Compiler<'_> {
         })
     }
 
-    fn hand(&self, Word(at, name): Word) -> Result<usize, Fault> {
-        find_hand(self.hands, name).map_err(|cause| Fault(at, cause))
+    fn hand(&self, Word(at, name): Word) -> Result<usize, Remark> {
+        find_hand(self.hands, name).map_err(|cause| Remark(at, cause))
     }
 
-    fn call(&self, Word(at, function): Word, arguments: &[Word]) -> Result<Step, Fault> {
-        let usage = |arguments| Err(Fault(at, format!("{function} takes {arguments}")));
+    fn call(&self, Word(at, function): Word, arguments: &[Word]) -> Result<Step, Remark> {
+        let usage = |arguments| Err(Remark(at, format!("{function} takes {arguments}")));
         match (Measure::named(function), arguments) {
             (Some((measure, suit)), &[hand]) => Ok(Step::Measure(self.hand(hand)?, measure, suit)),
             (Some((measure, None)), &[hand, Word(at, suit)]) => {
                 let unknown =
-                    || Fault(at, format!("{} is not spades, hearts, diamonds or clubs", excerpt(suit)));
+                    || Remark(at, format!("{} is not spades, hearts, diamonds or clubs", excerpt(suit)));
                 Ok(Step::Measure(self.hand(hand)?, measure, Some(suit_named(suit).ok_or_else(unknown)?)))
             }
             (Some((_, None)), _) => usage("a hand, or a hand and a suit"),
@@ -118,30 +131,37 @@ impl Compiler<'_> {
             (None, &[hand, Word(at, name)]) => {
                 let card = name.parse::<Card>().ok().filter(|&card| card != Card::JOKER);
                 let card = card
-                    .ok_or_else(|| Fault(at, format!("{} is not a card such as AS or TC", excerpt(name))))?;
+                    .ok_or_else(|| Remark(at, format!("{} is not a card such as AS or TC", excerpt(name))))?;
                 Ok(Step::HasCard(self.hand(hand)?, mask_of(&[card.code()])))
             }
             (None, _) => usage("a hand and a card"),
         }
     }
 
-    fn shape(&mut self, hand: Word, patterns: &[Pattern]) -> Result<Step, Fault> {
+    fn shape(&mut self, hand: Word, patterns: &[Pattern]) -> Result<Step, Remark> {
         let hand = self.hand(hand)?;
         let size = self.hands[hand].places().len();
         let mut set: ShapeSet = Box::new([[[false; LENGTHS]; LENGTHS]; LENGTHS]);
+        if let [Pattern { excluded: true, lengths: Word(at, text), .. }, ..] = patterns {
+            let cause =
+                format!("{text} is removed from no shapes at all: for all but it, write xxxx - {text}");
+            self.warnings.push(Remark(*at, cause));
+        }
         for &Pattern { excluded, any_order, lengths: Word(at, text) } in patterns {
             self.patterns += 1;
             if self.patterns > MAX_SHAPE_PATTERNS {
-                return Err(Fault(at, format!("there are more than {MAX_SHAPE_PATTERNS} shapes")));
+                return Err(Remark(at, format!("there are more than {MAX_SHAPE_PATTERNS} shapes")));
             }
             let wanted: Vec<_> =
                 text.chars().map(|digit| digit.to_digit(10).map(|length| length as usize)).collect();
-            if let Some(cards) = wanted.iter().copied().sum::<Option<usize>>().filter(|&cards| cards != size)
-            {
-                return Err(Fault(
-                    at,
-                    format!("{text} has {cards} cards, but {} holds {size}", self.hands[hand].name()),
-                ));
+            let (cards, name) = (wanted.iter().flatten().sum::<usize>(), self.hands[hand].name());
+            if !wanted.contains(&None) && cards != size {
+                return Err(Remark(at, format!("{text} has {cards} cards, but {name} holds {size}")));
+            }
+            if cards > size {
+                let cause =
+                    format!("{text} fits no hand: it needs {cards} cards or more, but {name} holds {size}");
+                self.warnings.push(Remark(at, cause));
             }
             for shape @ [spades, hearts, diamonds, _] in shapes(size) {
                 let is_held = |(&length, held)| match length {
@@ -159,12 +179,4 @@ impl Compiler<'_> {
         }
         Ok(Step::Shape(hand, set))
     }
-}
-
-/// Every way to hold `size` cards, spades first.
-fn shapes(size: usize) -> impl Iterator<Item = [usize; 4]> {
-    (0..LENGTHS.pow(3)).filter_map(move |number| {
-        let [spades, hearts, diamonds] = [2, 1, 0].map(|place| number / LENGTHS.pow(place) % LENGTHS);
-        Some([spades, hearts, diamonds, size.checked_sub(spades + hearts + diamonds)?])
-    })
 }

@@ -1,6 +1,6 @@
 //! A compiled condition. Each step works on a tile of deals, which spreads the cost of interpreting it.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use super::measure::{Measure, holding};
 use crate::cards::mask_of;
@@ -13,6 +13,18 @@ pub(super) const LENGTHS: usize = 14;
 
 /// By the lengths of spades, hearts and diamonds. The hand's size settles the clubs.
 pub(super) type ShapeSet = Box<[[[bool; LENGTHS]; LENGTHS]; LENGTHS]>;
+
+/// Every way to hold `size` cards, spades first.
+pub(super) fn shapes(size: usize) -> impl Iterator<Item = [usize; 4]> {
+    (0..LENGTHS.pow(3)).filter_map(move |number| {
+        let [spades, hearts, diamonds] = [2, 1, 0].map(|place| number / LENGTHS.pow(place) % LENGTHS);
+        let clubs = size.checked_sub(spades + hearts + diamonds).filter(|&clubs| clubs < LENGTHS)?;
+        Some([spades, hearts, diamonds, clubs])
+    })
+}
+
+/// The steps times the cases that may go into showing a condition constant: a few milliseconds.
+const MAX_PROOF_WORK: usize = 1 << 20;
 
 type Column = [i32; TILE];
 
@@ -50,13 +62,11 @@ pub(in crate::cards) struct Program {
     steps: Vec<(usize, Step)>,
     /// Each hand's places, if any step looks at it.
     hands: Vec<Option<Range<usize>>>,
-    /// The conditions that a later one replaced.
-    pub overridden: usize,
 }
 
 impl Program {
-    pub(super) fn new(all: Vec<Step>, result: usize, hands: &[Hand], overridden: usize) -> Self {
-        let mut program = Self { steps: Vec::new(), hands: vec![None; hands.len()], overridden };
+    pub(super) fn new(all: Vec<Step>, result: usize, hands: &[Hand]) -> Self {
+        let mut program = Self { steps: Vec::new(), hands: vec![None; hands.len()] };
         let mut needed = vec![false; all.len()];
         needed[result] = true;
         for (number, step) in all.into_iter().enumerate().rev() {
@@ -79,9 +89,49 @@ impl Program {
         self.steps.len()
     }
 
+    /// The condition's truth, if it is the same for every combination of its steps' values. `values_of`
+    /// bounds the steps that look at cards. `None` also if there are too many combinations to try.
+    pub(super) fn constant_truth(
+        &self,
+        values_of: impl Fn(&Step) -> Option<RangeInclusive<i32>>,
+    ) -> Option<bool> {
+        // A case is a number whose digits, in mixed radix, are those values.
+        let (mut cases, mut digits) = (1, Vec::new());
+        for (_, step) in &self.steps {
+            let digit = values_of(step).map(|values| (*values.start(), values.count(), cases));
+            cases *= digit.map_or(1, |(_, radix, _)| radix);
+            if cases * self.steps.len() > MAX_PROOF_WORK {
+                return None;
+            }
+            digits.push(digit);
+        }
+        let (mut columns, mut truth) = (vec![[0; TILE]; self.result() + 1], None);
+        for from in (0..cases).step_by(TILE) {
+            for ((number, step), digit) in self.steps.iter().zip(&digits) {
+                let (earlier, rest) = columns.split_at_mut(*number);
+                match *digit {
+                    Some((least, radix, weight)) => {
+                        each(&mut rest[0], |case| least + ((from + case) / weight % radix) as i32);
+                    }
+                    None => step.run(&[], earlier, &mut rest[0]),
+                }
+            }
+            let values = &columns[self.result()];
+            let truth = *truth.get_or_insert(values[0] != 0);
+            if values.iter().any(|&value| (value != 0) != truth) {
+                return None;
+            }
+        }
+        truth
+    }
+
+    fn result(&self) -> usize {
+        self.steps.last().map_or(0, |&(number, _)| number)
+    }
+
     /// Calls `visit` with the number of each deal in `deals` and the condition's value for it.
     pub fn evaluate(&self, deals: &[u8], row_len: usize, mut visit: impl FnMut(usize, i32)) {
-        let result = self.steps.last().map_or(0, |&(number, _)| number);
+        let result = self.result();
         let (mut columns, mut masks) = (vec![[0; TILE]; result + 1], vec![[0; TILE]; self.hands.len()]);
         for (tile, from) in deals.chunks(TILE * row_len).zip((0..).step_by(TILE)) {
             for (masks, places) in masks.iter_mut().zip(&self.hands) {
@@ -135,6 +185,13 @@ impl Step {
 }
 
 impl Operator {
+    pub fn compares(self) -> bool {
+        matches!(
+            self,
+            Self::Equal | Self::NotEqual | Self::Less | Self::AtMost | Self::Greater | Self::AtLeast
+        )
+    }
+
     fn run(self, a: &Column, b: &Column, out: &mut Column) {
         match self {
             Self::Or => each(out, |at| (a[at] | b[at] != 0).into()),

@@ -1,16 +1,22 @@
-//! From text to statements. Expressions come out in postfix order, so nothing later has to recurse.
+//! From text to statements. The parser never backtracks, so its time goes by the text's length.
+//! Expressions come out in postfix order, so nothing later has to recurse.
 
-use std::cell::RefCell;
-
-use super::Fault;
+use super::Remark;
 use super::measure::Measure;
 use super::program::Operator::{self, *};
+use super::scanner::{Scanner, Word};
 
-pub(super) const MAX_NESTING: usize = 64;
+const MAX_NESTING: usize = 64;
 
-/// A piece of the text, and its offset.
-#[derive(Clone, Copy)]
-pub(super) struct Word<'a>(pub usize, pub &'a str);
+/// The binary operators, loosest first. Within a level, a symbol stands before any that begins it.
+const LEVELS: [&[(&str, Operator)]; 6] = [
+    &[("||", Or), ("or", Or)],
+    &[("&&", And), ("and", And)],
+    &[("==", Equal), ("!=", NotEqual)],
+    &[("<=", AtMost), (">=", AtLeast), ("<", Less), (">", Greater)],
+    &[("+", Add), ("-", Subtract)],
+    &[("*", Multiply), ("/", Divide), ("%", Remainder)],
+];
 
 pub(super) struct Statement<'a> {
     pub offset: usize,
@@ -36,150 +42,213 @@ pub(super) struct Pattern<'a> {
     pub lengths: Word<'a>,
 }
 
-pub(super) fn parse(text: &str) -> Result<Vec<Statement<'_>>, Fault> {
-    let refusal = Refusal::default();
-    let parsed = grammar::statements(text, &refusal);
-    refusal.0.take().map_or(Ok(()), Err)?;
-    parsed.map_err(|error| {
-        let expected: Vec<_> = error.expected.tokens().filter(|&token| token != "EOF").collect();
-        Fault(error.location.offset, format!("expected {}", expected.join(" or ")))
-    })
+/// How an operand is written, as far as a slip in it can be told from that.
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    /// A number that is neither 0 nor 1, and so hardly meant as a truth value.
+    Number,
+    /// `not x`, without parentheses around it.
+    Negation,
+    /// `x < y`, without parentheses around it.
+    Comparison,
+    Other,
 }
 
-/// The first fault that says more than a list of expected tokens would.
-#[derive(Default)]
-struct Refusal(RefCell<Option<Fault>>);
+struct Parser<'a, 'w> {
+    scanner: Scanner<'a>,
+    /// Those of the statement under way.
+    terms: Vec<Term<'a>>,
+    warnings: &'w mut Vec<Remark>,
+}
 
-impl Refusal {
-    fn refuse<T>(&self, offset: usize, cause: String) -> Result<T, &'static str> {
-        self.0.borrow_mut().get_or_insert(Fault(offset, cause));
-        Err("")
+pub(super) fn parse<'a>(text: &'a str, warnings: &mut Vec<Remark>) -> Result<Vec<Statement<'a>>, Remark> {
+    let mut parser = Parser { scanner: Scanner::new(text)?, terms: Vec::new(), warnings };
+    let mut statements = Vec::new();
+    while !parser.scanner.rest().is_empty() {
+        let can_begin =
+            !parser.scanner.peek_word().is_empty() || parser.scanner.rest().starts_with(['(', '!']);
+        if !can_begin && !statements.is_empty() {
+            return Err(parser.scanner.expected("a value or an operator"));
+        }
+        statements.push(parser.statement()?);
+    }
+    Ok(statements)
+}
+
+impl<'a> Parser<'a, '_> {
+    fn statement(&mut self) -> Result<Statement<'a>, Remark> {
+        let offset = self.scanner.offset;
+        let defines = if self.scanner.eat("condition")? { None } else { self.defined_name()? };
+        self.expression(0)?;
+        Ok(Statement { offset, defines, terms: std::mem::take(&mut self.terms) })
     }
 
-    fn supported<'a>(&self, word: Word<'a>) -> Result<Word<'a>, &'static str> {
-        let advice = match word.1 {
-            "produce" => "use --count",
-            "generate" => "use --end",
-            "predeal" => "use --give",
-            "action" | "print" | "printall" | "printew" | "printpbn" | "printcompact" | "printoneline"
-            | "printes" => "use --format",
-            "average" | "frequency" | "evalcontract" => "write the deals as npy or csv, and count them there",
-            "dealer" | "vulnerable" => "PBN output follows the usual cycle of boards",
-            "pointcount" | "altcount" => "add up aces, kings, queens, jacks and tens instead",
-            "trick" | "tricks" | "score" | "imp" | "imps" | "cccc" | "quality" => "it has no counterpart",
-            _ => return Ok(word),
+    /// Takes `name =`, if that comes next.
+    fn defined_name(&mut self) -> Result<Option<Word<'a>>, Remark> {
+        let mut ahead = self.scanner;
+        if !is_name(ahead.peek_word()) {
+            return Ok(None);
+        }
+        let name = supported(ahead.advance(ahead.peek_word().len())?)?;
+        if ahead.is_at("==") || !ahead.eat("=")? {
+            return Ok(None);
+        }
+        self.scanner = ahead;
+        Ok(Some(name))
+    }
+
+    fn expression(&mut self, depth: usize) -> Result<(), Remark> {
+        if depth > MAX_NESTING {
+            return Err(self.scanner.remark(format!("this is nested more than {MAX_NESTING} deep")));
+        }
+        self.binary(0, depth)?;
+        if self.scanner.eat("?")? {
+            self.expression(depth + 1)?;
+            self.scanner.require(":", "\":\" or an operator")?;
+            self.expression(depth + 1)?;
+            self.terms.push(Term::Choose);
+        }
+        Ok(())
+    }
+
+    /// Operands that are joined by the operators of `LEVELS[level]`.
+    fn binary(&mut self, level: usize, depth: usize) -> Result<Form, Remark> {
+        let Some(operators) = LEVELS.get(level) else { return self.unary(depth) };
+        let mut left = self.binary(level + 1, depth)?;
+        while let Some(&(symbol, operator)) = operators.iter().find(|(symbol, _)| self.scanner.is_at(symbol))
+        {
+            let Word(at, _) = self.scanner.advance(symbol.len())?;
+            let right = self.binary(level + 1, depth)?;
+            self.warnings.extend(slip(left, operator, right).map(|cause| Remark(at, cause.into())));
+            self.terms.push(Term::Binary(operator));
+            left = if operator.compares() { Form::Comparison } else { Form::Other };
+        }
+        Ok(left)
+    }
+
+    fn unary(&mut self, depth: usize) -> Result<Form, Remark> {
+        let mut signs = Vec::new();
+        loop {
+            if self.scanner.eat("!")? || self.scanner.eat("not")? {
+                signs.push(Term::Not);
+            } else if self.scanner.eat("-")? {
+                signs.push(Term::Negate);
+            } else {
+                break;
+            }
+        }
+        let atom = self.atom(depth)?;
+        let form = if matches!(signs.first(), Some(Term::Not)) { Form::Negation } else { atom };
+        self.terms.extend(signs.into_iter().rev());
+        Ok(form)
+    }
+
+    fn atom(&mut self, depth: usize) -> Result<Form, Remark> {
+        if self.scanner.eat("(")? {
+            self.expression(depth + 1)?;
+            self.scanner.require(")", "\")\" or an operator")?;
+            return Ok(Form::Other);
+        }
+        let word = self.scanner.peek_word();
+        let (digits, letters) = word.split_at(word.bytes().take_while(u8::is_ascii_digit).count());
+        // dealer reads 10and as two words. Any other letters after digits are a slip, as in 1e3.
+        if !digits.is_empty() && matches!(letters, "" | "and" | "or" | "condition") {
+            self.terms.push(Term::Number(self.scanner.advance(digits.len())?));
+            return Ok(if matches!(digits, "0" | "1") { Form::Other } else { Form::Number });
+        }
+        let term = if self.scanner.eat("shape")? {
+            self.shape()?
+        } else if is_function(word) {
+            self.call()?
+        } else if is_name(word) {
+            Term::Name(supported(self.scanner.advance(word.len())?)?)
+        } else {
+            return Err(self.scanner.expected("a value"));
         };
-        self.refuse(word.0, format!("dealer's {} is not supported: {advice}", word.1))
+        self.terms.push(term);
+        Ok(Form::Other)
     }
+
+    fn call(&mut self) -> Result<Term<'a>, Remark> {
+        let function = self.scanner.advance(self.scanner.peek_word().len())?;
+        self.scanner.require("(", "\"(\"")?;
+        let mut arguments = vec![self.argument()?];
+        while self.scanner.eat(",")? {
+            arguments.push(self.argument()?);
+        }
+        self.scanner.require(")", "\")\" or \",\"")?;
+        Ok(Term::Call(function, arguments))
+    }
+
+    fn argument(&mut self) -> Result<Word<'a>, Remark> {
+        match self.scanner.peek_word().len() {
+            0 => Err(self.scanner.expected("a hand, suit or card")),
+            len => self.scanner.advance(len),
+        }
+    }
+
+    fn shape(&mut self) -> Result<Term<'a>, Remark> {
+        self.scanner.require("(", "\"(\"")?;
+        let hand = self.argument()?;
+        self.scanner.require(",", "\",\"")?;
+        let mut patterns = vec![self.pattern()?];
+        while !self.scanner.eat(")")? {
+            if self.scanner.rest().is_empty() {
+                return Err(self.scanner.expected("\")\""));
+            }
+            self.scanner.eat(",")?;
+            patterns.push(self.pattern()?);
+        }
+        Ok(Term::Shape(hand, patterns))
+    }
+
+    fn pattern(&mut self) -> Result<Pattern<'a>, Remark> {
+        let excluded = !self.scanner.eat("+")? && self.scanner.eat("-")?;
+        let any_order = self.scanner.eat("any")?;
+        let lengths = self.scanner.peek_word();
+        if lengths.len() != 4 || !lengths.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'x' | b'X')) {
+            return Err(self.scanner.expected("a shape such as 4333 or 5xxx"));
+        }
+        Ok(Pattern { excluded, any_order, lengths: self.scanner.advance(4)? })
+    }
+}
+
+/// What is amiss with operands that are valid, but don't mean what they seem to.
+fn slip(left: Form, operator: Operator, right: Form) -> Option<&'static str> {
+    // In a > 1 == b > 1, two truth values are compared on purpose.
+    if operator.compares() && (left == Form::Comparison) != (right == Form::Comparison) {
+        Some("this compares the 0 or 1 of another comparison: for a range, write 12 <= x and x <= 14")
+    } else if operator.compares() && left == Form::Negation && right != Form::Negation {
+        Some("\"not\" applies before this comparison, which then sees only 0 or 1: write not (x > 11)")
+    } else if matches!(operator, Or | And) && (left == Form::Number || right == Form::Number) {
+        Some("a number beside this counts as true: write x == 5 or x == 6")
+    } else {
+        None
+    }
+}
+
+fn supported(word: Word) -> Result<Word, Remark> {
+    let advice = match word.1 {
+        "produce" => "use --count",
+        "generate" => "use --end",
+        "predeal" => "use --give",
+        "action" | "print" | "printall" | "printew" | "printpbn" | "printcompact" | "printoneline"
+        | "printes" => "use --format",
+        "average" | "frequency" | "evalcontract" => "write the deals as npy or csv, and count them there",
+        "dealer" | "vulnerable" => "PBN output follows the usual cycle of boards",
+        "pointcount" | "altcount" => "add up aces, kings, queens, jacks and tens instead",
+        "trick" | "tricks" | "score" | "imp" | "imps" | "cccc" | "quality" => "it has no counterpart",
+        _ => return Ok(word),
+    };
+    Err(Remark(word.0, format!("dealer's {} is not supported: {advice}", word.1)))
 }
 
 fn is_function(name: &str) -> bool {
     name == "hascard" || Measure::named(name).is_some()
 }
 
-fn is_reserved(name: &str) -> bool {
-    is_function(name) || matches!(name, "and" | "or" | "not" | "any" | "shape" | "condition")
-}
-
-fn join<'a>(mut left: Vec<Term<'a>>, operator: Operator, right: Vec<Term<'a>>) -> Vec<Term<'a>> {
-    left.extend(right.into_iter().chain([Term::Binary(operator)]));
-    left
-}
-
-peg::parser! {
-    grammar grammar(refusal: &Refusal) for str {
-        pub rule statements() -> Vec<Statement<'input>> = _ all:statement()* { all }
-
-        rule statement() -> Statement<'input>
-            = offset:position!() defines:quiet!{ head() }? terms:expression(0) {
-                Statement { offset, defines: defines.flatten(), terms }
-            }
-
-        rule head() -> Option<Word<'input>> = keyword("condition") { None } / name:name() "=" !"=" _ { Some(name) }
-
-        rule expression(depth: usize) -> Vec<Term<'input>>
-            = test:binary(depth) branches:(operator("?") yes:nested(depth) ":" _ no:nested(depth) { [yes, no] })? {
-                let choice = branches.into_iter().flat_map(|both| both.into_iter().flatten().chain([Term::Choose]));
-                let mut terms = test;
-                terms.extend(choice);
-                terms
-            }
-
-        rule nested(depth: usize) -> Vec<Term<'input>> = within_limit(depth) terms:expression(depth + 1) { terms }
-
-        rule within_limit(depth: usize) = at:position!() {?
-            if depth < MAX_NESTING { Ok(()) } else { refusal.refuse(at, format!("this is nested more than {MAX_NESTING} deep")) }
-        }
-
-        rule binary(depth: usize) -> Vec<Term<'input>> = precedence! {
-            a:(@) (operator("||") / quiet!{ keyword("or") }) b:@ { join(a, Or, b) }
-            --
-            a:(@) (operator("&&") / quiet!{ keyword("and") }) b:@ { join(a, And, b) }
-            --
-            a:(@) operator("==") b:@ { join(a, Equal, b) }
-            a:(@) operator("!=") b:@ { join(a, NotEqual, b) }
-            --
-            a:(@) operator("<=") b:@ { join(a, AtMost, b) }
-            a:(@) operator(">=") b:@ { join(a, AtLeast, b) }
-            a:(@) operator("<") b:@ { join(a, Less, b) }
-            a:(@) operator(">") b:@ { join(a, Greater, b) }
-            --
-            a:(@) operator("+") b:@ { join(a, Add, b) }
-            a:(@) operator("-") b:@ { join(a, Subtract, b) }
-            --
-            a:(@) operator("*") b:@ { join(a, Multiply, b) }
-            a:(@) operator("/") b:@ { join(a, Divide, b) }
-            a:(@) operator("%") b:@ { join(a, Remainder, b) }
-            --
-            signs:quiet!{ sign()* } terms:atom(depth) {
-                let mut terms = terms;
-                terms.extend(signs.into_iter().rev());
-                terms
-            }
-        }
-
-        rule sign() -> Term<'input> = ("!" _ / keyword("not")) { Term::Not } / "-" _ { Term::Negate }
-
-        rule atom(depth: usize) -> Vec<Term<'input>>
-            = quiet!{ "(" } _ terms:nested(depth) ")" _ { terms }
-            / term:leaf() { vec![term] }
-            / expected!("a value")
-
-        rule leaf() -> Term<'input>
-            = digits:quiet!{ word(<['0'..='9']+ !letter()>) } { Term::Number(digits) }
-            / quiet!{ keyword("shape") } "(" _ hand:argument() "," _ first:pattern(false) rest:next_pattern()* ")" _ {
-                Term::Shape(hand, std::iter::once(first).chain(rest).collect())
-            }
-            / function:quiet!{ function() } "(" _ arguments:(argument() ++ ("," _)) ")" _ { Term::Call(function, arguments) }
-            / name:quiet!{ name() } { Term::Name(name) }
-
-        rule next_pattern() -> Pattern<'input> = sign:$(quiet!{ ['+' | '-' | ','] }?) _ next:pattern(sign == "-") { next }
-
-        rule pattern(excluded: bool) -> Pattern<'input>
-            = any:$(quiet!{ keyword("any") })? lengths:(quiet!{ word(<['0'..='9' | 'x' | 'X']*<4> !letter()>) } / expected!("a shape such as 4333 or 5xxx")) {
-                Pattern { excluded, any_order: any.is_some(), lengths }
-            }
-
-        rule argument() -> Word<'input> = quiet!{ word(<letter()+ {}>) } / expected!("a hand, suit or card")
-
-        rule function() -> Word<'input> = name:identifier() {? if is_function(name.1) { Ok(name) } else { Err("") } }
-
-        rule name() -> Word<'input> = name:identifier() {? if is_reserved(name.1) { Err("") } else { refusal.supported(name) } }
-
-        rule identifier() -> Word<'input> = word(<['a'..='z' | 'A'..='Z' | '_'] letter()*>)
-
-        rule word(text: rule<()>) -> Word<'input> = at:position!() text:$(text()) _ { Word(at, text) }
-
-        rule keyword(wanted: &str) = found:$(letter()+) _ {? if found == wanted { Ok(()) } else { Err("") } }
-
-        rule operator(symbol: &'static str) = quiet!{ #{ |text, at| peg::ParseLiteral::parse_string_literal(text, at, symbol) } _ } / expected!("an operator")
-
-        rule letter() = ['a'..='z' | 'A'..='Z' | '0'..='9' | '_']
-
-        rule _ = quiet!{ ([space if space.is_whitespace()] / ("#" / "//") [^ '\n' | '\r']* / block_comment())* }
-
-        rule block_comment() = at:position!() "/*" (!"*/" [_])* closed:"*/"? {?
-            closed.map_or_else(|| refusal.refuse(at, "this comment is never closed".into()), Ok)
-        }
-    }
+fn is_name(word: &str) -> bool {
+    let is_reserved =
+        is_function(word) || matches!(word, "and" | "or" | "not" | "any" | "shape" | "condition");
+    word.starts_with(|letter: char| !letter.is_ascii_digit()) && !is_reserved
 }

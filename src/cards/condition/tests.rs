@@ -6,7 +6,7 @@ use crate::Deals;
 /// The value of `text` for each of these bridge deals.
 fn values(text: &str, deals: &[u8]) -> Result<Vec<i32>, String> {
     let bridge = Deals::builder("bridge").seed(0).build().unwrap();
-    let program = super::compile(text, bridge.hands()).map_err(|error| error.to_string())?;
+    let (program, _) = super::compile(text, &bridge).map_err(|error| error.to_string())?;
     let mut values = Vec::new();
     program.evaluate(deals, 52, |_, value| values.push(value));
     Ok(values)
@@ -29,6 +29,9 @@ fn statements_comments_and_arithmetic_at_the_edges() {
         ("(2147483647 + 1) / -1 + (2147483647 + 1) % -1", i32::MIN),
         ("- -3 * !not 5", 3),
         ("hascard(N, 5c) + shape(North, 3334) + -hcp(west)", 2 - 37),
+        ("hcp(west)>=10and hcp(north)==0or 0", 1),
+        ("shape(north, +3334) + 2 * shape(north, -3334) + 4 * shape(north, - any 4432 + any 4333)", 5),
+        ("(12 <= hcp(north) <= 14) + 2 * (not hcp(north) > 11)", 1),
     ] {
         assert_eq!(value(text), Ok(expected), "{text}");
     }
@@ -45,6 +48,8 @@ fn a_fault_is_pointed_at() {
         ("hcp(north", "column 10: expected \")\" or \",\""),
         ("hcp(north) = 15", "column 12: expected a value or an operator"),
         ("1 & 2", "column 3"),
+        ("hcp(north) > 1e1", "column 14: expected a value"),
+        (&format!("{}1", "(1||1&&1==1<1+1*".repeat(12)), "column 194: expected \")\""),
         ("♠ > 2", "column 1"),
         ("hcp(nort) > 1", "column 5: there is no hand \"nort\""),
         ("hcp(north, trumps)", "\"trumps\" is not spades"),
@@ -79,6 +84,40 @@ fn long_and_deep_conditions_within_the_limits_work() {
     assert_eq!(value(&format!("{}5", "!".repeat(60_000))), Ok(1));
 }
 
+fn warnings(text: &str) -> Vec<String> {
+    let bridge = Deals::builder("bridge").give("south", "SAKQ").build().unwrap();
+    bridge.search(text).unwrap().warnings().to_vec()
+}
+
+#[test]
+fn what_can_hardly_be_meant_is_warned_of() {
+    let (always, never) = ("true of every deal", "true of no deal");
+    for (text, expected) in [
+        ("hcp(north) > 9\nhcp(east) > 9", &["line 1, column 1: this is ignored"][..]),
+        ("12 <= hcp(north) <= 14", &["column 18: this compares the 0 or 1", always]),
+        ("hcp(north) == hcp(east) == 10", &["this compares the 0 or 1", never]),
+        ("not hcp(north) > 11", &["column 16: \"not\" applies before", never]),
+        ("aces(east) > 0 and (spades(north) == 5 or 6)", &["column 40: a number beside"]),
+        ("shape(north, 99xx + 4333)", &["99xx fits no hand"]),
+        ("shape(north, -4333)", &["write xxxx - 4333", never]),
+        ("hcp(north) >= 15 or hcp(north) <= 17", &[always]),
+        ("hcp(north) >= 17 and hcp(north) <= 15", &[never]),
+        ("hcp(south) >= 9", &[always]),
+        ("hcp(north) > 31", &[never]),
+        ("hascard(north, AS) or shape(south, 2xxx)", &[never]),
+        ("hascard(south, AS)", &[always]),
+        ("hcp(south) >= 10", &[]),
+        ("hcp(north) >= 31", &[]),
+        ("not (hcp(north) > 11) and (aces(east) > 1) + (aces(west) > 1) == 1", &[]),
+        ("aces(east) > 1 == aces(west) > 1 or shape(south, 3xxx) or losers(east) == 12", &[]),
+    ] {
+        let warnings = warnings(text);
+        let all_found = warnings.iter().zip(expected).all(|(warning, part)| warning.contains(part));
+        assert!(all_found && warnings.len() == expected.len(), "{text}: {warnings:?}");
+    }
+    assert_eq!(warnings(&"aces(north) ".repeat(5000)).len(), super::MAX_WARNINGS);
+}
+
 const TOKENS: &str = "( ) ( ) , , ? : = == < + - * / % ! && or not any shape( hcp( hascard( spades north west AS 4333 x5xx \
                       0 7 2147483647 a b condition action # // /* */ \n \r ♠";
 
@@ -97,6 +136,23 @@ proptest! {
     }
 }
 
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+    /// A parser that backtracks would never finish this.
+    #[test]
+    fn a_long_text_that_is_never_closed_is_refused(
+        pieces in prop::collection::vec(prop::sample::select(OPEN_ENDED), 1..6),
+        times in prop_oneof![1..64usize, 64..800usize],
+    ) {
+        let error = value(&format!("({}1", pieces.concat().repeat(times))).unwrap_err();
+        prop_assert!(error.starts_with("condition, line "), "{}", error);
+    }
+}
+
+const OPEN_ENDED: &[&str] =
+    &["(", "1||", "1&&", "1==", "1<", "1+", "1*", "1?", "1?1:", "!", "-", "/**/", "a=", "shape(n,xxxx)+"];
+
 mod dealer {
     use std::process::Command;
 
@@ -108,7 +164,7 @@ mod dealer {
         let counts = "hcp hcps control controls loser losers ten tens jack jacks queen queens king kings ace aces \
                       top2 top3 top4 top5 c13 pt0 pt1 pt2 pt3 pt4 pt5 pt6 pt7 pt8 pt9";
         let shapes = "any 4333 + any 4432 + any 5332 - 5xxx - x5xx;xx6x + xx7x - any 4xxx;any 44xx;any 0xxx + any 1xxx;\
-                      xxxx - 4xxx + 44xx;4333 x2xx -3244;any 5x3x;any 4333, 5xxx - x2xx, 2xxx";
+                      xxxx - 4xxx + 44xx;4333 x2xx -3244;any 5x3x;any 4333, 5xxx - x2xx, 2xxx;+4333;-4333 + 4xxx";
         let mut all = Vec::new();
         for (hand, suit) in ["north", "east", "south", "west"].into_iter().zip(suits) {
             all.extend(suits.map(|suit| format!("{suit}({hand})")));
@@ -117,6 +173,7 @@ mod dealer {
                     .split_whitespace()
                     .flat_map(|count| [format!("{count}({hand})"), format!("{count}({hand}, {suit})")]),
             );
+            all.push(format!("hcp({hand})>=10and aces({hand})<2or 0"));
             // dealer takes fewer than 32 shapes.
             all.extend(
                 shapes.split(';').filter(|_| hand != "west").map(|shape| format!("shape({hand}, {shape})")),

@@ -7,7 +7,8 @@ use futures_util::stream::{self, BoxStream, StreamExt, TryStreamExt};
 
 use super::Limits;
 use super::job::{
-    DEPTH, ENVELOPE_BYTES, Job, Plan, is_packed, one_message_per_chunk, packed_rows, requested,
+    DEPTH, ENVELOPE_BYTES, Job, MAX_QUICK_REQUEST_BYTES, Plan, is_packed, one_message_per_chunk, packed_rows,
+    requested,
 };
 use crate::batch::{Pipeline, Workers};
 use crate::cards::Quota;
@@ -78,6 +79,10 @@ impl Job for DealJob {
     type Request = DealRequest;
     type Message = DealResponse;
 
+    fn is_quick_to_validate(request: &DealRequest) -> bool {
+        request.condition.is_empty() && prost::Message::encoded_len(request) <= MAX_QUICK_REQUEST_BYTES
+    }
+
     /// The limits on cards and hands keep a deal within the smallest message limit.
     fn new(mut request: DealRequest, limits: &Limits) -> Result<(Self, Plan), Error> {
         let packed = is_packed(request.encoding, request.algorithm)?;
@@ -94,16 +99,22 @@ impl Job for DealJob {
         }
         let table_bytes =
             TABLE_BYTES_PER_CARD * job.deals.row_len() + TABLE_BYTES_PER_CONDITION_BYTE * condition.len();
-        let plan = Plan { seed: job.deals.seed(), indexes, chunk_rows, row_bytes, table_bytes };
+        let warnings =
+            job.search.as_ref().map_or(job.deals.warnings(), |(search, _)| search.warnings()).to_vec();
+        let plan = Plan { seed: job.deals.seed(), warnings, indexes, chunk_rows, row_bytes, table_bytes };
         Ok((job, plan))
+    }
+
+    fn warnings(message: &mut DealResponse) -> &mut Vec<String> {
+        &mut message.warnings
     }
 
     fn rows(message: &DealResponse) -> u32 {
         message.count
     }
 
-    fn message(&self, indexes: Range<u64>) -> DealResponse {
-        self.message_of(self.deals.chunk(indexes))
+    fn message(&self, indexes: Range<u64>) -> Result<DealResponse, Error> {
+        Ok(self.message_of(self.deals.chunk(indexes)?))
     }
 
     /// A search's workers hand over packed matches, since only here is it known how many are wanted.
@@ -127,7 +138,7 @@ impl Job for DealJob {
                 // Chunks that are always ready would otherwise keep this thread from other streams.
                 tokio::task::coop::consume_budget().await;
             }
-            Ok::<_, Error>(None)
+            quota.finish().map(|()| None)
         });
         let pieces =
             news.map_ok(move |chunk| stream::iter(chunk.into_pieces(message_rows).map(Ok::<_, Error>)));

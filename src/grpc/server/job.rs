@@ -17,16 +17,26 @@ pub(super) const ENVELOPE_BYTES: usize = 64;
 /// The chunks that a stream makes ahead of its client.
 pub(super) const DEPTH: usize = 3;
 
+/// A longer request takes long enough to validate that it could hold up other connections.
+pub(super) const MAX_QUICK_REQUEST_BYTES: usize = 4096;
+
 pub(super) trait Job: Sized + Send + Sync + 'static {
     type Request: prost::Message + 'static;
     type Message: Send + 'static;
 
+    /// Whether `new` may run on a connection's own thread.
+    fn is_quick_to_validate(request: &Self::Request) -> bool {
+        prost::Message::encoded_len(request) <= MAX_QUICK_REQUEST_BYTES
+    }
+
     fn new(request: Self::Request, limits: &Limits) -> Result<(Self, Plan), Error>;
 
     /// Runs on a worker.
-    fn message(&self, indexes: Range<u64>) -> Self::Message;
+    fn message(&self, indexes: Range<u64>) -> Result<Self::Message, Error>;
 
     fn rows(message: &Self::Message) -> u32;
+
+    fn warnings(message: &mut Self::Message) -> &mut Vec<String>;
 
     /// The messages of a plan that has some indexes.
     fn messages(self, plan: Plan, workers: &Workers) -> BoxStream<'static, Result<Self::Message, Error>> {
@@ -48,6 +58,8 @@ pub(super) fn one_message_per_chunk<J: Job>(
 /// How a job is cut into messages.
 pub(super) struct Plan {
     pub seed: u64,
+    /// For the first message.
+    pub warnings: Vec<String>,
     pub indexes: Range<u64>,
     /// The indexes that one message covers.
     pub chunk_rows: usize,

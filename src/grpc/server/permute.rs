@@ -37,8 +37,10 @@ impl Job for PermuteJob {
         let wire_bytes =
             if packed { permutations.packed_row_bytes() } else { longest_varints(&permutations) };
         let field = if take.is_some() { "take" } else { "size" };
+        let warnings = permutations.warnings().to_vec();
         require!(
-            wire_bytes + ENVELOPE_BYTES <= max_message_bytes,
+            wire_bytes + ENVELOPE_BYTES + warnings.iter().map(String::len).sum::<usize>()
+                <= max_message_bytes,
             field,
             "{field} is {}, so a row can need {wire_bytes} bytes, but a message holds at most \
              {max_message_bytes}: keep fewer values with take",
@@ -51,6 +53,7 @@ impl Job for PermuteJob {
         };
         let plan = Plan {
             seed: permutations.seed(),
+            warnings,
             indexes,
             chunk_rows: permutations.chunk_rows(row_bytes),
             row_bytes,
@@ -59,11 +62,15 @@ impl Job for PermuteJob {
         Ok((Self { permutations, packed }, plan))
     }
 
+    fn warnings(message: &mut PermuteResponse) -> &mut Vec<String> {
+        &mut message.warnings
+    }
+
     fn rows(message: &PermuteResponse) -> u32 {
         message.count
     }
 
-    fn message(&self, indexes: Range<u64>) -> PermuteResponse {
+    fn message(&self, indexes: Range<u64>) -> Result<PermuteResponse, Error> {
         let mut message = PermuteResponse {
             seed: Some(self.permutations.seed()),
             start: Some(indexes.start),
@@ -71,12 +78,12 @@ impl Job for PermuteJob {
             ..Default::default()
         };
         if self.packed {
-            message.packed = Some(packed_rows(&self.permutations, self.permutations.chunk(indexes).packed));
+            message.packed = Some(packed_rows(&self.permutations, self.permutations.chunk(indexes)?.packed));
         } else {
             message.permutations =
                 self.permutations.rows(indexes).map(|values| Permutation { values }).collect();
         }
-        message
+        Ok(message)
     }
 }
 

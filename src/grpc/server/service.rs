@@ -4,7 +4,6 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::Duration;
 
-use prost::Message;
 use tonic::{Code, Request, Response, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
@@ -15,9 +14,6 @@ use super::stream::{Messages, messages};
 use crate::Error;
 use crate::grpc::proto::shuffle_service_server::ShuffleService;
 use crate::grpc::proto::{DealRequest, DealResponse, PermuteRequest, PermuteResponse};
-
-/// A longer request takes long enough to validate that it could hold up other connections.
-const MAX_REQUEST_BYTES_TO_VALIDATE_INLINE: usize = 4096;
 
 /// `P` makes the permutations; tests put one that panics there.
 pub(super) struct Shuffler<P>(PhantomData<P>);
@@ -49,7 +45,7 @@ async fn respond<J: Job>(request: Request<J::Request>) -> Result<Response<Messag
     let (metadata, mut extensions, request) = request.into_parts();
     let call: Arc<Call> =
         extensions.remove().ok_or_else(|| Status::unimplemented("the path is malformed"))?;
-    let (job, plan) = if request.encoded_len() <= MAX_REQUEST_BYTES_TO_VALIDATE_INLINE {
+    let (job, plan) = if J::is_quick_to_validate(&request) {
         J::new(request, &call.state.limits)?
     } else {
         let state = Arc::clone(&call.state);
@@ -82,6 +78,7 @@ impl From<Error> for Status {
                 Self::with_error_details(Code::InvalidArgument, message, details)
             }
             Error::NoMatch { .. } => Self::not_found(error.to_string()),
+            Error::OutOfMemory { .. } => Self::resource_exhausted(error.to_string()),
             Error::Internal(message) => Self::internal(message),
         }
     }

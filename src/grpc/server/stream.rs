@@ -4,8 +4,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::StreamExt;
 use futures_util::stream::BoxStream;
+use futures_util::{StreamExt, TryStreamExt};
 use tonic::Status;
 
 use super::call::{Call, shutting_down};
@@ -19,7 +19,7 @@ pub(super) type Messages<M> = BoxStream<'static, Result<M, Status>>;
 
 pub(super) fn messages<J: Job>(
     job: J,
-    plan: Plan,
+    mut plan: Plan,
     timeout: Option<Duration>,
     call: Arc<Call>,
 ) -> Result<Messages<J::Message>, Status> {
@@ -31,11 +31,16 @@ pub(super) fn messages<J: Job>(
     if chunk_bytes.max(plan.table_bytes) > CHUNK_BYTES {
         call.reserve((chunks_held + 1) * chunk_bytes + plan.table_bytes)?;
     }
+    let mut warnings = std::mem::take(&mut plan.warnings);
+    let mut warn = move |mut message| {
+        J::warnings(&mut message).append(&mut warnings);
+        message
+    };
     if plan.indexes.is_empty() {
-        return Ok(Box::pin(futures_util::stream::iter([Ok(job.message(plan.indexes))])));
+        return Ok(Box::pin(futures_util::stream::iter([Ok(warn(job.message(plan.indexes)?))])));
     }
     let deadline = timeout.and_then(|timeout| call.began.checked_add(timeout));
-    let chunks = job.messages(plan, &call.state.workers);
+    let chunks = job.messages(plan, &call.state.workers).map_ok(warn);
     Ok(Box::pin(futures_util::stream::try_unfold((chunks, call), move |(mut chunks, call)| async move {
         let message = tokio::select! {
             biased;

@@ -21,10 +21,14 @@ impl Job for Panicking {
         PermuteJob::new(request, limits).map(|(job, plan)| (Self(job), plan))
     }
 
-    fn message(&self, indexes: Range<u64>) -> PermuteResponse {
-        let message = self.0.message(indexes);
+    fn message(&self, indexes: Range<u64>) -> Result<PermuteResponse, Error> {
+        let message = self.0.message(indexes)?;
         assert!(message.seed() != CURSED_SEED || message.start() == 0);
-        message
+        Ok(message)
+    }
+
+    fn warnings(message: &mut PermuteResponse) -> &mut Vec<String> {
+        &mut message.warnings
     }
 
     fn rows(message: &PermuteResponse) -> u32 {

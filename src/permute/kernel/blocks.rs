@@ -1,5 +1,6 @@
 //! Walking from block to block.
 
+use crate::Error;
 use crate::permute::jump::{BlockStart, Generator};
 
 /// The blocks that hold the rows from some index on.
@@ -31,13 +32,14 @@ impl Blocks {
         mut self,
         row_len: usize,
         mut out: &mut [T],
-        mut make: impl FnMut(Generator, usize, &mut [T]),
-    ) {
+        mut make: impl FnMut(Generator, usize, &mut [T]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         while !out.is_empty() {
             let skip = std::mem::take(&mut self.skip);
             let (part, rest) = out.split_at_mut(out.len().min((self.block_rows - skip) * row_len));
-            make(self.next_generator(), skip, part);
+            make(self.next_generator(), skip, part)?;
             out = rest;
         }
+        Ok(())
     }
 }

@@ -22,6 +22,7 @@ use super::dice::{self, Group};
 use super::jump::BlockStart;
 use super::strata::Strata;
 use crate::rows::{Width, with_width};
+use crate::{Error, Stop};
 
 /// What a kernel needs to know of a request.
 #[derive(Debug, Clone, Copy)]
@@ -92,19 +93,33 @@ impl Kernel {
     }
 
     /// Fills `out`, a whole number of rows, from row `start` on.
-    pub fn write(&self, origin: BlockStart, block_rows: usize, start: u64, width: Width, out: &mut [u8]) {
+    pub fn write(
+        &self,
+        origin: BlockStart,
+        block_rows: usize,
+        start: u64,
+        width: Width,
+        out: &mut [u8],
+        stop: &Stop,
+    ) -> Result<(), Error> {
         let blocks = Blocks::new(origin, block_rows, start);
-        with_width!(width, BYTES => self.write_items(blocks, out.as_chunks_mut::<BYTES>().0));
+        with_width!(width, BYTES => self.write_items(blocks, out.as_chunks_mut::<BYTES>().0, stop))
     }
 
-    fn write_items<const N: usize>(&self, blocks: Blocks, out: &mut [[u8; N]]) {
+    fn write_items<const N: usize>(
+        &self,
+        blocks: Blocks,
+        out: &mut [[u8; N]],
+        stop: &Stop,
+    ) -> Result<(), Error> {
         match self {
             #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
             Self::Lanes(kernel) => kernel.write(blocks, out),
             Self::Short(kernel) => kernel.write(blocks, out),
-            Self::Sparse(kernel) => kernel.write(blocks, out),
-            Self::Swaps(kernel) => kernel.write(blocks, out),
-            Self::Stratified(kernel) => kernel.write(blocks, out),
+            Self::Sparse(kernel) => return kernel.write(blocks, out, stop),
+            Self::Swaps(kernel) => return kernel.write(blocks, out, stop),
+            Self::Stratified(kernel) => return kernel.write(blocks, out, stop),
         }
+        Ok(())
     }
 }

@@ -9,6 +9,12 @@ pub(super) struct Runs(Vec<(usize, usize)>);
 pub(super) trait Walker {
     /// Handles the group with the `LEN` bounds `left`, `left − 1`, …
     fn group<const LEN: usize>(&mut self, left: usize);
+
+    /// Whether to go on to the next group.
+    #[inline(always)]
+    fn goes_on(&self) -> bool {
+        true
+    }
 }
 
 impl Runs {
@@ -37,7 +43,7 @@ impl Runs {
             macro_rules! unrolled {
                 ($($len:literal)*) => {
                     match len {
-                        $($len => while left > until {
+                        $($len => while left > until && walker.goes_on() {
                             walker.group::<$len>(left);
                             left = opaque(left - $len);
                         },)*

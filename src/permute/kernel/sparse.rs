@@ -6,6 +6,7 @@ use super::Shape;
 use super::blocks::Blocks;
 use crate::permute::dice::roll;
 use crate::rows::pack;
+use crate::{Error, Stop, memory};
 
 /// With fewer items than this for each one taken, the array is no larger than the map by much.
 const MIN_ITEMS_PER_TAKE: usize = 8;
@@ -19,13 +20,20 @@ impl Sparse {
         (shape.block_rows() == 1 && shape.size / MIN_ITEMS_PER_TAKE > shape.take).then_some(Self { shape })
     }
 
-    pub(super) fn write<const N: usize>(&self, mut blocks: Blocks, out: &mut [[u8; N]]) {
+    pub(super) fn write<const N: usize>(
+        &self,
+        mut blocks: Blocks,
+        out: &mut [[u8; N]],
+        stop: &Stop,
+    ) -> Result<(), Error> {
         let Shape { size, take, first } = self.shape;
-        let mut moved = FxHashMap::with_capacity_and_hasher(take, Default::default());
+        let mut moved = FxHashMap::default();
+        moved.try_reserve(take).map_err(|_| memory::lacking::<[u32; 4]>(take))?;
         for row in out.chunks_exact_mut(take) {
             moved.clear();
             let mut generator = blocks.next_generator();
             for group in self.shape.groups(None) {
+                stop.check()?;
                 let mut word = group.word(&mut generator);
                 for position in group.positions() {
                     let target = (position + roll(&mut word, size - position)) as u32;
@@ -34,5 +42,6 @@ impl Sparse {
                 }
             }
         }
+        Ok(())
     }
 }

@@ -7,6 +7,7 @@ use super::blocks::Blocks;
 use crate::permute::dice::{Group, roll};
 use crate::permute::strata::Strata;
 use crate::rows::pack;
+use crate::{Error, Stop, memory};
 
 pub(in crate::permute) struct Stratified {
     shape: Shape,
@@ -19,15 +20,23 @@ impl Stratified {
         Self { shape, strata: Arc::clone(strata), groups: shape.groups(Some(strata)).collect() }
     }
 
-    pub(super) fn write<const N: usize>(&self, blocks: Blocks, out: &mut [[u8; N]]) {
+    pub(super) fn write<const N: usize>(
+        &self,
+        blocks: Blocks,
+        out: &mut [[u8; N]],
+        stop: &Stop,
+    ) -> Result<(), Error> {
         let Shape { size, take, first } = self.shape;
-        let mut items = Vec::new();
+        let mut items = memory::zeroed::<u32>(size * blocks.block_rows.min(out.len() / take))?;
         blocks.for_each_block(take, out, |mut generator, skip, out| {
             let rows = out.len() / take;
-            items.clear();
-            (0..rows)
-                .for_each(|_| items.extend(self.strata.positions.iter().map(|position| first + position)));
+            for items in items.chunks_exact_mut(size).take(rows) {
+                for (item, position) in items.iter_mut().zip(&self.strata.positions) {
+                    *item = first + position;
+                }
+            }
             for group in &self.groups {
+                stop.check()?;
                 group.discard(&mut generator, skip);
                 for (items, row) in items.chunks_exact_mut(size).zip(out.chunks_exact_mut(take)) {
                     let mut word = group.word(&mut generator);
@@ -41,6 +50,7 @@ impl Stratified {
                 }
                 group.discard(&mut generator, self.shape.block_rows() - skip - rows);
             }
-        });
+            Ok(())
+        })
     }
 }

@@ -10,6 +10,7 @@ use super::runs::{Runs, Walker};
 use crate::permute::dice::{Group, lone_word, roll};
 use crate::permute::jump::Generator;
 use crate::rows::{pack, unpack};
+use crate::{Error, Stop, memory};
 
 /// Swapping 32-bit items is twice as fast as swapping narrower ones, so rows are narrowed afterwards.
 type Item = [u8; 4];
@@ -33,48 +34,55 @@ impl Swaps {
         Self { shape, runs: Runs::new(shape.size, shape.take), groups }
     }
 
-    pub(super) fn write<const N: usize>(&self, blocks: Blocks, out: &mut [[u8; N]]) {
+    pub(super) fn write<const N: usize>(
+        &self,
+        blocks: Blocks,
+        out: &mut [[u8; N]],
+        stop: &Stop,
+    ) -> Result<(), Error> {
         let Shape { size, take, .. } = self.shape;
-        let mut scratch = Vec::new();
+        if N == size_of::<Item>() && take == size {
+            return blocks.for_each_block(take, out, |generator, skip, out| {
+                self.shuffle(generator, skip, out.as_flattened_mut().as_chunks_mut().0, stop)
+            });
+        }
+        let mut scratch = memory::zeroed::<Item>(size * blocks.block_rows.min(out.len() / take))?;
         blocks.for_each_block(take, out, |generator, skip, out| {
-            if N == size_of::<Item>() && take == size {
-                return self.shuffle(generator, skip, out.as_flattened_mut().as_chunks_mut().0);
+            let items = &mut scratch[..out.len() / take * size];
+            self.shuffle(generator, skip, items, stop)?;
+            if take == size {
+                return convert(items, out, stop);
             }
-            scratch.resize(out.len() / take * size, Item::default());
-            self.shuffle(generator, skip, &mut scratch);
-            tuned(
-                #[inline(always)]
-                || {
-                    let (out_len, items_len) =
-                        if take == size { (out.len(), out.len()) } else { (take, size) };
-                    for (out, items) in out.chunks_exact_mut(out_len).zip(scratch.chunks_exact(items_len)) {
-                        out.iter_mut().zip(items).for_each(|(out, &item)| *out = pack(unpack(item)));
-                    }
-                },
-            );
-        });
+            let mut rows = items.chunks_exact(size).zip(out.chunks_exact_mut(take));
+            rows.try_for_each(|(items, out)| convert(&items[..take], out, stop))
+        })
     }
 
     /// Makes the rows of one block, from its row `skip` on.
     #[inline(never)]
-    fn shuffle(&self, generator: Generator, skip: usize, items: &mut [Item]) {
+    fn shuffle(
+        &self,
+        generator: Generator,
+        skip: usize,
+        items: &mut [Item],
+        stop: &Stop,
+    ) -> Result<(), Error> {
         let Shape { size, first, .. } = self.shape;
-        tuned(
-            #[inline(always)]
-            || {
-                for row in items.chunks_exact_mut(size) {
-                    row.iter_mut().zip(0..).for_each(|(item, position)| *item = pack(first + position));
-                }
-            },
-        );
+        for row in items.chunks_exact_mut(size) {
+            for (number, piece) in row.chunks_mut(Stop::STRIDE).enumerate() {
+                stop.check()?;
+                count_from(first + (number * Stop::STRIDE) as u32, piece);
+            }
+        }
         if !self.groups.is_empty() {
             let after = self.shape.block_rows() - skip - items.len() / size;
             self.walk(Block { generator, groups: self.groups.iter(), before: skip, after, size, items });
         } else if size < MIN_SIZE_TO_PREFETCH {
             self.walk(LoneRow { generator, items });
         } else {
-            self.walk(HugeRow { generator, items, targets: &mut [0; DELAY], rolled: 0 }).finish();
+            self.walk(HugeRow { generator, items, targets: &mut [0; DELAY], rolled: 0, stop }).finish();
         }
+        stop.check()
     }
 
     #[inline(always)]
@@ -89,6 +97,32 @@ impl Swaps {
             },
         )
     }
+}
+
+fn count_from(first: u32, items: &mut [Item]) {
+    tuned(
+        #[inline(always)]
+        || {
+            for (item, offset) in items.iter_mut().zip(0..) {
+                *item = pack(first + offset);
+            }
+        },
+    );
+}
+
+fn convert<const N: usize>(items: &[Item], out: &mut [[u8; N]], stop: &Stop) -> Result<(), Error> {
+    for (items, out) in items.chunks(Stop::STRIDE).zip(out.chunks_mut(Stop::STRIDE)) {
+        stop.check()?;
+        tuned(
+            #[inline(always)]
+            || {
+                for (out, &item) in out.iter_mut().zip(items) {
+                    *out = pack(unpack(item));
+                }
+            },
+        );
+    }
+    Ok(())
 }
 
 /// Settles the first `LEN` of the unsettled `items`.
@@ -149,6 +183,7 @@ struct HugeRow<'a> {
     /// The targets of the last positions rolled, as a ring.
     targets: &'a mut [usize; DELAY],
     rolled: usize,
+    stop: &'a Stop,
 }
 
 impl HugeRow<'_> {
@@ -177,5 +212,10 @@ impl Walker for HugeRow<'_> {
             self.targets[position % DELAY] = target;
         }
         self.rolled += LEN;
+    }
+
+    #[inline(always)]
+    fn goes_on(&self) -> bool {
+        !self.stop.is_raised()
     }
 }
