@@ -10,12 +10,12 @@ def test_a_broken_stream_resumes(serve, monkeypatch):
     process, address = serve()
     rows_of = _client.rows_of
 
-    def restart_the_server_once(message):
+    def restart_the_server_once(*arguments):
         if process.poll() is None:
             process.kill()
             process.wait()
             serve(listen=address)
-        return rows_of(message)
+        return rows_of(*arguments)
 
     monkeypatch.setattr(_client, "rows_of", restart_the_server_once)
     rows = Permutations(52, 1, dtype=np.uint8, server=address)[5:2_000_000]

@@ -1,8 +1,10 @@
-"""Reading packed rows over gRPC, and resuming when a stream breaks."""
+"""Reading packed rows over gRPC, and resuming by the retry table of the manual."""
 
 import functools
+import operator
 import os
 import random
+import re
 import time
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -12,6 +14,7 @@ from numpy.typing import NDArray
 
 from ._native import DESCRIPTORS
 from ._server import Server
+from ._watchdog import Watchdog
 
 try:
     import grpc
@@ -23,8 +26,22 @@ _MESSAGES: Mapping[str, Any] = message_factory.GetMessages(
     descriptor_pb2.FileDescriptorSet.FromString(DESCRIPTORS).file
 )
 
-# A lost connection or a reset stream can show up as any of these.
-_MAY_PASS = {"UNAVAILABLE", "RESOURCE_EXHAUSTED", "CANCELLED", "UNKNOWN", "INTERNAL"}
+# This client sets no deadline, so one that has passed is a proxy's.
+_MAY_PASS = {
+    "UNAVAILABLE",
+    "RESOURCE_EXHAUSTED",
+    "CANCELLED",
+    "UNKNOWN",
+    "INTERNAL",
+    "ABORTED",
+    "DEADLINE_EXCEEDED",
+}
+# grpcio tells a certificate that it doesn't trust from a closed port only in words.
+_DISTRUST = re.compile(
+    "CERTIFICATE_VERIFY_FAILED|verification check failed|is not in peer certificate", re.IGNORECASE
+)
+# However short retry_for is, a healthy server gets this long for its next message.
+_SHORTEST_WAIT = 1.0
 _FIRST_PAUSE = 0.05
 _LONGEST_PAUSE = 2.0
 
@@ -32,6 +49,8 @@ _LONGEST_PAUSE = 2.0
 @functools.lru_cache(maxsize=16)
 def _channel(server: Server, _process: int) -> grpc.Channel:
     options = [
+        # Otherwise a new channel would take over the old one's connection.
+        ("grpc.use_local_subchannel_pool", 1),
         ("grpc.max_receive_message_length", -1),
         ("grpc.http2.max_frame_size", 1 << 20),
         ("grpc.initial_reconnect_backoff_ms", 100),
@@ -45,56 +64,93 @@ def _channel(server: Server, _process: int) -> grpc.Channel:
     return grpc.insecure_channel(target, options)
 
 
-def fill(server: Server, method: str, fields: Mapping[str, Any], start: int, out: NDArray[Any]) -> None:
-    """Fills ``out`` with the rows from ``start`` on."""
-    done = 0
-    for message in messages(server, method, {**fields, "start": start, "count": len(out)}):
-        out[done : done + message.count] = rows_of(message)
-        done += message.count
-
-
-def rows_of(message: Any) -> NDArray[Any]:
-    values = np.frombuffer(message.packed.data, f"<u{message.packed.item_bytes}")
-    return values.reshape(message.count, message.packed.row_length)
+def rows_of(message: Any, row_len: int, max_value: int) -> NDArray[Any]:
+    """The rows of a message, if they are of the kind that was asked for."""
+    packed = message.packed
+    data = packed.data
+    if (
+        packed.item_bytes in (1, 2, 4)
+        and packed.row_length == row_len
+        and len(data) == message.count * row_len * packed.item_bytes
+    ):
+        rows = np.frombuffer(data, f"<u{packed.item_bytes}").reshape(message.count, row_len)
+        if rows.max(initial=0) <= max_value:
+            return rows
+    raise RuntimeError(
+        f"the server sent rows that don't match the request: {row_len} values up to {max_value}"
+    )
 
 
 def messages(server: Server, method: str, fields: Mapping[str, Any]) -> Iterator[Any]:
     """Every message of a request, once and in order, over as many connections as it takes."""
     rest = _MESSAGES[f"yates.v1.{method}Request"](**fields, encoding="ENCODING_PACKED")
+    time_left, pause = server.retry_for, _FIRST_PAUSE
+
+    def wait() -> float:
+        """A silent connection gets only half of the time, so that a new one gets the rest."""
+        return (
+            _SHORTEST_WAIT
+            if _is_complete(rest)
+            else max(min(time_left, server.retry_for / 2), _SHORTEST_WAIT)
+        )
+
+    while not _is_complete(rest):
+        stream = _open(server, method, rest)
+        with Watchdog(stream.cancel, wait()) as watchdog:
+            try:
+                for message in stream:
+                    watchdog.rest()
+                    _advance(rest, message)
+                    time_left, pause = server.retry_for, _FIRST_PAUSE
+                    yield message
+                    watchdog.watch(wait())
+                cause = "the stream ended early"
+            except grpc.RpcError as error:
+                if _is_complete(rest):
+                    return
+                cause = _passing_cause(server, error)
+            finally:
+                stream.cancel()
+        if _is_complete(rest):
+            return
+        if watchdog.has_fired:
+            cause = "the server has stopped sending"
+            # Open streams keep their channels.
+            _channel.cache_clear()
+        time_left -= watchdog.waited()
+        if time_left <= 0:
+            raise ConnectionError(f"cannot get row {rest.start} from {server.url}: {cause}")
+        # The system's generator, so that the user's seeded one is left alone.
+        jittered = min(pause * random.SystemRandom().uniform(0.5, 1), time_left)
+        time.sleep(jittered)
+        time_left, pause = time_left - jittered, min(2 * pause, _LONGEST_PAUSE)
+
+
+def _open(server: Server, method: str, request: Any) -> Any:
     call: Any = _channel(server, os.getpid()).unary_stream(
         f"/yates.v1.ShuffleService/{method}",
-        type(rest).SerializeToString,
+        type(request).SerializeToString,
         _MESSAGES[f"yates.v1.{method}Response"].FromString,
     )
-    metadata = [("authorization", f"Bearer {server.token.strip()}")] if server.token else []
-    give_up_at, pause = None, _FIRST_PAUSE
-    while not _is_complete(rest):
-        stream = call(rest, metadata=metadata)
-        try:
-            for message in stream:
-                _advance(rest, message)
-                give_up_at, pause = None, _FIRST_PAUSE
-                yield message
-            cause = "the stream ended early"
-        except grpc.RpcError as error:
-            code, cause = error.code().name, f"{error.details()} ({error.code().name})"
-            if code in ("INVALID_ARGUMENT", "OUT_OF_RANGE"):
-                raise ValueError(error.details()) from None
-            if code == "UNAUTHENTICATED":
-                raise PermissionError(f"{server.url}: {cause}") from None
-            if code == "NOT_FOUND":
-                raise LookupError(error.details()) from None
-            if code not in _MAY_PASS:
-                raise RuntimeError(f"{server.url}: {cause}") from None
-        finally:
-            stream.cancel()
-        if not _is_complete(rest):
-            give_up_at = give_up_at or time.monotonic() + server.retry_for
-            if time.monotonic() >= give_up_at:
-                raise ConnectionError(f"cannot get row {rest.start} from {server.url}: {cause}")
-            # The system's generator, so that the user's seeded one is left alone.
-            time.sleep(pause * random.SystemRandom().uniform(0.5, 1))
-            pause = min(2 * pause, _LONGEST_PAUSE)
+    return call(
+        request, metadata=[("authorization", f"Bearer {server.token.strip()}")] if server.token else []
+    )
+
+
+def _passing_cause(server: Server, error: grpc.RpcError) -> str:
+    """What broke a stream. It raises if trying again can't help."""
+    code, cause = error.code().name, f"{error.details()} ({error.code().name})"
+    if code in ("INVALID_ARGUMENT", "OUT_OF_RANGE"):
+        raise ValueError(error.details()) from None
+    if code == "UNAUTHENTICATED":
+        raise PermissionError(f"{server.url}: {cause}") from None
+    if code == "NOT_FOUND":
+        raise LookupError(error.details()) from None
+    if code not in _MAY_PASS:
+        raise RuntimeError(f"{server.url}: {cause}") from None
+    if _DISTRUST.search(cause):
+        raise ConnectionError(f"{server.url}: {cause}") from None
+    return cause
 
 
 def _is_complete(rest: Any) -> bool:
@@ -107,6 +163,8 @@ def _advance(rest: Any, message: Any) -> None:
     end = message.next_start if hasattr(message, "next_start") else message.start + message.count
     if getattr(rest, "condition", ""):
         follows = end - rest.start >= message.count == len(message.indexes)
+        bounds = [rest.start - 1, *message.indexes, end, rest.end + 1 if rest.HasField("end") else 2**64]
+        follows = follows and all(map(operator.lt, bounds, bounds[1:]))
     else:
         follows = end - rest.start == message.count
     if not follows or message.seed != rest.seed or message.count > rest.count:

@@ -1,6 +1,8 @@
 """Where a server is. Kept apart from the client, which needs the optional grpcio."""
 
+import math
 from dataclasses import dataclass, field
+from numbers import Real
 
 
 @dataclass(frozen=True)
@@ -11,7 +13,7 @@ class Server:
         url: ``http://host:port``, ``https://host:port`` or ``host:port``.
         token: The bearer token, if the server wants one.
         ca_certificate: PEM certificates to trust for ``https``, in place of the usual roots.
-        retry_for: Seconds to keep retrying a broken stream that makes no progress.
+        retry_for: Seconds to keep trying without a message.
     """
 
     url: str
@@ -26,6 +28,8 @@ class Server:
             raise ValueError(f"server is {self.url!r}, but must start with http:// or https://")
         if self.token is not None and not (isinstance(self.token, str) and self.token.strip().isprintable()):
             raise ValueError("token must be one line of text")
+        if not isinstance(self.retry_for, Real) or math.isnan(self.retry_for):
+            raise TypeError(f"retry_for is {self.retry_for!r}, but must be a number of seconds")
         if self.ca_certificate is not None:
             if not isinstance(self.ca_certificate, bytes):
                 raise TypeError("ca_certificate must be the bytes of a PEM file")

@@ -1,21 +1,20 @@
 //! A client that reconnects and resumes at the next row.
 
-use std::error::Error as _;
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use tonic::client::Grpc;
 use tonic::codegen::http::uri::PathAndQuery;
 use tonic::metadata::AsciiMetadataValue;
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint};
-use tonic::{Code, Request, Status, Streaming};
+use tonic::{Request, Status, Streaming};
 
-use super::Resumable;
+use super::messages::root_cause;
 use super::proto::{DealRequest, PermuteRequest};
+use super::{Messages, Resumable};
 use crate::Error;
 use crate::error::{excerpt, require};
 
-const FIRST_PAUSE: Duration = Duration::from_millis(50);
-const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const KEEPALIVE: Duration = Duration::from_secs(30);
 
@@ -34,9 +33,10 @@ const KEEPALIVE: Duration = Duration::from_secs(30);
 /// ```
 #[derive(Debug, Clone)]
 pub struct Client {
-    channel: Channel,
+    endpoint: Arc<Endpoint>,
+    channel: Arc<Mutex<Channel>>,
     authorization: Option<AsciiMetadataValue>,
-    retry_for: Duration,
+    pub(super) retry_for: Duration,
 }
 
 /// The options of a [`Client`].
@@ -60,7 +60,7 @@ impl ClientBuilder {
         Self { ca_certificate: pem.into(), ..self }
     }
 
-    /// How long to keep retrying a broken stream that makes no progress. Default: 30 seconds.
+    /// How long to keep trying without a message. Default: 30 seconds.
     pub fn retry_for(self, retry_for: Duration) -> Self {
         Self { retry_for, ..self }
     }
@@ -105,7 +105,8 @@ impl ClientBuilder {
                 .transpose()
                 .map_err(|_| Error::invalid("token", "the token must be one line of printable ASCII"))?;
         authorization.iter_mut().for_each(|value| value.set_sensitive(true));
-        Ok(Client { channel: endpoint.connect_lazy(), authorization, retry_for: self.retry_for })
+        let channel = Arc::new(Mutex::new(endpoint.connect_lazy()));
+        Ok(Client { endpoint: Arc::new(endpoint), channel, authorization, retry_for: self.retry_for })
     }
 }
 
@@ -131,91 +132,27 @@ impl Client {
     }
 
     pub(crate) fn call<R: Resumable>(&self, request: R) -> Messages<R> {
-        Messages { client: self.clone(), rest: request, stream: None, started: false }
+        Messages::new(self.clone(), request)
     }
 
-    async fn open<R: Resumable>(&self, request: R) -> Result<Streaming<R::Response>, Status> {
+    /// Makes later calls use a new connection. Open streams keep the old one.
+    pub(super) fn reconnect(&self) {
+        *self.channel() = self.endpoint.connect_lazy();
+    }
+
+    fn channel(&self) -> MutexGuard<'_, Channel> {
+        self.channel.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) async fn open<R: Resumable>(&self, request: R) -> Result<Streaming<R::Response>, Status> {
         let mut request = Request::new(request);
         if let Some(authorization) = &self.authorization {
             request.metadata_mut().insert("authorization", authorization.clone());
         }
         // The operator may have raised the server's limit.
-        let mut grpc = Grpc::new(self.channel.clone()).max_decoding_message_size(usize::MAX);
+        let mut grpc = Grpc::new(self.channel().clone()).max_decoding_message_size(usize::MAX);
         grpc.ready().await.map_err(|error| Status::from_error(error.into()))?;
         let codec = tonic_prost::ProstCodec::default();
         Ok(grpc.server_streaming(request, PathAndQuery::from_static(R::PATH), codec).await?.into_inner())
     }
-}
-
-/// A stream that outlives its connections: every row arrives once and in order, or there is an error.
-pub struct Messages<R: Resumable> {
-    client: Client,
-    rest: R,
-    stream: Option<Streaming<R::Response>>,
-    started: bool,
-}
-
-impl<R: Resumable> Messages<R> {
-    /// The next message; `None` only when every row has arrived. Dropping `self` cancels the call.
-    ///
-    /// # Errors
-    /// At once if the request is refused or the server was never reached. Otherwise when the time for
-    /// retries has passed without a message.
-    pub async fn message(&mut self) -> Result<Option<R::Response>, Status> {
-        let (mut broken_since, mut pause) = (None, FIRST_PAUSE);
-        loop {
-            let status = match self.try_message().await {
-                Err(status) => status,
-                message => return message,
-            };
-            self.stream = None;
-            let never_reached = !self.started && status.source().is_some();
-            let waited = broken_since.get_or_insert_with(Instant::now).elapsed();
-            if never_reached || !may_pass(status.code()) || waited >= self.client.retry_for {
-                return Err(status);
-            }
-            if pause == FIRST_PAUSE {
-                tracing::warn!("retrying: {}", describe(&status));
-            }
-            // Jitter keeps the clients of a restarted server from all returning at once.
-            let share = 0.5 + f64::from(getrandom::u32().unwrap_or(0) % 512) / 1024.0;
-            tokio::time::sleep(pause.mul_f64(share).min(self.client.retry_for - waited)).await;
-            pause = (2 * pause).min(LONGEST_PAUSE);
-        }
-    }
-
-    async fn try_message(&mut self) -> Result<Option<R::Response>, Status> {
-        if self.started && self.rest.is_complete() {
-            // Reading the end lets the server count the call as OK. Every row is here either way.
-            if let Some(mut stream) = self.stream.take() {
-                stream.message().await.ok();
-            }
-            return Ok(None);
-        }
-        let stream = match &mut self.stream {
-            Some(stream) => stream,
-            none => none.insert(self.client.open(self.rest.clone()).await?),
-        };
-        let message = stream.message().await?.ok_or_else(|| Status::unavailable("the stream ended early"))?;
-        self.rest.advance(&message)?;
-        self.started = true;
-        Ok(Some(message))
-    }
-}
-
-/// A lost connection or a reset stream can show up as any of these.
-fn may_pass(code: Code) -> bool {
-    matches!(
-        code,
-        Code::Unavailable | Code::ResourceExhausted | Code::Cancelled | Code::Unknown | Code::Internal
-    )
-}
-
-/// A status for people. For a transport error, only the root cause says what happened.
-pub(crate) fn describe(status: &Status) -> String {
-    format!("{} ({:?})", status.source().map_or_else(|| status.message().into(), root_cause), status.code())
-}
-
-fn root_cause(error: &dyn std::error::Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
 }

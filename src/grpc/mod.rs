@@ -2,13 +2,15 @@
 
 mod client;
 mod convert;
+mod messages;
 mod resume;
 #[cfg(feature = "cli")]
 pub(crate) mod server;
 
+pub use client::{Client, ClientBuilder};
+pub use messages::Messages;
 #[cfg(feature = "cli")]
-pub(crate) use client::describe;
-pub use client::{Client, ClientBuilder, Messages};
+pub(crate) use messages::describe;
 pub use resume::Resumable;
 
 /// The generated messages and stubs. Build a message from `default()`, since fields may be added.

@@ -35,6 +35,12 @@ impl sealed::Remainder<PermuteResponse> for PermuteRequest {
     fn advance(&mut self, message: &PermuteResponse) -> Result<(), Status> {
         check(message.start == Some(self.start), "starts at the wrong index")?;
         check_rows(message.count, message.permutations.len(), message.packed.as_ref())?;
+        let row_len = self.take.unwrap_or(self.size);
+        check(
+            message.packed.as_ref().is_none_or(|rows| rows.row_length == row_len)
+                && message.permutations.iter().all(|row| row.values.len() == row_len as usize),
+            "has rows of the wrong length",
+        )?;
         adopt_seed(&mut self.seed, message.seed)?;
         self.count = Some(rows_left(self.count.unwrap_or(1), message.count)?);
         self.start = self.start.saturating_add(message.count.into());
@@ -60,7 +66,19 @@ impl sealed::Remainder<DealResponse> for DealRequest {
             !selects || message.indexes.len() + message.deals.len() == count as usize,
             "lacks the deals' indexes",
         )?;
+        let indexes = self.start..message.next_start();
+        check(
+            self.end.is_none_or(|end| indexes.end <= end)
+                && message.indexes.is_sorted_by(|one, next| one < next)
+                && message.indexes.iter().all(|index| indexes.contains(index)),
+            "has deals that were not asked for",
+        )?;
         check_rows(message.count, message.deals.len(), message.packed.as_ref())?;
+        let cards: u64 = message.hands.iter().map(|hand| u64::from(hand.size)).sum();
+        check(
+            message.packed.as_ref().is_none_or(|rows| u64::from(rows.row_length) == cards),
+            "has rows of the wrong length",
+        )?;
         adopt_seed(&mut self.seed, message.seed)?;
         let owed = self.count.or(self.end.is_none().then_some(1));
         self.count = owed.map(|owed| rows_left(owed, message.count)).transpose()?;
@@ -119,6 +137,10 @@ mod tests {
             PermuteResponse { start: Some(5), ..good.clone() },
             PermuteResponse { seed: Some(2), ..good.clone() },
             PermuteResponse { packed: packed(1), ..good.clone() },
+            PermuteResponse {
+                packed: packed(1).map(|rows| PackedRows { row_length: 1, ..rows }),
+                ..good.clone()
+            },
             PermuteResponse { count: 4, packed: packed(4), ..good },
         ] {
             assert_eq!(request.clone().advance(&bad).unwrap_err().code(), tonic::Code::DataLoss);

@@ -1,0 +1,196 @@
+"""Both clients against the manual's table of what is retried: Python's, and Rust's through the command."""
+
+import contextlib
+import re
+import signal
+import socket
+import subprocess
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import grpc
+import pytest
+
+from yates import Deals, Permutations, Server, _client
+
+ROW = [4, 1, 2, 0, 3]
+Response = _client._MESSAGES["yates.v1.PermuteResponse"]
+MANUAL = (Path(__file__).parents[2] / "docs/server.md").read_text()
+TABLE = {
+    status: retried == "yes"
+    for statuses, retried in re.findall(r"^\| ([A-Z_, ]+) \|.*\| (yes|no) \|$", MANUAL, re.MULTILINE)
+    for status in statuses.split(", ")
+}
+
+
+@pytest.fixture(params=["Python", "Rust"])
+def fetch(request, binary):
+    """Gets row 0 of size 5 and seed 1, or the text of the error."""
+
+    def in_python(address, retry_for=20, certificate=None):
+        server = Server(address, None, certificate and certificate.read_bytes(), retry_for)
+        try:
+            return Permutations(5, 1, server=server)[0].tolist()
+        except (OSError, ValueError, LookupError, RuntimeError) as error:
+            return str(error)
+
+    def in_rust(address, retry_for=20, certificate=None):
+        flags = [
+            "--server",
+            address,
+            "--retry-for",
+            f"{retry_for}s",
+            *(["--ca-cert", certificate] * bool(certificate)),
+        ]
+        run = subprocess.run(
+            [binary, "permute", "5", "--seed", "1", *flags], capture_output=True, text=True, timeout=90
+        )
+        return run.stderr if run.returncode else list(map(int, run.stdout.split()))
+
+    return in_python if request.param == "Python" else in_rust
+
+
+@contextlib.contextmanager
+def mock(answer, method="Permute"):
+    handler = grpc.unary_stream_rpc_method_handler(
+        answer, response_serializer=lambda m: m.SerializeToString()
+    )
+    routes = grpc.method_handlers_generic_handler("yates.v1.ShuffleService", {method: handler})
+    server = grpc.server(ThreadPoolExecutor(4), [routes])
+    port = server.add_insecure_port("127.0.0.1:0")
+    server.start()
+    try:
+        yield f"127.0.0.1:{port}"
+    finally:
+        server.stop(0).wait()
+
+
+def message(values):
+    return Response(
+        seed=1, start=0, count=1, packed={"data": bytes(values), "row_length": len(values), "item_bytes": 1}
+    )
+
+
+@pytest.mark.parametrize("code", [code for code in grpc.StatusCode if code.name != "OK"])
+def test_each_status_is_retried_or_not_as_the_manual_says(fetch, code):
+    calls = []
+
+    def fail_once(request, context):
+        calls.append(request)
+        if len(calls) == 1:
+            context.abort(code, "the first call failed")
+        yield message(ROW)
+
+    with mock(fail_once) as address:
+        outcome = fetch(address)
+    assert outcome == ROW if TABLE[code.name] else "the first call failed" in outcome and len(calls) == 1
+
+
+@pytest.mark.parametrize("values", [[4], [*ROW, 0], [4, 1, 2, 0, 5]])
+def test_rows_of_another_kind_are_refused(fetch, values):
+    with mock(lambda *_: iter([message(values)])) as address:
+        assert re.search("wrong length|don't match the request", fetch(address))
+
+
+def test_deals_from_other_indexes_are_refused():
+    packed = {"data": bytes(range(52)), "row_length": 52, "item_bytes": 1}
+    wrong = _client._MESSAGES["yates.v1.DealResponse"](
+        seed=1, next_start=9, count=1, indexes=[9], packed=packed
+    )
+    with mock(lambda *_: iter([wrong]), "Deal") as address, pytest.raises(RuntimeError, match="other rows"):
+        list(Deals("bridge", 1, condition="hcp(north) > 9", server=address).batches(1))
+
+
+def frame(kind, flags, stream, payload):
+    return len(payload).to_bytes(3, "big") + bytes([kind, flags]) + stream.to_bytes(4, "big") + payload
+
+
+HEADERS = frame(1, 4, 1, b"\x88\x0f\x10\x10application/grpc")
+MISHAPS = {
+    "closed": b"",
+    "half a message": HEADERS + frame(0, 0, 1, b"\0\0\0\0\x20\x08"),
+    "REFUSED_STREAM": frame(3, 0, 1, (7).to_bytes(4, "big")),
+    "GOAWAY": frame(7, 0, 0, bytes(8)),
+    "silence": None,
+}
+
+
+@contextlib.contextmanager
+def proxy(mishap, address):
+    """Answers the first connection's request with ``mishap``, and passes later connections on."""
+    host, port = address.split(":")
+
+    def pump(source, sink):
+        with contextlib.suppress(OSError):
+            while data := source.recv(1 << 16):
+                sink.sendall(data)
+
+    def run():
+        with contextlib.suppress(OSError):
+            first = sockets.enter_context(listener.accept()[0])
+            first.sendall(frame(4, 0, 0, b"") + frame(4, 1, 0, b""))
+            received = b""
+            # Until the request's size and seed have come.
+            while b"\x08\x05\x10\x01" not in received and (data := first.recv(1 << 16)):
+                received += data
+            if mishap is not None:
+                first.sendall(mishap)
+                time.sleep(0.2)
+                first.close()
+            for _ in range(9):
+                near = sockets.enter_context(listener.accept()[0])
+                far = sockets.enter_context(socket.create_connection((host, int(port))))
+                for ends in [(near, far), (far, near)]:
+                    threading.Thread(target=pump, args=ends, daemon=True).start()
+
+    with socket.create_server(("127.0.0.1", 0)) as listener, contextlib.ExitStack() as sockets:
+        threading.Thread(target=run, daemon=True).start()
+        yield f"127.0.0.1:{listener.getsockname()[1]}"
+
+
+@pytest.mark.parametrize("mishap", MISHAPS)
+def test_a_mishap_before_the_first_message_is_retried(fetch, serve, mishap):
+    with proxy(MISHAPS[mishap], serve()[1]) as address:
+        assert fetch(address, retry_for=4) == ROW
+
+
+def test_a_frozen_server_is_given_up_on(fetch, serve):
+    process, address = serve()
+    assert fetch(address, retry_for=2) == ROW
+    process.send_signal(signal.SIGSTOP)
+    assert "the server has stopped sending" in fetch(address, retry_for=2)
+
+
+def test_a_closed_port_is_retried(fetch, serve):
+    process, address = serve()
+    process.kill()
+    process.wait()
+    assert "cannot get row 0" in fetch(address, retry_for=0)
+    later = threading.Timer(0.5, serve, kwargs={"listen": address})
+    later.start()
+    assert fetch(address) == ROW
+    later.join()
+
+
+def test_a_slow_reader_is_not_taken_for_a_silent_server(serve):
+    batches = Deals(
+        "bridge", 1, condition="hcp(north) > 5", end=10**6, server=Server(serve()[1], retry_for=0)
+    ).batches()
+    found = len(next(batches).indexes)
+    time.sleep(1.3)
+    assert found + sum(len(indexes) for indexes, _ in batches) > 800_000
+
+
+@pytest.mark.parametrize(("name", "trusted"), [("IP:127.0.0.1", "other"), ("DNS:elsewhere.invalid", "own")])
+def test_a_certificate_that_is_not_trusted_fails_at_once(fetch, serve, tmp_path, name, trusted):
+    for owner in ("own", "other"):
+        make = f"openssl req -x509 -newkey rsa:2048 -nodes -keyout {owner}.key -out {owner} -subj /CN={owner}"
+        make += f" -addext subjectAltName={name} -addext basicConstraints=critical,CA:FALSE"
+        subprocess.run(make.split(), cwd=tmp_path, check=True, capture_output=True)
+    _, address = serve("--tls-cert", tmp_path / "own", "--tls-key", tmp_path / "own.key")
+    outcome = fetch(f"https://{address}", retry_for=5, certificate=tmp_path / trusted)
+    # Python names the row only when it has run out of time.
+    assert "retrying" not in outcome and not outcome.startswith("cannot get row"), outcome
+    assert re.search("certificate|verif", outcome, re.IGNORECASE)
