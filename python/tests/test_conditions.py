@@ -29,6 +29,27 @@ def test_dask_splits_a_search_by_range(client):
     assert strong(end=0).to_dask().rows.compute().shape == (0, 52)
 
 
+@pytest.mark.parametrize(("points", "rows"), [(18, 30), (24, 1000), (25, 3000)])
+def test_dask_reductions_equal_numpys_when_some_tasks_find_nothing(points, rows):
+    deals = Deals("bridge", 1, condition=f"hcp(north) >= {points}", end=40 * rows)
+    expected = np.concatenate([batch.rows for batch in deals.batches()])
+    indexes, found = deals.to_dask(rows=rows)
+    assert 1 < len(set(indexes.compute() // rows)) < 40 and found.numblocks[0] > 1
+    assert found.var().compute() == pytest.approx(expected.var())
+    assert np.array_equal(found.max(axis=0).compute(), expected.max(axis=0))
+    assert found.min().compute() == 0 and np.array_equal(found.compute(), expected)
+
+
+def test_the_last_matches_of_all_come_before_the_error(server):
+    found, start = [], 2**64 - 501
+    with pytest.raises(LookupError):
+        for indexes, _ in strong(server=server).batches(400, start):
+            found += indexes.tolist()
+    assert found and found == [
+        at for indexes, _ in strong(end=2**64 - 1).batches(start=start) for at in indexes
+    ]
+
+
 def test_end_cuts_plain_deals_short():
     deals = Deals("bridge", 1, end=10)
     assert np.array_equal(deals[4:], ALL[4:10]) and np.array_equal(next(deals.batches(99)), ALL[:10])
@@ -36,7 +57,7 @@ def test_end_cuts_plain_deals_short():
 
 def test_what_cannot_work_is_an_error(server):
     with pytest.raises(LookupError, match="matches the condition"):
-        list(Deals("bridge", 1, condition="0", server=server).batches(1, start=2**64 - 9999))
+        list(Deals("bridge", 1, condition="hcp(north) > 36", server=server).batches(1, start=2**64 - 9999))
     with pytest.raises(ValueError, match="line 1, column 5"):
         Deals("bridge", condition="hcp(")
     with pytest.raises(TypeError, match="use batches"):

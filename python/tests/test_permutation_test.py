@@ -65,7 +65,8 @@ def test_pairs_as_strata_give_the_paired_test_and_no_strata_do_not():
 def test_the_p_value_counts_the_observation_itself():
     data = (np.arange(50), np.arange(50) + 100)
     assert permutation_test(data, difference, n_resamples=999, alternative="less", seed=1).pvalue == 0.001
-    assert np.isnan(permutation_test((X, [np.nan, 1]), difference).pvalue)
+    with pytest.warns(UserWarning, match="of the data is NaN"):
+        assert np.isnan(permutation_test((X, [np.nan, 1]), difference).pvalue)
 
 
 def test_batches_threads_and_vectorising_change_nothing(capsys):

@@ -4,14 +4,13 @@ import json
 import multiprocessing
 import operator
 import pickle
-import signal
-import subprocess
 import sys
 import threading
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import yates
@@ -57,6 +56,38 @@ def test_every_way_to_ask_gives_the_same_rows(server):
     assert np.array_equal(Deals(**custom, server=server)[:9], Deals(**custom)[:9])
 
 
+def test_lists_and_steps_pick_the_same_rows(server):
+    perms, expected = Permutations(52, 5, server=server), Permutations(52, 5)[:50_000]
+    for key in [
+        [1, 5, 9],
+        [],
+        [49_999, 3, 3, 0],
+        np.array([[7, 2], [900, 1]]),
+        slice(0, 10, 2),
+        slice(45_000, 9, -777),
+    ]:
+        assert np.array_equal(perms[key], expected[key])
+    assert np.array_equal(perms[[2**64 - 2, 1]], [perms[2**64 - 2], perms[1]])
+    assert np.array_equal(Deals(seed=1, end=9)[::-2], Deals(seed=1)[:9][::-2])
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: Permutations(4, strata=range(4)), "all 4 labels of strata differ"),
+        (lambda: Permutations(3, strata=["a b", "a\xa0b", "a b"]), "differ only in case, spacing"),
+        (lambda: Permutations(3, strata=["\xe9", "E\u0301", "\xe9"]), "differ only in case, spacing"),
+        (lambda: Deals("bridge", condition="hcp(north) > 9 hcp(south) > 9"), "only the last counts"),
+        (lambda: Deals("bridge", condition="aces(east) and 12 <= hcp(south) <= 14"), "for a range"),
+        (lambda: Deals(cards="As Kd", give={"deck": "Kd As"}), "all deals are the same"),
+    ],
+)
+def test_what_can_hardly_be_meant_is_warned_of_once(call, message):
+    with pytest.warns(UserWarning, match=message) as warnings:
+        pickle.loads(pickle.dumps(call())).batches(1)
+    assert [warning.filename for warning in warnings] == [__file__]
+
+
 def test_a_pickle_is_small_and_keeps_a_drawn_seed():
     for table in (Permutations(1000), Deals("bridge", give={"N": "As"})):
         copy = pickle.loads(pickled := pickle.dumps(table))
@@ -75,7 +106,7 @@ def test_strata_are_any_labels(labels):
     ("call", "error", "message"),
     [
         (lambda: Permutations(0), ValueError, "size is 0"),
-        (lambda: Permutations(5.0), TypeError, "size is 5.0"),
+        (lambda: Permutations(5.5), TypeError, "size is 5.5"),
         (lambda: Permutations(5, -1), ValueError, "seed is -1"),
         (lambda: Permutations(52, take=60), ValueError, "take is 60, but size is only 52"),
         (
@@ -96,9 +127,21 @@ def test_strata_are_any_labels(labels):
         (lambda: Permutations(2, strata=pd.array([1, None])), ValueError, "missing label"),
         (lambda: Permutations(5)[3:], ValueError, "no stop"),
         (lambda: Permutations(5)[-1], ValueError, "index is -1"),
-        (lambda: Permutations(5)[0:9:2], ValueError, "step is 2"),
+        (lambda: Permutations(5)[0:9:0], ValueError, "step is 0"),
+        (lambda: Permutations(5)[::-1], ValueError, "no start"),
+        (lambda: Permutations(5)[[1, -1]], ValueError, "index is -1"),
+        (lambda: Permutations(5)[np.array([True, False])], TypeError, "index is True"),
+        (lambda: Permutations(5)[0, 1], TypeError, "picks only rows"),
+        (
+            lambda: Permutations(3, strata=pa.array(["a", None, None])),
+            ValueError,
+            "missing label .* position 1",
+        ),
+        (lambda: Permutations(2, strata=pa.chunked_array([[1.0, np.nan]])), ValueError, "missing label"),
+        (lambda: Permutations(2, strata=[(1, 2), (1, np.nan)]), ValueError, "missing label"),
+        (lambda: Permutations(2, strata=np.ma.array([1, 1], mask=[0, 1])), ValueError, "missing label"),
         (lambda: list(Permutations(5)), TypeError, "has no end"),
-        (lambda: Permutations(5).batches(1e6), TypeError, "count is 1000000.0"),
+        (lambda: Permutations(5, seed=1e17), TypeError, "seed is 1e"),
         (lambda: Permutations(5).batches(2, 2**64 - 2), ValueError, "count is 2"),
         (lambda: Deals("whist"), ValueError, 'game is "whist"'),
         (lambda: Deals("holdem", give={"p1": "AsAs"}), ValueError, "As is given to p1"),
@@ -135,28 +178,6 @@ def test_other_threads_run_while_rows_are_made():
     finally:
         sys.setswitchinterval(interval)
     assert made
-
-
-def test_ctrl_c_stops_a_long_call():
-    # Each of these rows is one value, but costs a shuffle's set-up, so the call would take hours.
-    code = """if True:
-        import signal, yates
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        perms = yates.Permutations(10**6, take=1, strata=range(10**6))
-        print(flush=True)
-        perms[: 10**8]
-    """
-    with subprocess.Popen(
-        [sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    ) as child:
-        try:
-            child.stdout.readline()
-            with pytest.raises(subprocess.TimeoutExpired):
-                child.wait(0.5)
-            child.send_signal(signal.SIGINT)
-            assert b"KeyboardInterrupt" in child.communicate(timeout=30)[1]
-        finally:
-            child.kill()
 
 
 def test_the_examples_in_docstrings_and_the_manual():

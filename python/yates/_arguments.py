@@ -1,8 +1,11 @@
 """Checks of argument types, with errors that name the argument. The engine checks their meaning."""
 
 import operator
+import os
 import secrets
-from collections.abc import Hashable, Iterable, Mapping, Set
+import sys
+import warnings
+from types import FrameType
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -11,10 +14,25 @@ from numpy.typing import DTypeLike
 U32_MAX = 2**32 - 1
 U64_MAX = 2**64 - 1
 
+# An integer, or a float such as 1e6 that is one.
+Whole = SupportsIndex | float
 
-def whole(name: str, value: SupportsIndex, low: int = 0, high: int = U64_MAX) -> int:
+
+def warn(message: str) -> None:
+    """Warns at the line that called into this package."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame and os.path.dirname(frame.f_code.co_filename) == os.path.dirname(__file__):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
+
+
+def whole(name: str, value: Whole, low: int = 0, high: int = U64_MAX) -> int:
+    # From 2^53 on, a float may not be the number that was typed.
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        value = int(value)
     try:
-        if isinstance(value, bool):
+        if isinstance(value, bool | float):
             raise TypeError
         number = operator.index(value)
     except TypeError:
@@ -24,16 +42,16 @@ def whole(name: str, value: SupportsIndex, low: int = 0, high: int = U64_MAX) ->
     return number
 
 
-def whole_or_none(name: str, value: SupportsIndex | None, low: int = 0, high: int = U64_MAX) -> int | None:
+def whole_or_none(name: str, value: Whole | None, low: int = 0, high: int = U64_MAX) -> int | None:
     return None if value is None else whole(name, value, low, high)
 
 
-def seed_or_drawn(seed: SupportsIndex | None) -> int:
+def seed_or_drawn(seed: Whole | None) -> int:
     """A drawn seed is below 2^53, so that R and JavaScript keep it exactly."""
     return secrets.randbits(53) if seed is None else whole("seed", seed)
 
 
-def index_range(start: SupportsIndex, count: SupportsIndex) -> range:
+def index_range(start: Whole, count: Whole) -> range:
     first = whole("start", start)
     return range(first, first + whole("count", count, high=U64_MAX - first))
 
@@ -42,6 +60,13 @@ def text(name: str, value: str) -> str:
     if not isinstance(value, str):
         raise TypeError(f"{name} is {value!r}, but must be a string")
     return value
+
+
+def choice(name: str, value: str, choices: tuple[str, ...]) -> str:
+    """One of ``choices``, in any letter case."""
+    if not isinstance(value, str) or value.lower() not in choices:
+        raise ValueError(f"{name} is {value!r}, but must be one of {', '.join(choices)}")
+    return value.lower()
 
 
 def integer_dtype(dtype: DTypeLike, max_value: int) -> np.dtype[Any]:
@@ -54,22 +79,3 @@ def integer_dtype(dtype: DTypeLike, max_value: int) -> np.dtype[Any]:
     if max_value > (limit := np.iinfo(checked.name).max):
         raise ValueError(f"dtype is {checked}, which stops at {limit}, but values go up to {max_value}")
     return checked
-
-
-def label_numbers(strata: Iterable[Hashable]) -> list[int]:
-    """Numbers the labels in order of appearance."""
-    if isinstance(strata, str | bytes | Mapping | Set) or not isinstance(strata, Iterable):
-        raise TypeError(f"strata is a {type(strata).__name__}, but must be a sequence of labels")
-    if (ndim := getattr(strata, "ndim", 1)) != 1:
-        raise ValueError(f"strata has {ndim} dimensions, but must have one")
-    numbers: dict[Hashable, int] = {}
-    try:
-        numbered = [numbers.setdefault(label, len(numbers)) for label in strata]
-    except TypeError as error:
-        raise TypeError(f"strata must hold hashable labels: {error}") from None
-    for label, number in numbers.items():
-        # NaN and pandas.NA don't equal themselves, so each would silently be a stratum of its own.
-        equals_itself = label == label
-        if label is None or not (isinstance(equals_itself, bool | np.bool_) and equals_itself):
-            raise ValueError(f"strata has a missing label ({label}) at position {numbered.index(number)}")
-    return numbered

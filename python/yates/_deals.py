@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate
-from typing import Any, NamedTuple, SupportsIndex, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._arguments import U32_MAX, U64_MAX, seed_or_drawn, text, whole, whole_or_none
+from ._arguments import U32_MAX, U64_MAX, Whole, seed_or_drawn, text, whole, whole_or_none
 from ._native import CARD_NAMES, Engine
 from ._server import Server
 from ._table import BATCH_BYTES, Table, split
@@ -18,6 +18,8 @@ _Value = TypeVar("_Value")
 
 # A Dask task tries this many deals by default: about a second's work.
 _DASK_SEARCH_DEALS = 1 << 24
+# The deals of each task that are tried beforehand, here.
+_DASK_PROBE_DEALS = 1024
 
 
 class Matches(NamedTuple):
@@ -84,20 +86,20 @@ class Deals(Table):
     def __init__(
         self,
         game: str = "deck",
-        seed: SupportsIndex | None = None,
+        seed: Whole | None = None,
         *,
-        stream: SupportsIndex = 0,
-        players: SupportsIndex | None = None,
-        hands: Mapping[str, SupportsIndex] | Iterable[tuple[str, SupportsIndex]] | None = None,
+        stream: Whole = 0,
+        players: Whole | None = None,
+        hands: Mapping[str, Whole] | Iterable[tuple[str, Whole]] | None = None,
         cards: str = "",
-        decks: SupportsIndex | None = None,
-        jokers: SupportsIndex = 0,
+        decks: Whole | None = None,
+        jokers: Whole = 0,
         give: Mapping[str, str] | None = None,
         dead: str = "",
         condition: str = "",
-        end: SupportsIndex | None = None,
+        end: Whole | None = None,
         dtype: DTypeLike = np.int64,
-        threads: SupportsIndex | None = None,
+        threads: Whole | None = None,
         server: str | Server | None = None,
     ) -> None:
         sizes = _by_hand("hands", hands or {})
@@ -115,10 +117,14 @@ class Deals(Table):
             "condition": text("condition", condition),
         }
         self._end = whole_or_none("end", end)
-        super().__init__(fields, _JOKER, dtype, threads, server)
+        super().__init__(fields, dtype, threads, server)
 
     def _make_engine(self) -> Engine:
         return Engine.deals(**self._fields)
+
+    @property
+    def _max_value(self) -> int:
+        return _JOKER
 
     def _request_fields(self) -> dict[str, Any]:
         hands = [{"name": name, "size": size} for name, size in self._fields["hands"]]
@@ -138,22 +144,16 @@ class Deals(Table):
             raise ValueError(f"row has shape {cards.shape}, but one deal has {self._row_len} cards")
         return {name: " ".join(cards[columns]) for name, columns in self.hands.items()}
 
-    def __getitem__(self, key: SupportsIndex | slice) -> NDArray[Any]:
-        """One deal, or the deals of a slice, which ``end`` cuts short."""
+    def __getitem__(self, key: Whole | slice | ArrayLike) -> NDArray[Any]:
+        """One deal, those at a list of indexes, or those of a slice, which ``end`` cuts short."""
         if self._fields["condition"]:
             raise TypeError(
                 "deals with a condition can't be indexed: use batches(), which gives their indexes"
             )
-        if self._end is not None:
-            if isinstance(key, slice):
-                stop = self._end if key.stop is None else min(whole("the slice's stop", key.stop), self._end)
-                key = slice(key.start, stop, key.step)
-            else:
-                key = whole("index", key, high=self._end - 1)
         return super().__getitem__(key)
 
     def batches(
-        self, count: SupportsIndex | None = None, start: SupportsIndex = 0, rows: SupportsIndex | None = None
+        self, count: Whole | None = None, start: Whole = 0, rows: Whole | None = None
     ) -> Iterator[Any]:
         """Up to ``count`` deals from index ``start``, or all before ``end``, at most ``rows`` at a time.
 
@@ -170,9 +170,7 @@ class Deals(Table):
             for first in range(0, len(indexes), rows)
         )
 
-    def to_dask(
-        self, count: SupportsIndex | None = None, start: SupportsIndex = 0, rows: SupportsIndex | None = None
-    ) -> Any:
+    def to_dask(self, count: Whole | None = None, start: Whole = 0, rows: Whole | None = None) -> Any:
         """Like ``Permutations.to_dask``. With a condition it needs ``end`` and no ``count``: each task tries
         ``rows`` indexes, and the result is a :class:`Matches` of arrays whose lengths are not yet known.
         """
@@ -187,7 +185,17 @@ class Deals(Table):
         from dask.delayed import delayed
 
         ranges = split(range(start, start + most), whole_or_none("rows", rows, 1) or _DASK_SEARCH_DEALS)
-        parts = [delayed(self._search_range)(part.start, part.stop) for part in list(ranges) or [range(0)]]
+        # Dask's var and max go wrong on an empty chunk of unknown length. So a chunk begins only with a
+        # task that is known to find something, and takes in the tasks after it.
+        chunks: list[list[Any]] = [[]]
+        has_match = False
+        for part in ranges:
+            if self._matches_early(part):
+                if has_match:
+                    chunks.append([])
+                has_match = True
+            chunks[-1].append(delayed(self._search_range)(part.start, part.stop))
+        parts = [delayed(self._joined)(tasks) for tasks in chunks]
 
         def column(number: int, shape: tuple[float, ...], dtype: DTypeLike) -> Any:
             return dask.array.concatenate(
@@ -196,7 +204,7 @@ class Deals(Table):
 
         return Matches(column(0, (np.nan,), np.uint64), column(1, (np.nan, self._row_len), self._dtype))
 
-    def _limits(self, start: SupportsIndex, count: SupportsIndex | None) -> tuple[int, int]:
+    def _limits(self, start: Whole, count: Whole | None) -> tuple[int, int]:
         """The first index, and the most deals that can come."""
         if count is None and self._end is None:
             raise ValueError("count is missing, and there is no end")
@@ -209,18 +217,22 @@ class Deals(Table):
         if self._server is None:
             found = self._engine.search(start, count, end, self._threads)
         else:
-            from ._client import messages, rows_of
-
-            fields = {**self._request_fields(), "start": start, "count": count, "end": end}
-            found = (
-                (message.indexes, rows_of(message)) for message in messages(self._server, "Deal", fields)
-            )
+            found = self._fetch(self._server, start=start, count=count, end=end)
         for indexes, codes in found:
             yield Matches(
                 np.asarray(indexes, np.uint64), codes.reshape(-1, self._row_len).astype(self._dtype)
             )
 
+    def _matches_early(self, part: range) -> bool:
+        probe = part[:_DASK_PROBE_DEALS]
+        return any(
+            len(indexes) for indexes, _ in self._engine.search(probe.start, 1, probe.stop, self._threads)
+        )
+
     def _search_range(self, start: int, end: int) -> tuple[NDArray[Any], NDArray[Any]]:
+        return self._joined(self._search(start, end - start, end))
+
+    def _joined(self, found: Iterable[tuple[Any, Any]]) -> tuple[NDArray[Any], NDArray[Any]]:
         nothing = Matches(np.empty(0, np.uint64), np.empty((0, self._row_len), self._dtype))
-        indexes, rows = zip(nothing, *self._search(start, end - start, end), strict=True)
+        indexes, rows = zip(nothing, *found, strict=True)
         return np.concatenate(indexes), np.concatenate(rows)

@@ -8,6 +8,7 @@ DESCRIPTORS: bytes
 
 class Engine:
     row_len: int
+    warnings: list[str]
     hands: list[tuple[str, int]]
     @staticmethod
     def permutations(

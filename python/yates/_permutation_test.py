@@ -4,15 +4,19 @@ import inspect
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arguments import label_numbers, whole, whole_or_none
+from ._arguments import Whole, choice, warn, whole, whole_or_none
+from ._design import design_of
+from ._labels import label_numbers
 from ._permutations import Permutations
-from ._resampling import Array, Counts, Design, Resampling, Statistic
+from ._resampling import Comparison, Counts, Resampling, Statistic
+from ._samples import Array, samples_of
 from ._table import rows_within, split
+from ._ties import PILOT_RESAMPLES, tolerance_of
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -46,14 +50,14 @@ def permutation_test(
     *,
     permutation_type: Literal["independent", "samples", "pairings"] = "independent",
     vectorized: bool | None = None,
-    n_resamples: SupportsIndex = 9999,
-    batch: SupportsIndex | None = None,
+    n_resamples: Whole = 9999,
+    batch: Whole | None = None,
     alternative: Literal["two-sided", "less", "greater"] = "two-sided",
     axis: int = 0,
-    seed: SupportsIndex | None = None,
-    stream: SupportsIndex = 0,
+    seed: Whole | None = None,
+    stream: Whole = 0,
     strata: Iterable[Hashable] | None = None,
-    threads: SupportsIndex | None = None,
+    threads: Whole | None = None,
     client: "Client | None" = None,
     keep_null: bool = True,
     progress: bool = False,
@@ -82,38 +86,56 @@ def permutation_test(
         keep_null: Whether to return the null distribution. Without it, memory is constant.
         progress: Whether to show a progress bar; needs tqdm.
     """
-    _require_one_of("permutation_type", permutation_type, ("independent", "samples", "pairings"))
-    _require_one_of("alternative", alternative, ("two-sided", "less", "greater"))
+    kind = choice("permutation_type", permutation_type, ("independent", "samples", "pairings"))
+    side = choice("alternative", alternative, ("two-sided", "less", "greater"))
     if not callable(statistic):
         raise TypeError(f"statistic is {statistic!r}, but must be a function")
     n_resamples = whole("n_resamples", n_resamples, 1, 2**62)
-    design = Design.of(
-        permutation_type, _samples(data, axis), None if strata is None else label_numbers(strata)
+    design = design_of(
+        kind, samples_of(data, axis), None if strata is None else label_numbers("strata", strata)
     )
     compute = Statistic(statistic, _takes_axis(statistic) if vectorized is None else vectorized)
-    permutations = Permutations(
-        design.pooled.shape[-1], seed, stream=stream, strata=design.strata, threads=threads
+    permutations = Permutations(design.size, seed, stream=stream, strata=design.strata, threads=threads)
+    observed = compute(design.observed())
+    if observed.dtype.kind not in "biufmMO":
+        raise TypeError(f"statistic returned dtype {observed.dtype}, but must give real numbers")
+    pooled = [pool.values for pool in design.pools]
+    batch = whole_or_none("batch", batch, 1) or rows_within(
+        _BATCH_VALUES, sum(array.size for array in pooled)
     )
-    observed = compute([design.pooled[..., columns].copy() for columns in design.samples])
-    batch = whole_or_none("batch", batch, 1) or rows_within(_BATCH_VALUES, design.pooled.size)
-    resampling = Resampling(design, compute, permutations, observed, batch, keep_null)
+    resampling = Resampling(design, compute, permutations, observed.shape, batch)
 
-    parts = list(split(range(n_resamples), batch * -(-n_resamples // (batch * _PARTS))))
-    counts = _count(resampling, parts, client, progress)
+    pilot = np.concatenate(list(resampling.values(range(min(PILOT_RESAMPLES, n_resamples)))))
+    tolerance = tolerance_of(observed, pilot, pooled)
+    low, high = (observed, observed) if tolerance is None else (observed - tolerance, observed + tolerance)
+    comparison = Comparison(np.asarray(low), np.asarray(high), keep_null)
+    parts = split(range(n_resamples), batch * -(-n_resamples // (batch * _PARTS)))
+    after_pilot = [range(max(part.start, len(pilot)), part.stop) for part in parts if part.stop > len(pilot)]
+    counts = [
+        comparison.count([pilot]),
+        *_count(_Counter(resampling, comparison), after_pilot, client, progress),
+    ]
+
     less = (sum(part.at_most for part in counts) + 1) / (n_resamples + 1)
     greater = (sum(part.at_least for part in counts) + 1) / (n_resamples + 1)
     pvalue = {"less": less, "greater": greater, "two-sided": np.minimum(2 * np.minimum(less, greater), 1)}
-    # Nothing compares with NaN, which would pass for the smallest p-value.
-    undefined = observed != observed
+    undefined = _undefined(observed, np.sum([part.undefined for part in counts], axis=0), n_resamples)
     null = np.concatenate([batch for part in counts for batch in part.null]) if keep_null else None
     return PermutationTestResult(
-        observed[()], np.where(undefined, np.nan, pvalue[alternative])[()], null, permutations.seed
+        observed[()], np.where(undefined, np.nan, pvalue[side])[()], null, permutations.seed
     )
 
 
-def _require_one_of(name: str, value: str, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise ValueError(f"{name} is {value!r}, but must be one of {', '.join(choices)}")
+def _undefined(observed: Array, nan_resamples: Array, n_resamples: int) -> Array:
+    """Where there is no p-value. Nothing compares with NaN, which would pass for a small one."""
+    undefined = np.asarray((observed != observed) | (nan_resamples > 0))
+    where = f" in {undefined.sum()} of {undefined.size} columns" if undefined.ndim else ""
+    if np.any(observed != observed):
+        warn(f"the statistic of the data is NaN, so the p-value is NaN{where}")
+    elif undefined.any():
+        most = f"{'up to ' if undefined.ndim else ''}{nan_resamples.max()}"
+        warn(f"the statistic is NaN for {most} of {n_resamples} resamples, so the p-value is NaN{where}")
+    return undefined
 
 
 def _takes_axis(function: Callable[..., Any]) -> bool:
@@ -123,36 +145,30 @@ def _takes_axis(function: Callable[..., Any]) -> bool:
         return False
 
 
-def _samples(data: Sequence[ArrayLike], axis: int) -> list[Array]:
-    """The samples with their observations along the last axis, and their other axes broadcast."""
-    arrays = [np.asarray(sample) for sample in data] if isinstance(data, Iterable) else []
-    if not arrays or any(array.ndim == 0 or array.size == 0 for array in arrays):
-        raise ValueError("data must be a sequence of samples that aren't empty, such as (x, y)")
-    ndim = max(array.ndim for array in arrays)
-    axis = whole("axis", axis, -ndim, ndim - 1)
-    arrays = [np.moveaxis(np.array(array, ndmin=ndim), axis, -1) for array in arrays]
-    try:
-        shape = np.broadcast_shapes(*(array.shape[:-1] for array in arrays))
-    except ValueError as error:
-        raise ValueError(f"data has samples whose other axes don't match: {error}") from None
-    return [np.broadcast_to(array, (*shape, array.shape[-1])) for array in arrays]
+@dataclass(frozen=True)
+class _Counter:
+    resampling: Resampling
+    comparison: Comparison
+
+    def count(self, indexes: range) -> Counts:
+        return self.comparison.count(self.resampling.values(indexes))
 
 
-def _count(
-    resampling: Resampling, parts: list[range], client: "Client | None", progress: bool
-) -> list[Counts]:
+def _count(counter: _Counter, parts: list[range], client: "Client | None", progress: bool) -> list[Counts]:
     with ExitStack() as stack:
-        results: Iterator[Counts] = map(resampling.count, parts)
+        results: Iterator[Counts] = map(counter.count, parts)
         if client is not None:
             from dask.delayed import delayed
 
             # One task holds the data, so it is sent once, and again if its worker dies.
-            shared = delayed(resampling, traverse=False)
+            shared = delayed(counter, traverse=False)
             futures = client.compute([shared.count(part) for part in parts], optimize_graph=False)
             stack.callback(client.cancel, futures)
             results = (future.result() for future in futures)
-        if progress:
+        if progress and parts:
             from tqdm.auto import tqdm
 
-            return list(tqdm(results, total=len(parts), unit="resample", unit_scale=len(parts[0])))
+            return list(
+                tqdm(results, total=len(parts), unit="resample", unit_scale=len(parts[len(parts) // 2]))
+            )
         return list(results)

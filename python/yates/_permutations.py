@@ -1,12 +1,12 @@
 """Permutations."""
 
 from collections.abc import Hashable, Iterable
-from typing import SupportsIndex
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._arguments import U32_MAX, label_numbers, seed_or_drawn, whole, whole_or_none
+from ._arguments import U32_MAX, Whole, seed_or_drawn, whole, whole_or_none
+from ._labels import label_numbers
 from ._native import Engine
 from ._server import Server
 from ._table import Table
@@ -34,15 +34,15 @@ class Permutations(Table):
 
     def __init__(
         self,
-        size: SupportsIndex,
-        seed: SupportsIndex | None = None,
+        size: Whole,
+        seed: Whole | None = None,
         *,
-        stream: SupportsIndex = 0,
-        take: SupportsIndex | None = None,
-        first: SupportsIndex = 0,
+        stream: Whole = 0,
+        take: Whole | None = None,
+        first: Whole = 0,
         strata: Iterable[Hashable] | None = None,
         dtype: DTypeLike = np.int64,
-        threads: SupportsIndex | None = None,
+        threads: Whole | None = None,
         server: str | Server | None = None,
     ) -> None:
         size, first = whole("size", size, 1, U32_MAX), whole("first", first, 0, U32_MAX)
@@ -52,9 +52,13 @@ class Permutations(Table):
             "stream": whole("stream", stream),
             "take": whole_or_none("take", take, 1, U32_MAX),
             "first": first,
-            "strata": None if strata is None else label_numbers(strata),
+            "strata": None if strata is None else label_numbers("strata", strata),
         }
-        super().__init__(fields, first + size - 1, dtype, threads, server)
+        super().__init__(fields, dtype, threads, server)
 
     def _make_engine(self) -> Engine:
         return Engine.permutations(**self._fields)
+
+    @property
+    def _max_value(self) -> int:
+        return int(self._fields["first"] + self._fields["size"] - 1)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, SupportsIndex
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._arguments import U64_MAX, index_range, integer_dtype, whole, whole_or_none
+from ._arguments import U64_MAX, Whole, index_range, integer_dtype, warn, whole, whole_or_none
 from ._native import Engine
 from ._server import Server
 
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 BATCH_BYTES = 8 << 20
 DASK_CHUNK_BYTES = 64 << 20
+# Making this many values that nobody wants costs about as much as another call of the engine.
+_GAP_VALUES = 1 << 15
 
 
 def split(indexes: range, rows: int) -> Iterator[range]:
@@ -29,22 +31,29 @@ def rows_within(total: int, each: int) -> int:
 
 class Table:
     _METHOD: ClassVar[str]
+    # The index before which the rows end, if they do.
+    _end: int | None = None
 
     def __init__(
         self,
         fields: dict[str, Any],
-        max_value: int,
         dtype: DTypeLike,
-        threads: SupportsIndex | None,
+        threads: Whole | None,
         server: str | Server | None,
     ) -> None:
         self._fields = fields
         self._row_len = self._engine.row_len
-        self._dtype = integer_dtype(dtype, max_value)
+        self._dtype = integer_dtype(dtype, self._max_value)
         self._threads = whole_or_none("threads", threads, 1, 1024)
         self._server = server if server is None or isinstance(server, Server) else Server(server)
+        for warning in self._engine.warnings:
+            warn(warning)
 
     def _make_engine(self) -> Engine:
+        raise NotImplementedError
+
+    @property
+    def _max_value(self) -> int:
         raise NotImplementedError
 
     def _request_fields(self) -> dict[str, Any]:
@@ -73,27 +82,41 @@ class Table:
     def __iter__(self) -> NoReturn:
         raise TypeError(f"{type(self).__name__} has no end: take a slice such as [:1000], or use batches()")
 
-    def __getitem__(self, key: SupportsIndex | slice) -> NDArray[Any]:
-        """One row, or the rows of a slice such as ``[1000:2000]``."""
-        if not isinstance(key, slice):
-            index = whole("index", key, high=U64_MAX - 1)
-            return self._rows(range(index, index + 1)).reshape(-1)
-        if key.stop is None:
-            raise ValueError("the slice has no stop, but the rows have no end")
-        if key.step not in (None, 1):
-            raise ValueError(f"the slice's step is {key.step!r}, but must be 1")
-        start = whole("the slice's start", 0 if key.start is None else key.start)
-        return self._rows(range(start, max(start, whole("the slice's stop", key.stop))))
+    def __getitem__(self, key: Whole | slice | ArrayLike) -> NDArray[Any]:
+        """One row, the rows of a slice such as ``[1000:2000]``, or those at a list or array of indexes."""
+        if isinstance(key, tuple):
+            raise TypeError(f"index is {key!r}, but picks only rows: write [rows][:, columns]")
+        if isinstance(key, slice):
+            indexes = self._range_of(key)
+            if indexes.step == 1:
+                return self._rows(indexes)
+            return self._rows_at(np.fromiter(indexes, np.uint64, len(indexes)))
+        # As objects, since numpy would turn a mix of small and huge integers into floats.
+        cells = np.asarray(key, object)
+        highest = (U64_MAX if self._end is None else self._end) - 1
+        wanted = [whole("index", cell, high=highest) for cell in cells.flat]
+        if cells.ndim == 0:
+            return self._rows(range(wanted[0], wanted[0] + 1)).reshape(-1)
+        return self._rows_at(np.array(wanted, np.uint64)).reshape(*cells.shape, self._row_len)
 
-    def batches(
-        self, count: SupportsIndex, start: SupportsIndex = 0, rows: SupportsIndex | None = None
-    ) -> Iterator[NDArray[Any]]:
+    def _range_of(self, key: slice) -> range:
+        step = whole("the slice's step", 1 if key.step is None else key.step, -U64_MAX)
+        if step == 0:
+            raise ValueError("the slice's step is 0")
+        start, stop = (
+            whole_or_none("the slice's start", key.start),
+            whole_or_none("the slice's stop", key.stop),
+        )
+        far_side, far_end = ("stop", stop) if step > 0 else ("start", start)
+        if far_end is None and self._end is None:
+            raise ValueError(f"the slice has no {far_side}, but the rows have no end")
+        return range(U64_MAX if self._end is None else self._end)[start:stop:step]
+
+    def batches(self, count: Whole, start: Whole = 0, rows: Whole | None = None) -> Iterator[NDArray[Any]]:
         """``count`` rows from row ``start``, in arrays of at most ``rows`` rows (default: about 8 MiB)."""
         return map(self._rows, split(index_range(start, count), self._rows_per_part(rows, BATCH_BYTES)))
 
-    def to_dask(
-        self, count: SupportsIndex, start: SupportsIndex = 0, rows: SupportsIndex | None = None
-    ) -> "dask.array.Array":
+    def to_dask(self, count: Whole, start: Whole = 0, rows: Whole | None = None) -> "dask.array.Array":
         """``count`` rows from row ``start``, as a lazy array in chunks of ``rows`` (default: about 64 MiB).
 
         Each task makes its rows where it runs, so only this small object travels.
@@ -108,20 +131,40 @@ class Table:
         array: dask.array.Array = dask.array.map_blocks(make, chunks=chunks, meta=meta, dtype=self._dtype)
         return array
 
-    def _rows_per_part(self, rows: SupportsIndex | None, default_bytes: int) -> int:
+    def _rows_per_part(self, rows: Whole | None, default_bytes: int) -> int:
         return whole_or_none("rows", rows, 1) or rows_within(
             default_bytes, self._row_len * self._dtype.itemsize
         )
 
     def _rows(self, indexes: range) -> NDArray[Any]:
-        out = np.empty((indexes.stop - indexes.start, self._row_len), self._dtype)
+        out = np.empty((max(indexes.stop - indexes.start, 0), self._row_len), self._dtype)
         if self._server is None:
             self._engine.fill(indexes.start, out, self._threads)
         else:
-            from . import _client
-
-            _client.fill(self._server, self._METHOD, self._request_fields(), indexes.start, out)
+            done = 0
+            for _, rows in self._fetch(self._server, start=indexes.start, count=len(out)):
+                out[done : done + len(rows)] = rows
+                done += len(rows)
         return out
+
+    def _rows_at(self, indexes: NDArray[np.uint64]) -> NDArray[Any]:
+        """Makes indexes that lie close together as one range, of at most a batch."""
+        out = np.empty((len(indexes), self._row_len), self._dtype)
+        order = np.argsort(indexes)
+        rising = indexes[order]
+        is_far = np.diff(rising) > max(_GAP_VALUES // self._row_len, 1)
+        is_in_next_batch = np.diff(rising // np.uint64(self._rows_per_part(None, BATCH_BYTES))) > 0
+        for run in np.split(order, np.flatnonzero(is_far | is_in_next_batch) + 1) if len(order) else []:
+            first, last = indexes[run[0]], indexes[run[-1]]
+            out[run] = self._rows(range(int(first), int(last) + 1))[(indexes[run] - first).astype(np.intp)]
+        return out
+
+    def _fetch(self, server: Server, **limits: int | None) -> Iterator[tuple[Any, NDArray[Any]]]:
+        """Each message's indexes, if a condition chose them, and its rows."""
+        from . import _client
+
+        for message in _client.messages(server, self._METHOD, {**self._request_fields(), **limits}):
+            yield getattr(message, "indexes", ()), _client.rows_of(message, self._row_len, self._max_value)
 
 
 def _dask_chunk(table: Table, start: int, block_info: Any = None) -> NDArray[Any]:

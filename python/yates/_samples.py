@@ -1,0 +1,71 @@
+"""The data of a permutation test as arrays that hold the user's own values."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._arguments import whole
+
+Array = NDArray[Any]
+
+
+def samples_of(data: Sequence[ArrayLike], axis: int) -> list[Array]:
+    """The samples with their observations along the last axis, and their other axes broadcast."""
+    arrays = (
+        [_unmasked(number, sample) for number, sample in enumerate(data)]
+        if isinstance(data, Iterable)
+        else []
+    )
+    if not arrays or any(array.ndim == 0 or array.size == 0 for array in arrays):
+        raise ValueError("data must be a sequence of samples that aren't empty, such as (x, y)")
+    ndim = max(array.ndim for array in arrays)
+    axis = whole("axis", axis, -ndim, ndim - 1)
+    arrays = [np.moveaxis(np.array(array, ndmin=ndim), axis, -1) for array in arrays]
+    try:
+        shape = np.broadcast_shapes(*(array.shape[:-1] for array in arrays))
+    except ValueError as error:
+        raise ValueError(f"data has samples whose other axes don't match: {error}") from None
+    return [np.broadcast_to(array, (*shape, array.shape[-1])) for array in arrays]
+
+
+def _unmasked(number: int, sample: ArrayLike) -> Array:
+    parts = sample if isinstance(sample, list | tuple) else [sample]
+    if any(isinstance(part, np.ma.MaskedArray) and np.ma.getmaskarray(part).any() for part in parts):
+        raise ValueError(f"data[{number}] has masked values: leave them out first, as with .compressed()")
+    return np.asarray(sample)
+
+
+def in_one_dtype(samples: list[Array]) -> list[Array]:
+    """Samples that exchange values need one dtype, and it must change none of them."""
+    dtypes = [sample.dtype for sample in samples]
+    # numpy would turn numbers into text, or into times.
+    kinds = {"number" if dtype.kind in "biufc" else dtype.kind for dtype in dtypes}
+    if len(kinds) == 1 or "O" in kinds:
+        common = np.result_type(*dtypes)
+        converted = [sample.astype(common, copy=False) for sample in samples]
+        # Python compares an integer with a float exactly.
+        may_round = [
+            (old, new)
+            for old, new in zip(samples, converted, strict=True)
+            if old.dtype.kind in "iu" and common.kind in "fc"
+        ]
+        if all((old.astype(object) == new.astype(object)).all() for old, new in may_round):
+            return converted
+    raise TypeError(
+        f"data has samples of dtypes {', '.join(map(str, dtypes))}, and no one dtype holds all their values: "
+        "convert them first"
+    )
+
+
+def signed(sample: Array) -> Array:
+    """``sample`` in a dtype that also holds each value's negative: its own, if that does."""
+    kind = sample.dtype.kind
+    if kind not in "biufcmO":
+        raise TypeError(f"data has one sample of dtype {sample.dtype}, whose signs can't be flipped")
+    if kind not in "biu" or (kind == "i" and sample.min() > np.iinfo(sample.dtype).min):
+        return sample
+    if (largest := max(int(sample.max()), -int(sample.min()))) > np.iinfo(np.int64).max:
+        raise ValueError(f"data holds ±{largest}, which no integer dtype holds with both signs")
+    return sample.astype(np.int64)
