@@ -1,10 +1,13 @@
 //! Filling a caller's buffer on rayon.
 
-use rayon::prelude::*;
+use std::ops::Range;
+use std::sync::Arc;
 
 use crate::error::require;
-use crate::rows::{Source, Width, index_range};
-use crate::{Deals, Error, Permutations, Stop, batch};
+use crate::rows::{Source, Span, Width};
+use crate::run::{Cost, Stage, on_current_pool};
+use crate::workspace::{Stop, Workspace};
+use crate::{Deals, Error, Permutations};
 
 /// An integer type that rows can be written as: `u8` to `u64`, `i8` to `i64`, and `usize`.
 pub trait Item: sealed::Integer {}
@@ -40,12 +43,7 @@ impl Permutations {
     /// If `out` is not a whole number of rows, `T` is too narrow, the indexes reach 2^64 − 1, or there
     /// is no memory for making a row.
     pub fn fill<T: Item>(&self, start: u64, out: &mut [T]) -> Result<(), Error> {
-        fill(self, start, out, &Stop::default())
-    }
-
-    #[doc(hidden)]
-    pub fn fill_until<T: Item>(&self, start: u64, out: &mut [T], stop: &Stop) -> Result<(), Error> {
-        fill(self, start, out, stop)
+        fill(self, start, out, Arc::default())
     }
 }
 
@@ -56,16 +54,16 @@ impl Deals {
     /// # Errors
     /// If `out` is not a whole number of deals, or the indexes reach 2^64 − 1.
     pub fn fill<T: Item>(&self, start: u64, out: &mut [T]) -> Result<(), Error> {
-        fill(self, start, out, &Stop::default())
-    }
-
-    #[doc(hidden)]
-    pub fn fill_until<T: Item>(&self, start: u64, out: &mut [T], stop: &Stop) -> Result<(), Error> {
-        fill(self, start, out, stop)
+        fill(self, start, out, Arc::default())
     }
 }
 
-fn fill<T: Item>(source: &impl Source, start: u64, out: &mut [T], stop: &Stop) -> Result<(), Error> {
+pub(crate) fn fill<T: Item>(
+    source: &impl Source,
+    start: u64,
+    out: &mut [T],
+    stop: Arc<Stop>,
+) -> Result<(), Error> {
     let (row_len, max) = (source.row_len(), source.max_value());
     let name = std::any::type_name::<T>();
     require!(u64::from(max) <= T::MAX, "out", "values go up to {max}, but {name} stops at {}", T::MAX);
@@ -75,28 +73,47 @@ fn fill<T: Item>(source: &impl Source, start: u64, out: &mut [T], stop: &Stop) -
         "the buffer holds {} values, which is not a whole number of rows of {row_len}",
         out.len()
     );
-    let indexes = index_range(start, (out.len() / row_len) as u64)?;
-    let width = Width::holding(T::MAX);
-    let mut rest: &mut [u8] = bytemuck::cast_slice_mut(out);
-    // The buffer exists already, so only the work limits a chunk.
-    let chunks: Vec<_> = batch::split(indexes, source.chunk_rows(0) as u64)
-        .map(|chunk| {
-            let bytes = (chunk.end - chunk.start) as usize * row_len * width.bytes();
-            (chunk.start, rest.split_off_mut(..bytes).expect("the chunks add up to the buffer"))
-        })
-        .collect();
-    let write = |(start, chunk): (u64, &mut [u8])| {
-        stop.check()?;
-        source.write(start, width, chunk, stop)?;
+    let indexes = Span { start, count: Some((out.len() / row_len) as u64), end: None }.indexes()?;
+    fill_bytes(source, indexes, Width::holding(T::MAX), bytemuck::cast_slice_mut(out), stop)
+}
+
+fn fill_bytes(
+    source: &impl Source,
+    indexes: Range<u64>,
+    width: Width,
+    out: &mut [u8],
+    stop: Arc<Stop>,
+) -> Result<(), Error> {
+    let stage = Filling { source, width };
+    on_current_pool(Arc::new(stage), out, indexes, stop, |_| ()).map(drop)
+}
+
+/// The stage whose chunks are pieces of the caller's buffer.
+struct Filling<'a, S> {
+    source: &'a S,
+    width: Width,
+}
+
+impl<'a, S: Source> Stage for Filling<'a, S> {
+    type Chunk = &'a mut [u8];
+    /// What has not been handed out.
+    type Progress = &'a mut [u8];
+
+    fn cost(&self) -> Cost {
+        // The buffer exists already, so only the work limits a chunk.
+        self.source.cost(0)
+    }
+
+    fn prepare(&self, rest: &mut &'a mut [u8], indexes: &Range<u64>, piece: &mut &'a mut [u8]) {
+        let bytes = (indexes.end - indexes.start) as usize * self.source.row_len() * self.width.bytes();
+        *piece = rest.split_off_mut(..bytes).expect("the chunks add up to the buffer");
+    }
+
+    fn map(&self, indexes: Range<u64>, piece: &mut &'a mut [u8], workspace: Workspace) -> Result<(), Error> {
+        self.source.write(indexes.start, self.width, piece, workspace)?;
         if cfg!(target_endian = "big") {
-            chunk.chunks_exact_mut(width.bytes()).for_each(<[u8]>::reverse);
+            piece.chunks_exact_mut(self.width.bytes()).for_each(<[u8]>::reverse);
         }
         Ok(())
-    };
-    if chunks.len() == 1 {
-        chunks.into_iter().try_for_each(write)
-    } else {
-        // A chunk is long enough to be worth stealing on its own, which evens out the threads.
-        chunks.into_par_iter().with_max_len(1).try_for_each(write)
     }
 }

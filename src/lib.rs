@@ -16,28 +16,34 @@
 //! The generator is predictable: don't use it for money games, prize draws or tournament deals.
 //!
 //! With `default-features = false` the crate builds without tonic and tokio. The feature `grpc` adds
-//! the client.
+//! the client, and `server` a server that can be embedded.
 
-// The pipeline and the packed encoding serve the server and the CLI.
-#![cfg_attr(not(feature = "cli"), allow(dead_code))]
+// Much of the driver and of the packed encoding serves the server and the CLI.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 #[cfg(feature = "cli")]
 mod audit;
-mod batch;
 mod cards;
 #[cfg(feature = "cli")]
 mod cli;
 mod error;
+#[cfg(feature = "server")]
+mod files;
 mod fill;
 #[cfg(feature = "grpc")]
 pub mod grpc;
+#[doc(hidden)]
+#[allow(missing_docs)]
+pub mod internal;
+mod job;
 mod matches;
-mod memory;
 #[cfg(feature = "cli")]
 mod output;
 mod permute;
 mod rows;
-mod stop;
+mod run;
+mod words;
+mod workspace;
 
 pub use cards::{Card, Deals, DealsBuilder, Hand, Rank, Search, Suit};
 #[cfg(feature = "cli")]
@@ -47,8 +53,6 @@ pub use error::Error;
 pub use fill::Item;
 pub use matches::Matches;
 pub use permute::{Permutations, PermutationsBuilder};
-#[doc(hidden)]
-pub use stop::Stop;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/rust.md")]

@@ -1,13 +1,13 @@
 //! Running a search on the caller's rayon pool.
 
-use rayon::prelude::*;
+use std::sync::Arc;
 
-use crate::cards::Quota;
-use crate::rows::Source;
-use crate::{Error, Search, batch};
+use crate::rows::{Chunk, Quota, Span};
+use crate::run::{Stage, on_current_pool};
+use crate::{Error, Search};
 
 /// The chunks that each thread tries in a batch, once the search has got going.
-const CHUNKS_PER_THREAD: usize = 16;
+const CHUNKS_PER_THREAD: u64 = 16;
 
 /// The deals that a stretch of a search found.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -44,34 +44,49 @@ impl Search {
         count: Option<u64>,
         end: Option<u64>,
     ) -> Result<impl Iterator<Item = Result<Matches, Error>> + Send + use<>, Error> {
-        let (search, mut quota) = (self.clone(), Quota::new(start, count, end)?);
-        let mut waiting = batch::split(quota.searched(), self.chunk_rows(self.row_len()) as u64);
-        let (mut chunks_per_thread, mut failure, mut done) = (1, None, false);
-        Ok(std::iter::from_fn(move || {
-            let due = if done { 0 } else { chunks_per_thread * rayon::current_num_threads() };
-            let ranges: Vec<_> = waiting.by_ref().take(due).collect();
-            if ranges.is_empty() {
-                let exhausted = !std::mem::replace(&mut done, true);
-                return if exhausted { quota.finish().err() } else { failure.take() }.map(Err);
+        let quota = Quota::new(Span { start, count, end }, true)?;
+        Ok(Batches {
+            search: Arc::new(self.clone()),
+            quota: Ok(quota),
+            chunks_per_thread: 1,
+            has_failed: false,
+        })
+    }
+}
+
+/// Each batch is a whole run of the driver, so nothing goes on between two calls of `next`.
+struct Batches {
+    search: Arc<Search>,
+    /// An error waits here while the matches before it are handed out.
+    quota: Result<Quota, Error>,
+    chunks_per_thread: u64,
+    has_failed: bool,
+}
+
+impl Iterator for Batches {
+    type Item = Result<Matches, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let quota = match &self.quota {
+            Ok(quota) if !quota.rest().is_empty() => quota.clone(),
+            Err(error) if !self.has_failed => {
+                self.has_failed = true;
+                return Some(Err(error.clone()));
             }
-            chunks_per_thread = CHUNKS_PER_THREAD.min(2 * chunks_per_thread);
-            let mut matches = Matches { next_start: ranges[0].start, ..Default::default() };
-            let chunks: Vec<_> = ranges.into_par_iter().map(|indexes| search.chunk(indexes)).collect();
-            for chunk in chunks {
-                match chunk.and_then(|chunk| quota.admit(chunk)) {
-                    Ok(chunk) => {
-                        matches.indexes.extend(chunk.selected.into_iter().flatten());
-                        matches.codes.extend(chunk.packed);
-                        matches.next_start = chunk.covered.end;
-                    }
-                    Err(error) => failure = Some(error),
-                }
-                done = failure.is_some() || quota.is_met();
-                if done {
-                    break;
-                }
-            }
-            Some(Ok(matches))
-        }))
+            _ => return None,
+        };
+        let (rest, step) = (quota.rest(), self.search.cost().full_step());
+        let stretch = self.chunks_per_thread * rayon::current_num_threads() as u64 * step;
+        let indexes = rest.start..rest.end.min((rest.start - rest.start % step).saturating_add(stretch));
+        self.chunks_per_thread = CHUNKS_PER_THREAD.min(2 * self.chunks_per_thread);
+
+        let mut matches = Matches { next_start: rest.start, ..Default::default() };
+        let gather = |chunk: &Chunk| {
+            matches.indexes.extend(chunk.selected.iter().flatten());
+            matches.codes.extend(&chunk.packed);
+            matches.next_start = chunk.covered.end;
+        };
+        self.quota = on_current_pool(Arc::clone(&self.search), quota, indexes, Arc::default(), gather);
+        Some(Ok(matches))
     }
 }

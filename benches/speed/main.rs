@@ -10,21 +10,29 @@ mod process;
 mod server;
 mod shuffle;
 mod timing;
+mod usage;
+mod wire;
 
 fn main() {
     if std::env::args().any(|argument| argument == shuffle::SCALAR_ROW) {
         return shuffle::scalar_row();
     }
+    if std::env::args().any(|argument| argument == outlets::FASTRAND_PROCESS) {
+        return outlets::fastrand_process();
+    }
     let sections: &[(&str, fn())] = &[
         ("shuffle", shuffle::full_rows),
         ("other", shuffle::other_rows),
+        ("command", outlets::sweep),
         ("outlets", outlets::outlets),
         ("seeking", shuffle::seeking),
         ("threads", shuffle::two_threads),
+        ("processes", outlets::two_threads),
         ("deals", cards::deals),
         ("audit", audit::audit),
         ("memory", server::memory),
-        ("throughput", server::throughput),
+        ("wire", wire::cpu_time),
+        ("faults", wire::page_faults),
         ("latency", server::latency),
     ];
     let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();

@@ -1,12 +1,60 @@
-//! The command's formats, as whole processes on one thread, writing to /dev/null.
+//! The command as whole processes, writing to /dev/null.
 
 use std::io::Write;
+use std::process::Command;
 
-use crate::peers::{Work, ours};
+use crate::each_type;
+use crate::peers::{Work, fastrand};
 use crate::process::yates;
-use crate::timing::{COMPARISON, Way, pool, print_comparison, quietly, race, table_head};
+use crate::timing::{COMPARISON, Way, duration, print_comparison, quietly, race, table_head};
 
 const ROWS: usize = 1 << 23;
+
+/// `raw` on one thread, on both sides of each size at which the kernel or the width of a value changes.
+pub fn sweep() {
+    table_head(&["size", "the command", "fastrand's bare loop", "×"]);
+    let sizes = [10, 52, 100, 256, 257, 1000, 10_000, 32_768, 32_769, 65_536, 65_537, 100_000, 1_000_000];
+    for size in sizes.into_iter().chain([(1 << 21) - 1, 1 << 21, 10_000_000]) {
+        let work = Work::new(size, size);
+        // Enough to hide the start of the process. The peer runs as long, so that both meet as much noise.
+        let rows = if size <= 100 { 400_000_000 } else { 150_000_000 } / size;
+        let passes = (rows / work.rows / 4).max(1);
+        let repeated = |mut way: Way<'static>| Box::new(move || (0..passes).for_each(|_| way())) as Way;
+        let command = yates(&format!("permute {size} -n {rows} --seed 1 --threads 1 --format raw"));
+        let [ours, peer] =
+            race([vec![quietly(command)], each_type!(fastrand(work)).into_iter().map(repeated).collect()]);
+        let [ours, peer] = [ours / rows as f64, peer / (passes * work.rows) as f64];
+        println!("| {size} | {} | {} | {:.2} |", duration(ours), duration(peer), peer / ours);
+    }
+}
+
+/// The argument with which the benchmark runs itself for [`fastrand_process`].
+pub const FASTRAND_PROCESS: &str = "--fastrand-process";
+
+pub fn fastrand_process() {
+    let mut way = fastrand::<u32>(Work::new(52, 52));
+    (0..400).for_each(|_| way());
+}
+
+/// What a second thread gains, beside what this machine gives two processes that share nothing.
+pub fn two_threads() {
+    let command = |threads| {
+        vec![quietly(yates(&format!("permute 52 -n 2e7 --seed 1 --format raw --threads {threads}")))]
+    };
+    let processes = |count| -> Vec<Way> {
+        vec![Box::new(move || {
+            let start =
+                |_| Command::new(std::env::current_exe().unwrap()).arg(FASTRAND_PROCESS).spawn().unwrap();
+            for mut process in Vec::from_iter((0..count).map(start)) {
+                assert!(process.wait().unwrap().success());
+            }
+        })]
+    };
+    let [one, two, alone, together] = race([command(1), command(2), processes(1), processes(2)]);
+    let (gain, their_gain) = (one / two, 2.0 * alone / together);
+    table_head(&["the command on two threads, size 52", "two fastrand processes", "share of their gain"]);
+    println!("| {gain:.2} × | {their_gain:.2} × | {:.0}% |", 100.0 * gain / their_gain);
+}
 
 pub fn outlets() {
     table_head(&COMPARISON);
@@ -17,12 +65,6 @@ pub fn outlets() {
     // Equally long runs, so that both meet the same amount of noise.
     let [text, peer] = race([command("text"), vec![fastrand_and_itoa(ROWS / 4)]]);
     print_comparison("52 as `text`", "fastrand and itoa", [text, 4.0 * peer].map(|time| time / ROWS as f64));
-
-    let work = Work::new(52, 52);
-    let mut fill = ours::<u8>(work, &work.request().build().unwrap());
-    let kernel: Way = Box::new(move || (0..ROWS / work.rows).for_each(|_| fill()));
-    let times = pool(1).install(|| race([command("raw"), vec![kernel]]));
-    print_comparison("52 as `raw`", "our own kernel", times.map(|time| time / ROWS as f64));
 }
 
 fn fastrand_and_itoa(rows: usize) -> Way<'static> {

@@ -130,19 +130,32 @@ pub fn index_sample(work: Work) -> Way<'static> {
     })
 }
 
-/// A floor for any shuffle that swaps: the targets are known beforehand.
+/// A floor for any shuffle that swaps. It leaves out all else: the generator, fairness, the identity
+/// and the output. The targets come from a counter, since a table of them would be slower to read.
+#[allow(unsafe_code, reason = "a floor pays for no bounds checks")]
 pub fn swaps_alone(work: Work) -> Way<'static> {
-    let mut generator = fastrand::Rng::with_seed(1);
-    let rows = work.rows.min((1 << 15) / work.size).max(1);
-    let targets: Vec<_> =
-        (0..rows * work.size).map(|at| generator.usize(at % work.size..work.size) as u32).collect();
-    let mut number = 0;
-    from_identity::<u32>(work, move |items| {
-        number = if number + 1 == rows { 0 } else { number + 1 };
-        (0..items.len())
-            .zip(&targets[number * work.size..])
-            .for_each(|(position, &target)| items.swap(position, target as usize));
-        0
+    const AHEAD: usize = 48;
+    const STEP: u64 = 0x9e37_79b9_7f4a_7c15;
+    let mut items = vec![0u32; work.size];
+    let target = |position: usize, word: u64, size: usize| {
+        position + ((u128::from(word) * (size - position) as u128) >> 64) as usize
+    };
+    Box::new(move || {
+        let (mut word, size, items) = (0u64, work.size, black_box(items.as_mut_ptr()));
+        for _ in 0..work.rows {
+            for position in 0..size {
+                word = word.wrapping_add(STEP);
+                #[cfg(target_arch = "x86_64")]
+                if size > 1 << 19 && position + AHEAD < size {
+                    let later =
+                        target(position + AHEAD, word.wrapping_add(STEP.wrapping_mul(AHEAD as u64)), size);
+                    // SAFETY: a prefetch is a hint, harmless at any address.
+                    unsafe { std::arch::x86_64::_mm_prefetch::<3>(items.wrapping_add(later).cast()) };
+                }
+                // SAFETY: position <= target < size, the number of items.
+                unsafe { std::ptr::swap(items.add(position), items.add(target(position, word, size))) };
+            }
+        }
     })
 }
 

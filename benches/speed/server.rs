@@ -1,20 +1,19 @@
 //! The real server over loopback.
 
-use std::io::{Read, Write};
-use std::net::{TcpListener, TcpStream};
 use std::time::Instant;
 
 use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_client::HealthClient;
 use yates::grpc::Client;
+use yates::grpc::proto::PermuteRequest;
 
 use crate::process::{Running, Server, packed, yates};
-use crate::timing::{duration, seconds, table_head};
+use crate::timing::{duration, table_head};
 
 const REQUESTS: usize = 3000;
 
 /// The seconds to receive `count` packed rows of 52. The client checks that they come in order.
-async fn receive(client: &Client, count: u64) -> f64 {
+pub async fn receive(client: &Client, count: u64) -> f64 {
     let (began, mut bytes) = (Instant::now(), 0);
     let mut messages = client.permute(packed(52, count));
     while let Some(message) = messages.message().await.unwrap() {
@@ -24,7 +23,7 @@ async fn receive(client: &Client, count: u64) -> f64 {
     began.elapsed().as_secs_f64()
 }
 
-fn client_of(server: &Server) -> Client {
+pub fn client_of(server: &Server) -> Client {
     Client::builder(server.url()).build().unwrap()
 }
 
@@ -36,34 +35,6 @@ pub async fn memory() {
         let time = receive(&client_of(&server), count).await;
         println!("| {count} | {} | {:.1} MiB |", duration(time), server.peak_mib());
     }
-}
-
-#[tokio::main(flavor = "current_thread")]
-pub async fn throughput() {
-    const ROWS: u64 = 10_000_000;
-    let server = Server::start("");
-    let client = client_of(&server);
-    let (mut ours, mut tcp) = (f64::INFINITY, f64::INFINITY);
-    for _ in 0..10 {
-        ours = ours.min(receive(&client, ROWS).await);
-        tcp = tcp.min(raw_tcp(52 * ROWS as usize));
-    }
-    table_head(&["packed rows of 52", "raw TCP", "×"]);
-    let [ours, tcp] = [ours, tcp].map(|time| 52.0 * ROWS as f64 / time / 1e9);
-    println!("| {ours:.2} GB/s | {tcp:.2} GB/s | {:.2} |", ours / tcp);
-}
-
-/// The seconds to move `bytes` of one ready-made chunk from one thread to another.
-fn raw_tcp(bytes: usize) -> f64 {
-    const CHUNK: usize = 256 << 10;
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let mut receiver = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
-    let mut sender = listener.accept().unwrap().0;
-    let (sent, mut received) = (vec![1; CHUNK], vec![0; CHUNK]);
-    std::thread::scope(|scope| {
-        scope.spawn(|| (0..bytes / CHUNK).for_each(|_| sender.write_all(&sent).unwrap()));
-        seconds(|| (0..bytes / CHUNK).for_each(|_| receiver.read_exact(&mut received).unwrap()))
-    })
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -92,11 +63,45 @@ pub async fn latency() {
         "a bulk stream ended early"
     );
 
-    table_head(&["request", "median", "p99"]);
-    for (name, mut times) in
-        [("health check", checks), ("one row", idle), ("one row, beside 8 bulk streams", loaded)]
-    {
+    drop(bulk);
+    let crowded = beside_large_requests(&server, &client).await;
+
+    table_head(&["request", "median", "p99", "worst"]);
+    for (name, mut times) in [
+        ("health check", checks),
+        ("one row", idle),
+        ("one row, beside 8 bulk streams", loaded),
+        ("one row, beside 80 requests with two million strata labels", crowded),
+    ] {
         times.sort_by(f64::total_cmp);
-        println!("| {name} | {} | {} |", duration(times[REQUESTS / 2]), duration(times[REQUESTS * 99 / 100]));
+        let [median, p99, worst] =
+            [50, 99, 100].map(|percent| duration(times[(times.len() - 1) * percent / 100]));
+        println!("| {name} | {median} | {p99} | {worst} |");
     }
+}
+
+/// The times of one-row requests for as long as the large ones last. Those that are refused try again.
+async fn beside_large_requests(server: &Server, client: &Client) -> Vec<f64> {
+    const SIZE: u32 = 2_000_000;
+    let mut request = packed(SIZE, 1);
+    (request.take, request.strata) = (Some(1_000_000), (0..SIZE).map(|at| at % 100).collect());
+    let url = server.url();
+    let crowd = std::thread::spawn(move || send_all(&url, vec![request; 80]));
+    let mut times = Vec::new();
+    while !crowd.is_finished() {
+        times.push(receive(client, 1).await);
+        tokio::time::sleep(std::time::Duration::from_millis(1)).await;
+    }
+    crowd.join().unwrap();
+    times
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn send_all(url: &str, requests: Vec<PermuteRequest>) {
+    let mut calls = tokio::task::JoinSet::new();
+    for request in requests {
+        let mut messages = Client::builder(url).build().unwrap().permute(request);
+        calls.spawn(async move { messages.message().await.unwrap().unwrap().count });
+    }
+    assert!(calls.join_all().await.iter().all(|&count| count == 1));
 }

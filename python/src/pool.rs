@@ -6,7 +6,9 @@ use std::time::Duration;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use yates::Stop;
+use yates::internal::{Stop, thread_count};
+
+use crate::to_python;
 
 /// How often a long call looks for Ctrl-C.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
@@ -16,7 +18,7 @@ const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 struct Kept {
     process: u32,
     default: Option<Arc<ThreadPool>>,
-    last_asked_for: Option<Arc<ThreadPool>>,
+    last_asked_for: Option<(usize, Arc<ThreadPool>)>,
 }
 
 /// The GIL keeps a fork from finding the lock held.
@@ -28,33 +30,37 @@ pub fn pool(_gil: Python, threads: Option<usize>) -> PyResult<Arc<ThreadPool>> {
         // A forked child inherits pools but not their threads, which a drop would try to signal.
         std::mem::forget(std::mem::replace(&mut *kept, Kept { process, ..Default::default() }));
     }
-    let slot = if threads.is_none() { &mut kept.default } else { &mut kept.last_asked_for };
-    if let Some(pool) =
-        slot.as_ref().filter(|pool| threads.is_none_or(|threads| threads == pool.current_num_threads()))
-    {
-        return Ok(Arc::clone(pool));
+    match (threads, &kept.default, &kept.last_asked_for) {
+        (None, Some(pool), _) => Ok(Arc::clone(pool)),
+        (Some(threads), _, Some((asked, pool))) if threads == *asked => Ok(Arc::clone(pool)),
+        (None, ..) => Ok(Arc::clone(kept.default.insert(start_pool(None)?))),
+        (Some(asked), ..) => Ok(Arc::clone(&kept.last_asked_for.insert((asked, start_pool(threads)?)).1)),
     }
-    let pool = ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build();
-    let pool = pool.map_err(|error| PyRuntimeError::new_err(format!("cannot start the threads: {error}")))?;
-    Ok(Arc::clone(slot.insert(Arc::new(pool))))
+}
+
+fn start_pool(threads: Option<usize>) -> PyResult<Arc<ThreadPool>> {
+    let pool = ThreadPoolBuilder::new().num_threads(thread_count(threads).map_err(to_python)?).build();
+    pool.map(Arc::new).map_err(|error| PyRuntimeError::new_err(format!("cannot start the threads: {error}")))
 }
 
 /// Runs `work` on the pool, and raises its stop if a signal handler raises an exception.
-pub fn interruptibly(
+pub fn interruptibly<T: Send>(
     py: Python,
     threads: Option<usize>,
-    work: impl FnOnce(&Stop) -> Result<(), yates::Error> + Send,
-) -> PyResult<()> {
-    let (pool, stop) = (pool(py, threads)?, &Stop::default());
+    work: impl FnOnce(Arc<Stop>) -> Result<T, yates::Error> + Send,
+) -> PyResult<T> {
+    let (pool, stop) = (pool(py, threads)?, &Arc::new(Stop::default()));
     py.detach(|| {
         let (sender, outcome) = mpsc::channel();
         pool.in_place_scope(|scope| {
-            scope.spawn(move |_| drop(sender.send(work(stop))));
+            scope.spawn(move |_| drop(sender.send(work(Arc::clone(stop)))));
             loop {
                 match outcome.recv_timeout(SIGNAL_INTERVAL) {
-                    Ok(result) => return result.map_err(crate::to_python),
+                    Ok(result) => return result.map_err(to_python),
                     // The scope passes the worker's panic on.
-                    Err(mpsc::RecvTimeoutError::Disconnected) => return Ok(()),
+                    Err(mpsc::RecvTimeoutError::Disconnected) => {
+                        return Err(PyRuntimeError::new_err("a worker panicked"));
+                    }
                     Err(mpsc::RecvTimeoutError::Timeout) => {
                         Python::attach(|py| py.check_signals()).inspect_err(|_| stop.raise())?;
                     }

@@ -20,8 +20,8 @@ def serve(binary):
     """Starts a real server, and returns its process and address."""
     with ExitStack() as stack:
 
-        def start(*flags, listen="127.0.0.1:0"):
-            command = [binary, "serve", "--listen", listen, "--log-level", "off", *flags]
+        def start(*flags, listen="127.0.0.1:0", log_level="off"):
+            command = [binary, "serve", "--listen", listen, "--log-level", log_level, *flags]
             process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
             stack.callback(process.kill)
             line = process.stderr.readline()

@@ -20,9 +20,9 @@ def test_a_row_that_does_not_fit_the_memory_raises():
     code = """
         import resource, yates
         resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
-        for take in (2**28, 2**29):
+        for take, dtype in [(3 * 2**27, "i8"), (2**29, "u4")]:
             try:
-                yates.Permutations(2**32 - 1, take=take, dtype="u4", threads=1)[0]
+                yates.Permutations(2**32 - 1, take=take, dtype=dtype, threads=1)[0]
             except MemoryError as error:
                 print(error)
     """

@@ -1,9 +1,18 @@
 import subprocess
 
+import grpc
 import numpy as np
 import pytest
 
 from yates import Permutations, Server, _client
+
+Request, Response = (_client._MESSAGES[f"yates.v1.Permute{kind}"] for kind in ("Request", "Response"))
+
+
+def stub_of(channel):
+    return channel.unary_stream(
+        "/yates.v1.ShuffleService/Permute", Request.SerializeToString, Response.FromString
+    )
 
 
 def test_a_broken_stream_resumes(serve, monkeypatch):
@@ -21,6 +30,43 @@ def test_a_broken_stream_resumes(serve, monkeypatch):
     rows = Permutations(52, 1, dtype=np.uint8, server=address)[5:2_000_000]
     assert process.poll() is not None
     assert np.array_equal(rows, Permutations(52, 1, dtype=np.uint8)[5:2_000_000])
+
+
+def test_a_client_of_two_servers_moves_on_when_one_drains(serve):
+    # One row at most, so that a refusal shows which server answered.
+    (old, address), (_, other) = serve("--grace", "1h", log_level="info"), serve("--max-rows", "1")
+    channel = grpc.insecure_channel(f"ipv4:{address},{other}", [("grpc.default_authority", "yates")])
+    permute = stub_of(channel)
+    stream = permute(Request(size=52, seed=1, count=3_000_000, encoding="ENCODING_PACKED"), timeout=120)
+    received = next(stream).count
+
+    old.terminate()
+    assert "shutting down" in next(line for line in old.stderr if "request" not in line)
+    serve("--max-rows", "1", listen=address)
+    for _ in range(20):
+        with pytest.raises(grpc.RpcError) as refusal:
+            next(permute(Request(size=5, count=2), timeout=30, wait_for_ready=True))
+        # A call can cross the GOAWAY.
+        if refusal.value.code() != grpc.StatusCode.UNAVAILABLE:
+            break
+    assert "at most 1 rows" in refusal.value.details()
+    assert old.poll() is None and received + sum(message.count for message in stream) == 3_000_000
+    assert old.wait(30) == 0
+
+
+def test_gzip_is_read_and_other_compression_is_refused_as_the_protocol_says(serve):
+    channel = grpc.insecure_channel(serve()[1])
+    permute = stub_of(channel)
+    request = Request(size=999, seed=1, strata=[0] * 999)
+    row = next(permute(request, compression=grpc.Compression.Gzip)).permutations[0].values
+    assert row == Permutations(999, 1)[0].tolist()
+    for request, compression, code in [
+        (Request(size=999, strata=[0] * 999), grpc.Compression.Deflate, "UNIMPLEMENTED"),
+        (Request(size=5, strata=[0] * 5_000_000), grpc.Compression.Gzip, "INVALID_ARGUMENT"),
+    ]:
+        with pytest.raises(grpc.RpcError) as refusal:
+            next(permute(request, compression=compression))
+        assert refusal.value.code().name == code
 
 
 def test_a_server_that_stays_away_is_an_error(serve):

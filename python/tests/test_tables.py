@@ -4,6 +4,7 @@ import json
 import multiprocessing
 import operator
 import pickle
+import subprocess
 import sys
 import threading
 from pathlib import Path
@@ -142,7 +143,7 @@ def test_strata_are_any_labels(labels):
         (lambda: Permutations(2, strata=np.ma.array([1, 1], mask=[0, 1])), ValueError, "missing label"),
         (lambda: list(Permutations(5)), TypeError, "has no end"),
         (lambda: Permutations(5, seed=1e17), TypeError, "seed is 1e"),
-        (lambda: Permutations(5).batches(2, 2**64 - 2), ValueError, "count is 2"),
+        (lambda: Permutations(5).batches(2, 2**64 - 2), ValueError, "plus count 2 is too large"),
         (lambda: Deals("whist"), ValueError, 'game is "whist"'),
         (lambda: Deals("holdem", give={"p1": "AsAs"}), ValueError, "As is given to p1"),
         (lambda: Deals("holdem", give="AsKs"), TypeError, "give is 'AsKs'"),
@@ -152,6 +153,24 @@ def test_strata_are_any_labels(labels):
 def test_bad_arguments_are_named(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    ("call", "arguments"),
+    [
+        (lambda: Permutations(0), "permute 0"),
+        (lambda: Permutations(5, take=0), "permute 5 --take 0"),
+        (lambda: Permutations(5, threads=2000), "permute 5 --threads 2000"),
+        (lambda: Permutations(200, dtype="i1"), "permute 200 --format npy --dtype int8"),
+        (lambda: Permutations(5).batches(9, 2**64 - 2), f"permute 5 --seed 1 -n 9 --start {2**64 - 2}"),
+        (lambda: Deals(end=4).batches(start=5), "deal --seed 1 --start 5 --end 4"),
+    ],
+)
+def test_messages_are_the_commands(binary, call, arguments):
+    with pytest.raises(ValueError) as error:
+        call()
+    said = subprocess.run([binary, *arguments.split()], capture_output=True, text=True).stderr
+    assert said == f"error: {error.value}\n"
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])

@@ -2,7 +2,6 @@
 
 import operator
 import os
-import secrets
 import sys
 import warnings
 from types import FrameType
@@ -10,6 +9,8 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import DTypeLike
+
+from . import _native
 
 U32_MAX = 2**32 - 1
 U64_MAX = 2**64 - 1
@@ -46,14 +47,14 @@ def whole_or_none(name: str, value: Whole | None, low: int = 0, high: int = U64_
     return None if value is None else whole(name, value, low, high)
 
 
-def seed_or_drawn(seed: Whole | None) -> int:
-    """A drawn seed is below 2^53, so that R and JavaScript keep it exactly."""
-    return secrets.randbits(53) if seed is None else whole("seed", seed)
+def index_range(start: Whole, count: Whole | None, end: int | None = None) -> range:
+    return range(*_native.index_range(whole("start", start), whole_or_none("count", count), end))
 
 
-def index_range(start: Whole, count: Whole) -> range:
-    first = whole("start", start)
-    return range(first, first + whole("count", count, high=U64_MAX - first))
+def thread_limit(threads: Whole | None) -> int | None:
+    if (limit := whole_or_none("threads", threads)) is not None:
+        _native.require_threads(limit)
+    return limit
 
 
 def text(name: str, value: str) -> str:
@@ -69,13 +70,11 @@ def choice(name: str, value: str, choices: tuple[str, ...]) -> str:
     return value.lower()
 
 
-def integer_dtype(dtype: DTypeLike, max_value: int) -> np.dtype[Any]:
+def integer_dtype(dtype: DTypeLike) -> np.dtype[Any]:
     try:
         checked = np.dtype(dtype)
     except TypeError as error:
         raise TypeError(f"dtype is {dtype!r}: {error}") from None
     if checked.kind not in "iu" or not checked.isnative:
         raise TypeError(f"dtype is {checked}, but must be an integer type in native byte order")
-    if max_value > (limit := np.iinfo(checked.name).max):
-        raise ValueError(f"dtype is {checked}, which stops at {limit}, but values go up to {max_value}")
     return checked

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._arguments import U32_MAX, U64_MAX, Whole, seed_or_drawn, text, whole, whole_or_none
+from ._arguments import U32_MAX, Whole, index_range, text, whole, whole_or_none
 from ._native import CARD_NAMES, Engine
 from ._server import Server
 from ._table import BATCH_BYTES, Table, split
@@ -105,7 +105,7 @@ class Deals(Table):
         sizes = _by_hand("hands", hands or {})
         fields = {
             "game": text("game", game),
-            "seed": seed_or_drawn(seed),
+            "seed": whole_or_none("seed", seed),
             "stream": whole("stream", stream),
             "players": whole_or_none("players", players, 0, U32_MAX),
             "hands": [(name, whole(f"hands[{name!r}]", size, 0, U32_MAX)) for name, size in sizes],
@@ -120,11 +120,7 @@ class Deals(Table):
         super().__init__(fields, dtype, threads, server)
 
     def _make_engine(self) -> Engine:
-        return Engine.deals(**self._fields)
-
-    @property
-    def _max_value(self) -> int:
-        return _JOKER
+        return Engine.deals(self._fields)
 
     def _request_fields(self) -> dict[str, Any]:
         hands = [{"name": name, "size": size} for name, size in self._fields["hands"]]
@@ -208,9 +204,8 @@ class Deals(Table):
         """The first index, and the most deals that can come."""
         if count is None and self._end is None:
             raise ValueError("count is missing, and there is no end")
-        first = whole("start", start, high=U64_MAX if self._end is None else self._end)
-        most = U64_MAX if count is None else whole("count", count, high=U64_MAX - first)
-        return first, most if self._end is None else min(most, self._end - first)
+        indexes = index_range(start, count, self._end)
+        return indexes.start, indexes.stop - indexes.start
 
     def _search(self, start: int, count: int, end: int | None) -> Iterator[Matches]:
         found: Iterator[tuple[Any, NDArray[Any]]]

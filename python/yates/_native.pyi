@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from numpy.typing import NDArray
@@ -6,28 +6,20 @@ from numpy.typing import NDArray
 CARD_NAMES: list[str]
 DESCRIPTORS: bytes
 
+def index_range(start: int, count: int | None, end: int | None) -> tuple[int, int]: ...
+def require_threads(threads: int) -> None: ...
+
 class Engine:
+    seed: int
+    max_value: int
     row_len: int
     warnings: list[str]
     hands: list[tuple[str, int]]
     @staticmethod
-    def permutations(
-        size: int, seed: int, stream: int, take: int | None, first: int, strata: list[int] | None
-    ) -> Engine: ...
+    def permutations(fields: Mapping[str, Any]) -> Engine: ...
     @staticmethod
-    def deals(
-        game: str,
-        seed: int,
-        stream: int,
-        players: int | None,
-        hands: list[tuple[str, int]],
-        cards: str,
-        decks: int | None,
-        jokers: int,
-        give: list[tuple[str, str]],
-        dead: str,
-        condition: str,
-    ) -> Engine: ...
+    def deals(fields: Mapping[str, Any]) -> Engine: ...
+    def require_dtype(self, name: str, limit: int) -> None: ...
     def search(
         self, start: int, count: int | None, end: int | None, threads: int | None
     ) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]: ...

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._arguments import U32_MAX, Whole, seed_or_drawn, whole, whole_or_none
+from ._arguments import U32_MAX, Whole, whole, whole_or_none
 from ._labels import label_numbers
 from ._native import Engine
 from ._server import Server
@@ -26,7 +26,7 @@ class Permutations(Table):
         first: Added to every value, so that 1 gives 1 to ``size``.
         strata: A label for each position, such as a pandas column. Items move only within their label.
         dtype: Any numpy integer type that holds the values.
-        threads: By default, one for each CPU. They never change the rows.
+        threads: The most threads to use; by default, one for each CPU. They never change the rows.
         server: Fetch the same rows from this server instead of making them here.
     """
 
@@ -45,20 +45,15 @@ class Permutations(Table):
         threads: Whole | None = None,
         server: str | Server | None = None,
     ) -> None:
-        size, first = whole("size", size, 1, U32_MAX), whole("first", first, 0, U32_MAX)
         fields = {
-            "size": size,
-            "seed": seed_or_drawn(seed),
+            "size": whole("size", size, 0, U32_MAX),
+            "seed": whole_or_none("seed", seed),
             "stream": whole("stream", stream),
-            "take": whole_or_none("take", take, 1, U32_MAX),
-            "first": first,
+            "take": whole_or_none("take", take, 0, U32_MAX),
+            "first": whole("first", first, 0, U32_MAX),
             "strata": None if strata is None else label_numbers("strata", strata),
         }
         super().__init__(fields, dtype, threads, server)
 
     def _make_engine(self) -> Engine:
-        return Engine.permutations(**self._fields)
-
-    @property
-    def _max_value(self) -> int:
-        return int(self._fields["first"] + self._fields["size"] - 1)
+        return Engine.permutations(self._fields)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._arguments import U64_MAX, Whole, index_range, integer_dtype, warn, whole, whole_or_none
+from ._arguments import U64_MAX, Whole, index_range, integer_dtype, thread_limit, warn, whole, whole_or_none
 from ._native import Engine
 from ._server import Server
 
@@ -43,17 +43,16 @@ class Table:
     ) -> None:
         self._fields = fields
         self._row_len = self._engine.row_len
-        self._dtype = integer_dtype(dtype, self._max_value)
-        self._threads = whole_or_none("threads", threads, 1, 1024)
+        # A pickle and a server need the seed that the engine drew.
+        fields["seed"] = self._engine.seed
+        self._dtype = integer_dtype(dtype)
+        self._engine.require_dtype(self._dtype.name, np.iinfo(self._dtype.name).max)
+        self._threads = thread_limit(threads)
         self._server = server if server is None or isinstance(server, Server) else Server(server)
         for warning in self._engine.warnings:
             warn(warning)
 
     def _make_engine(self) -> Engine:
-        raise NotImplementedError
-
-    @property
-    def _max_value(self) -> int:
         raise NotImplementedError
 
     def _request_fields(self) -> dict[str, Any]:
@@ -114,7 +113,10 @@ class Table:
 
     def batches(self, count: Whole, start: Whole = 0, rows: Whole | None = None) -> Iterator[NDArray[Any]]:
         """``count`` rows from row ``start``, in arrays of at most ``rows`` rows (default: about 8 MiB)."""
-        return map(self._rows, split(index_range(start, count), self._rows_per_part(rows, BATCH_BYTES)))
+        return map(
+            self._rows,
+            split(index_range(start, whole("count", count)), self._rows_per_part(rows, BATCH_BYTES)),
+        )
 
     def to_dask(self, count: Whole, start: Whole = 0, rows: Whole | None = None) -> "dask.array.Array":
         """``count`` rows from row ``start``, as a lazy array in chunks of ``rows`` (default: about 64 MiB).
@@ -123,7 +125,7 @@ class Table:
         """
         import dask.array
 
-        indexes = index_range(start, count)
+        indexes = index_range(start, whole("count", count))
         parts = split(indexes, self._rows_per_part(rows, DASK_CHUNK_BYTES))
         chunks = (tuple(map(len, parts)) or (0,), (self._row_len,))
         meta = np.empty((0, 0), self._dtype)
@@ -164,7 +166,10 @@ class Table:
         from . import _client
 
         for message in _client.messages(server, self._METHOD, {**self._request_fields(), **limits}):
-            yield getattr(message, "indexes", ()), _client.rows_of(message, self._row_len, self._max_value)
+            yield (
+                getattr(message, "indexes", ()),
+                _client.rows_of(message, self._row_len, self._engine.max_value),
+            )
 
 
 def _dask_chunk(table: Table, start: int, block_info: Any = None) -> NDArray[Any]:

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::{Audit, MAX_SIZE, Tally};
 use crate::error::require;
 use crate::rows::Source;
-use crate::{Error, Permutations, batch};
+use crate::{Error, Permutations};
 
 /// `remove` is quadratic, so beyond this an audit of it would take hours.
 const MAX_SIZE_TO_REMOVE: usize = 20_000;
@@ -52,7 +52,7 @@ impl Method {
         let mut random = fastrand::Rng::with_seed(seed);
         let (mut tally, mut sample, mut time, mut rows) =
             (Tally::new(size), Vec::new(), Duration::ZERO, Vec::new());
-        for chunk in batch::split(0..count, engine.chunk_rows(size * size_of::<u32>()) as u64) {
+        for chunk in engine.cost(size * size_of::<u32>()).split(0..count) {
             rows.resize((chunk.end - chunk.start) as usize * size, 0);
             let began = Instant::now();
             let mut each_row = |shuffle: fn(&mut fastrand::Rng, &mut [u32])| {

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use super::game::SEATS;
-use super::{Card, DealsBuilder, Hand};
+use super::{Card, Hand};
 use crate::rows::{Source, Width, pack, unpack, with_width};
-use crate::{Error, Permutations, Stop};
+use crate::words::Origin;
+use crate::workspace::{Scratch, Workspace};
+use crate::{Error, Permutations};
 
 /// An endless table of card deals, in which deal `i` depends on the request and `i` alone.
 ///
@@ -20,7 +22,7 @@ use crate::{Error, Permutations, Stop};
 /// ```
 #[derive(Debug, Clone)]
 pub struct Deals {
-    seed: u64,
+    origin: Origin,
     /// Indexes into the remaining cards, one for each open place. `None` if every card is given.
     draws: Option<Permutations>,
     table: Arc<Table>,
@@ -41,13 +43,8 @@ struct Table {
 }
 
 impl Deals {
-    /// Starts a request for `deck`, `blackjack`, `bridge`, `holdem`, `omaha`, `draw` or `skat`.
-    pub fn builder(game: impl Into<String>) -> DealsBuilder {
-        DealsBuilder { game: game.into(), ..Default::default() }
-    }
-
     pub(super) fn new(
-        seed: u64,
+        origin: Origin,
         hands: Vec<Hand>,
         given: &[Option<Card>],
         remaining: &[Card],
@@ -75,12 +72,12 @@ impl Deals {
             remaining,
             one_standard_deck,
         };
-        Self { seed, draws, table: Arc::new(table) }
+        Self { origin, draws, table: Arc::new(table) }
     }
 
     /// The seed, given or drawn. With it, the same request gives the same deals in every release.
     pub fn seed(&self) -> u64 {
-        self.seed
+        self.origin.seed
     }
 
     /// The hands, in the order in which they stand in a deal.
@@ -96,13 +93,21 @@ impl Deals {
     /// Deal `index`. For many deals, [`fill`](Self::fill) is far faster.
     pub fn deal(&self, index: u64) -> Vec<Card> {
         let mut codes = vec![0; self.row_len()];
-        self.write(index, Width::One, &mut codes, &Stop::default()).expect("a deal needs little memory");
+        self.write(index, Width::One, &mut codes, Scratch::default().workspace())
+            .expect("a deal needs little memory");
         codes.into_iter().map(|code| Card::from_code(code).expect("only cards are dealt")).collect()
     }
 
     /// What is valid in the request, but can hardly be meant. Show these to whoever made it.
     pub fn warnings(&self) -> &[String] {
         &self.table.warnings
+    }
+
+    /// More than the tables of these deals take.
+    pub(crate) fn table_bytes(&self) -> usize {
+        const PER_PLACE: usize = 32;
+        const PER_HAND: usize = 256;
+        PER_PLACE * self.row_len() + PER_HAND * self.hands().len() + self.table.remaining.len()
     }
 
     /// The codes of a hand's given cards, and how many more it is dealt.
@@ -142,6 +147,10 @@ impl Table {
 }
 
 impl Source for Deals {
+    fn origin(&self) -> &Origin {
+        &self.origin
+    }
+
     fn row_len(&self) -> usize {
         self.row_len()
     }
@@ -158,16 +167,16 @@ impl Source for Deals {
         self.draws.as_ref().map_or(0, Source::row_work).max(self.row_len())
     }
 
-    fn write(&self, start: u64, width: Width, out: &mut [u8], stop: &Stop) -> Result<(), Error> {
+    fn write(&self, start: u64, width: Width, out: &mut [u8], workspace: Workspace) -> Result<(), Error> {
         let (draw_width, draws) = match &self.draws {
-            Some(draws) if self.table.draws_are_deals => return draws.write(start, width, out, stop),
+            Some(draws) if self.table.draws_are_deals => return draws.write(start, width, out, workspace),
             Some(draws) => {
-                let mut packed =
-                    vec![0; out.len() / width.bytes() / self.row_len() * draws.packed_row_bytes()];
-                draws.write(start, draws.packed_width(), &mut packed, stop)?;
+                let rows = out.len() / width.bytes() / self.row_len();
+                let mut packed = workspace.borrow(rows * draws.packed_row_bytes())?;
+                draws.write(start, draws.packed_width(), &mut packed, workspace)?;
                 (draws.packed_width(), packed)
             }
-            None => (Width::One, Vec::new()),
+            None => (Width::One, workspace.borrow(0)?),
         };
         with_width!(draw_width, DRAW => with_width!(width, N => self.table.place_cards::<DRAW, N>(&draws, out)));
         Ok(())

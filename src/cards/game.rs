@@ -108,7 +108,7 @@ impl Game {
 }
 
 /// Checks the hands, and puts them one after another in a row of at most `live` cards.
-pub(super) fn lay_out(sizes: Vec<(String, u32)>, live: usize) -> Result<Vec<Hand>, Error> {
+pub(super) fn lay_out(sizes: &[(String, u32)], live: usize) -> Result<Vec<Hand>, Error> {
     require!(
         sizes.len() <= MAX_HANDS,
         "hands",
@@ -117,7 +117,7 @@ pub(super) fn lay_out(sizes: Vec<(String, u32)>, live: usize) -> Result<Vec<Hand
     );
     let needed: u64 = sizes.iter().map(|&(_, size)| u64::from(size)).sum();
     let mut hands: Vec<Hand> = Vec::new();
-    for (name, size) in sizes {
+    for (name, size) in sizes.iter().cloned() {
         let is_name = name.len() <= MAX_NAME_BYTES
             && name.starts_with(|letter: char| letter.is_ascii_lowercase())
             && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'));

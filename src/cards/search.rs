@@ -1,16 +1,15 @@
 //! Finding the deals that satisfy a condition.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
 use super::Deals;
 use super::condition::{Program, compile};
+use crate::Error;
 use crate::error::require;
-use crate::rows::{Chunk, Source, Width};
-use crate::{Error, Stop};
-
-/// Without an end, this many deals in a row with no match is an error.
-const MAX_DROUGHT: u64 = 100_000_000;
+use crate::rows::{Chunk, Quota, Source, Width};
+use crate::run::{Cost, Stage};
+use crate::workspace::{Workspace, refit};
 
 /// Deals and a compiled condition, which only selects among them. Cloning is cheap.
 #[derive(Debug, Clone)]
@@ -43,167 +42,53 @@ impl Search {
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
+
+    /// More than the compiled condition takes.
+    pub(crate) fn table_bytes(&self) -> usize {
+        self.program.bytes()
+    }
 }
 
-/// `write` gives every deal, and `chunk` only those that match.
-impl Source for Search {
-    fn row_len(&self) -> usize {
-        self.deals.row_len()
+impl Stage for Search {
+    type Chunk = Chunk;
+    type Progress = Quota;
+
+    fn cost(&self) -> Cost {
+        /// A match's index in a chunk, and again in a message.
+        const INDEX_BYTES: usize = 18;
+        let cost = self.deals.cost(self.deals.row_len());
+        Cost { work: cost.work + self.program.steps(), held_bytes: cost.held_bytes + INDEX_BYTES, ..cost }
     }
 
-    fn max_value(&self) -> u32 {
-        self.deals.max_value()
-    }
-
-    fn block_rows(&self) -> usize {
-        self.deals.block_rows()
-    }
-
-    fn row_work(&self) -> usize {
-        self.deals.row_work() + self.program.steps()
-    }
-
-    fn write(&self, start: u64, width: Width, out: &mut [u8], stop: &Stop) -> Result<(), Error> {
-        self.deals.write(start, width, out, stop)
-    }
-
-    fn chunk(&self, indexes: Range<u64>) -> Result<Chunk, Error> {
-        let (all, row_len) = (self.deals.chunk(indexes.clone())?.packed, self.row_len());
-        let (mut packed, mut selected) = (Vec::new(), Vec::new());
+    fn map(&self, indexes: Range<u64>, chunk: &mut Chunk, workspace: Workspace) -> Result<(), Error> {
+        let (start, row_len) = (indexes.start, self.deals.row_len());
+        let mut all = workspace.borrow((indexes.end - start) as usize * row_len)?;
+        self.deals.write(start, Width::One, &mut all, workspace)?;
+        let selected = chunk.selected.get_or_insert_default();
+        selected.clear();
         self.program.evaluate(&all, row_len, |deal, value| {
             if value != 0 {
-                packed.extend(&all[deal * row_len..][..row_len]);
-                selected.push(indexes.start + deal as u64);
+                selected.push(start + deal as u64);
             }
         });
-        Ok(Chunk { packed, covered: indexes, selected: Some(selected) })
-    }
-}
-
-/// Where dealing stops: at `count` deals or before index `end`, whichever comes first.
-#[derive(Debug, Clone)]
-pub(crate) struct Quota {
-    start: u64,
-    end: Option<u64>,
-    /// The deals still wanted.
-    left: u64,
-    /// The index after the last match.
-    dry_since: u64,
-    /// Whether a first match, which shows that the condition is possible, lifts the limit on droughts.
-    patient: bool,
-}
-
-impl Quota {
-    pub fn new(start: u64, count: Option<u64>, end: Option<u64>) -> Result<Self, Error> {
-        if let Some(end) = end {
-            require!(end >= start, "end", "end is {end}, but start is already {start}");
+        refit(&mut chunk.packed, selected.len() * row_len)?;
+        for (row, &index) in chunk.packed.chunks_exact_mut(row_len).zip(&*selected) {
+            row.copy_from_slice(&all[(index - start) as usize * row_len..][..row_len]);
         }
-        let count = count.or(end.map(|end| end - start)).unwrap_or(1);
-        crate::rows::index_range(start, count)?;
-        Ok(Self {
-            start,
-            end,
-            left: count.min(end.unwrap_or(u64::MAX) - start),
-            dry_since: start,
-            patient: false,
-        })
-    }
-
-    /// Never gives up once there has been a match.
-    pub fn patient(self) -> Self {
-        Self { patient: true, ..self }
-    }
-
-    /// The indexes to deal if every deal counts.
-    pub fn plain(&self) -> Range<u64> {
-        self.start..self.start + self.left
-    }
-
-    /// The indexes that a search may have to try.
-    pub fn searched(&self) -> Range<u64> {
-        self.start..if self.is_met() { self.start } else { self.end.unwrap_or(u64::MAX) }
-    }
-
-    pub fn has_end(&self) -> bool {
-        self.end.is_some()
-    }
-
-    /// Whether a search can come to the end of its indexes. From below 2^63 that would take millennia.
-    pub fn may_run_out(&self) -> bool {
-        self.has_end() || self.start > u64::MAX / 2
-    }
-
-    pub fn is_met(&self) -> bool {
-        self.left == 0
-    }
-
-    fn gives_up(&self) -> bool {
-        self.end.is_none() && !(self.patient && self.dry_since > self.start)
-    }
-
-    /// Whether a search that has tried every index may end with fewer deals than were wanted.
-    pub fn finish(&self) -> Result<(), Error> {
-        if self.gives_up() && !self.is_met() {
-            return Err(Error::NoMatch { from: self.dry_since, tried: u64::MAX - self.dry_since });
-        }
+        chunk.covered = indexes;
         Ok(())
     }
 
-    /// Takes a search's next chunk, and cuts it short after the last match that is wanted.
-    pub fn admit(&mut self, mut chunk: Chunk) -> Result<Chunk, Error> {
-        let selected = chunk.selected.as_mut().expect("a search selects");
-        let dry_until = selected.first().map_or(chunk.covered.end, |&first| first);
-        if self.gives_up() && dry_until - self.dry_since >= MAX_DROUGHT {
-            return Err(Error::NoMatch { from: self.dry_since, tried: MAX_DROUGHT });
-        }
-        if selected.len() as u64 >= self.left {
-            chunk.packed.truncate(chunk.packed.len() / selected.len() * self.left as usize);
-            selected.truncate(self.left as usize);
-            chunk.covered.end = selected[selected.len() - 1] + 1;
-        }
-        self.left -= selected.len() as u64;
-        self.dry_since = selected.last().map_or(self.dry_since, |last| last + 1);
-        Ok(chunk)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_drought_is_exactly_as_long_wherever_the_chunks_are_cut() {
-        let admit = |end, covered, index: Option<u64>| {
-            let chunk = Chunk {
-                packed: vec![0; index.iter().len()],
-                covered,
-                selected: Some(index.into_iter().collect()),
-            };
-            Quota::new(7, Some(1), end).unwrap().admit(chunk).map(|chunk| chunk.len())
-        };
-        let (limit, dry) = (7 + MAX_DROUGHT, Err(Error::NoMatch { from: 7, tried: MAX_DROUGHT }));
-        assert_eq!(admit(None, 7..limit - 1, None), Ok(0));
-        assert_eq!(admit(None, 7..limit, None), dry);
-        assert_eq!(admit(None, 7..limit + 9, Some(limit - 1)), Ok(1));
-        assert_eq!(admit(None, 7..limit + 9, Some(limit)), dry);
-        assert_eq!(admit(Some(u64::MAX), 7..limit + 9, Some(limit)), Ok(1));
+    fn merge(&self, quota: &mut Quota, chunk: &mut Chunk) -> Result<ControlFlow<()>, Error> {
+        let selected = chunk.selected.get_or_insert_default();
+        let kept = quota.admit(chunk.covered.clone(), Some(selected))? as usize;
+        selected.truncate(kept);
+        chunk.packed.truncate(kept * self.deals.row_len());
+        chunk.covered.end = quota.next();
+        Ok(if quota.rest().is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     }
 
-    #[test]
-    fn only_a_patient_search_outlasts_a_drought_and_only_after_a_match() {
-        let chunk = |covered, selected: Vec<u64>| Chunk {
-            packed: vec![0; selected.len()],
-            covered,
-            selected: Some(selected),
-        };
-        let quota = Quota::new(0, Some(2), None).unwrap();
-        for (mut quota, matches, goes_on) in [
-            (quota.clone().patient(), vec![0], true),
-            (quota.clone().patient(), vec![], false),
-            (quota, vec![0], false),
-        ] {
-            quota.admit(chunk(0..1, matches)).unwrap();
-            assert_eq!(quota.admit(chunk(1..2 * MAX_DROUGHT, vec![])).is_ok(), goes_on);
-        }
+    fn finish(&self, quota: &Quota) -> Result<(), Error> {
+        quota.finish()
     }
 }

@@ -15,7 +15,7 @@ use crate::Error;
 use crate::audit::{self, Audit, Method, Verdict};
 use crate::error::require;
 use crate::output::Destination;
-use crate::rows::seed_or_drawn;
+use crate::words::seed_or_drawn;
 
 /// Test a shuffle for fairness: ours, a classic one, or the rows in your file
 #[derive(clap::Args)]

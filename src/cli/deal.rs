@@ -3,16 +3,15 @@
 use std::ffi::OsString;
 use std::sync::Arc;
 
-use super::files::text_or_file;
 use super::number::whole;
 use super::shared::{Format, Shared};
-use super::warn_of;
-use super::write::Run;
-use crate::cards::{MAX_CONDITION_BYTES, Quota};
-use crate::grpc::proto::{DealRequest, Encoding};
-use crate::output::{Encoder, HandLines, Npy, Pbn, Raw, Table};
-use crate::rows::require_seed_to_resume;
-use crate::{DealsBuilder, Search};
+use super::write::write;
+use crate::cards::{DealSpec, MAX_CONDITION_BYTES};
+use crate::files::text_or_file;
+use crate::grpc::proto::DealRequest;
+use crate::job::Job;
+use crate::output::{HandLines, Npy, Pbn, Table};
+use crate::rows::{Encoder, Raw};
 
 /// Deal cards: a shuffled deck, a shoe, or hands of poker, bridge or skat
 #[derive(clap::Args)]
@@ -74,47 +73,24 @@ fn named<T>(text: &str, value: fn(&str) -> Result<T, String>) -> Result<(String,
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let Args { game, players, hands, decks, jokers, give, end, shared, .. } = args;
     let (cards, dead) = (args.cards.unwrap_or_default(), args.dead.unwrap_or_default());
-    let Shared { seed, stream, .. } = shared;
-    require_seed_to_resume(shared.start, seed)?;
-    let quota = Quota::new(shared.start, shared.count, end)?.patient();
-    let indexes = quota.plain();
     let condition = args
         .condition
         .as_deref()
         .map(|argument| text_or_file("condition", argument, MAX_CONDITION_BYTES))
         .transpose()?;
-    let builder = DealsBuilder { game, seed, stream, players, hands, cards, decks, jokers, give, dead };
-    let deals = builder.clone().build()?;
-    let search = condition.as_deref().map(|text| deals.search(text)).transpose()?;
-    warn_of(search.as_ref().map_or(deals.warnings(), Search::warnings));
-    // A search over a range may find far fewer deals than the range holds.
-    let sure_rows = if search.is_some() && end.is_some() { 0 } else { indexes.end - indexes.start };
+    let spec = DealSpec { game, players, hands, cards, decks, jokers, give, dead, chance: shared.chance() };
+    let job = Job::deal(&spec, condition.as_deref(), shared.span(end))?;
+    let deals = &job.source;
+    let sure_rows = if job.quota.may_fall_short() { 0 } else { job.quota.wanted() };
     let colour =
         shared.writes_to_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let encoder: Arc<dyn Encoder> = match shared.format()? {
-        Format::Text => Arc::new(Table::new(&deals, colour)),
-        Format::Csv => Arc::new(HandLines::csv(&deals)),
-        Format::Jsonl => Arc::new(HandLines::jsonl(&deals)),
-        Format::Npy => Arc::new(Npy::new(&deals, shared.dtype.unwrap_or_default(), sure_rows)?),
+        Format::Text => Arc::new(Table::new(deals, colour)),
+        Format::Csv => Arc::new(HandLines::csv(deals)),
+        Format::Jsonl => Arc::new(HandLines::jsonl(deals)),
+        Format::Npy => Arc::new(Npy::new(deals, shared.dtype.unwrap_or_default(), sure_rows)?),
         Format::Raw => Arc::new(Raw),
-        Format::Pbn => Arc::new(Pbn::new(&deals, stream)?),
+        Format::Pbn => Arc::new(Pbn::new(deals)?),
     };
-    let (seed, encoding) = (deals.seed(), Encoding::Packed.into());
-    // A server gives up on a search that has no end, even after a match. So that is decided here.
-    let (count, end) =
-        (Some(indexes.end - indexes.start), search.as_ref().map_or(end, |_| end.or(Some(u64::MAX))));
-    let request = || DealRequest {
-        start: shared.start,
-        count,
-        end,
-        condition: condition.unwrap_or_default(),
-        encoding,
-        ..builder.seed(seed).into_proto()
-    };
-    match search {
-        Some(source) => {
-            Run { source, seed, indexes, search: Some(quota), encoder, shared: &shared }.write(request)
-        }
-        None => Run { source: deals, seed, indexes, search: None, encoder, shared: &shared }.write(request),
-    }
+    write(job, encoder, &shared, |chance, span| DealRequest::of(DealSpec { chance, ..spec }, condition, span))
 }

@@ -2,7 +2,6 @@
 
 mod audit;
 mod deal;
-mod files;
 mod number;
 mod permute;
 mod progress;
@@ -11,6 +10,7 @@ mod serve;
 mod shared;
 mod strata;
 mod summary;
+mod supply;
 mod write;
 
 use std::io::{ErrorKind, IsTerminal, Write};
@@ -64,12 +64,13 @@ fn warn_of(warnings: &[String]) {
 }
 
 /// Sends our own log lines, and not those of libraries, to standard error.
-fn start_logging(level: LevelFilter) {
+fn start_logging(level: LevelFilter, as_json: bool) {
     let lines = tracing_subscriber::fmt::layer()
         .with_writer(std::io::stderr)
-        .with_ansi(std::io::stderr().is_terminal())
+        .with_ansi(!as_json && std::io::stderr().is_terminal())
         .with_target(false)
         .log_internal_errors(false);
+    let lines = if as_json { lines.json().flatten_event(true).boxed() } else { lines.boxed() };
     tracing_subscriber::registry()
         .with(lines)
         .with(tracing_subscriber::filter::Targets::new().with_target("yates", level))

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use super::number::whole;
 use super::shared::{Format, Shared};
-use super::strata::with_strata;
-use super::warn_of;
-use super::write::Run;
-use crate::grpc::proto::{Encoding, PermuteRequest};
-use crate::output::{Encoder, Lines, Npy, Raw};
-use crate::rows::{index_range, require_seed_to_resume};
-use crate::{Error, Permutations};
+use super::strata::read_strata;
+use super::write::write;
+use crate::Error;
+use crate::grpc::proto::PermuteRequest;
+use crate::job::Job;
+use crate::output::{Lines, Npy};
+use crate::permute::PermuteSpec;
+use crate::rows::{Encoder, Raw};
 
 /// Write random permutations of 0 to SIZE-1, one to a row
 #[derive(clap::Args)]
@@ -40,38 +41,17 @@ Examples:
   yates permute 52 -n 1e6 --seed 42 -o rows.npy    a million rows for numpy";
 
 pub(super) fn run(Args { size, take, first, strata, shared }: Args) -> anyhow::Result<()> {
-    require_seed_to_resume(shared.start, shared.seed)?;
-    let indexes = index_range(shared.start, shared.count.unwrap_or(1))?;
-    let mut builder =
-        Permutations::builder(size).seed(shared.seed).stream(shared.stream).take(take).first(first);
-    if let Some(path) = strata {
-        builder = with_strata(builder, size, &path)?;
-    }
-    let rows = builder.clone().build()?;
-    warn_of(rows.warnings());
+    let strata = strata.map(|path| read_strata(&path, size)).transpose()?;
+    let spec = PermuteSpec { size, take, first, strata, chance: shared.chance() };
+    let job = Job::permute(&spec, shared.span(None))?;
+    let rows = &job.source;
     let encoder: Arc<dyn Encoder> = match shared.format()? {
-        Format::Text => Arc::new(Lines::text(&rows)),
-        Format::Csv => Arc::new(Lines::csv(&rows)),
-        Format::Jsonl => Arc::new(Lines::jsonl(&rows)),
-        Format::Npy => {
-            Arc::new(Npy::new(&rows, shared.dtype.unwrap_or_default(), indexes.end - indexes.start)?)
-        }
+        Format::Text => Arc::new(Lines::text(rows)),
+        Format::Csv => Arc::new(Lines::csv(rows)),
+        Format::Jsonl => Arc::new(Lines::jsonl(rows)),
+        Format::Npy => Arc::new(Npy::new(rows, shared.dtype.unwrap_or_default(), job.quota.wanted())?),
         Format::Raw => Arc::new(Raw),
         Format::Pbn => Err(Error::invalid("format", "format is pbn, which is only for yates deal bridge"))?,
     };
-    let Shared { stream, start, count, .. } = shared;
-    let (seed, encoding) = (rows.seed(), Encoding::Packed.into());
-    let request = || PermuteRequest {
-        size,
-        seed: Some(seed),
-        stream,
-        start,
-        count,
-        encoding,
-        take,
-        first,
-        strata: builder.labels.unwrap_or_default(),
-        ..Default::default()
-    };
-    Run { source: rows, seed, indexes, search: None, encoder, shared: &shared }.write(request)
+    write(job, encoder, &shared, |chance, span| PermuteRequest::of(PermuteSpec { chance, ..spec }, span))
 }

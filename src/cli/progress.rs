@@ -4,6 +4,8 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
+use crate::rows::Quota;
+
 const QUIET_TIME: Duration = Duration::from_millis(500);
 
 pub(super) struct Progress {
@@ -22,12 +24,18 @@ impl Progress {
         Self { bar: bar.with_style(style).with_finish(ProgressFinish::AndClear), began: Instant::now() }
     }
 
-    /// Like `show`, with the counts of a search.
-    pub fn show_search(&self, done: u64, tried: u64, matched: u64) {
-        if self.began.elapsed() > QUIET_TIME {
+    /// A bar for the indexes of a search that has an end, and otherwise for the rows.
+    pub fn of(quota: &Quota, wanted: bool) -> Self {
+        let indexes = quota.rest();
+        Self::new(if quota.has_end() { indexes.end - indexes.start } else { quota.wanted() }, wanted)
+    }
+
+    pub fn follow(&self, quota: &Quota) {
+        let (tried, matched) = (quota.tried(), quota.delivered());
+        if quota.selects() && self.began.elapsed() > QUIET_TIME {
             self.bar.set_message(format!("({} tried, {} matched)", HumanCount(tried), HumanCount(matched)));
         }
-        self.show(done);
+        self.show(if quota.has_end() { tried } else { matched });
     }
 
     /// Takes the bar off the terminal while `print` writes there.

@@ -1,18 +1,23 @@
 //! Fetching rows from a server instead of making them.
 
+use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{anyhow, ensure};
+use tokio::runtime::Runtime;
+use tonic::Code;
 use tracing::level_filters::LevelFilter;
 
-use super::files::{read_text, read_token};
 use super::number::duration;
 use super::start_logging;
+use super::supply::Supply;
 use crate::Error;
+use crate::files::{read_text, read_tokens};
 use crate::grpc::proto::{DealResponse, PackedRows, PermuteResponse};
-use crate::grpc::{Client, Resumable, describe};
-use crate::rows::{Chunk, Source, unpack, with_width};
+use crate::grpc::{Client, Messages, Resumable, describe};
+use crate::rows::{Batch, Encoder, Quota, Source, Width};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Server")]
@@ -20,7 +25,7 @@ pub(super) struct Remote {
     /// Fetch the rows from this server, such as http://127.0.0.1:50051, and resume if the stream breaks
     #[arg(long, value_name = "URL")]
     pub server: Option<String>,
-    /// Send the bearer token in this file
+    /// Send the first bearer token in this file
     #[arg(long, value_name = "FILE", requires = "server")]
     token_file: Option<PathBuf>,
     /// Trust the PEM certificates in this file for https [default: the system's]
@@ -51,51 +56,99 @@ impl Packed for DealResponse {
     }
 }
 
+/// The messages of one request, for a reader that blocks.
+pub(super) struct Call<R: Resumable> {
+    url: String,
+    messages: Messages<R>,
+    runtime: Runtime,
+}
+
+impl<R: Resumable> Call<R> {
+    /// `index` is the next one that is owed, for an error.
+    pub fn message(&mut self, index: u64) -> anyhow::Result<Option<R::Response>> {
+        self.runtime.block_on(self.messages.message()).map_err(|status| match status.code() {
+            Code::InvalidArgument | Code::OutOfRange => Error::invalid("server", status.message()).into(),
+            _ => anyhow!("cannot get row {index} from {}: {}", self.url, describe(&status)),
+        })
+    }
+}
+
 impl Remote {
-    /// The chunks of `request`, which asks `url` for the rows of `source` from `start` on.
-    pub fn fetch<R: Resumable<Response: Packed>>(
-        &self,
-        url: &str,
-        request: R,
-        source: impl Source,
-        mut start: u64,
-    ) -> anyhow::Result<impl Iterator<Item = anyhow::Result<Chunk>>> {
-        start_logging(LevelFilter::WARN);
+    pub fn call<R: Resumable>(&self, url: &str, request: R) -> anyhow::Result<Call<R>> {
+        start_logging(LevelFilter::WARN, false);
         let certificate =
             self.ca_cert.as_deref().map(|path| read_text("ca-cert", path, 16 << 20)).transpose()?;
+        let tokens = self.token_file.as_deref().map(read_tokens).transpose()?;
         let builder = Client::builder(url)
-            .token(self.token_file.as_deref().map(read_token).transpose()?)
+            .token(tokens.into_iter().flatten().next())
             .ca_certificate(certificate.map(String::into_bytes))
             .retry_for(self.retry_for);
         // The runtime's own thread keeps the connection alive while this one waits for its reader.
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
-        let mut messages = runtime.block_on(async { builder.build() })?.call(request);
-        Ok(std::iter::from_fn(move || {
-            let message =
-                runtime.block_on(messages.message()).transpose()?.map_err(|status| match status.code() {
-                    tonic::Code::InvalidArgument | tonic::Code::OutOfRange => {
-                        Error::invalid("server", status.message()).into()
-                    }
-                    _ => anyhow!("cannot get row {start} from {url}: {}", describe(&status)),
-                });
-            Some(message.and_then(|message| {
-                let (rows, end, indexes) = message.into_rows();
-                let rows = rows.filter(|rows| fits(rows, &source)).unwrap_or_default();
-                ensure!(rows.row_length > 0, "{url} sent rows that don't match the request");
-                let selected = (rows.data.is_empty() || !indexes.is_empty()).then_some(indexes);
-                Ok(Chunk {
-                    packed: rows.data.into(),
-                    covered: std::mem::replace(&mut start, end)..end,
-                    selected,
-                })
-            }))
-        }))
+        let messages = runtime.block_on(async { builder.build() })?.call(request);
+        Ok(Call { url: url.into(), messages, runtime })
+    }
+
+    /// The rows of `request`, which asks `url` for what `source` and `quota` would give here.
+    pub fn fetch<R: Resumable<Response: Packed>, S: Source>(
+        &self,
+        url: &str,
+        request: R,
+        source: S,
+        quota: Quota,
+        encoder: Arc<dyn Encoder>,
+    ) -> anyhow::Result<Fetch<R, S>> {
+        let (call, start) = (self.call(url, request)?, quota.start());
+        Ok(Fetch { call, source, quota, encoder, rows: PackedRows::default(), start, indexes: Vec::new() })
+    }
+}
+
+pub(super) struct Fetch<R: Resumable, S> {
+    call: Call<R>,
+    source: S,
+    quota: Quota,
+    encoder: Arc<dyn Encoder>,
+    /// The last message's rows, its first index, and the indexes that a condition selected.
+    rows: PackedRows,
+    start: u64,
+    indexes: Vec<u64>,
+}
+
+impl<R: Resumable<Response: Packed>, S: Source> Supply for Fetch<R, S> {
+    fn advance(&mut self) -> anyhow::Result<bool> {
+        // Letting go of the last rows first lets the connection reuse their memory.
+        (self.start, self.rows) = (self.quota.next(), PackedRows::default());
+        let Some(message) = self.call.message(self.start)? else {
+            return Ok(self.quota.finish().map(|()| false)?);
+        };
+        let (rows, end, indexes) = message.into_rows();
+        (self.rows, self.indexes) = (rows.unwrap_or_default(), indexes);
+        ensure!(fits(&self.rows, &self.source), "{} sent rows that don't match the request", self.call.url);
+        self.quota.admit(self.start..end, self.quota.selects().then_some(&self.indexes))?;
+        Ok(true)
+    }
+
+    fn write(&mut self, out: &mut dyn Write) -> io::Result<()> {
+        let selected = self.quota.selects().then_some(&self.indexes[..]);
+        let batch = Batch { packed: &self.rows.data, covered: self.start..self.quota.next(), selected };
+        self.encoder.encode(&batch, self.quota.delivered() - batch.len(), out)
+    }
+
+    fn quota(&self) -> &Quota {
+        &self.quota
     }
 }
 
 fn fits(rows: &PackedRows, source: &impl Source) -> bool {
-    let width = source.packed_width();
-    let max = with_width!(width, N => rows.data.as_chunks::<N>().0.iter().fold(0, |max, &value| unpack(value).max(max)));
+    let (width, data) = (source.packed_width(), &rows.data);
+    // Each width keeps its own type, so that the compiler compares many values at once.
+    let highest = match width {
+        Width::One => data.iter().fold(0, |max, &value| value.max(max)).into(),
+        Width::Two => {
+            data.as_chunks().0.iter().fold(0, |max, &value| u16::from_le_bytes(value).max(max)).into()
+        }
+        _ => data.as_chunks().0.iter().fold(0, |max, &value| u32::from_le_bytes(value).max(max)),
+    };
     (rows.row_length as usize, rows.item_bytes as usize) == (source.row_len(), width.bytes())
-        && max <= source.max_value()
+        && highest <= source.max_value()
 }

@@ -1,21 +1,18 @@
 //! `yates serve`.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anyhow::Context;
 use bytesize::ByteSize;
-use clap::value_parser;
+use humantime::Duration;
 use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
 use tracing::level_filters::LevelFilter;
 
-use super::files::read_token;
 use super::number::{duration, whole};
 use super::{note, start_logging};
 use crate::Error;
-use crate::batch::Workers;
-use crate::error::require;
-use crate::grpc::server::{Limits, Server, tls_acceptor};
+use crate::grpc::server::{Config, Server};
 
 /// Run the gRPC server
 #[derive(clap::Args)]
@@ -23,7 +20,7 @@ pub(super) struct Args {
     /// The address to listen on; port 0 picks a free one
     #[arg(long, env = "YATES_LISTEN", value_name = "ADDRESS", default_value = "127.0.0.1:50051")]
     listen: String,
-    /// Worker threads [default: one for each CPU]
+    /// The most worker threads [default: one for each CPU]
     #[arg(long, env = "YATES_THREADS", value_name = "N", value_parser = whole::<usize>)]
     threads: Option<usize>,
     /// Serve Prometheus metrics at http://ADDRESS/metrics
@@ -32,14 +29,23 @@ pub(super) struct Args {
     /// off, error, warn, info or debug; info logs each request
     #[arg(long, env = "YATES_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
     log_level: LevelFilter,
+    /// Lines for people, or one JSON object to a line
+    #[arg(long, env = "YATES_LOG_FORMAT", value_name = "FORMAT", default_value = "text", ignore_case = true)]
+    log_format: LogFormat,
     #[command(flatten)]
     access: AccessFlags,
     #[command(flatten)]
     limits: LimitFlags,
 }
 
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
 #[derive(clap::Args)]
-#[command(next_help_heading = "Access")]
+#[command(next_help_heading = "Access (SIGHUP reads the files again)")]
 struct AccessFlags {
     /// Serve TLS with this PEM certificate chain
     #[arg(long, env = "YATES_TLS_CERT", value_name = "FILE", requires = "tls_key")]
@@ -47,7 +53,7 @@ struct AccessFlags {
     /// The certificate's PEM private key
     #[arg(long, env = "YATES_TLS_KEY", value_name = "FILE", requires = "tls_cert")]
     tls_key: Option<PathBuf>,
-    /// Require the bearer token in this file for everything but health
+    /// Require one of the bearer tokens in this file, one a line, for everything but health
     #[arg(long, env = "YATES_TOKEN_FILE", value_name = "FILE")]
     token_file: Option<PathBuf>,
 }
@@ -55,91 +61,118 @@ struct AccessFlags {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Limits")]
 struct LimitFlags {
-    /// Open Permute and Deal streams; more get RESOURCE_EXHAUSTED
-    #[arg(long, env = "YATES_MAX_STREAMS", value_name = "N", default_value = "512", value_parser = value_parser!(u32).range(1..))]
+    /// Open calls; more get RESOURCE_EXHAUSTED
+    #[arg(long, env = "YATES_MAX_STREAMS", value_name = "N", default_value_t = Config::default().max_streams, value_parser = whole::<u32>)]
     max_streams: u32,
     /// Open connections; more are closed at once
-    #[arg(long, env = "YATES_MAX_CONNECTIONS", value_name = "N", default_value = "1000", value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, env = "YATES_MAX_CONNECTIONS", value_name = "N", default_value_t = Config::default().max_connections, value_parser = whole::<u32>)]
     max_connections: u32,
     /// Streams of any kind on one connection; more wait in the client
-    #[arg(long, env = "YATES_MAX_STREAMS_PER_CONNECTION", value_name = "N", default_value = "256", value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, env = "YATES_MAX_STREAMS_PER_CONNECTION", value_name = "N", default_value_t = Config::default().max_streams_per_connection, value_parser = whole::<u32>)]
     max_streams_per_connection: u32,
     /// The largest request or response message, from 1MiB to 1GiB
-    #[arg(long, env = "YATES_MAX_MESSAGE_SIZE", value_name = "SIZE", default_value = "4MiB")]
+    #[arg(long, env = "YATES_MAX_MESSAGE_SIZE", value_name = "SIZE", default_value_t = ByteSize(Config::default().max_message_size as u64))]
     max_message_size: ByteSize,
-    /// Memory shared by the streams whose rows are above 256KiB [default: 80 × the message size]
+    /// Memory that all streams share for rows and requests [default: the next and 192MiB]
+    #[arg(long, env = "YATES_MAX_MEMORY", value_name = "SIZE")]
+    max_memory: Option<ByteSize>,
+    /// The part of that for long rows and large requests [default: 80 × the message size, or 5/8 of all]
     #[arg(long, env = "YATES_LONG_ROW_MEMORY", value_name = "SIZE")]
     long_row_memory: Option<ByteSize>,
-    /// The rows that one request may ask for [default: no limit]
+    /// The rows that one call may get [default: no limit]
     #[arg(long, env = "YATES_MAX_ROWS", value_name = "N", value_parser = whole::<u64>)]
     max_rows: Option<u64>,
+    /// The deals that one call may try [default: no limit]
+    #[arg(long, env = "YATES_MAX_TRIES", value_name = "N", value_parser = whole::<u64>)]
+    max_tries: Option<u64>,
     /// Reset a stream whose client takes no message for this long
-    #[arg(long, env = "YATES_STALL_TIMEOUT", value_name = "TIME", default_value = "5m", value_parser = duration)]
+    #[arg(long, env = "YATES_STALL_TIMEOUT", value_name = "TIME", default_value_t = Config::default().stall_timeout.into(), value_parser = time)]
     stall_timeout: Duration,
     /// Close a connection that has had no stream for this long
-    #[arg(long, env = "YATES_IDLE_TIMEOUT", value_name = "TIME", default_value = "1m", value_parser = duration)]
+    #[arg(long, env = "YATES_IDLE_TIMEOUT", value_name = "TIME", default_value_t = Config::default().idle_timeout.into(), value_parser = time)]
     idle_timeout: Duration,
     /// How long streams may go on after SIGTERM or Ctrl-C
-    #[arg(long, env = "YATES_GRACE", value_name = "TIME", default_value = "10s", value_parser = duration)]
+    #[arg(long, env = "YATES_GRACE", value_name = "TIME", default_value_t = Config::default().grace.into(), value_parser = time)]
     grace: Duration,
 }
 
-impl LimitFlags {
-    fn validate(self) -> Result<Limits, Error> {
-        let message = self.max_message_size;
-        require!(
-            (ByteSize::mib(1)..=ByteSize::gib(1)).contains(&message),
-            "max-message-size",
-            "max-message-size is {message}, but must be from 1 MiB to 1 GiB"
-        );
-        for (flag, timeout) in [("stall-timeout", self.stall_timeout), ("idle-timeout", self.idle_timeout)] {
-            require!(!timeout.is_zero(), flag, "{flag} is 0, but must be above that");
+fn time(text: &str) -> Result<Duration, String> {
+    duration(text).map(Duration::from)
+}
+
+impl Args {
+    fn config(&self) -> Config {
+        let Self { access, limits, .. } = self;
+        let bytes = |size: ByteSize| usize::try_from(size.0).unwrap_or(usize::MAX);
+        Config {
+            threads: self.threads,
+            max_streams: limits.max_streams,
+            max_connections: limits.max_connections,
+            max_streams_per_connection: limits.max_streams_per_connection,
+            max_message_size: bytes(limits.max_message_size),
+            max_memory: limits.max_memory.map(bytes),
+            long_row_memory: limits.long_row_memory.map(bytes),
+            max_rows: limits.max_rows,
+            max_tries: limits.max_tries,
+            stall_timeout: limits.stall_timeout.into(),
+            idle_timeout: limits.idle_timeout.into(),
+            grace: limits.grace.into(),
+            tls_cert: access.tls_cert.clone(),
+            tls_key: access.tls_key.clone(),
+            token_file: access.token_file.clone(),
         }
-        Ok(Limits {
-            streams: self.max_streams,
-            connections: self.max_connections,
-            streams_per_connection: self.max_streams_per_connection,
-            message_bytes: message.0 as usize,
-            long_row_bytes: usize::try_from(self.long_row_memory.unwrap_or(message * 80u64).0)
-                .unwrap_or(usize::MAX),
-            rows: self.max_rows,
-            stall: self.stall_timeout,
-            idle: self.idle_timeout,
-            grace: self.grace,
-        })
+    }
+
+    /// Says something at any log level, since scripts wait for it.
+    fn announce(&self, message: String) {
+        match self.log_format {
+            LogFormat::Text => note(format_args!("{message}")),
+            LogFormat::Json => {
+                note(format_args!("{}", serde_json::json!({ "level": "INFO", "message": message })))
+            }
+        }
     }
 }
 
 #[tokio::main]
 pub(super) async fn run(args: Args) -> anyhow::Result<()> {
-    start_logging(args.log_level);
-    let AccessFlags { tls_cert, tls_key, token_file } = args.access;
-    let signal = shutdown_signal()?;
-    let server = Server {
-        limits: args.limits.validate()?,
-        workers: Workers::new(args.threads)?,
-        tls: tls_cert.zip(tls_key).map(|(certificate, key)| tls_acceptor(&certificate, &key)).transpose()?,
-        token: token_file.as_deref().map(read_token).transpose()?,
-        listener: bind("listen", &args.listen).await?,
-        metrics_listener: match &args.metrics_listen {
-            Some(address) => Some(bind("metrics-listen", address).await?),
-            None => None,
-        },
-    };
-    let address = server.listener.local_addr()?;
+    start_logging(args.log_level, args.log_format == LogFormat::Json);
+    let mut next_signal = signals()?;
+    let server = Server::new(args.config())?;
+    let listener = bind("listen", &args.listen).await?;
+    let address = listener.local_addr()?;
     for (lacking, remedy) in [
-        (server.tls.is_none(), "TLS: add --tls-cert and --tls-key"),
-        (server.token.is_none(), "a token: add --token-file"),
+        (args.access.tls_cert.is_none(), "TLS: add --tls-cert and --tls-key"),
+        (args.access.token_file.is_none(), "a token: add --token-file"),
     ] {
         if lacking && !address.ip().is_loopback() {
             tracing::warn!("{address} is open beyond loopback without {remedy}");
         }
     }
-    if let Some(listener) = &server.metrics_listener {
-        note(format_args!("metrics at http://{}/metrics", listener.local_addr()?));
+    if let Some(address) = &args.metrics_listen {
+        let (listener, server) = (bind("metrics-listen", address).await?, server.clone());
+        args.announce(format!("metrics at http://{}/metrics", listener.local_addr()?));
+        tokio::spawn(async move { server.serve_metrics(listener).await });
     }
-    note(format_args!("listening on {address}"));
-    server.run(signal).await;
+    args.announce(format!("listening on {address}"));
+
+    let shutdown = CancellationToken::new();
+    let obey_signals = async {
+        loop {
+            match next_signal().await {
+                Signal::Reload => match server.reload() {
+                    Ok(()) => tracing::info!("read the tokens and the certificate again"),
+                    Err(error) => tracing::error!("kept the old tokens and certificate: {error}"),
+                },
+                Signal::Stop if shutdown.is_cancelled() => server.hurry(),
+                Signal::Stop => shutdown.cancel(),
+            }
+        }
+    };
+    tokio::select! {
+        () = server.serve(listener, shutdown.cancelled()) => {}
+        () = obey_signals => {}
+    }
     Ok(())
 }
 
@@ -150,20 +183,31 @@ async fn bind(flag: &'static str, address: &str) -> anyhow::Result<TcpListener> 
     TcpListener::bind(&*Vec::from_iter(resolved)).await.with_context(|| format!("cannot listen on {address}"))
 }
 
-/// Waits for the next SIGTERM or Ctrl-C. The handlers are in place from this call on.
+enum Signal {
+    Stop,
+    #[cfg_attr(not(unix), allow(dead_code))]
+    Reload,
+}
+
+/// Waits for the next SIGTERM, Ctrl-C or SIGHUP. The handlers are in place from this call on.
 #[cfg(unix)]
-fn shutdown_signal() -> std::io::Result<impl AsyncFnMut()> {
+fn signals() -> std::io::Result<impl AsyncFnMut() -> Signal> {
     use tokio::signal::unix::{SignalKind, signal};
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut hang_up = signal(SignalKind::hangup())?;
     Ok(async move || {
         tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
+            _ = terminate.recv() => Signal::Stop,
+            _ = interrupt.recv() => Signal::Stop,
+            _ = hang_up.recv() => Signal::Reload,
         }
     })
 }
 
 #[cfg(not(unix))]
-fn shutdown_signal() -> std::io::Result<impl AsyncFnMut()> {
-    Ok(async || drop(tokio::signal::ctrl_c().await))
+fn signals() -> std::io::Result<impl AsyncFnMut() -> Signal> {
+    Ok(async || {
+        tokio::signal::ctrl_c().await.ok();
+        Signal::Stop
+    })
 }

@@ -4,12 +4,15 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::number::whole;
 use super::remote::Remote;
 use crate::Error;
 use crate::error::require;
 use crate::output::Dtype;
+use crate::rows::Span;
+use crate::words::Chance;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(super) enum Format {
@@ -39,7 +42,7 @@ pub(super) struct Shared {
     /// The index of the first row; needs --seed
     #[arg(long, value_name = "I", default_value = "0", value_parser = whole::<u64>)]
     pub start: u64,
-    /// Worker threads; they never change the rows [default: one for each CPU]
+    /// The most threads to use; they never change the rows [default: one for each CPU]
     #[arg(long, value_name = "N", value_parser = whole::<usize>)]
     pub threads: Option<usize>,
     /// Write to this file, which appears only once it is complete [default: standard output]
@@ -49,13 +52,28 @@ pub(super) struct Shared {
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
     /// The integer type of an npy array [default: int64]
-    #[arg(long, value_name = "TYPE", ignore_case = true)]
+    #[arg(long, value_name = "TYPE", ignore_case = true, value_parser = dtypes())]
     pub dtype: Option<Dtype>,
     #[command(flatten)]
     pub remote: Remote,
 }
 
+fn dtypes() -> impl TypedValueParser<Value = Dtype> {
+    PossibleValuesParser::new(Dtype::ALL.map(Dtype::name)).map(|name| {
+        let named = Dtype::ALL.into_iter().find(|dtype| dtype.name().eq_ignore_ascii_case(&name));
+        named.expect("clap has checked the name")
+    })
+}
+
 impl Shared {
+    pub fn chance(&self) -> Chance {
+        Chance { seed: self.seed, stream: self.stream }
+    }
+
+    pub fn span(&self, end: Option<u64>) -> Span {
+        Span { start: self.start, count: self.count, end }
+    }
+
     /// `None` for standard output.
     pub fn output(&self) -> Option<&Path> {
         self.output.as_deref().filter(|path| *path != "-")

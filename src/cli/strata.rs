@@ -6,19 +6,16 @@ use std::path::Path;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::files::read_bytes;
 use super::note;
+use crate::Error;
 use crate::error::excerpt;
-use crate::{Error, PermutationsBuilder};
+use crate::files::read_bytes;
+use crate::permute::number_labels;
 
 const MAX_FILE_BYTES: usize = 1 << 30;
 
 /// Reads one label a line. Labels need only be equal, so they are bytes in any encoding.
-pub(super) fn with_strata(
-    builder: PermutationsBuilder,
-    size: u32,
-    path: &Path,
-) -> Result<PermutationsBuilder, Error> {
+pub(super) fn read_strata(path: &Path, size: u32) -> Result<Vec<u32>, Error> {
     let bytes = read_bytes("strata", path, MAX_FILE_BYTES)?;
     let labels = bytes.split(|byte| matches!(byte, b'\n' | b'\r')).filter_map(label_of);
     let count = labels.clone().count();
@@ -45,7 +42,7 @@ pub(super) fn with_strata(
             excerpt(&shown(other))
         ));
     }
-    Ok(builder.strata(labels))
+    Ok(number_labels(labels))
 }
 
 /// A line without the space around it. `None` for an empty row, which a spreadsheet writes as separators

@@ -1,162 +1,85 @@
-//! Getting rows, from the workers or from a server, and writing them out in order.
+//! Writing a job's rows out in order, with progress and a summary.
 
 use std::io::{BufWriter, Seek, Write};
-use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Context;
 
-use super::note;
 use super::progress::Progress;
 use super::remote::Packed;
 use super::shared::Shared;
 use super::summary::summary;
-use crate::batch::{Pipeline, Workers};
-use crate::cards::Quota;
+use super::supply::{Local, Supply};
+use super::{note, warn_of};
 use crate::grpc::Resumable;
-use crate::output::{Destination, Encoder};
-use crate::rows::{Chunk, Source};
+use crate::job::Job;
+use crate::output::Destination;
+use crate::rows::{Encoder, Source, Span};
+use crate::words::Chance;
 
-/// The packed bytes under way, unless one row is longer.
-const PIPELINE_BYTES: usize = 256 << 20;
-
-/// A longer row is encoded as it is written, so that its text is never in memory as a whole.
-const MAX_ROW_BYTES_TO_ENCODE_AHEAD: usize = 8 << 20;
-
-/// Smaller writes are gathered, chunk by chunk.
+/// Smaller writes are gathered.
 const WRITE_BYTES: usize = 16 << 10;
 
-/// Rows, and their encoding if a worker has made it already.
-type Piece = (Chunk, Option<Vec<u8>>);
+/// `request` asks a server for the same rows.
+pub(super) fn write<R: Resumable<Response: Packed>>(
+    job: Job<impl Source>,
+    encoder: Arc<dyn Encoder>,
+    shared: &Shared,
+    request: impl FnOnce(Chance, Span) -> R,
+) -> anyhow::Result<()> {
+    let Job { source, stage, quota, warnings, .. } = job;
+    warn_of(&warnings);
+    let (origin, quota) = (source.origin().clone(), quota.patient());
+    let mut supply: Box<dyn Supply> = match &shared.remote.server {
+        Some(url) => {
+            let request = request(Chance::from(&origin), quota.open_span());
+            Box::new(shared.remote.fetch(url, request, source, quota, Arc::clone(&encoder))?)
+        }
+        None => Box::new(Local::new(stage, quota, Arc::clone(&encoder), shared.threads)?),
+    };
 
-/// A validated command.
-pub(super) struct Run<'a, S> {
-    pub source: S,
-    pub seed: u64,
-    /// The rows wanted, if every row counts.
-    pub indexes: Range<u64>,
-    /// Where to stop, if the source selects among its rows.
-    pub search: Option<Quota>,
-    pub encoder: Arc<dyn Encoder>,
-    pub shared: &'a Shared,
+    let output = shared.output();
+    let failure = format!("cannot write {}", output.unwrap_or("to standard output".as_ref()).display());
+    let mut destination = Destination::open(output).context(failure.clone())?;
+    if shared.seed.is_none() {
+        note(format_args!("seed: {}", origin.seed));
+    }
+    let (out, on_terminal) = (destination.writer(), shared.writes_to_terminal());
+    if encoder.states_count() && supply.quota().may_fall_short() {
+        // The header has to wait for the count.
+        let mut spool = tempfile::tempfile().context("cannot make a temporary file")?;
+        copy(&mut *supply, &mut spool, on_terminal, "cannot write a temporary file")?;
+        out.write_all(&encoder.header(supply.quota().delivered())).context(failure.clone())?;
+        spool.rewind().and_then(|()| std::io::copy(&mut spool, out)).context(failure.clone())?;
+    } else {
+        out.write_all(&encoder.header(supply.quota().wanted())).context(failure.clone())?;
+        copy(&mut *supply, out, on_terminal, &failure)?;
+    }
+    destination.finish().context(failure)?;
+    let quota = supply.quota();
+    if quota.selects() {
+        note(format_args!("{}", summary(quota.tried(), quota.delivered())));
+    }
+    Ok(())
 }
 
-impl<S: Source> Run<'_, S> {
-    /// `request` asks a server for the same rows, packed.
-    pub fn write<R: Resumable<Response: Packed>>(self, request: impl FnOnce() -> R) -> anyhow::Result<()> {
-        let remote = &self.shared.remote;
-        match &remote.server {
-            Some(url) => {
-                let chunks = remote.fetch(url, request(), self.source.clone(), self.indexes.start)?;
-                self.write_admitted(chunks.map(|chunk| Ok((chunk?, None))))
-            }
-            None => self.write_admitted(self.make_pieces()?.map(|piece| Ok(piece?))),
+fn copy(
+    supply: &mut dyn Supply,
+    out: &mut dyn Write,
+    on_terminal: bool,
+    failure: &str,
+) -> anyhow::Result<()> {
+    // A search can be silent for long, so it shows its progress even between deals on a terminal.
+    let progress = Progress::of(supply.quota(), supply.quota().selects() || !on_terminal);
+    let (mut out, mut written) = (BufWriter::with_capacity(WRITE_BYTES, out), 0);
+    while supply.advance()? {
+        if supply.quota().delivered() > written {
+            written = supply.quota().delivered();
+            let mut write = || supply.write(&mut out).and_then(|()| out.flush());
+            let outcome = if on_terminal { progress.hide_for(write) } else { write() };
+            outcome.with_context(|| failure.to_owned())?;
         }
+        progress.follow(supply.quota());
     }
-
-    /// Writes what a search's quota admits.
-    fn write_admitted(&self, mut pieces: impl Iterator<Item = anyhow::Result<Piece>>) -> anyhow::Result<()> {
-        let Some(mut quota) = self.search.clone() else { return self.write_pieces(pieces) };
-        self.write_pieces(std::iter::from_fn(|| {
-            if quota.is_met() {
-                return None;
-            }
-            match pieces.next() {
-                Some(piece) => Some(piece.and_then(|(chunk, _)| Ok((quota.admit(chunk)?, None)))),
-                None => quota.finish().err().map(|error| Err(error.into())),
-            }
-        }))
-    }
-
-    fn make_pieces(&self) -> anyhow::Result<Pipeline<Piece>> {
-        let (source, encoder, start) = (self.source.clone(), Arc::clone(&self.encoder), self.indexes.start);
-        let workers = Workers::new(self.shared.threads)?;
-        let row_bytes = source.packed_row_bytes();
-        let step = source.chunk_rows(row_bytes);
-        // A search's rows can be numbered only once the earlier ones are counted.
-        let ahead =
-            self.search.is_none() && !encoder.is_verbatim() && row_bytes <= MAX_ROW_BYTES_TO_ENCODE_AHEAD;
-        let depth = workers.depth(step * row_bytes, PIPELINE_BYTES);
-        let indexes = self.search.as_ref().map_or(self.indexes.clone(), Quota::searched);
-        Ok(Pipeline::new(&workers, indexes, step as u64, depth, move |indexes| {
-            let chunk = source.chunk(indexes)?;
-            let encoded = ahead.then(|| {
-                let mut bytes = Vec::with_capacity(8 * chunk.packed.len());
-                encoder
-                    .encode(&chunk, chunk.covered.start - start, &mut bytes)
-                    .expect("writing to memory cannot fail");
-                bytes
-            });
-            Ok((chunk, encoded))
-        }))
-    }
-
-    fn write_pieces(&self, pieces: impl Iterator<Item = anyhow::Result<Piece>>) -> anyhow::Result<()> {
-        let output = self.shared.output();
-        let failure =
-            || format!("cannot write {}", output.unwrap_or("to standard output".as_ref()).display());
-        let mut destination = Destination::open(output).with_context(failure)?;
-        if self.shared.seed.is_none() {
-            note(format_args!("seed: {}", self.seed));
-        }
-        let out = destination.writer();
-        let (tried, written) =
-            if self.encoder.states_count() && self.search.as_ref().is_some_and(Quota::may_run_out) {
-                // The header has to wait for the count.
-                let mut spool = tempfile::tempfile().context("cannot make a temporary file")?;
-                let counts @ (_, written) =
-                    self.encode(pieces, &mut spool, || "cannot write a temporary file".into())?;
-                out.write_all(&self.encoder.header(written)?).with_context(failure)?;
-                spool.rewind().and_then(|()| std::io::copy(&mut spool, out)).with_context(failure)?;
-                counts
-            } else {
-                out.write_all(&self.encoder.header(self.indexes.end - self.indexes.start)?)
-                    .with_context(failure)?;
-                self.encode(pieces, out, failure)?
-            };
-        destination.finish().with_context(failure)?;
-        if self.search.is_some() {
-            note(format_args!("{}", summary(tried, written)));
-        }
-        Ok(())
-    }
-
-    /// Returns how many rows were tried, and how many written.
-    fn encode(
-        &self,
-        pieces: impl Iterator<Item = anyhow::Result<Piece>>,
-        out: &mut dyn Write,
-        failure: impl Fn() -> String,
-    ) -> anyhow::Result<(u64, u64)> {
-        let range = self.search.as_ref().filter(|quota| quota.has_end()).map(Quota::searched);
-        let goal = range.as_ref().unwrap_or(&self.indexes);
-        // A search can be silent for long, so it shows its progress even between deals on a terminal.
-        let progress =
-            Progress::new(goal.end - goal.start, self.search.is_some() || !self.shared.writes_to_terminal());
-        let (mut out, mut tried, mut written) = (BufWriter::with_capacity(WRITE_BYTES, out), 0, 0);
-        for piece in pieces {
-            let (chunk, encoded) = piece?;
-            let mut write = || {
-                match &encoded {
-                    Some(bytes) => out.write_all(bytes),
-                    None => self.encoder.encode(&chunk, written, &mut out),
-                }
-                .and_then(|()| out.flush())
-            };
-            if self.search.is_some() && chunk.len() > 0 && self.shared.writes_to_terminal() {
-                progress.hide_for(write)
-            } else {
-                write()
-            }
-            .with_context(&failure)?;
-            (tried, written) = (chunk.covered.end - self.indexes.start, written + chunk.len());
-            match self.search {
-                Some(_) => {
-                    progress.show_search(if range.is_some() { tried } else { written }, tried, written)
-                }
-                None => progress.show(written),
-            }
-        }
-        Ok((tried, written))
-    }
+    Ok(())
 }

@@ -16,7 +16,7 @@ pub(crate) enum Destination {
 impl Destination {
     /// Opens `path`, or standard output for `None`.
     pub fn open(path: Option<&Path>) -> io::Result<Self> {
-        let Some(path) = path else { return Ok(Self::Stream(Box::new(io::stdout().lock()))) };
+        let Some(path) = path else { return Ok(Self::Stream(Box::new(standard_output()?))) };
         // Opening changes nothing, and lets the system judge the name, the links and our right to write.
         let existing = match File::options().append(true).open(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
@@ -45,6 +45,17 @@ impl Destination {
             Self::File(draft) => draft.publish(),
         }
     }
+}
+
+/// Without the standard library's buffer, which would search binary rows for line ends and copy them.
+#[cfg(unix)]
+fn standard_output() -> io::Result<File> {
+    std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned().map(File::from)
+}
+
+#[cfg(not(unix))]
+fn standard_output() -> io::Result<io::Stdout> {
+    Ok(io::stdout())
 }
 
 /// The name that `path` leads to, whether or not it exists. `None` if the way passes an open descriptor,

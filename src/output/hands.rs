@@ -2,9 +2,11 @@
 
 use std::io::{self, Write};
 
-use super::Encoder;
-use crate::rows::Chunk;
+use crate::rows::{Batch, Encoder};
 use crate::{Card, Deals};
+
+/// An index, and what opens and closes its line.
+const MAX_INDEX_BYTES: usize = 40;
 
 pub(crate) struct HandLines {
     deals: Deals,
@@ -44,13 +46,13 @@ impl HandLines {
 }
 
 impl Encoder for HandLines {
-    fn header(&self, _rows: u64) -> io::Result<Vec<u8>> {
-        Ok(self.header.clone().into_bytes())
+    fn header(&self, _rows: u64) -> Vec<u8> {
+        self.header.clone().into_bytes()
     }
 
-    fn encode(&self, chunk: &Chunk, _rows_before: u64, out: &mut dyn Write) -> io::Result<()> {
+    fn encode(&self, batch: &Batch, _rows_before: u64, out: &mut dyn Write) -> io::Result<()> {
         let mut text = String::new();
-        for (index, deal) in chunk.rows(self.deals.row_len()) {
+        for (index, deal) in batch.rows(self.deals.row_len()) {
             text.extend([self.before_index, itoa::Buffer::new().format(index)]);
             for (hand, before) in self.deals.hands().iter().zip(&self.before_hands) {
                 text.push_str(before);
@@ -59,5 +61,10 @@ impl Encoder for HandLines {
             text.push_str(self.close);
         }
         out.write_all(text.as_bytes())
+    }
+
+    fn row_bytes(&self) -> Option<usize> {
+        let frame: usize = self.before_hands.iter().map(String::len).sum();
+        Some(MAX_INDEX_BYTES + frame + (2 + self.between_cards.len()) * self.deals.row_len())
     }
 }

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::{Encoder, PIECE_VALUES};
-use crate::rows::{Chunk, Source, Width, unpack, with_width};
+use super::{PIECE_VALUES, if_short};
+use crate::rows::{Batch, Encoder, Source, Width, unpack, with_width};
 
 /// Room for ten digits, a separator and what may stand between two rows.
 const MAX_VALUE_BYTES: usize = 16;
@@ -14,6 +14,8 @@ pub(crate) struct Lines {
     close: &'static [u8],
     row_len: usize,
     width: Width,
+    /// The longest value, with its separator.
+    value_bytes: usize,
     /// The text and separator of each narrow value, with their length in the last byte.
     spellings: Vec<[u8; 8]>,
 }
@@ -40,7 +42,8 @@ impl Lines {
             spelling
         };
         let spellings = (0..tabulated).map(spell).collect();
-        Self { open, separator, close, row_len: source.row_len(), width, spellings }
+        let value_bytes = source.max_value().to_string().len() + 1;
+        Self { open, separator, close, row_len: source.row_len(), width, value_bytes, spellings }
     }
 
     fn encode_values<const N: usize>(&self, values: &[[u8; N]], out: &mut dyn Write) -> io::Result<()> {
@@ -78,8 +81,12 @@ impl Lines {
 }
 
 impl Encoder for Lines {
-    fn encode(&self, chunk: &Chunk, _rows_before: u64, out: &mut dyn Write) -> io::Result<()> {
-        with_width!(self.width, N => self.encode_values(chunk.packed.as_chunks::<N>().0, out))
+    fn encode(&self, batch: &Batch, _rows_before: u64, out: &mut dyn Write) -> io::Result<()> {
+        with_width!(self.width, N => self.encode_values(batch.packed.as_chunks::<N>().0, out))
+    }
+
+    fn row_bytes(&self) -> Option<usize> {
+        if_short(self.row_len * self.value_bytes + self.open.len() + self.close.len())
     }
 }
 

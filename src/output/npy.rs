@@ -2,13 +2,13 @@
 
 use std::io::{self, Write};
 
-use super::{Encoder, PIECE_VALUES};
+use super::{PIECE_VALUES, if_short};
 use crate::Error;
 use crate::error::require;
-use crate::rows::{Chunk, Source, Width, pack, unpack, with_width};
+use crate::rows::{Batch, Encoder, Source, Width, pack, require_dtype, unpack, with_width};
 
 /// numpy's integer types.
-#[derive(Debug, Clone, Copy, Default, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(crate) enum Dtype {
     Int8,
     Int16,
@@ -23,6 +23,21 @@ pub(crate) enum Dtype {
 }
 
 impl Dtype {
+    pub const ALL: [Self; 8] = [
+        Self::Int8,
+        Self::Int16,
+        Self::Int32,
+        Self::Int64,
+        Self::Uint8,
+        Self::Uint16,
+        Self::Uint32,
+        Self::Uint64,
+    ];
+
+    pub fn name(self) -> &'static str {
+        ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"][self as usize]
+    }
+
     fn max(self) -> u64 {
         match self {
             Self::Int8 => i8::MAX as u64,
@@ -53,14 +68,8 @@ pub(crate) struct Npy {
 
 impl Npy {
     pub fn new(source: &impl Source, dtype: Dtype, rows: u64) -> Result<Self, Error> {
-        let (max, row_len) = (source.max_value(), source.row_len() as u64);
-        require!(
-            u64::from(max) <= dtype.max(),
-            "dtype",
-            "dtype is {}, which stops at {}, but values go up to {max}",
-            format!("{dtype:?}").to_lowercase(),
-            dtype.max()
-        );
+        let row_len = source.row_len() as u64;
+        require_dtype(dtype.name(), dtype.max(), source.max_value())?;
         require!(
             rows.saturating_mul(row_len * dtype.width().bytes() as u64) <= i64::MAX as u64,
             "count",
@@ -68,10 +77,14 @@ impl Npy {
         );
         Ok(Self { dtype, row_len, packed_width: source.packed_width() })
     }
+
+    fn is_verbatim(&self) -> bool {
+        cfg!(target_endian = "little") && self.packed_width == self.dtype.width()
+    }
 }
 
 impl Encoder for Npy {
-    fn header(&self, rows: u64) -> io::Result<Vec<u8>> {
+    fn header(&self, rows: u64) -> Vec<u8> {
         let order = match self.dtype.width() {
             Width::One => '|',
             _ if cfg!(target_endian = "big") => '>',
@@ -83,19 +96,22 @@ impl Encoder for Npy {
             "{{'descr': '{order}{kind}{bytes}', 'fortran_order': False, 'shape': ({rows}, {row_len}, ), }}"
         );
         // Format 1.0, padded to 128 bytes, which any shape fits: 118 follow the first 10.
-        Ok([&b"\x93NUMPY\x01\x00\x76\x00"[..], format!("{fields:117}\n").as_bytes()].concat())
+        [&b"\x93NUMPY\x01\x00\x76\x00"[..], format!("{fields:117}\n").as_bytes()].concat()
     }
 
-    fn encode(&self, chunk: &Chunk, _rows_before: u64, out: &mut dyn Write) -> io::Result<()> {
-        with_width!(self.packed_width, FROM => with_width!(self.dtype.width(), TO => widen::<FROM, TO>(&chunk.packed, out)))
+    fn encode(&self, batch: &Batch, _rows_before: u64, out: &mut dyn Write) -> io::Result<()> {
+        if self.is_verbatim() {
+            return out.write_all(batch.packed);
+        }
+        with_width!(self.packed_width, FROM => with_width!(self.dtype.width(), TO => widen::<FROM, TO>(batch.packed, out)))
     }
 
     fn states_count(&self) -> bool {
         true
     }
 
-    fn is_verbatim(&self) -> bool {
-        cfg!(target_endian = "little") && self.packed_width == self.dtype.width()
+    fn row_bytes(&self) -> Option<usize> {
+        if_short(self.row_len as usize * self.dtype.width().bytes()).filter(|_| !self.is_verbatim())
     }
 }
 

@@ -2,13 +2,14 @@
 
 use std::io::{self, Write};
 
-use super::Encoder;
 use crate::cards::mask_of;
 use crate::error::require;
-use crate::rows::Chunk;
+use crate::rows::{Batch, Encoder, Source};
 use crate::{Deals, Error, Rank};
 
 const BEFORE_BOARD: &[u8] = b"[Event \"?\"]\r\n[Site \"?\"]\r\n[Date \"????.??.??\"]\r\n[Board \"";
+
+const MAX_GAME_BYTES: usize = 512;
 
 pub(crate) struct Pbn {
     /// From the board number to the first hand, for each board of the cycle of 16.
@@ -17,7 +18,7 @@ pub(crate) struct Pbn {
 }
 
 impl Pbn {
-    pub fn new(deals: &Deals, stream: u64) -> Result<Self, Error> {
+    pub fn new(deals: &Deals) -> Result<Self, Error> {
         require!(
             deals.is_bridge(),
             "format",
@@ -33,21 +34,22 @@ impl Pbn {
         });
         let before_index = format!(
             "\"]\r\n[Scoring \"?\"]\r\n[Declarer \"?\"]\r\n[Contract \"?\"]\r\n[Result \"?\"]\r\n\
-             [Generator \"Yates seed {} stream {stream} index ",
-            deals.seed()
+             [Generator \"Yates seed {} stream {} index ",
+            deals.origin().seed,
+            deals.origin().stream
         );
         Ok(Self { before_hands, before_index })
     }
 }
 
 impl Encoder for Pbn {
-    fn header(&self, _rows: u64) -> io::Result<Vec<u8>> {
-        Ok(b"% PBN 2.1\r\n% EXPORT\r\n".to_vec())
+    fn header(&self, _rows: u64) -> Vec<u8> {
+        b"% PBN 2.1\r\n% EXPORT\r\n".to_vec()
     }
 
-    fn encode(&self, chunk: &Chunk, rows_before: u64, out: &mut dyn Write) -> io::Result<()> {
+    fn encode(&self, batch: &Batch, rows_before: u64, out: &mut dyn Write) -> io::Result<()> {
         let mut game = Vec::new();
-        for ((index, deal), earlier) in chunk.rows(52).zip(rows_before..) {
+        for ((index, deal), earlier) in batch.rows(52).zip(rows_before..) {
             game.clear();
             if earlier > 0 {
                 game.extend(b"\r\n");
@@ -66,6 +68,10 @@ impl Encoder for Pbn {
             out.write_all(&game)?;
         }
         Ok(())
+    }
+
+    fn row_bytes(&self) -> Option<usize> {
+        Some(MAX_GAME_BYTES)
     }
 }
 

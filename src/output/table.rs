@@ -2,8 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::Encoder;
-use crate::rows::Chunk;
+use crate::rows::{Batch, Encoder};
 use crate::{Card, Deals, Rank, Suit};
 
 const CARDS_PER_LINE: usize = 13;
@@ -61,14 +60,18 @@ impl Table {
 }
 
 impl Encoder for Table {
-    fn encode(&self, chunk: &Chunk, rows_before: u64, out: &mut dyn Write) -> io::Result<()> {
+    fn encode(&self, batch: &Batch, rows_before: u64, out: &mut dyn Write) -> io::Result<()> {
         let draw = if self.deals.is_bridge() { Self::diagram } else { Self::list };
         let mut text = Vec::new();
-        for ((index, deal), earlier) in chunk.rows(self.deals.row_len()).zip(rows_before..) {
+        for ((index, deal), earlier) in batch.rows(self.deals.row_len()).zip(rows_before..) {
             writeln!(text, "{}Deal {index}", if earlier > 0 { "\n" } else { "" })?;
             draw(self, deal, &mut text)?;
         }
         out.write_all(&text)
+    }
+
+    fn row_bytes(&self) -> Option<usize> {
+        Some(128 * self.deals.hands().len() + 16 * self.deals.row_len())
     }
 }
 

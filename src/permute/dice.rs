@@ -1,8 +1,6 @@
 //! Steps 4 and 5 of the format: which positions share a word, and how a word becomes their dice.
 
-use rand_xoshiro::rand_core::Rng;
-
-use super::jump::Generator;
+use crate::words::Words;
 
 const MAX_PRODUCT: u64 = 1 << 60;
 
@@ -29,9 +27,9 @@ impl Group {
 
     /// The next word that this group accepts.
     #[inline(always)]
-    pub fn word(&self, generator: &mut Generator) -> u64 {
+    pub fn word(&self, words: &mut impl Words) -> u64 {
         loop {
-            let word = generator.next_u64();
+            let word = words.next_word();
             if self.accepts(word) {
                 return word;
             }
@@ -40,9 +38,9 @@ impl Group {
 
     /// Spends the words of `rows` rows.
     #[inline(always)]
-    pub fn discard(&self, generator: &mut Generator, mut rows: usize) {
+    pub fn discard(&self, words: &mut impl Words, mut rows: usize) {
         while rows > 0 {
-            rows -= usize::from(self.accepts(generator.next_u64()));
+            rows -= usize::from(self.accepts(words.next_word()));
         }
     }
 }
@@ -82,10 +80,10 @@ pub(super) fn product(highest: usize, len: usize) -> Option<u64> {
 
 /// The next word that a group of `len` falling bounds from `highest` accepts, with no stored threshold.
 #[inline(always)]
-pub(super) fn lone_word(generator: &mut Generator, highest: usize, len: usize) -> u64 {
+pub(super) fn lone_word(words: &mut impl Words, highest: usize, len: usize) -> u64 {
     let product: u64 = (0..len).map(|offset| (highest - offset) as u64).product();
     loop {
-        let word = generator.next_u64();
+        let word = words.next_word();
         let low = word.wrapping_mul(product);
         // The threshold is below the product, so the division is seldom needed.
         if low >= product || low >= product.wrapping_neg() % product {

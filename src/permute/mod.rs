@@ -1,13 +1,18 @@
-//! Stream format 1, as `docs/stream-format.md` defines it.
+//! Steps 1 and 3 to 6 of the stream format, as `docs/stream-format.md` defines it.
 
+mod builder;
 mod dice;
-mod jump;
 mod kernel;
+mod permutations;
 #[cfg(test)]
 mod reference;
-mod request;
+#[allow(missing_docs)]
+mod spec;
 mod strata;
 #[cfg(test)]
 mod tests;
 
-pub use request::{Permutations, PermutationsBuilder};
+pub use builder::PermutationsBuilder;
+pub use permutations::Permutations;
+pub use spec::PermuteSpec;
+pub(crate) use strata::number_labels;

@@ -1,27 +1,36 @@
-//! Format 1 written plainly, step by step. Every kernel is tested against this.
+//! The stream format written plainly, step by step. Every kernel is tested against this.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
 use rand_xoshiro::Xoshiro256PlusPlus;
-use rand_xoshiro::rand_core::{Rng, SeedableRng};
+use rand_xoshiro::rand_core::SeedableRng;
+
+use crate::words::Words;
+
+/// Step 2 of format 1.
+pub fn xoshiro_words(seed: u64, stream: u64, block: u64) -> impl Words {
+    let mut generator = Xoshiro256PlusPlus::seed_from_u64(seed);
+    generator.jump_n(&[0, 0, block, stream]);
+    generator
+}
 
 #[derive(Debug, Clone, Default)]
 pub struct Request {
     pub size: u32,
-    pub seed: u64,
-    pub stream: u64,
     pub take: u32,
     pub first: u32,
     pub strata: Option<Vec<u32>>,
 }
 
 impl Request {
-    pub fn rows(&self, indexes: Range<u64>) -> Vec<Vec<u32>> {
+    /// `words_of` is step 2: it gives the words of a block.
+    pub fn rows<W: Words>(&self, indexes: Range<u64>, words_of: impl Fn(u64) -> W) -> Vec<Vec<u32>> {
         let mut blocks = HashMap::new();
         let block_rows = self.block_rows();
         let row = |index: u64| {
-            let block = blocks.entry(index / block_rows).or_insert_with_key(|&block| self.dice(block));
+            let block =
+                blocks.entry(index / block_rows).or_insert_with_key(|&block| self.dice(words_of(block)));
             self.shuffle(&block[(index % block_rows) as usize])
         };
         indexes.map(row).collect()
@@ -34,13 +43,6 @@ impl Request {
             rows *= 2;
         }
         rows
-    }
-
-    /// Step 2.
-    fn generator(&self, block: u64) -> Xoshiro256PlusPlus {
-        let mut generator = Xoshiro256PlusPlus::seed_from_u64(self.seed);
-        generator.jump_n(&[0, 0, block, self.stream]);
-        generator
     }
 
     /// Step 3: the positions that `position` may swap with.
@@ -82,16 +84,15 @@ impl Request {
     }
 
     /// Step 5: the dice of each row of a block.
-    fn dice(&self, block: u64) -> Vec<Vec<usize>> {
+    fn dice(&self, mut words: impl Words) -> Vec<Vec<usize>> {
         const WORDS: u128 = 1 << 64;
-        let mut generator = self.generator(block);
         let mut rows = vec![vec![]; self.block_rows() as usize];
         for bounds in self.groups() {
             let product: u128 = bounds.iter().product();
             for dice in &mut rows {
-                let mut word = u128::from(generator.next_u64());
+                let mut word = u128::from(words.next_word());
                 while word * product % WORDS < WORDS % product {
-                    word = generator.next_u64().into();
+                    word = words.next_word().into();
                 }
                 for bound in &bounds {
                     dice.push((word * bound / WORDS) as usize);

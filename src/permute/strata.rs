@@ -3,7 +3,21 @@
 //! Sorting the positions by label gives each a *slot*. A position's candidates are then the slots from
 //! its own to the end of its stratum, so its target is its slot plus its die, as without strata.
 
-use crate::{Error, memory};
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use crate::Error;
+use crate::workspace::zeroed;
+
+/// Numbers labels in order of appearance.
+pub(crate) fn number_labels(labels: impl IntoIterator<Item: Hash + Eq>) -> Vec<u32> {
+    let mut numbers = HashMap::new();
+    let number = |label| {
+        let next = numbers.len() as u32;
+        *numbers.entry(label).or_insert(next)
+    };
+    labels.into_iter().map(number).collect()
+}
 
 pub(super) struct Strata {
     /// By position.
@@ -12,32 +26,35 @@ pub(super) struct Strata {
     pub positions: Vec<u32>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, bytemuck::Zeroable)]
 pub(super) struct Place {
     pub slot: u32,
     pub bound: u32,
 }
 
 impl Strata {
-    /// `labels` are small numbers, since they index a table.
     pub fn new(labels: &[u32]) -> Result<Self, Error> {
-        let mut unseen = memory::zeroed::<u32>(labels.iter().max().map_or(0, |&last| last as usize + 1))?;
+        let highest = labels.iter().max().map_or(0, |&highest| highest as usize);
+        // Labels index tables, so they have to be small.
+        if highest > labels.len() {
+            return Self::new(&number_labels(labels.iter().copied()));
+        }
+        let mut unseen = zeroed::<u32>(highest + 1)?;
         for &label in labels {
             unseen[label as usize] += 1;
         }
         // The slot after each stratum's last.
-        let (mut ends, mut end) = (memory::zeroed::<u32>(unseen.len())?, 0);
+        let (mut ends, mut end) = (zeroed::<u32>(unseen.len())?, 0);
         for (stratum_end, size) in ends.iter_mut().zip(&unseen) {
             end += size;
             *stratum_end = end;
         }
-        let (mut places, mut positions) = (Vec::new(), memory::zeroed(labels.len())?);
-        places.try_reserve_exact(labels.len()).map_err(|_| memory::lacking::<Place>(labels.len()))?;
+        let (mut places, mut positions) = (zeroed(labels.len())?, zeroed(labels.len())?);
         for (&label, position) in labels.iter().zip(0..) {
             let bound = unseen[label as usize];
             unseen[label as usize] -= 1;
             let slot = ends[label as usize] - bound;
-            places.push(Place { slot, bound });
+            places[position as usize] = Place { slot, bound };
             positions[slot as usize] = position;
         }
         Ok(Self { places, positions })

@@ -5,36 +5,35 @@ use std::sync::Arc;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::jump::BlockStart;
 use super::kernel::{Kernel, Shape};
-use super::reference::Request;
+use super::reference::{Request, xoshiro_words};
 use super::strata::Strata;
 use crate::rows::{Width, unpack, with_width};
+use crate::words::{Generator, Xoshiro};
+use crate::workspace::{Scratch, Stop, Workspace};
 
-fn assert_kernels_agree(request: &Request, start: u64, count: u64) {
-    let expected = request.rows(start..start + count).concat();
+fn assert_kernels_agree(request: &Request, seed: u64, start: u64, count: u64) {
+    let (indexes, stream) = (start..start + count, seed.rotate_left(7));
+    let expected = request.rows(indexes, |block| xoshiro_words(seed, stream, block));
+    assert_kernels_give(&expected.concat(), request, &Xoshiro::origin(seed, stream), start);
+}
+
+fn assert_kernels_give(expected: &[u32], request: &Request, origin: &impl Generator, start: u64) {
+    // Shared, so that each kernel meets what another left there.
+    let scratch = Scratch::default();
     let shape = Shape { size: request.size as usize, take: request.take as usize, first: request.first };
     let narrowest = Width::holding((request.first + (request.size - 1)).into());
     let widths = [Width::One, Width::Two, Width::Four, Width::Eight];
     let strata = request.strata.as_deref().map(|labels| Arc::new(Strata::new(labels).unwrap()));
     // The swaps kernel suits even billions of items, but needs an array of them.
-    let affordable = |kernel: &Kernel| shape.size <= 1 << 22 || !matches!(kernel, Kernel::Swaps(_));
-    for (number, kernel) in Kernel::suited(shape, strata.as_ref()).filter(affordable).enumerate() {
+    let affordable = |kernel: &Kernel| shape.size <= 1 << 22 || kernel.name() != "swaps";
+    for kernel in Kernel::suited(shape, strata.as_ref()).filter(affordable) {
         for width in widths.into_iter().filter(|&width| width >= narrowest) {
             let mut out = vec![0xaa; expected.len() * width.bytes()];
-            kernel
-                .write(
-                    BlockStart::origin(request.seed, request.stream),
-                    shape.block_rows(),
-                    start,
-                    width,
-                    &mut out,
-                    &crate::Stop::default(),
-                )
-                .unwrap();
+            kernel.write(origin, start, width, &mut out, scratch.workspace()).unwrap();
             let rows: Vec<_> =
                 with_width!(width, N => out.as_chunks::<N>().0.iter().copied().map(unpack).collect());
-            assert!(rows == expected, "kernel {number}, {width:?}, {count} from {start} of {request:?}");
+            assert!(rows == expected, "{}, {width:?}, from {start} of {request:?}", kernel.name());
         }
     }
 }
@@ -50,14 +49,13 @@ fn the_reference_gives_the_known_answers() {
         let size = field("size", 0);
         let request = Request {
             size: size as u32,
-            seed: field("seed", 0),
-            stream: field("stream", 0),
             take: field("take", size) as u32,
             first: field("first", 0) as u32,
             strata: serde_json::from_value(case["request"]["strata"].clone()).unwrap(),
         };
         let start = field("start", 0);
-        assert_eq!(&serde_json::json!(request.rows(start..start + field("count", 1))), rows);
+        let words_of = |block| xoshiro_words(field("seed", 0), field("stream", 0), block);
+        assert_eq!(&serde_json::json!(request.rows(start..start + field("count", 1), words_of)), rows);
         checked += 1;
     }
     assert!(checked >= 19);
@@ -72,61 +70,62 @@ fn the_vector_kernel_is_chosen_where_the_cpu_has_it() {
     #[cfg(target_arch = "aarch64")]
     let capable = cfg!(target_endian = "little");
     let kernel = Kernel::fastest(Shape { size: 52, take: 52, first: 0 }, None);
-    assert_eq!(matches!(kernel, Kernel::Lanes(_)), capable && std::env::var_os("YATES_NO_VECTOR").is_none());
+    assert_eq!(kernel.name() == "lanes", capable && std::env::var_os("YATES_NO_VECTOR").is_none());
 }
 
 #[test]
 fn kernels_agree_at_every_size_of_the_lanes() {
     for size in 1..=260 {
-        assert_kernels_agree(&Request { size, take: size, seed: size.into(), ..Default::default() }, 29, 70);
+        assert_kernels_agree(&Request { size, take: size, ..Default::default() }, size.into(), 29, 70);
     }
 }
 
 #[test]
 fn kernels_agree_where_the_groups_change_length() {
     for size in [1026, 4098, 32_768, 32_769, 32_770, 32_771, 32_772, 1_048_577, 1_048_578, 1_048_581] {
-        assert_kernels_agree(&Request { size, take: size, ..Default::default() }, 1, 1);
+        assert_kernels_agree(&Request { size, take: size, ..Default::default() }, 0, 1, 1);
     }
     for size in (1 << 30) + 95..(1 << 30) + 100 {
-        assert_kernels_agree(&Request { size, take: 200, ..Default::default() }, 0, 2);
+        assert_kernels_agree(&Request { size, take: 200, ..Default::default() }, 0, 0, 2);
     }
 }
 
 #[test]
 fn kernels_agree_on_rows_that_are_prefetched() {
     for (size, take) in [(1 << 21, 1 << 21), ((1 << 21) + 1, 300_000), (3_000_000, 1), (3_000_000, 65)] {
-        assert_kernels_agree(&Request { size, take, first: 1, ..Default::default() }, 1, 1);
+        assert_kernels_agree(&Request { size, take, first: 1, ..Default::default() }, 0, 1, 1);
+    }
+}
+
+#[test]
+fn kernels_agree_where_sparse_targets_often_collide() {
+    for (size, take) in [(32_769, 4000), (65_536, 8191), (1_000_000, 70_000), (u32::MAX, 200_000)] {
+        assert_kernels_agree(&Request { size, take, ..Default::default() }, 1, 0, 2);
     }
 }
 
 #[test]
 fn a_raised_stop_leaves_a_long_row_unfinished() {
-    let (size, stop) = (1 << 21, crate::Stop::default());
+    let (size, stop) = (1 << 21, Stop::default());
     stop.raise();
+    let workspace = Workspace { scratch: &Scratch::default(), stop: &stop };
     let halves = Arc::new(Strata::new(&Vec::from_iter((0..size as u32).map(|at| at % 2))).unwrap());
     for (take, strata) in [(size, None), (size / 16, None), (size, Some(&halves))] {
         let mut out = vec![0; 4 * take];
         let kernel = Kernel::fastest(Shape { size, take, first: 1 }, strata);
-        assert!(kernel.write(BlockStart::origin(1, 0), 1, 0, Width::Four, &mut out, &stop).is_err());
+        assert!(kernel.write(&Xoshiro::origin(1, 0), 0, Width::Four, &mut out, workspace).is_err());
         assert!(out.ends_with(&[0; 4]));
     }
 }
 
 fn requests() -> impl Strategy<Value = Request> {
     let sizes = prop_oneof![1..=256u32, 257..=5000u32, 5000..=100_000u32, 100_000..=u32::MAX];
-    (sizes, any::<u64>(), any::<u64>()).prop_flat_map(|(size, seed, stream)| {
+    sizes.prop_flat_map(|size| {
         let longest = if size <= 100_000 { size } else { 300 };
         let takes = prop_oneof![Just(longest), 1..=longest, 1..=size.min(70)];
         let highest = u32::MAX - (size - 1);
         let firsts = prop_oneof![0..=1u32, Just(256u32.saturating_sub(size)), Just(highest)];
-        (takes, firsts).prop_map(move |(take, first)| Request {
-            size,
-            seed,
-            stream,
-            take,
-            first,
-            strata: None,
-        })
+        (takes, firsts).prop_map(move |(take, first)| Request { size, take, first, strata: None })
     })
 }
 
@@ -145,13 +144,13 @@ proptest! {
             labels.sort();
         }
         let (size, take) = (labels.len() as u32, take.map_or(labels.len(), |take| 1 + take.index(labels.len())) as u32);
-        assert_kernels_agree(&Request { size, seed, take, first, strata: Some(labels), stream: 0 }, 65_536 - 35, 45);
+        assert_kernels_agree(&Request { size, take, first, strata: Some(labels) }, seed, 65_536 - 35, 45);
     }
 
     #[test]
-    fn kernels_agree(request in requests(), block in 0..1u64 << 40, before in 0..100u64, count in 0..150u64) {
+    fn kernels_agree(request in requests(), seed: u64, block in 0..1u64 << 40, before in 0..100u64, count in 0..150u64) {
         // A multiple of 65536 starts a block at every size.
         let start = (block << 16).saturating_sub(before);
-        assert_kernels_agree(&request, start, count.min(1 + 50_000 / u64::from(request.take)));
+        assert_kernels_agree(&request, seed, start, count.min(1 + 50_000 / u64::from(request.take)));
     }
 }

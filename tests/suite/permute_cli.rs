@@ -132,7 +132,7 @@ fn a_closed_pipe_ends_the_run_quietly() {
 #[test]
 fn a_row_that_does_not_fit_the_memory_is_an_error() {
     for arguments in ["4294967295 --take 268435456", "1073741824", "1e9 --take 2e8 --format npy"] {
-        let capped = format!("ulimit -v 4194304; exec \"$0\" permute {arguments} --threads 1 -o /dev/null");
+        let capped = format!("ulimit -v 2097152; exec \"$0\" permute {arguments} --threads 1 -o /dev/null");
         assert_fails(
             Command::new("sh").args(["-c", &capped, env!("CARGO_BIN_EXE_yates")]),
             1,

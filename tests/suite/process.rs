@@ -20,6 +20,19 @@ pub fn yates(arguments: &str) -> Command {
 pub struct Running(pub Child);
 
 impl Running {
+    fn stat(&self, field: usize) -> u64 {
+        self.proc_file("stat").split(' ').nth(field).unwrap().parse().unwrap()
+    }
+
+    /// User and system time, in hundredths of a second.
+    pub fn cpu_ticks(&self) -> u64 {
+        self.stat(13) + self.stat(14)
+    }
+
+    pub fn page_faults(&self) -> u64 {
+        self.stat(9)
+    }
+
     fn proc_file(&self, name: &str) -> String {
         std::fs::read_to_string(format!("/proc/{}/{name}", self.0.id())).unwrap()
     }
@@ -62,7 +75,7 @@ impl Server {
             let line = lines.next().unwrap_or_else(|| panic!("the server ended: {log}"));
             log += &format!("{line}\n");
             if let Some((_, address)) = line.split_once("listening on ") {
-                break address.to_owned();
+                break address.trim_end_matches(['"', '}']).to_owned();
             }
         };
         let log = Arc::new(Mutex::new(log));
@@ -91,15 +104,8 @@ impl Server {
         self.process.peak_mib()
     }
 
-    /// User and system time, in hundredths of a second.
     pub fn cpu_ticks(&self) -> u64 {
-        self.process
-            .proc_file("stat")
-            .split(' ')
-            .skip(13)
-            .take(2)
-            .map(|ticks| ticks.parse::<u64>().unwrap())
-            .sum()
+        self.process.cpu_ticks()
     }
 }
 

@@ -8,7 +8,7 @@ use tonic_health::pb::health_client::HealthClient;
 use yates::grpc::Client;
 
 use crate::process::{Server, packed, yates};
-use crate::support::{PATIENCE, assert_fails, text_of};
+use crate::support::{PATIENCE, assert_fails, eventually, text_of};
 
 /// A folder with `cert.pem`, `key.pem` and `token`, and a server that runs in it.
 pub fn secured(flags: &str) -> (TempDir, Server) {
@@ -61,6 +61,45 @@ fn the_command_uses_tls_and_the_token() {
     let mut no_handshake = std::net::TcpStream::connect(&server.address).unwrap();
     no_handshake.set_read_timeout(Some(PATIENCE)).unwrap();
     assert_eq!(no_handshake.read(&mut [0]).unwrap(), 0);
+}
+
+#[tokio::test]
+async fn a_hang_up_reads_the_tokens_and_the_certificate_again() {
+    let (folder, server) = secured(TLS);
+    let path = |name| folder.path().join(name);
+    let works = async |token: &str| {
+        let builder = Client::builder(format!("https://{}", server.address)).token(token.to_owned());
+        let client = builder.ca_certificate(fs::read(path("cert.pem")).unwrap()).build().unwrap();
+        client.permute(packed(5, 1)).message().await.is_ok()
+    };
+    let reload = async |tokens: &str, said: &str| {
+        fs::write(path("token"), tokens).unwrap();
+        server.process.signal("HUP");
+        eventually("the files are read", async || server.log().contains(said)).await;
+    };
+    reload("two words", "kept the old tokens").await;
+    assert!(works("sesame").await);
+
+    let (other, _) = secured("");
+    for name in ["cert.pem", "key.pem"] {
+        fs::copy(other.path().join(name), path(name)).unwrap();
+    }
+    assert!(!works("sesame").await);
+    reload("barley\r\n\r\n oats \r\n", "again").await;
+    assert_eq!([works("sesame").await, works("barley").await, works("oats").await], [false, true, true]);
+}
+
+#[tokio::test]
+async fn a_watch_without_a_token_neither_lasts_nor_locks_others_out() {
+    for flags in ["--max-connections 1 --idle-timeout 1h", "--idle-timeout 1s"] {
+        let (_folder, server) = secured(flags);
+        let mut health = HealthClient::new(server.channel().await);
+        let mut watch = health.watch(HealthCheckRequest::default()).await.unwrap().into_inner();
+        watch.message().await.unwrap();
+        let builder = Client::builder(server.url()).token("sesame".to_owned()).retry_for(Default::default());
+        builder.build().unwrap().permute(packed(5, 1)).message().await.unwrap();
+        assert!(tokio::time::timeout(PATIENCE, watch.message()).await.unwrap().is_err());
+    }
 }
 
 #[test]

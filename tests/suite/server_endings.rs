@@ -7,8 +7,8 @@ use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::health_client::HealthClient;
 
-use crate::process::{Server, packed};
-use crate::support::{ENDLESS, PATIENCE, collect, eventually};
+use crate::process::{Server, packed, yates};
+use crate::support::{ENDLESS, PATIENCE, collect, eventually, text_of};
 
 /// Reads a stream until it fails, keeping nothing.
 async fn final_code<M>(stream: tonic::Streaming<M>) -> Code {
@@ -45,9 +45,14 @@ async fn a_shutdown_lets_streams_finish_within_the_grace_time() {
 
     server.process.signal("TERM");
     assert_eq!(watch.message().await.unwrap().unwrap().status(), ServingStatus::NotServing);
-    let overall = health.check(HealthCheckRequest::default()).await.unwrap();
-    assert_eq!(overall.get_ref().status(), ServingStatus::NotServing);
-    assert_eq!(server.stub().await.permute(packed(5, 1)).await.unwrap_err().code(), Code::Unavailable);
+    assert!(std::net::TcpStream::connect(&server.address).is_err());
+    let _successor = Server::spawn(yates(&format!("serve --listen {}", server.address)));
+    // After the GOAWAY, the channel's calls go to whoever has the port now.
+    eventually("the client has moved on", async || {
+        let answer = health.check(HealthCheckRequest::default()).await;
+        answer.is_ok_and(|answer| answer.get_ref().status() == ServingStatus::Serving)
+    })
+    .await;
     assert_eq!(collect(unfinished).await.unwrap().iter().map(|message| message.count).sum::<u32>(), 500_000);
     until_exit(&mut server).await;
 }
@@ -75,6 +80,10 @@ async fn each_request_is_logged_and_counted() {
         log.contains("method=Permute seed=1 rows=10000 time=") && log.contains("status=InvalidArgument"),
         "{log}"
     );
+    assert!(
+        log.contains(" peer=127.0.0.1:") && log.contains("size=52 first=0 stream=0 start=0 count=10000"),
+        "{log}"
+    );
     assert!(!log.contains("WARN"), "{log}");
 
     let address = log.split_once("metrics at http://").unwrap().1.split_once('/').unwrap().0;
@@ -90,4 +99,20 @@ async fn each_request_is_logged_and_counted() {
     ] {
         assert!(page.contains(line), "no {line} in {page}");
     }
+}
+
+#[tokio::test]
+async fn a_json_log_line_replays_its_call() {
+    let server = Server::start("--log-format json");
+    let mut request = yates::grpc::proto::DealRequest::default();
+    (request.game, request.players, request.stream) = ("holdem".into(), 3, 7);
+    let dealt = collect(server.stub().await.deal(request).await).await.unwrap().remove(0).deals.remove(0);
+    eventually("it is logged", async || server.log().contains("Deal")).await;
+    let lines: Vec<serde_json::Value> =
+        server.log().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let flags =
+        ["players", "seed", "stream", "start"].map(|name| format!("--{name} {}", lines[1][name])).join(" ");
+    let csv =
+        text_of(&mut yates(&format!("deal {} {flags} --format csv", lines[1]["game"].as_str().unwrap())));
+    assert!(csv.trim_end().ends_with(&dealt.hands[3].cards), "{csv}");
 }

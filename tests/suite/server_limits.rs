@@ -6,18 +6,18 @@ use tokio_stream::StreamExt;
 use tonic::transport::Endpoint;
 use tonic::{Code, Streaming};
 use yates::grpc::proto::shuffle_service_client::ShuffleServiceClient;
-use yates::grpc::proto::{Encoding, PermuteRequest, PermuteResponse};
+use yates::grpc::proto::{DealRequest, PermuteRequest, PermuteResponse};
 
 use crate::process::{Server, packed, yates};
 use crate::support::{ENDLESS, PATIENCE, assert_fails, collect, eventually, until_idle};
 
-async fn code_of(server: &Server, request: PermuteRequest) -> Code {
+pub async fn code_of(server: &Server, request: PermuteRequest) -> Code {
     let response = server.stub().await.max_decoding_message_size(usize::MAX).permute(request).await;
     collect(response).await.map_or_else(|status| status.code(), |_| Code::Ok)
 }
 
 /// Opens a stream on a connection of its own, with the smallest window, and reads nothing.
-async fn stall(server: &Server, request: PermuteRequest) -> Result<Streaming<PermuteResponse>, Code> {
+pub async fn stall(server: &Server, request: PermuteRequest) -> Result<Streaming<PermuteResponse>, Code> {
     let channel =
         Endpoint::from_shared(server.url()).unwrap().initial_stream_window_size(65_535).connect().await;
     let response = ShuffleServiceClient::new(channel.unwrap()).permute(request).await;
@@ -31,40 +31,10 @@ async fn until_closed(mut socket: TcpStream) {
         .ok();
 }
 
-#[cfg(target_os = "linux")]
-#[tokio::test]
-async fn two_hundred_stalled_readers_cost_bounded_memory_and_leave_nothing_behind() {
-    for (size, encoding) in [(52, Encoding::Packed), (52, Encoding::Readable), (1_048_560, Encoding::Packed)]
-    {
-        let server = Server::start("--threads 2 --max-streams 201");
-        let mut request = packed(size, ENDLESS);
-        request.set_encoding(encoding);
-        let mut readers = Vec::new();
-        for _ in 0..200 {
-            readers.push(stall(&server, request.clone()).await);
-        }
-        let admitted = readers.iter().flatten().count();
-        assert!(admitted == 200 || size > 52 && admitted >= 10, "{admitted} admitted");
-        assert!(readers.iter().all(|reader| matches!(reader, Ok(_) | Err(Code::ResourceExhausted))));
-        until_idle(&server).await;
-        assert_eq!(code_of(&server, packed(52, 100_000)).await, Code::Ok);
-        println!("{admitted} stalled readers of size {size}, {encoding:?}: {:.0} MiB", server.peak_mib());
-        assert!(server.peak_mib() < 512.0);
-
-        drop(readers);
-        eventually("the slots are free", async || {
-            server.log().matches("status=Cancelled").count() == admitted
-        })
-        .await;
-        until_idle(&server).await;
-        assert!(stall(&server, request).await.is_ok());
-    }
-}
-
 #[tokio::test]
 async fn a_stalled_reader_holds_its_slot_only_until_the_timeout() {
-    // The second request's one message fits the server's buffers, but never leaves them.
-    for count in [ENDLESS, 4000] {
+    // The second request is just too long for the client's window.
+    for count in [ENDLESS, 1400] {
         let mut command = yates("serve --listen 127.0.0.1:0 --stall-timeout 2s");
         command.env("YATES_MAX_STREAMS", "1");
         let server = Server::spawn(command);
@@ -133,7 +103,7 @@ async fn running_out_of_file_descriptors_does_not_spin() {
 
 #[tokio::test]
 async fn the_operator_sets_the_rows_and_the_message_size() {
-    let server = Server::start("--max-rows 1e3 --max-message-size 16MiB --long-row-memory 20MiB");
+    let server = Server::start("--max-rows 1e3 --max-message-size 16MiB --long-row-memory 10MiB");
     assert_eq!(code_of(&server, packed(5, 1000)).await, Code::Ok);
     assert_eq!(code_of(&server, packed(5, 1001)).await, Code::InvalidArgument);
     assert_eq!(code_of(&server, packed(2_000_000, 1)).await, Code::Ok);
@@ -141,11 +111,50 @@ async fn the_operator_sets_the_rows_and_the_message_size() {
     assert_eq!(code_of(&server, packed(5_000_000, 1)).await, Code::InvalidArgument);
 }
 
+#[tokio::test]
+async fn a_search_is_limited_by_the_rows_it_sends_and_the_deals_it_tries() {
+    let server = Server::start("--max-rows 1000 --max-tries 1e6");
+    for (points, count, end, rows, refusal) in [
+        (27, None, Some(100_000), 6, None),
+        (10, None, Some(100_000), 1000, Some("sends at most 1000 rows")),
+        (
+            37,
+            Some(1),
+            Some(1 << 63),
+            0,
+            Some("tries at most 1000000 deals for a request, so the search stopped at index 1000000"),
+        ),
+        (27, Some(7), Some(1 << 63), 7, None),
+        (27, None, Some(1_000_001), 0, Some("tries at most 1000000 for")),
+        (10, Some(1001), None, 0, Some("count is 1001")),
+    ] {
+        let mut request = DealRequest::default();
+        (request.game, request.seed, request.count, request.end) = ("bridge".into(), Some(1), count, end);
+        request.condition = format!("hcp(north) >= {points}");
+        let (mut messages, mut received) =
+            (yates::grpc::Client::builder(server.url()).build().unwrap().deal(request), 0);
+        let ending = loop {
+            match messages.message().await {
+                Ok(Some(message)) => received += message.count,
+                ending => break ending.err(),
+            }
+        };
+        assert_eq!((received, ending.is_some()), (rows, refusal.is_some()), "{points} {ending:?}");
+        if let Some((status, refusal)) = ending.zip(refusal) {
+            assert!(status.code() == Code::InvalidArgument && status.message().contains(refusal), "{status}");
+        }
+    }
+}
+
 #[test]
 fn bad_flags_are_named() {
     for (flags, message) in [
         ("--listen nowhere", "listen is \"nowhere\""),
-        ("--max-streams 0", "'0' for '--max-streams"),
+        ("--max-streams 0", "max-streams is 0"),
+        (
+            "--max-memory 1MiB --long-row-memory 2MiB",
+            "long-row-memory is 2.0 MiB, but max-memory is only 1.0 MiB",
+        ),
         ("--max-message-size 1KiB", "max-message-size is 1.0 KiB"),
         ("--stall-timeout 0", "stall-timeout is 0"),
         ("--grace soon", "'soon' for '--grace"),

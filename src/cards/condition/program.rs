@@ -85,6 +85,11 @@ impl Program {
         program
     }
 
+    pub fn bytes(&self) -> usize {
+        let shapes = self.steps.iter().filter(|(_, step)| matches!(step, Step::Shape(..))).count();
+        self.steps.capacity() * size_of::<(usize, Step)>() + shapes * LENGTHS.pow(3)
+    }
+
     pub fn steps(&self) -> usize {
         self.steps.len()
     }

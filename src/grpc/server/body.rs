@@ -2,21 +2,21 @@
 
 use std::convert::Infallible;
 use std::pin::Pin;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use hyper::HeaderMap;
 use hyper::body::{Body, Bytes, Frame};
-use tokio::sync::mpsc;
+use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep_until};
 use tonic::Status;
 
 use super::call::Call;
+use crate::run::Share;
+use crate::workspace::lock;
 
-/// A response may leave this much in the connection's buffer after its call has ended. Waiting for
-/// less to be written would only cost a small request a second write.
-const UNTRACKED_BYTES: usize = 4096;
+/// Frames up to this size aren't waited for, which would only cost a small response a second write.
+pub(super) const UNTRACKED_BYTES: usize = 4096;
 
 tokio::task_local! {
     static PATIENCE: Patience;
@@ -33,9 +33,9 @@ impl Patience {
         let patience = Self(Arc::new(Mutex::new(Some(Instant::now()))));
         let runs_out = async {
             loop {
-                let since = patience.since().unwrap_or_else(Instant::now);
+                let since = lock(&patience.0).unwrap_or_else(Instant::now);
                 sleep_until(since + stall).await;
-                if *patience.since() == Some(since) {
+                if *lock(&patience.0) == Some(since) {
                     return;
                 }
             }
@@ -47,25 +47,27 @@ impl Patience {
         }
     }
 
-    fn since(&self) -> MutexGuard<'_, Option<Instant>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Stops the clock until the stream's next frame. It must be called inside `supervise`.
+    pub fn servers_turn() {
+        PATIENCE.with(|patience| *lock(&patience.0) = None);
     }
 }
 
-/// Keeps its call open until the data has been written, so that the limits cover every buffer.
+/// Hands the connection one large frame at a time, and keeps its call open until the last is written.
+/// So the limits cover every buffer, and a stream goes only as fast as its client reads.
 pub(super) struct WatchedBody {
     inner: tonic::body::Body,
     call: Option<Arc<Call>>,
     patience: Patience,
-    /// Each large frame holds a clone, so the channel closes when the last of them is dropped.
-    tracker: Option<mpsc::Sender<Infallible>>,
-    written: mpsc::Receiver<Infallible>,
-    trailers: Option<HeaderMap>,
+    /// Closes when the connection drops the last large frame.
+    written: Option<oneshot::Receiver<Infallible>>,
 }
 
+/// The fields are dropped in this order, so the bytes are free by the time that anyone hears of it.
 struct Tracked {
     bytes: Bytes,
-    _tracker: Option<mpsc::Sender<Infallible>>,
+    _memory: Option<[Arc<Share>; 2]>,
+    _written: oneshot::Sender<Infallible>,
 }
 
 impl AsRef<[u8]> for Tracked {
@@ -77,8 +79,20 @@ impl AsRef<[u8]> for Tracked {
 impl WatchedBody {
     /// Must be called inside [`Patience::supervise`].
     pub fn new(inner: tonic::body::Body, call: Option<Arc<Call>>) -> Self {
-        let (tracker, written) = mpsc::channel(1);
-        Self { inner, call, patience: PATIENCE.get(), tracker: Some(tracker), written, trailers: None }
+        Self { inner, call, patience: PATIENCE.get(), written: None }
+    }
+
+    fn watch(&mut self, bytes: Bytes) -> Bytes {
+        if bytes.len() <= UNTRACKED_BYTES {
+            return bytes;
+        }
+        let (sender, receiver) = oneshot::channel();
+        self.written = Some(receiver);
+        Bytes::from_owner(Tracked {
+            bytes,
+            _memory: self.call.as_ref().map(|call| call.memory.clone()),
+            _written: sender,
+        })
     }
 }
 
@@ -90,29 +104,22 @@ impl Body for WatchedBody {
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
-        if self.trailers.is_none() {
-            let polled = Pin::new(&mut self.inner).poll_frame(context);
-            *self.patience.since() = polled.is_ready().then(Instant::now);
-            let Some(frame) = ready!(polled).transpose()? else { return Poll::Ready(None) };
-            match frame.into_data() {
-                Ok(bytes) => {
-                    let tracker = self.tracker.clone().filter(|_| bytes.len() > UNTRACKED_BYTES);
-                    return Poll::Ready(Some(Ok(Frame::data(Bytes::from_owner(Tracked {
-                        bytes,
-                        _tracker: tracker,
-                    })))));
-                }
-                Err(frame) => (self.trailers, self.tracker) = (frame.into_trailers().ok(), None),
-            }
+        if let Some(written) = &mut self.written {
+            ready!(Pin::new(written).poll(context)).ok();
+            self.written = None;
         }
-        ready!(self.written.poll_recv(context));
-        if let (Some(call), Some(trailers)) = (self.call.take(), &self.trailers) {
+        let polled = Pin::new(&mut self.inner).poll_frame(context);
+        *lock(&self.patience.0) = polled.is_ready().then(Instant::now);
+        let Some(frame) = ready!(polled).transpose()? else { return Poll::Ready(None) };
+        if let Some(trailers) = frame.trailers_ref()
+            && let Some(call) = self.call.take()
+        {
             call.note_status(trailers);
         }
-        Poll::Ready(self.trailers.take().map(|trailers| Ok(Frame::trailers(trailers))))
+        Poll::Ready(Some(Ok(frame.map_data(|bytes| self.watch(bytes)))))
     }
 
     fn is_end_stream(&self) -> bool {
-        self.trailers.is_none() && self.inner.is_end_stream()
+        self.inner.is_end_stream()
     }
 }

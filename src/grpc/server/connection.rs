@@ -1,8 +1,9 @@
-//! Accepting connections, and ending those whose peer has gone quiet.
+//! Accepting connections, and ending those whose peer has gone quiet or has no business here.
 
+use std::collections::BTreeMap;
 use std::convert::Infallible;
-use std::path::Path;
-use std::sync::Arc;
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use hyper::server::conn::http2;
@@ -10,103 +11,176 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
+use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
-use tokio_rustls::rustls::pki_types::pem::PemObject;
-use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use tokio_rustls::{TlsAcceptor, rustls};
-use tokio_util::task::TaskTracker;
+use tokio_util::sync::CancellationToken;
 use tonic::service::Routes;
 
-use super::body::Patience;
-use super::{FAREWELL, State, gate};
-use crate::Error;
+use super::body::{Patience, UNTRACKED_BYTES};
+use super::{FAREWELL, State, gate, health};
+use crate::workspace::lock;
 
 /// Without a pause, running out of file descriptors would spin the accept loop.
-const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(250);
+pub(super) const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(250);
 
-pub(crate) fn tls_acceptor(certificate: &Path, key: &Path) -> Result<TlsAcceptor, Error> {
-    let unusable = |field, path: &Path, error: &dyn std::error::Error| {
-        Error::invalid(field, format!("cannot use {field} {}: {error}", path.display()))
-    };
-    let chain = CertificateDer::pem_file_iter(certificate).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-    let chain = chain.map_err(|error| unusable("tls-cert", certificate, &error))?;
-    let key = PrivateKeyDer::from_pem_file(key).map_err(|error| unusable("tls-key", key, &error))?;
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds in seconds")]
-    let provider = rustls::crypto::ring::default_provider();
-    let mut config = rustls::ServerConfig::builder_with_provider(provider.into())
-        .with_safe_default_protocol_versions()
-        .expect("ring supports the default versions")
-        .with_no_client_auth()
-        .with_single_cert(chain, key)
-        .map_err(|error| unusable("tls-cert", certificate, &error))?;
-    config.alpn_protocols = vec![b"h2".to_vec()];
-    Ok(Arc::new(config).into())
+/// The request bytes that a connection may send ahead of their admission.
+const RECEIVE_WINDOW: u32 = 256 << 10;
+
+/// The calls that a client may open and cancel in one breath, beyond its open streams, before that counts
+/// as an attack on the connection.
+const SPARE_RESETS: usize = 1024;
+
+/// The connections that have yet to show a token, oldest first, and how to close each.
+type Strangers = Arc<Mutex<BTreeMap<u64, CancellationToken>>>;
+
+/// The tasks of one listener's connections. Dropping it ends them all.
+pub(super) struct Connections {
+    state: Arc<State>,
+    tasks: JoinSet<()>,
+    strangers: Strangers,
 }
 
-/// Accepts until the server is ending, and then waits for the connections to close.
-pub(super) async fn accept(listener: TcpListener, routes: Routes, state: Arc<State>) {
-    let connections = TaskTracker::new();
-    while let Some(accepted) = state.ending.run_until_cancelled(listener.accept()).await {
-        match accepted {
-            Ok((_, peer)) if connections.len() >= state.limits.connections as usize => {
-                tracing::warn!(%peer, "refused a connection: max-connections is {}", state.limits.connections);
+/// What the requests of one connection share.
+pub(super) struct Peer {
+    pub state: Arc<State>,
+    pub address: SocketAddr,
+    pub other_services: Routes,
+    number: u64,
+    strangers: Strangers,
+    /// Cancelled to close the connection, and when it has closed. That ends its streams' tasks.
+    closed: CancellationToken,
+}
+
+impl Connections {
+    pub fn new(state: Arc<State>) -> Self {
+        Self { state, tasks: JoinSet::new(), strangers: Strangers::default() }
+    }
+
+    /// Never returns. Dropping the future closes the port.
+    pub async fn accept(&mut self, listener: TcpListener) {
+        let other_services = health::other_services(&self.state);
+        for number in 0.. {
+            let (socket, address) = match listener.accept().await {
+                Ok(accepted) => accepted,
+                Err(error) => {
+                    tracing::warn!("cannot accept a connection: {error}");
+                    sleep(PAUSE_AFTER_ERROR).await;
+                    continue;
+                }
+            };
+            if !self.make_room().await {
+                let limit = self.state.config.max_connections;
+                tracing::warn!(peer = %address, "refused a connection: max-connections is {limit}");
+                continue;
             }
-            Ok((socket, _)) => drop(connections.spawn(secure(socket, routes.clone(), Arc::clone(&state)))),
-            Err(error) => {
-                tracing::warn!("cannot accept a connection: {error}");
-                sleep(PAUSE_AFTER_ERROR).await;
+            let (state, strangers) = (Arc::clone(&self.state), Arc::clone(&self.strangers));
+            let closed = CancellationToken::new();
+            if state.access().needs_token() {
+                lock(&strangers).insert(number, closed.clone());
             }
+            let peer =
+                Peer { state, address, other_services: other_services.clone(), number, strangers, closed };
+            self.tasks.spawn(Arc::new(peer).run(socket));
         }
     }
-    drop(listener);
-    connections.close();
-    connections.wait().await;
-}
 
-async fn secure(socket: TcpStream, routes: Routes, state: Arc<State>) {
-    // Nagle's algorithm would hold a small response back for 40 ms.
-    socket.set_nodelay(true).ok();
-    let Some(tls) = &state.tls else { return serve(socket, routes, state).await };
-    match timeout(state.limits.idle, tls.accept(socket)).await {
-        Ok(Ok(stream)) => serve(stream, routes, state).await,
-        Ok(Err(error)) => tracing::debug!("a TLS handshake failed: {error}"),
-        Err(_) => tracing::debug!("a TLS handshake timed out"),
+    /// At the limit, a connection without a token gives way, so that such peers can't lock others out.
+    async fn make_room(&mut self) -> bool {
+        while self.tasks.try_join_next().is_some() {}
+        if self.tasks.len() < self.state.config.max_connections as usize {
+            return true;
+        }
+        let Some((_, oldest)) = lock(&self.strangers).pop_first() else { return false };
+        oldest.cancel();
+        self.tasks.join_next().await;
+        true
+    }
+
+    pub async fn closed(&mut self) {
+        while self.tasks.join_next().await.is_some() {}
     }
 }
 
-async fn serve(io: impl AsyncRead + AsyncWrite + Unpin, routes: Routes, state: Arc<State>) {
-    let (open_streams, changes) = watch::channel(0);
-    let service = hyper::service::service_fn(|request| {
-        let response = gate::handle(request, routes.clone(), Arc::clone(&state));
-        async { Ok::<_, Infallible>(response.await) }
-    });
-    let connection = http2::Builder::new(StreamSpawner { open_streams, stall: state.limits.stall })
-        .timer(TokioTimer::new())
-        .auto_date_header(false)
-        .max_concurrent_streams(state.limits.streams_per_connection)
-        // A peer that answers no ping is no different from one that reads nothing.
-        .keep_alive_interval(state.limits.stall)
-        .keep_alive_timeout(state.limits.stall)
-        .serve_connection(TokioIo::new(io), service);
-    tokio::pin!(connection);
-    tokio::select! {
-        _ = &mut connection => return,
-        () = idle_for(state.limits.idle, changes.clone()) => {}
-        () = state.ending.cancelled() => {}
+impl Peer {
+    /// Notes that the peer has shown a token.
+    pub fn trust(&self) {
+        lock(&self.strangers).remove(&self.number);
     }
-    // A request that crossed the GOAWAY is still served. A peer that ignores it is dropped.
-    connection.as_mut().graceful_shutdown();
-    tokio::select! {
-        _ = connection => {}
-        () = idle_for(FAREWELL, changes) => {}
-    }
-}
 
-/// Returns once no stream has been open for `time`.
-async fn idle_for(time: Duration, mut open_streams: watch::Receiver<usize>) {
-    while open_streams.wait_for(|&open| open == 0).await.is_ok()
-        && timeout(time, open_streams.changed()).await.is_ok()
-    {}
+    async fn run(self: Arc<Self>, socket: TcpStream) {
+        let _leave = scopeguard::guard((), |()| {
+            self.closed.cancel();
+            lock(&self.strangers).remove(&self.number);
+        });
+        self.closed.run_until_cancelled(self.secure(socket)).await;
+    }
+
+    async fn secure(self: &Arc<Self>, socket: TcpStream) {
+        // Nagle's algorithm would hold a small response back for 40 ms.
+        socket.set_nodelay(true).ok();
+        let Some(tls) = self.state.access().tls.clone() else { return self.serve(socket).await };
+        // Boxed, so that plain connections don't carry the room for TLS.
+        let secured = async {
+            match timeout(self.state.config.idle_timeout, tls.accept(socket)).await {
+                Ok(Ok(stream)) => self.serve(stream).await,
+                Ok(Err(error)) => tracing::debug!("a TLS handshake failed: {error}"),
+                Err(_) => tracing::debug!("a TLS handshake timed out"),
+            }
+        };
+        Box::pin(secured).await;
+    }
+
+    async fn serve(self: &Arc<Self>, io: impl AsyncRead + AsyncWrite + Unpin) {
+        let (config, (open_streams, changes)) = (&self.state.config, watch::channel(0));
+        let service = hyper::service::service_fn(|request| {
+            let response = gate::handle(request, Arc::clone(self));
+            async { Ok::<_, Infallible>(response.await) }
+        });
+        let spawner =
+            StreamSpawner { open_streams, stall: config.stall_timeout, closed: self.closed.clone() };
+        let connection = http2::Builder::new(spawner)
+            .timer(TokioTimer::new())
+            .auto_date_header(false)
+            .max_concurrent_streams(config.max_streams_per_connection)
+            .max_pending_accept_reset_streams(config.max_streams_per_connection as usize + SPARE_RESETS)
+            .initial_stream_window_size(RECEIVE_WINDOW)
+            .initial_connection_window_size(RECEIVE_WINDOW)
+            // Larger frames are waited for one by one, so this bounds only how many small ones pile up.
+            .max_send_buf_size(2 * UNTRACKED_BYTES)
+            // A peer that answers no ping is no different from one that reads nothing.
+            .keep_alive_interval(config.stall_timeout)
+            .keep_alive_timeout(config.stall_timeout)
+            .serve_connection(TokioIo::new(io), service);
+        tokio::pin!(connection);
+        tokio::select! {
+            _ = &mut connection => return,
+            () = self.unused_for(config.idle_timeout, changes.clone()) => {}
+            () = self.state.draining.cancelled() => {}
+        }
+        // Open streams go on, as does a request that crossed the GOAWAY. A peer that ignores it is dropped.
+        connection.as_mut().graceful_shutdown();
+        tokio::select! {
+            _ = connection => {}
+            () = self.unused_for(FAREWELL, changes) => {}
+        }
+    }
+
+    /// Returns once no stream has been open for `time`. Those of a peer without a token don't count.
+    async fn unused_for(&self, time: Duration, mut open_streams: watch::Receiver<usize>) {
+        let idle = async {
+            while open_streams.wait_for(|&open| open == 0).await.is_ok()
+                && timeout(time, open_streams.changed()).await.is_ok()
+            {}
+        };
+        let still_a_stranger = async {
+            sleep(time).await;
+            lock(&self.strangers).contains_key(&self.number)
+        };
+        tokio::select! {
+            () = idle => {}
+            true = still_a_stranger => {}
+        }
+    }
 }
 
 /// Runs each HTTP/2 stream under a stall timer. Dropping a stream's task resets the stream and frees
@@ -115,15 +189,18 @@ async fn idle_for(time: Duration, mut open_streams: watch::Receiver<usize>) {
 struct StreamSpawner {
     open_streams: watch::Sender<usize>,
     stall: Duration,
+    closed: CancellationToken,
 }
 
 impl<F: Future<Output = ()> + Send + 'static> hyper::rt::Executor<F> for StreamSpawner {
     fn execute(&self, stream: F) {
-        let Self { open_streams, stall } = self.clone();
+        let Self { open_streams, stall, closed } = self.clone();
         open_streams.send_modify(|open| *open += 1);
+        // Boxed, since each future around it would otherwise have room for a copy.
+        let stream = Box::pin(stream);
         tokio::spawn(async move {
             let _closed = scopeguard::guard((), |()| open_streams.send_modify(|open| *open -= 1));
-            Patience::supervise(stall, stream).await;
+            closed.run_until_cancelled(Patience::supervise(stall, stream)).await;
         });
     }
 }

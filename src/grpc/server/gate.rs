@@ -1,53 +1,59 @@
-//! What every request passes before its body is read: the token, and room for another stream.
+//! What every request passes before its body is read: its type, its token, and room for another stream.
 
 use std::sync::Arc;
 
 use hyper::body::Incoming;
-use hyper::header::AUTHORIZATION;
-use hyper::{HeaderMap, Request, Response};
-use subtle::ConstantTimeEq;
+use hyper::header::{CONTENT_TYPE, HeaderValue};
+use hyper::{Request, Response, StatusCode};
 use tonic::Status;
+use tonic::body::Body;
 use tonic::codegen::Service;
-use tonic::service::Routes;
 
 use super::body::WatchedBody;
 use super::call::Call;
-use super::{SERVICE_NAME, State};
+use super::connection::Peer;
+use super::method::SERVICE_NAME;
+use super::{health, request, response};
 
-pub(super) async fn handle(
-    mut request: Request<Incoming>,
-    mut routes: Routes,
-    state: Arc<State>,
-) -> Response<WatchedBody> {
-    let (service, method) = request.uri().path().trim_start_matches('/').split_once('/').unwrap_or_default();
-    let method = ["Permute", "Deal"].into_iter().find(|&known| service == SERVICE_NAME && known == method);
-    let call = method.map(|method| Arc::new(Call::begin(Arc::clone(&state), method)));
-    // Load balancers check health without credentials.
-    let token = state.token.as_deref().filter(|_| service != "grpc.health.v1.Health");
-    let admitted = token
-        .map_or(Ok(()), |token| authenticate(request.headers(), token))
-        .and_then(|()| call.as_ref().map_or(Ok(()), |call| call.take_slot()));
-    let response = match admitted {
-        Ok(()) => {
-            if let Some(call) = &call {
-                request.extensions_mut().insert(Arc::clone(call));
-            }
-            let Ok(response) = routes.call(request).await;
+const GRPC: &str = "application/grpc";
+
+pub(super) async fn handle(request: Request<Incoming>, peer: Arc<Peer>) -> Response<WatchedBody> {
+    let content_type = request.headers().get(CONTENT_TYPE).map_or(&[][..], HeaderValue::as_bytes);
+    if !matches!(content_type.strip_prefix(GRPC.as_bytes()), Some([] | [b'+' | b';', ..])) {
+        // Any other client would take gRPC's status 200 for success.
+        let mut response = Response::new(WatchedBody::new(Body::empty(), None));
+        *response.status_mut() = StatusCode::UNSUPPORTED_MEDIA_TYPE;
+        return response;
+    }
+    let state = &peer.state;
+    let (service, name) = request.uri().path().trim_start_matches('/').split_once('/').unwrap_or_default();
+    let method = state.methods.iter().find(|method| service == SERVICE_NAME && method.name == name);
+    let call = method
+        .map(|method| Arc::new(Call::begin(Arc::clone(state), method, peer.address, request.headers())));
+    let identity = state.access().authenticate(request.headers());
+    if identity.is_ok() {
+        peer.trust();
+    }
+    let mut response = match (identity, &call) {
+        // Load balancers check health without credentials.
+        (Err(status), _) if service != health::SERVICE_NAME => status.into_http(),
+        (_, Some(call)) => answer(request, call).await.unwrap_or_else(Status::into_http),
+        (_, None) => {
+            let Ok(response) = peer.other_services.clone().call(request).await;
             response
         }
-        Err(status) => status.into_http(),
     };
     if let Some(call) = &call {
+        response.headers_mut().insert("grpc-accept-encoding", HeaderValue::from_static("identity,gzip"));
         call.note_status(response.headers());
     }
     response.map(|body| WatchedBody::new(body, call))
 }
 
-fn authenticate(headers: &HeaderMap, token: &str) -> Result<(), Status> {
-    let header = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-    let Some((_, given)) = header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) else {
-        return Err(Status::unauthenticated("this server needs the header \"authorization: Bearer TOKEN\""));
-    };
-    let matches = bool::from(given.as_bytes().ct_eq(token.as_bytes()));
-    if matches { Ok(()) } else { Err(Status::unauthenticated("the bearer token is wrong")) }
+async fn answer(request: Request<Incoming>, call: &Arc<Call>) -> Result<Response<Body>, Status> {
+    call.take_slot()?;
+    let replies = call.unless_over(request::start(request, call)).await??;
+    let mut response = Response::new(response::body_of(replies, Arc::clone(call)));
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(GRPC));
+    Ok(response)
 }

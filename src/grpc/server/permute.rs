@@ -1,89 +1,89 @@
-//! `Permute`: from a request to its messages.
+//! `Permute`: from a request to its replies.
 
-use std::ops::Range;
+use std::io::{self, Write};
+use std::sync::Arc;
 
-use super::Limits;
-use super::job::{ENVELOPE_BYTES, Job, Plan, is_packed, packed_rows, requested};
+use hyper::body::Bytes;
+use prost::Message;
+use tonic::Status;
+
+use super::call::{Call, Terms};
+use super::method::{Replies, decode};
+use super::rows::{ENVELOPE_BYTES, is_packed, replies};
 use crate::error::require;
 use crate::grpc::proto::{Permutation, PermuteRequest, PermuteResponse};
-use crate::rows::Source;
+use crate::job::Job;
+use crate::rows::{Batch, Encoder, Source, unpack, with_width};
 use crate::{Error, Permutations};
 
-/// What a readable row takes in memory beside its values: a `Vec` and its allocation.
-const READABLE_ROW_OVERHEAD: usize = 48;
+/// The keys and lengths around a readable row's values.
+const ROW_ENVELOPE_BYTES: usize = 12;
 
-/// A slot, a bound, a position and a share of a group.
-const STRATA_BYTES_PER_POSITION: usize = 32;
+pub(super) fn start(bytes: Bytes, call: &Call) -> Result<Box<dyn Replies>, Status> {
+    let request: PermuteRequest = decode(bytes)?;
+    let packed = is_packed(request.encoding)?;
+    let (spec, span) = request.into_spec()?;
+    call.note_terms(Terms {
+        size: Some(spec.size),
+        take: spec.take,
+        first: Some(spec.first),
+        ..Terms::of(&spec.chance, span)
+    });
+    call.reserve(spec.table_bytes())?;
+    let job = Job::permute(&spec, span)?;
+    let origin = call.note_origin(job.source.origin());
 
-/// A validated `Permute` request.
-pub(super) struct PermuteJob {
-    permutations: Permutations,
-    packed: bool,
+    let row_bytes = if packed { job.source.packed_row_bytes() } else { longest_varints(&job.source) };
+    let extra_bytes = ENVELOPE_BYTES + job.warnings.iter().map(String::len).sum::<usize>();
+    let field = if spec.take.is_some() { "take" } else { "size" };
+    require_fit(field, job.source.row_len(), row_bytes, extra_bytes, call.state.config.max_message_size)?;
+
+    let readable = (!packed).then(|| Arc::new(Readable(job.source.clone())) as Arc<dyn Encoder>);
+    let describe = move |batch: &Batch, warnings| {
+        let (start, count) = (Some(batch.covered.start), batch.len() as u32);
+        PermuteResponse { seed: Some(origin.seed), start, count, warnings, ..Default::default() }
+            .encode_to_vec()
+    };
+    replies(job, readable, describe, call)
 }
 
-impl Job for PermuteJob {
-    type Request = PermuteRequest;
-    type Message = PermuteResponse;
+fn require_fit(
+    field: &'static str,
+    row_len: usize,
+    row_bytes: usize,
+    extra: usize,
+    limit: usize,
+) -> Result<(), Error> {
+    require!(
+        row_bytes + extra <= limit,
+        field,
+        "{field} is {row_len}, so a row can need {row_bytes} bytes, but a message holds at most {limit}: \
+         keep fewer values with take"
+    );
+    Ok(())
+}
 
-    fn new(request: PermuteRequest, limits: &Limits) -> Result<(Self, Plan), Error> {
-        let max_message_bytes = limits.message_bytes;
-        let PermuteRequest { size, seed, stream, start, count, take, first, .. } = request;
-        let packed = is_packed(request.encoding, request.algorithm)?;
-        let indexes = requested(start, count.unwrap_or(1), seed, limits)?;
-        let builder = Permutations::builder(size).seed(seed).stream(stream).take(take).first(first);
-        let table_bytes = STRATA_BYTES_PER_POSITION * request.strata.len();
-        let permutations =
-            if request.strata.is_empty() { builder } else { builder.strata(request.strata) }.build()?;
-        let wire_bytes =
-            if packed { permutations.packed_row_bytes() } else { longest_varints(&permutations) };
-        let field = if take.is_some() { "take" } else { "size" };
-        let warnings = permutations.warnings().to_vec();
-        require!(
-            wire_bytes + ENVELOPE_BYTES + warnings.iter().map(String::len).sum::<usize>()
-                <= max_message_bytes,
-            field,
-            "{field} is {}, so a row can need {wire_bytes} bytes, but a message holds at most \
-             {max_message_bytes}: keep fewer values with take",
-            permutations.row_len()
-        );
-        let row_bytes = if packed {
-            wire_bytes
-        } else {
-            wire_bytes.max(4 * permutations.row_len()) + READABLE_ROW_OVERHEAD
-        };
-        let plan = Plan {
-            seed: permutations.seed(),
-            warnings,
-            indexes,
-            chunk_rows: permutations.chunk_rows(row_bytes),
-            row_bytes,
-            table_bytes,
-        };
-        Ok((Self { permutations, packed }, plan))
-    }
+struct Readable(Permutations);
 
-    fn warnings(message: &mut PermuteResponse) -> &mut Vec<String> {
-        &mut message.warnings
-    }
-
-    fn rows(message: &PermuteResponse) -> u32 {
-        message.count
-    }
-
-    fn message(&self, indexes: Range<u64>) -> Result<PermuteResponse, Error> {
-        let mut message = PermuteResponse {
-            seed: Some(self.permutations.seed()),
-            start: Some(indexes.start),
-            count: (indexes.end - indexes.start) as u32,
-            ..Default::default()
-        };
-        if self.packed {
-            message.packed = Some(packed_rows(&self.permutations, self.permutations.chunk(indexes)?.packed));
-        } else {
-            message.permutations =
-                self.permutations.rows(indexes).map(|values| Permutation { values }).collect();
+impl Encoder for Readable {
+    fn encode(&self, batch: &Batch, _rows_before: u64, out: &mut dyn Write) -> io::Result<()> {
+        // Messages that are joined read as one, with all their rows.
+        let mut message =
+            PermuteResponse { permutations: vec![Permutation::default()], ..Default::default() };
+        let mut bytes = Vec::new();
+        for (_, row) in batch.rows(self.0.packed_row_bytes()) {
+            let values = &mut message.permutations[0].values;
+            values.clear();
+            with_width!(self.0.packed_width(), N => values.extend(row.as_chunks::<N>().0.iter().copied().map(unpack)));
+            bytes.clear();
+            message.encode(&mut bytes)?;
+            out.write_all(&bytes)?;
         }
-        Ok(message)
+        Ok(())
+    }
+
+    fn row_bytes(&self) -> Option<usize> {
+        Some(longest_varints(&self.0) + ROW_ENVELOPE_BYTES)
     }
 }
 
@@ -92,5 +92,6 @@ fn longest_varints(permutations: &Permutations) -> usize {
     let values = u64::from(permutations.max_value()) + 1;
     let take = permutations.row_len() as u64;
     // A value takes one byte, and one more for each power of 128 that it reaches.
-    (take + (1..5).map(|power| values.saturating_sub(1 << (7 * power)).min(take)).sum::<u64>()) as usize
+    let reaching = |power: u32| values.saturating_sub(128u64.pow(power)).min(take);
+    (take + (1..5).map(reaching).sum::<u64>()) as usize
 }

@@ -1,60 +1,59 @@
-//! The real server with a job that panics, which no request can provoke.
+//! The real server with a stage that panics, which no request can provoke.
 
 use std::ops::Range;
 
+use hyper::body::Bytes;
 use tokio_stream::StreamExt;
+use tonic::Status;
 
-use super::job::Plan;
+use super::call::Call;
+use super::method::{Replies, decode};
 use super::*;
-use crate::Error;
 use crate::grpc::proto::shuffle_service_client::ShuffleServiceClient;
+use crate::grpc::proto::{PermuteRequest, PermuteResponse};
+use crate::job::Job;
+use crate::rows::{Batch, Chunk, Quota, RowStage};
+use crate::run::{Cost, Stage};
+use crate::workspace::Workspace;
 
 const CURSED_SEED: u64 = 13;
 
-struct Panicking(PermuteJob);
+struct Panicking(Arc<RowStage>);
 
-impl Job for Panicking {
-    type Request = PermuteRequest;
-    type Message = PermuteResponse;
+impl Stage for Panicking {
+    type Chunk = Chunk;
+    type Progress = Quota;
 
-    fn new(request: PermuteRequest, limits: &Limits) -> Result<(Self, Plan), Error> {
-        PermuteJob::new(request, limits).map(|(job, plan)| (Self(job), plan))
+    fn cost(&self) -> Cost {
+        self.0.cost()
     }
 
-    fn message(&self, indexes: Range<u64>) -> Result<PermuteResponse, Error> {
-        let message = self.0.message(indexes)?;
-        assert!(message.seed() != CURSED_SEED || message.start() == 0);
-        Ok(message)
+    fn map(&self, indexes: Range<u64>, chunk: &mut Chunk, workspace: Workspace) -> Result<(), Error> {
+        assert_eq!(indexes.start, 0);
+        self.0.map(indexes, chunk, workspace)
     }
+}
 
-    fn warnings(message: &mut PermuteResponse) -> &mut Vec<String> {
-        &mut message.warnings
+fn start(bytes: Bytes, call: &Call) -> Result<Box<dyn Replies>, Status> {
+    let (spec, span) = decode::<PermuteRequest>(bytes)?.into_spec()?;
+    let mut job = Job::permute(&spec, span)?;
+    if spec.chance.seed == Some(CURSED_SEED) {
+        job.stage = Arc::new(Panicking(job.stage));
     }
-
-    fn rows(message: &PermuteResponse) -> u32 {
-        message.count
-    }
+    let count = |batch: &Batch, _| {
+        prost::Message::encode_to_vec(&PermuteResponse { count: batch.len() as u32, ..Default::default() })
+    };
+    rows::replies(job, None, count, call)
 }
 
 #[tokio::test]
 async fn a_panic_fails_its_own_stream_and_no_other() {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
-    let long = Duration::from_secs(60);
-    let limits = Limits {
-        streams: 2,
-        connections: 1,
-        streams_per_connection: 2,
-        message_bytes: 4 << 20,
-        long_row_bytes: 0,
-        rows: None,
-        stall: long,
-        idle: long,
-        grace: long,
-    };
-    let workers = Workers::new(Some(1)).unwrap();
-    let server = Server { listener, metrics_listener: None, workers, limits, tls: None, token: None };
-    tokio::spawn(server.run_with::<Panicking>(std::future::pending));
+    let config = Config { threads: Some(1), ..Default::default() };
+    let server =
+        Server::with_methods(config, &[Method { name: "Permute", is_quick: |_| true, start }]).unwrap();
+    tokio::spawn(async move { server.serve(listener, std::future::pending()).await });
 
     let stub = ShuffleServiceClient::connect(url).await.unwrap();
     let count_rows = async |seed| {

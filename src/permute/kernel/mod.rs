@@ -19,10 +19,11 @@ use self::sparse::Sparse;
 use self::stratified::Stratified;
 use self::swaps::Swaps;
 use super::dice::{self, Group};
-use super::jump::BlockStart;
 use super::strata::Strata;
+use crate::Error;
 use crate::rows::{Width, with_width};
-use crate::{Error, Stop};
+use crate::words::Generator;
+use crate::workspace::Workspace;
 
 /// What a kernel needs to know of a request.
 #[derive(Debug, Clone, Copy)]
@@ -49,7 +50,12 @@ impl Shape {
     }
 }
 
-pub(super) enum Kernel {
+pub(super) struct Kernel {
+    shape: Shape,
+    method: Method,
+}
+
+enum Method {
     #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
     Lanes(lanes::Lanes),
     Short(Short),
@@ -65,61 +71,71 @@ impl Kernel {
 
     /// Every kernel that can make these rows on this CPU, fastest first.
     pub fn suited(shape: Shape, strata: Option<&Arc<Strata>>) -> impl Iterator<Item = Self> {
-        type Maker = fn(Shape, Option<&Arc<Strata>>) -> Option<Kernel>;
+        type Maker = fn(Shape, Option<&Arc<Strata>>) -> Option<Method>;
         let makers: &[Maker] = &[
             #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-            |shape, strata| lanes::Lanes::new(shape, strata.map(Arc::as_ref)).map(Self::Lanes),
-            |shape, strata| strata.is_none().then_some(shape).and_then(Short::new).map(Self::Short),
-            |shape, strata| strata.is_none().then_some(shape).and_then(Sparse::new).map(Self::Sparse),
-            |shape, strata| {
-                Some(match strata {
-                    None => Self::Swaps(Swaps::new(shape)),
-                    Some(strata) => Self::Stratified(Stratified::new(shape, strata)),
-                })
+            |shape, strata| lanes::Lanes::new(shape, strata.map(Arc::as_ref)).map(Method::Lanes),
+            |shape, strata| if strata.is_none() { Short::new(shape).map(Method::Short) } else { None },
+            |shape, strata| if strata.is_none() { Sparse::new(shape).map(Method::Sparse) } else { None },
+            |shape, strata| match strata {
+                None => Some(Method::Swaps(Swaps::new(shape))),
+                Some(strata) => Some(Method::Stratified(Stratified::new(shape, strata))),
             },
         ];
-        makers.iter().filter_map(move |make| make(shape, strata))
+        makers.iter().filter_map(move |make| Some(Self { shape, method: make(shape, strata)? }))
     }
 
-    /// Roughly how many values are touched to make one row.
-    pub fn row_work(&self, shape: Shape) -> usize {
-        match self {
+    #[cfg(test)]
+    pub fn name(&self) -> &'static str {
+        match self.method {
             #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-            Self::Lanes(_) => shape.take.max(shape.size / 8),
-            Self::Short(_) => 8 * shape.take + 32,
-            Self::Sparse(_) => shape.take.saturating_mul(16),
-            Self::Swaps(_) | Self::Stratified(_) => shape.take.max(shape.size / 4),
+            Method::Lanes(_) => "lanes",
+            Method::Short(_) => "short",
+            Method::Sparse(_) => "sparse",
+            Method::Swaps(_) => "swaps",
+            Method::Stratified(_) => "stratified",
         }
     }
 
-    /// Fills `out`, a whole number of rows, from row `start` on.
+    /// Roughly how many values are touched to make one row.
+    pub fn row_work(&self) -> usize {
+        let Shape { size, take, .. } = self.shape;
+        match self.method {
+            #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+            Method::Lanes(_) => take.max(size / 8),
+            Method::Short(_) => 8 * take + 32,
+            Method::Sparse(_) => take.saturating_mul(8),
+            Method::Swaps(_) => take.max(size / 4),
+            Method::Stratified(_) => size,
+        }
+    }
+
+    /// Fills `out`, a whole number of rows, from row `start` on. `origin` is block 0.
     pub fn write(
         &self,
-        origin: BlockStart,
-        block_rows: usize,
+        origin: &impl Generator,
         start: u64,
         width: Width,
         out: &mut [u8],
-        stop: &Stop,
+        workspace: Workspace,
     ) -> Result<(), Error> {
-        let blocks = Blocks::new(origin, block_rows, start);
-        with_width!(width, BYTES => self.write_items(blocks, out.as_chunks_mut::<BYTES>().0, stop))
+        let blocks = Blocks::new(origin, self.shape.block_rows(), start);
+        with_width!(width, BYTES => self.write_items(blocks, out.as_chunks_mut::<BYTES>().0, workspace))
     }
 
     fn write_items<const N: usize>(
         &self,
-        blocks: Blocks,
+        blocks: Blocks<impl Generator>,
         out: &mut [[u8; N]],
-        stop: &Stop,
+        workspace: Workspace,
     ) -> Result<(), Error> {
-        match self {
+        match &self.method {
             #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-            Self::Lanes(kernel) => kernel.write(blocks, out),
-            Self::Short(kernel) => kernel.write(blocks, out),
-            Self::Sparse(kernel) => return kernel.write(blocks, out, stop),
-            Self::Swaps(kernel) => return kernel.write(blocks, out, stop),
-            Self::Stratified(kernel) => return kernel.write(blocks, out, stop),
+            Method::Lanes(kernel) => kernel.write(blocks, out, workspace),
+            Method::Short(kernel) => kernel.write(blocks, out, workspace),
+            Method::Sparse(kernel) => kernel.write(blocks, out, workspace),
+            Method::Swaps(kernel) => kernel.write(blocks, out, workspace),
+            Method::Stratified(kernel) => kernel.write(blocks, out, workspace),
         }
-        Ok(())
     }
 }

@@ -1,4 +1,7 @@
 //! A row's groups as a few runs of equal length, each with a loop that is unrolled for it.
+//!
+//! Bounds fall along a row, so ever more of them fit under the largest product: groups only get longer.
+//! That leaves at most 19 runs, and each one's end can be found by bisection without listing its groups.
 
 use super::cpu::opaque;
 use crate::permute::dice::product;
@@ -27,8 +30,11 @@ impl Runs {
             let (mut longer, mut same) = (0, left);
             while same - longer > 1 {
                 let middle = longer.midpoint(same);
-                *if product(middle, middle.min(len + 1)).is_some() { &mut longer } else { &mut same } =
-                    middle;
+                if product(middle, middle.min(len + 1)).is_some() {
+                    longer = middle;
+                } else {
+                    same = middle;
+                }
             }
             left -= (left - longer.max(size - take)).next_multiple_of(len);
             runs.push((len, left));

@@ -5,8 +5,11 @@
 use super::Shape;
 use super::blocks::Blocks;
 use super::cpu::{opaque, tuned};
+use crate::Error;
 use crate::permute::dice::{Group, roll};
 use crate::rows::pack;
+use crate::words::Generator;
+use crate::workspace::Workspace;
 
 /// Tracing is quadratic in `take`. Beyond this, an array or a hash map is faster.
 const MAX_TAKE: usize = 64;
@@ -27,11 +30,16 @@ impl Short {
         suits.then(|| Self { shape, groups: shape.groups(None).collect() })
     }
 
-    pub(super) fn write<const N: usize>(&self, mut blocks: Blocks, mut out: &mut [[u8; N]]) {
+    pub(super) fn write<const N: usize>(
+        &self,
+        mut blocks: Blocks<impl Generator>,
+        mut out: &mut [[u8; N]],
+        workspace: Workspace,
+    ) -> Result<(), Error> {
         let Shape { take, first, .. } = self.shape;
         // Whole blocks and whole tiles, since both are powers of two.
         let panel_rows = blocks.block_rows.max(TILE_ROWS);
-        let mut dice = vec![[0; TILE_ROWS]; take * panel_rows / TILE_ROWS];
+        let dice = &mut *workspace.borrow::<Column>(take * panel_rows / TILE_ROWS)?;
         let mut values = vec![[0; TILE_ROWS]; take];
         let mut skip = blocks.skip;
         while !out.is_empty() {
@@ -45,20 +53,21 @@ impl Short {
                     || {
                         trace(&mut dice[tile * take..][..take], &mut values, first);
                         for (row, lane) in rows.chunks_exact_mut(take).zip(lanes) {
-                            row.iter_mut()
-                                .zip(&values)
-                                .for_each(|(out, column)| *out = pack(column[lane % TILE_ROWS]));
+                            for (out, column) in row.iter_mut().zip(&values) {
+                                *out = pack(column[lane % TILE_ROWS]);
+                            }
                         }
                     },
                 );
             }
             skip = 0;
         }
+        Ok(())
     }
 
     /// Rolls as many blocks as hold `rows` rows: tile after tile, and in each a column for each position.
     #[inline(never)]
-    fn roll(&self, blocks: &mut Blocks, rows: usize, dice: &mut [u32]) {
+    fn roll(&self, blocks: &mut Blocks<impl Generator>, rows: usize, dice: &mut [u32]) {
         // A constant 1 rids the commonest case of a loop.
         match blocks.block_rows {
             1 => tuned(
@@ -73,13 +82,19 @@ impl Short {
     }
 
     #[inline(always)]
-    fn roll_blocks(&self, blocks: &mut Blocks, block_rows: usize, rows: usize, dice: &mut [u32]) {
+    fn roll_blocks(
+        &self,
+        blocks: &mut Blocks<impl Generator>,
+        block_rows: usize,
+        rows: usize,
+        dice: &mut [u32],
+    ) {
         let Shape { size, take, .. } = self.shape;
         for from in (0..rows).step_by(block_rows) {
-            let mut generator = blocks.next_generator();
+            let mut words = blocks.next_words();
             for group in &self.groups {
                 for row in from..from + block_rows {
-                    let mut word = group.word(&mut generator);
+                    let mut word = group.word(&mut words);
                     let tile = &mut dice.as_chunks_mut::<TILE_ROWS>().0
                         [row / TILE_ROWS * take + group.from..][..group.len];
                     let mut bound = size - group.from;

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use super::Shape;
 use super::blocks::Blocks;
+use crate::Error;
 use crate::permute::dice::{Group, roll};
 use crate::permute::strata::Strata;
 use crate::rows::pack;
-use crate::{Error, Stop, memory};
+use crate::words::Generator;
+use crate::workspace::Workspace;
 
 pub(in crate::permute) struct Stratified {
     shape: Shape,
@@ -22,13 +24,14 @@ impl Stratified {
 
     pub(super) fn write<const N: usize>(
         &self,
-        blocks: Blocks,
+        blocks: Blocks<impl Generator>,
         out: &mut [[u8; N]],
-        stop: &Stop,
+        workspace: Workspace,
     ) -> Result<(), Error> {
         let Shape { size, take, first } = self.shape;
-        let mut items = memory::zeroed::<u32>(size * blocks.block_rows.min(out.len() / take))?;
-        blocks.for_each_block(take, out, |mut generator, skip, out| {
+        let mut items = workspace.borrow::<u32>(size * blocks.block_rows.min(out.len() / take))?;
+        let items = &mut *items;
+        blocks.for_each_block(take, out, |mut words, skip, out| {
             let rows = out.len() / take;
             for items in items.chunks_exact_mut(size).take(rows) {
                 for (item, position) in items.iter_mut().zip(&self.strata.positions) {
@@ -36,10 +39,10 @@ impl Stratified {
                 }
             }
             for group in &self.groups {
-                stop.check()?;
-                group.discard(&mut generator, skip);
+                workspace.check()?;
+                group.discard(&mut words, skip);
                 for (items, row) in items.chunks_exact_mut(size).zip(out.chunks_exact_mut(take)) {
-                    let mut word = group.word(&mut generator);
+                    let mut word = group.word(&mut words);
                     for (out, place) in
                         row[group.positions()].iter_mut().zip(&self.strata.places[group.from..])
                     {
@@ -48,7 +51,7 @@ impl Stratified {
                         items[slot + die] = items[slot];
                     }
                 }
-                group.discard(&mut generator, self.shape.block_rows() - skip - rows);
+                group.discard(&mut words, self.shape.block_rows() - skip - rows);
             }
             Ok(())
         })

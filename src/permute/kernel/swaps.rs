@@ -7,10 +7,11 @@ use super::Shape;
 use super::blocks::Blocks;
 use super::cpu::{opaque, prefetch, tuned};
 use super::runs::{Runs, Walker};
+use crate::Error;
 use crate::permute::dice::{Group, lone_word, roll};
-use crate::permute::jump::Generator;
 use crate::rows::{pack, unpack};
-use crate::{Error, Stop, memory};
+use crate::words::{Generator, Words};
+use crate::workspace::Workspace;
 
 /// Swapping 32-bit items is twice as fast as swapping narrower ones, so rows are narrowed afterwards.
 type Item = [u8; 4];
@@ -36,25 +37,25 @@ impl Swaps {
 
     pub(super) fn write<const N: usize>(
         &self,
-        blocks: Blocks,
+        blocks: Blocks<impl Generator>,
         out: &mut [[u8; N]],
-        stop: &Stop,
+        workspace: Workspace,
     ) -> Result<(), Error> {
         let Shape { size, take, .. } = self.shape;
         if N == size_of::<Item>() && take == size {
-            return blocks.for_each_block(take, out, |generator, skip, out| {
-                self.shuffle(generator, skip, out.as_flattened_mut().as_chunks_mut().0, stop)
+            return blocks.for_each_block(take, out, |words, skip, out| {
+                self.shuffle(words, skip, out.as_flattened_mut().as_chunks_mut().0, workspace)
             });
         }
-        let mut scratch = memory::zeroed::<Item>(size * blocks.block_rows.min(out.len() / take))?;
-        blocks.for_each_block(take, out, |generator, skip, out| {
+        let mut scratch = workspace.borrow::<Item>(size * blocks.block_rows.min(out.len() / take))?;
+        blocks.for_each_block(take, out, |words, skip, out| {
             let items = &mut scratch[..out.len() / take * size];
-            self.shuffle(generator, skip, items, stop)?;
+            self.shuffle(words, skip, items, workspace)?;
             if take == size {
-                return convert(items, out, stop);
+                return convert(items, out, workspace);
             }
             let mut rows = items.chunks_exact(size).zip(out.chunks_exact_mut(take));
-            rows.try_for_each(|(items, out)| convert(&items[..take], out, stop))
+            rows.try_for_each(|(items, out)| convert(&items[..take], out, workspace))
         })
     }
 
@@ -62,27 +63,27 @@ impl Swaps {
     #[inline(never)]
     fn shuffle(
         &self,
-        generator: Generator,
+        words: impl Words,
         skip: usize,
         items: &mut [Item],
-        stop: &Stop,
+        workspace: Workspace,
     ) -> Result<(), Error> {
         let Shape { size, first, .. } = self.shape;
         for row in items.chunks_exact_mut(size) {
-            for (number, piece) in row.chunks_mut(Stop::STRIDE).enumerate() {
-                stop.check()?;
-                count_from(first + (number * Stop::STRIDE) as u32, piece);
+            for (number, piece) in row.chunks_mut(Workspace::STRIDE).enumerate() {
+                workspace.check()?;
+                count_from(first + (number * Workspace::STRIDE) as u32, piece);
             }
         }
         if !self.groups.is_empty() {
             let after = self.shape.block_rows() - skip - items.len() / size;
-            self.walk(Block { generator, groups: self.groups.iter(), before: skip, after, size, items });
+            self.walk(Block { words, groups: self.groups.iter(), before: skip, after, size, items });
         } else if size < MIN_SIZE_TO_PREFETCH {
-            self.walk(LoneRow { generator, items });
+            self.walk(LoneRow { words, items });
         } else {
-            self.walk(HugeRow { generator, items, targets: &mut [0; DELAY], rolled: 0, stop }).finish();
+            self.walk(HugeRow { words, items, targets: &mut [0; DELAY], rolled: 0, workspace }).finish();
         }
-        stop.check()
+        workspace.check()
     }
 
     #[inline(always)]
@@ -110,9 +111,9 @@ fn count_from(first: u32, items: &mut [Item]) {
     );
 }
 
-fn convert<const N: usize>(items: &[Item], out: &mut [[u8; N]], stop: &Stop) -> Result<(), Error> {
-    for (items, out) in items.chunks(Stop::STRIDE).zip(out.chunks_mut(Stop::STRIDE)) {
-        stop.check()?;
+fn convert<const N: usize>(items: &[Item], out: &mut [[u8; N]], workspace: Workspace) -> Result<(), Error> {
+    for (items, out) in items.chunks(Workspace::STRIDE).zip(out.chunks_mut(Workspace::STRIDE)) {
+        workspace.check()?;
         tuned(
             #[inline(always)]
             || {
@@ -138,8 +139,8 @@ fn settle<const LEN: usize>(mut word: u64, items: &mut [Item]) {
 }
 
 /// Some rows of a block, with `before` and `after` more whose words are thrown away.
-struct Block<'a> {
-    generator: Generator,
+struct Block<'a, W> {
+    words: W,
     groups: std::slice::Iter<'a, Group>,
     before: usize,
     after: usize,
@@ -147,46 +148,46 @@ struct Block<'a> {
     items: &'a mut [Item],
 }
 
-impl Walker for Block<'_> {
+impl<W: Words> Walker for Block<'_, W> {
     #[inline(always)]
     fn group<const LEN: usize>(&mut self, left: usize) {
         let group = *self.groups.next().expect("the runs cover the same groups");
-        group.discard(&mut self.generator, self.before);
+        group.discard(&mut self.words, self.before);
         let mut from = self.size - left;
         while let Some(unsettled) = self.items.get_mut(from..from + left) {
-            settle::<LEN>(group.word(&mut self.generator), unsettled);
+            settle::<LEN>(group.word(&mut self.words), unsettled);
             from += self.size;
         }
-        group.discard(&mut self.generator, self.after);
+        group.discard(&mut self.words, self.after);
     }
 }
 
 /// A row with a block of its own. `items` are the unsettled ones.
-struct LoneRow<'a> {
-    generator: Generator,
+struct LoneRow<'a, W> {
+    words: W,
     items: &'a mut [Item],
 }
 
-impl Walker for LoneRow<'_> {
+impl<W: Words> Walker for LoneRow<'_, W> {
     #[inline(always)]
     fn group<const LEN: usize>(&mut self, _: usize) {
         let items = std::mem::take(&mut self.items);
-        settle::<LEN>(lone_word(&mut self.generator, items.len(), LEN), items);
+        settle::<LEN>(lone_word(&mut self.words, items.len(), LEN), items);
         self.items = &mut items[LEN..];
     }
 }
 
 /// A row whose swaps lag behind its dice.
-struct HugeRow<'a> {
-    generator: Generator,
+struct HugeRow<'a, W> {
+    words: W,
     items: &'a mut [Item],
     /// The targets of the last positions rolled, as a ring.
     targets: &'a mut [usize; DELAY],
     rolled: usize,
-    stop: &'a Stop,
+    workspace: Workspace<'a>,
 }
 
-impl HugeRow<'_> {
+impl<W: Words> HugeRow<'_, W> {
     /// Does the swap that has waited longest, to make room for `position`'s.
     #[inline(always)]
     fn catch_up(&mut self, position: usize) {
@@ -200,10 +201,10 @@ impl HugeRow<'_> {
     }
 }
 
-impl Walker for HugeRow<'_> {
+impl<W: Words> Walker for HugeRow<'_, W> {
     #[inline(always)]
     fn group<const LEN: usize>(&mut self, left: usize) {
-        let mut word = lone_word(&mut self.generator, left, LEN);
+        let mut word = lone_word(&mut self.words, left, LEN);
         for offset in 0..LEN {
             let position = self.rolled + offset;
             let target = position + roll(&mut word, left - offset);
@@ -216,6 +217,6 @@ impl Walker for HugeRow<'_> {
 
     #[inline(always)]
     fn goes_on(&self) -> bool {
-        !self.stop.is_raised()
+        !self.workspace.is_stopped()
     }
 }

@@ -3,17 +3,15 @@
 //! Drawing keeps only the scalar units busy, and rolling and tracing only the vector units. So the next block's
 //! words are drawn inside the loops that roll and trace this block's rows.
 
-use rand_xoshiro::rand_core::Rng;
-
 use crate::permute::dice::Group;
-use crate::permute::jump::Generator;
+use crate::words::Words;
 
 /// The words between two columns, which keep one row's words out of a single cache set.
 pub(super) const PADDING: usize = 8;
 
 /// A block's words on their way into columns, one for each group.
-pub(super) struct Draw<'a> {
-    generator: Generator,
+pub(super) struct Draw<'a, W> {
+    source: W,
     /// The groups whose columns are not yet full.
     groups: &'a [Group],
     /// From the start of the first such column.
@@ -22,9 +20,9 @@ pub(super) struct Draw<'a> {
     rows: usize,
 }
 
-impl<'a> Draw<'a> {
-    pub fn new(generator: Generator, groups: &'a [Group], words: &'a mut [u64], rows: usize) -> Self {
-        Self { generator, groups, words, filled: 0, rows }
+impl<'a, W: Words> Draw<'a, W> {
+    pub fn new(source: W, groups: &'a [Group], words: &'a mut [u64], rows: usize) -> Self {
+        Self { source, groups, words, filled: 0, rows }
     }
 
     /// How many words [`beside`](Self::beside) can draw next; 0 when the block is complete.
@@ -42,25 +40,30 @@ impl<'a> Draw<'a> {
     pub fn beside<const WORDS: usize>(&mut self, count: usize, mut work: impl FnMut(usize)) {
         let Some(&group) = self.groups.first() else { return };
         let room = &mut self.words[self.filled..self.rows][..WORDS * count];
-        let (mut generator, mut accepted) = (self.generator.clone(), 0);
-        for number in (0..count).rev() {
-            work(number);
-            for _ in 0..WORDS {
-                // Up to 1 word in 16 is rejected, too many for a branch, so it is overwritten instead.
-                let word = generator.next_u64();
-                // SAFETY: `room` has a place for every word that these loops draw.
-                unsafe { *room.get_unchecked_mut(accepted) = word };
-                accepted += usize::from(group.accepts(word));
-            }
-        }
-        (self.generator, self.filled) = (generator, self.filled + accepted);
+        let (mut number, mut accepted) = (count, 0);
+        self.source.run::<WORDS>(
+            count,
+            #[inline(always)]
+            |words| {
+                number -= 1;
+                work(number);
+                for word in words {
+                    // Up to 1 word in 16 is rejected, too many for a branch, so it is overwritten instead.
+                    // SAFETY: `run` gives `WORDS × count` words, and `room` has a place for each.
+                    unsafe { *room.get_unchecked_mut(accepted) = word };
+                    accepted += usize::from(group.accepts(word));
+                }
+            },
+        );
+        self.filled += accepted;
     }
 
+    /// Draws the rest, and hands back the source.
     #[inline(always)]
-    pub fn finish(mut self) {
+    pub fn finish(mut self) -> W {
         loop {
             match self.room() {
-                0 => return,
+                0 => return self.source,
                 room @ ..8 => self.beside::<1>(room, drop),
                 room => self.beside::<8>(room / 8, drop),
             }

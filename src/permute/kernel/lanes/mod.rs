@@ -10,19 +10,22 @@
 //!
 //! With strata the same happens among slots, and only a stratum's own swaps need undoing.
 
-mod dice;
 mod draw;
 mod scatter;
+mod throws;
 
-use self::dice::Dice;
 use self::draw::{Draw, PADDING};
 use self::scatter::Scatter;
+use self::throws::Throws;
 use super::Shape;
 use super::blocks::Blocks;
 use super::cpu::vector::{self, Cpu, Vector};
+use crate::Error;
 use crate::permute::dice::Group;
 use crate::permute::strata::Strata;
 use crate::rows::pack;
+use crate::words::{Generator, Words};
+use crate::workspace::Workspace;
 
 const MAX_SIZE: usize = 256;
 const TILE_ROWS: usize = 32;
@@ -37,7 +40,7 @@ pub(in crate::permute) struct Lanes {
     cpu: Cpu,
     shape: Shape,
     groups: Vec<Group>,
-    dice: Dice,
+    throws: Throws,
     /// For each slot that is traced, the first slot of its stratum.
     starts: Vec<usize>,
     scatter: Option<Scatter>,
@@ -58,7 +61,7 @@ impl Lanes {
     pub(super) fn new(shape: Shape, strata: Option<&Strata>) -> Option<Self> {
         let cpu = Cpu::detect().filter(|_| shape.size <= MAX_SIZE)?;
         let groups: Vec<_> = shape.groups(strata).collect();
-        let dice = Dice::new(&groups, |position| shape.place(strata, position));
+        let throws = Throws::new(&groups, |position| shape.place(strata, position));
         let mut starts = vec![0; shape.size];
         // A stratum's first position comes last here, and its candidates are the whole stratum.
         for place in strata.into_iter().flat_map(|strata| strata.places.iter().rev()) {
@@ -68,10 +71,15 @@ impl Lanes {
         if scatter.is_none() {
             starts.truncate(shape.take);
         }
-        Some(Self { cpu, shape, groups, dice, starts, scatter })
+        Some(Self { cpu, shape, groups, throws, starts, scatter })
     }
 
-    pub(super) fn write<const N: usize>(&self, mut blocks: Blocks, mut out: &mut [[u8; N]]) {
+    pub(super) fn write<const N: usize>(
+        &self,
+        mut blocks: Blocks<impl Generator>,
+        mut out: &mut [[u8; N]],
+        workspace: Workspace,
+    ) -> Result<(), Error> {
         let Shape { take, first, .. } = self.shape;
         // Bytes go straight to the output, so their lanes count from `first`.
         let lane_first = if N == 1 { first } else { 0 };
@@ -83,22 +91,22 @@ impl Lanes {
             Tile { first: lane_first as u8, targets: slots.clone(), by_slot: slots.clone(), slots, values };
         let mut staged = vec![0; TILE_ROWS * take + SQUARE];
         let (block_rows, stride) = (blocks.block_rows, blocks.block_rows + PADDING);
-        let mut both = vec![0; 2 * self.groups.len() * stride];
+        let mut both = workspace.borrow(2 * self.groups.len() * stride)?;
         let (mut words, mut next_words) = both.split_at_mut(self.groups.len() * stride);
-        let (mut row, mut generator) = (blocks.skip, blocks.next_generator());
-        let mut draw = Draw::new(generator.clone(), &self.groups, next_words, block_rows);
+        let mut row = blocks.skip;
+        let mut draw = Draw::new(blocks.next_words(), &self.groups, next_words, block_rows);
         while !out.is_empty() {
-            self.cpu.run(
+            let spent = self.cpu.run(
                 #[inline(always)]
                 || draw.finish(),
             );
             (words, next_words) = (next_words, words);
             let end = block_rows.min(row + out.len() / take);
-            let mut next_groups = &[][..];
-            if out.len() > (end - row) * take {
-                (generator, next_groups) = (blocks.next_generator(), &self.groups);
-            }
-            draw = Draw::new(generator.clone(), next_groups, next_words, block_rows);
+            draw = if out.len() > (end - row) * take {
+                Draw::new(blocks.next_words(), &self.groups, next_words, block_rows)
+            } else {
+                Draw::new(spent, &[], next_words, block_rows)
+            };
             while row < end {
                 let skip = row % TILE_ROWS;
                 let rows = (TILE_ROWS - skip).min(end - row);
@@ -116,15 +124,23 @@ impl Lanes {
             }
             row = 0;
         }
+        Ok(())
     }
 
     /// Writes the 32 rows whose words begin each column to the start of `out`.
     #[inline(never)]
-    fn make_tile(&self, words: &[u64], stride: usize, tile: &mut Tile, draw: &mut Draw, out: &mut [u8]) {
+    fn make_tile(
+        &self,
+        words: &[u64],
+        stride: usize,
+        tile: &mut Tile,
+        draw: &mut Draw<impl Words>,
+        out: &mut [u8],
+    ) {
         self.cpu.run(
             #[inline(always)]
             || {
-                self.dice.roll(self.cpu, words, stride, &tile.slots, &mut tile.targets, draw);
+                self.throws.roll(self.cpu, words, stride, &tile.slots, &mut tile.targets, draw);
                 let traced = if self.scatter.is_some() { &mut tile.by_slot } else { &mut tile.values };
                 trace(&self.starts, &tile.slots, &tile.targets, traced, draw);
                 if let Some(scatter) = &self.scatter {
@@ -137,7 +153,13 @@ impl Lanes {
 }
 
 #[inline(always)]
-fn trace(starts: &[usize], positions: &[Vector], targets: &[Vector], values: &mut [Vector], draw: &mut Draw) {
+fn trace(
+    starts: &[usize],
+    positions: &[Vector],
+    targets: &[Vector],
+    values: &mut [Vector],
+    draw: &mut Draw<impl Words>,
+) {
     // The positions that don't fill a batch go first, where tracing is cheapest.
     let ragged = targets.len() % BATCH;
     for at in 0..ragged {

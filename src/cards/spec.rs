@@ -1,86 +1,32 @@
-//! A request for deals, and its validation.
+//! A request for deals as every front end states it, and its validation.
 
 use super::game::{Game, find_hand, lay_out};
 use super::read::read_cards;
 use super::{Card, Deals};
+use crate::Error;
 use crate::error::require;
-use crate::rows::seed_or_drawn;
-use crate::{Error, Permutations};
+use crate::permute::PermuteSpec;
+use crate::words::Chance;
 
 const MAX_DECKS: u32 = 1000;
 const MAX_CARDS: u64 = 100_000;
 
-/// The options of [`Deals`]. Cards are text in any of the usual spellings: `As Kd`, `♠AQ5 ♥KJ`,
-/// `AQ5.KJ..84`.
+/// `docs/deals.md` explains the fields. Empty text and lists mean the game's own.
 #[derive(Debug, Clone, Default)]
-#[must_use]
-pub struct DealsBuilder {
-    pub(crate) game: String,
-    pub(crate) seed: Option<u64>,
-    pub(crate) stream: u64,
-    pub(crate) players: Option<u32>,
-    pub(crate) hands: Vec<(String, u32)>,
-    pub(crate) cards: String,
-    pub(crate) decks: Option<u32>,
-    pub(crate) jokers: u32,
-    pub(crate) give: Vec<(String, String)>,
-    pub(crate) dead: String,
+pub struct DealSpec {
+    pub game: String,
+    pub players: Option<u32>,
+    pub hands: Vec<(String, u32)>,
+    pub cards: String,
+    pub decks: Option<u32>,
+    pub jokers: u32,
+    pub give: Vec<(String, String)>,
+    pub dead: String,
+    pub chance: Chance,
 }
 
-impl DealsBuilder {
-    /// Fixes the deals. Default: a seed below 2^53 from the OS, which [`Deals::seed`] returns.
-    pub fn seed(self, seed: impl Into<Option<u64>>) -> Self {
-        Self { seed: seed.into(), ..self }
-    }
-
-    /// Picks one of the seed's 2^64 independent streams. Default: 0.
-    pub fn stream(self, stream: u64) -> Self {
-        Self { stream, ..self }
-    }
-
-    /// The number of players in `holdem`, `omaha` or `draw`. Default: 2.
-    pub fn players(self, players: impl Into<Option<u32>>) -> Self {
-        Self { players: players.into(), ..self }
-    }
-
-    /// Adds a hand. Any such hands replace the game's.
-    pub fn hand(mut self, name: impl Into<String>, size: u32) -> Self {
-        self.hands.push((name.into(), size));
-        self
-    }
-
-    /// The cards of one deck, which may repeat. Default: the game's.
-    pub fn cards(self, cards: impl Into<String>) -> Self {
-        Self { cards: cards.into(), ..self }
-    }
-
-    /// How many decks are shuffled together. Default: 6 for `blackjack`, otherwise 1.
-    pub fn decks(self, decks: impl Into<Option<u32>>) -> Self {
-        Self { decks: decks.into(), ..self }
-    }
-
-    /// The jokers added to each deck. Default: 0.
-    pub fn jokers(self, jokers: u32) -> Self {
-        Self { jokers, ..self }
-    }
-
-    /// Cards that `hand` holds in every deal, ahead of its dealt ones.
-    pub fn give(mut self, hand: impl Into<String>, cards: impl Into<String>) -> Self {
-        self.give.push((hand.into(), cards.into()));
-        self
-    }
-
-    /// Cards that are never dealt.
-    pub fn dead(self, cards: impl Into<String>) -> Self {
-        Self { dead: cards.into(), ..self }
-    }
-
-    /// Validates the request.
-    ///
-    /// # Errors
-    /// If a game, card or hand is unknown, a card is used more often than the decks hold it, the cards
-    /// run out, or there are more than 1,000 decks, 1,000 hands or 100,000 cards.
-    pub fn build(self) -> Result<Deals, Error> {
+impl DealSpec {
+    pub fn validate(&self) -> Result<Deals, Error> {
         let game = Game::named(&self.game)?;
         let mut stock = self.stock(game)?;
         for card in read_cards("dead", &self.dead)? {
@@ -89,14 +35,14 @@ impl DealsBuilder {
         let live = stock.cards().len();
         require!(live > 0, "dead", "dead holds all the cards, so none can be dealt");
         let sizes = if self.hands.is_empty() {
-            game.hands(self.players, live)?
+            &game.hands(self.players, live)?
         } else {
             require!(
                 self.players.is_none(),
                 "players",
                 "players and hands exclude each other: give only one"
             );
-            self.hands
+            &self.hands
         };
         let hands = lay_out(sizes, live)?;
 
@@ -106,11 +52,8 @@ impl DealsBuilder {
             let number = find_hand(&hands, name).map_err(|message| Error::invalid("give", message))?;
             let (name, places, cards) =
                 (hands[number].name(), hands[number].places(), read_cards("give", text)?);
-            require!(
-                !std::mem::replace(&mut named[number], true),
-                "give",
-                "give names {name} twice: list its cards once"
-            );
+            require!(!named[number], "give", "give names {name} twice: list its cards once");
+            named[number] = true;
             require!(
                 cards.len() <= places.len(),
                 "give",
@@ -124,12 +67,12 @@ impl DealsBuilder {
             }
         }
 
-        let seed = seed_or_drawn(self.seed)?;
+        let origin = self.chance.settle()?;
         let (remaining, open) = (stock.cards(), row.iter().filter(|place| place.is_none()).count());
-        let draws =
-            Permutations::builder(remaining.len() as u32).take(open as u32).seed(seed).stream(self.stream);
-        let draws = (open > 0).then(|| draws.build()).transpose()?;
-        Ok(Deals::new(seed, hands, &row, &remaining, stock.is_one_standard_deck(), draws))
+        let (size, take) = (remaining.len() as u32, Some(open as u32));
+        let draws = PermuteSpec { size, take, chance: Chance::from(&origin), ..Default::default() };
+        let draws = if open > 0 { Some(draws.validate()?) } else { None };
+        Ok(Deals::new(origin, hands, &row, &remaining, stock.is_one_standard_deck(), draws))
     }
 
     fn stock(&self, game: &Game) -> Result<Stock, Error> {
@@ -149,7 +92,9 @@ impl DealsBuilder {
         );
         let mut held = [0; 53];
         held[52] = jokers * decks;
-        deck.iter().for_each(|card| held[usize::from(card.code())] += decks);
+        for card in deck {
+            held[usize::from(card.code())] += decks;
+        }
         Ok(Stock { held, left: held })
     }
 }

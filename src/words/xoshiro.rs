@@ -1,4 +1,4 @@
-//! Step 2 of the format: the generator of any block, fast.
+//! The words of stream format 1: xoshiro256++, with a fast way to any block.
 //!
 //! A xoshiro step is a linear map `T` on 256 bits, so `n` steps are `p(T)` for the polynomial
 //! `p = x^n` modulo `T`'s characteristic polynomial. rand_xoshiro's `jump_n` derives `p` anew on each
@@ -8,9 +8,10 @@
 use std::array::from_fn;
 use std::sync::{LazyLock, OnceLock};
 
-use rand_xoshiro::rand_core::SeedableRng;
+use rand_xoshiro::Xoshiro256PlusPlus;
+use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
-pub(super) type Generator = rand_xoshiro::Xoshiro256PlusPlus;
+use super::{Generator, Words};
 
 /// 256 bits, lowest first: a generator's state, or a polynomial's coefficients.
 type Bits = [u64; 4];
@@ -21,9 +22,9 @@ const CHARACTERISTIC: Bits =
 
 /// The state in which a block's generator starts.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct BlockStart(Bits);
+pub(crate) struct Xoshiro(Bits);
 
-/// Aligned, so that no entry straddles two cache lines. `BlockStart` must not be: it lies inside public
+/// Aligned, so that no entry straddles two cache lines. `Xoshiro` must not be: it lies inside public
 /// types, and Python's allocator can't honour such an alignment.
 #[derive(Debug, Clone, Copy, Default)]
 #[repr(align(32))]
@@ -33,9 +34,9 @@ struct Entry(Bits);
 static BYTE_JUMPS: LazyLock<Box<[[Entry; 256]; 32]>> = LazyLock::new(|| {
     let mut table = vec![[Entry::default(); 256]; 32];
     for bit in 0..256 {
-        let mut generator = BlockStart(from_fn(|word| u64::from(word == bit / 64) << (bit % 64))).generator();
+        let mut generator = Xoshiro(from_fn(|word| u64::from(word == bit / 64) << (bit % 64))).words();
         generator.jump();
-        let (images, image, weight) = (&mut table[bit / 8], BlockStart::of(&generator), 1 << (bit % 8));
+        let (images, image, weight) = (&mut table[bit / 8], Xoshiro::of(&generator), 1 << (bit % 8));
         for lower in 0..weight {
             images[weight + lower].0 = xor(images[lower].0, image.0);
         }
@@ -52,23 +53,18 @@ fn polynomials(place: usize) -> &'static [Bits] {
     })
 }
 
-impl BlockStart {
+impl Xoshiro {
     /// Block 0 of a stream.
     pub fn origin(seed: u64, stream: u64) -> Self {
-        Self::of(&Generator::seed_from_u64(seed)).advance(u128::from(stream) << 64)
+        Self::of(&Xoshiro256PlusPlus::seed_from_u64(seed)).advance(u128::from(stream) << 64)
     }
 
-    fn of(generator: &Generator) -> Self {
+    fn of(generator: &Xoshiro256PlusPlus) -> Self {
         Self(bytemuck::cast::<_, Bits>(generator.state()).map(u64::from_le))
     }
 
-    #[inline(always)]
-    pub fn generator(self) -> Generator {
-        Generator::from_seed(bytemuck::cast(self.0.map(u64::to_le)))
-    }
-
     /// `blocks` calls of `jump()` later.
-    pub fn advance(self, blocks: u128) -> Self {
+    fn advance(self, blocks: u128) -> Self {
         let digits = blocks.to_le_bytes().into_iter().enumerate().filter(|&(_, digit)| digit != 0);
         Self(digits.fold(self.0, |state, (place, digit)| {
             evaluate(polynomials(place)[usize::from(digit)], state, step)
@@ -77,7 +73,7 @@ impl BlockStart {
 
     /// `jump()`, as the sum of what it does to each byte of the state.
     #[inline(always)]
-    pub fn next(self) -> Self {
+    fn next(self) -> Self {
         let (table, mut sum) = (&**BYTE_JUMPS, [0; 4]);
         for word in 0..4 {
             for byte in 0..8 {
@@ -85,6 +81,45 @@ impl BlockStart {
             }
         }
         Self(sum)
+    }
+}
+
+impl Generator for Xoshiro {
+    type Words = Xoshiro256PlusPlus;
+
+    #[inline(always)]
+    fn words(&self) -> Self::Words {
+        Xoshiro256PlusPlus::from_seed(bytemuck::cast(self.0.map(u64::to_le)))
+    }
+
+    #[inline(always)]
+    fn step(&mut self) {
+        *self = self.next();
+    }
+
+    fn skip(&mut self, blocks: u64) {
+        *self = self.advance(blocks.into());
+    }
+}
+
+impl Words for Xoshiro256PlusPlus {
+    #[inline(always)]
+    fn next_word(&mut self) -> u64 {
+        self.next_u64()
+    }
+
+    #[inline(always)]
+    fn run<const N: usize>(&mut self, count: usize, mut visit: impl FnMut([u64; N])) {
+        // A local can live in registers.
+        let mut local = self.clone();
+        for _ in 0..count {
+            let mut words = [0; N];
+            for word in &mut words {
+                *word = local.next_u64();
+            }
+            visit(words);
+        }
+        *self = local;
     }
 }
 
@@ -123,27 +158,25 @@ fn xor(left: Bits, right: Bits) -> Bits {
 
 #[cfg(test)]
 mod tests {
-    use rand_xoshiro::rand_core::Rng;
-
     use super::*;
 
     #[test]
     fn seeking_equals_jump_n() {
-        let mut random = Generator::seed_from_u64(1);
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
         let edges = [(0, 0), (0, 1), (1, 0), (u64::MAX, u64::MAX)];
         let others: Vec<_> = (0..200).map(|n| (random.next_u64() >> (n % 64), random.next_u64())).collect();
         for (seed, (block, stream)) in (0..).zip(edges.into_iter().chain(others)) {
-            let mut expected = Generator::seed_from_u64(seed);
+            let mut expected = Xoshiro256PlusPlus::seed_from_u64(seed);
             expected.jump_n(&[0, 0, block, stream]);
-            assert_eq!(BlockStart::origin(seed, stream).advance(block.into()).generator(), expected);
+            assert_eq!(Xoshiro::origin(seed, stream).advance(block.into()).words(), expected);
         }
     }
 
     #[test]
     fn next_block_equals_jump() {
-        let mut generator = Generator::seed_from_u64(2);
+        let mut generator = Xoshiro256PlusPlus::seed_from_u64(2);
         for _ in 0..1000 {
-            let next = BlockStart::of(&generator).next().generator();
+            let next = Xoshiro::of(&generator).next().words();
             generator.jump();
             assert_eq!(next, generator);
         }

@@ -1,4 +1,4 @@
-//! The small text files that flags name.
+//! The small text files that flags and settings name.
 
 use std::ffi::OsStr;
 use std::io::Read;
@@ -9,7 +9,7 @@ use crate::error::require;
 
 /// The file that `flag` names, if it is at most `max_bytes` long. UTF-16 becomes UTF-8, and any other
 /// bytes stay as they are.
-pub(super) fn read_bytes(flag: &'static str, path: &Path, max_bytes: usize) -> Result<Vec<u8>, Error> {
+pub(crate) fn read_bytes(flag: &'static str, path: &Path, max_bytes: usize) -> Result<Vec<u8>, Error> {
     let (mut bytes, name) = (Vec::new(), path.display());
     let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
     decoder.utf8_passthru(true).strip_bom(true);
@@ -21,13 +21,13 @@ pub(super) fn read_bytes(flag: &'static str, path: &Path, max_bytes: usize) -> R
 }
 
 /// For files whose meaning is in ASCII, so that other bytes matter only in comments.
-pub(super) fn read_text(flag: &'static str, path: &Path, max_bytes: usize) -> Result<String, Error> {
+pub(crate) fn read_text(flag: &'static str, path: &Path, max_bytes: usize) -> Result<String, Error> {
     let bytes = read_bytes(flag, path, max_bytes)?;
     Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
 }
 
 /// The argument itself, or for `@FILE` that file.
-pub(super) fn text_or_file(flag: &'static str, argument: &OsStr, max_bytes: usize) -> Result<String, Error> {
+pub(crate) fn text_or_file(flag: &'static str, argument: &OsStr, max_bytes: usize) -> Result<String, Error> {
     let text = argument.to_string_lossy();
     match text.strip_prefix('@') {
         Some(path) => read_text(flag, path.as_ref(), max_bytes),
@@ -35,13 +35,16 @@ pub(super) fn text_or_file(flag: &'static str, argument: &OsStr, max_bytes: usiz
     }
 }
 
-pub(super) fn read_token(path: &Path) -> Result<String, Error> {
-    let token = read_text("token-file", path, 4096)?.trim().to_owned();
+/// One or more tokens, one a line.
+pub(crate) fn read_tokens(path: &Path) -> Result<Vec<String>, Error> {
+    let text = read_text("token-file", path, 1 << 20)?;
+    let lines = text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
+    let tokens: Vec<_> = lines.map(String::from).collect();
     require!(
-        !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic()),
+        !tokens.is_empty() && tokens.iter().all(|token| token.bytes().all(|byte| byte.is_ascii_graphic())),
         "token-file",
-        "token-file {} must hold one word of printable ASCII",
+        "token-file {} must hold one word of printable ASCII on each line",
         path.display()
     );
-    Ok(token)
+    Ok(tokens)
 }

@@ -7,9 +7,10 @@ use super::TILE_ROWS;
 use super::draw::Draw;
 use crate::permute::dice::Group;
 use crate::permute::kernel::cpu::vector::{Cpu, Vector};
+use crate::words::Words;
 
 /// The throws of each group.
-pub(super) struct Dice(Vec<Vec<Throw>>);
+pub(super) struct Throws(Vec<Vec<Throw>>);
 
 struct Throw {
     product: u16,
@@ -43,7 +44,7 @@ impl Digit {
     }
 }
 
-impl Dice {
+impl Throws {
     /// `place` gives a position's slot and bound.
     pub fn new(groups: &[Group], place: impl Fn(usize) -> (usize, usize)) -> Self {
         let throws_of = |group: &Group| {
@@ -73,7 +74,7 @@ impl Dice {
         stride: usize,
         slots: &[Vector],
         targets: &mut [Vector],
-        draw: &mut Draw,
+        draw: &mut Draw<impl Words>,
     ) {
         for (group, throws) in self.0.iter().enumerate() {
             let words: &[u64; TILE_ROWS] = words[group * stride..].first_chunk().expect("a whole tile");

@@ -1,0 +1,120 @@
+//! A server's settings, with their defaults and checks.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bytesize::ByteSize;
+
+use crate::Error;
+use crate::error::require;
+
+/// What chunks get beside the memory for long rows, unless `max_memory` is set.
+const DEFAULT_CHUNK_MEMORY: usize = 192 << 20;
+
+/// The settings of a [`Server`](super::Server). Start from `default()`, since fields may be added.
+///
+/// Each is the flag of `yates serve` with the same name. Sizes are in bytes.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Config {
+    /// The most workers that make rows. Default: one for each CPU.
+    pub threads: Option<usize>,
+    /// Open calls; more get `RESOURCE_EXHAUSTED`.
+    pub max_streams: u32,
+    /// Open connections; more are closed at once.
+    pub max_connections: u32,
+    /// Streams of any kind on one connection; more wait in the client.
+    pub max_streams_per_connection: u32,
+    /// The largest request or response message, from 1 MiB to 1 GiB.
+    pub max_message_size: usize,
+    /// What all streams share for rows and requests. Default: `long_row_memory` and 192 MiB.
+    pub max_memory: Option<usize>,
+    /// The part of that for long rows and large requests. Default: 80 times the message size, but at most
+    /// 5/8 of `max_memory`.
+    pub long_row_memory: Option<usize>,
+    /// The rows that one call may get.
+    pub max_rows: Option<u64>,
+    /// The deals that one call may try.
+    pub max_tries: Option<u64>,
+    /// Resets a stream whose client takes no message for this long.
+    pub stall_timeout: Duration,
+    /// Closes a connection that has had no stream for this long.
+    pub idle_timeout: Duration,
+    /// How long streams may go on once a shutdown has begun.
+    pub grace: Duration,
+    /// A PEM certificate chain. With it, the server speaks only TLS.
+    pub tls_cert: Option<PathBuf>,
+    /// The certificate's PEM private key.
+    pub tls_key: Option<PathBuf>,
+    /// Bearer tokens, one a line. With it, everything but health needs one of them.
+    pub token_file: Option<PathBuf>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            threads: None,
+            max_streams: 512,
+            max_connections: 1000,
+            max_streams_per_connection: 256,
+            max_message_size: 4 << 20,
+            max_memory: None,
+            long_row_memory: None,
+            max_rows: None,
+            max_tries: None,
+            stall_timeout: Duration::from_secs(5 * 60),
+            idle_timeout: Duration::from_secs(60),
+            grace: Duration::from_secs(10),
+            tls_cert: None,
+            tls_key: None,
+            token_file: None,
+        }
+    }
+}
+
+impl Config {
+    pub(super) fn check(&self) -> Result<(), Error> {
+        const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
+        let size = |bytes: usize| ByteSize(bytes as u64);
+        require!(
+            (1 << 20..=1 << 30).contains(&self.max_message_size),
+            "max-message-size",
+            "max-message-size is {}, but must be from 1 MiB to 1 GiB",
+            size(self.max_message_size)
+        );
+        for (name, count) in [
+            ("max-streams", self.max_streams),
+            ("max-connections", self.max_connections),
+            ("max-streams-per-connection", self.max_streams_per_connection),
+        ] {
+            require!(count > 0, name, "{name} is 0, but must be at least 1");
+        }
+        for (name, time) in [("stall-timeout", self.stall_timeout), ("idle-timeout", self.idle_timeout)] {
+            require!(!time.is_zero(), name, "{name} is 0, but must be above that");
+            require!(time <= YEAR, name, "{name} is {time:?}, but may be at most a year");
+        }
+        if let (Some(all), Some(part)) = (self.max_memory, self.long_row_memory) {
+            let (all, part) = (size(all), size(part));
+            require!(
+                part <= all,
+                "long-row-memory",
+                "long-row-memory is {part}, but max-memory is only {all}"
+            );
+        }
+        require!(
+            self.tls_cert.is_some() == self.tls_key.is_some(),
+            "tls-key",
+            "tls-cert and tls-key need each other"
+        );
+        Ok(())
+    }
+
+    pub(super) fn long_row_bytes(&self) -> usize {
+        let most = self.max_memory.map_or(usize::MAX, |all| all / 8 * 5);
+        self.long_row_memory.unwrap_or(self.max_message_size.saturating_mul(80).min(most))
+    }
+
+    pub(super) fn chunk_bytes(&self) -> usize {
+        self.max_memory.map_or(DEFAULT_CHUNK_MEMORY, |all| all - self.long_row_bytes())
+    }
+}

@@ -1,0 +1,82 @@
+//! The standard services beside ours: health and reflection.
+
+use std::sync::Arc;
+
+use futures_util::stream::{self, BoxStream, StreamExt};
+use tonic::codec::CompressionEncoding::Gzip;
+use tonic::service::Routes;
+use tonic::{Request, Response, Status};
+use tonic_health::pb::health_check_response::ServingStatus;
+use tonic_health::pb::health_server::{Health, HealthServer};
+use tonic_health::pb::{HealthCheckRequest, HealthCheckResponse};
+
+use super::{State, method};
+
+pub(super) const SERVICE_NAME: &str = "grpc.health.v1.Health";
+
+/// Ample for a health check or a reflection request.
+const SMALL_REQUEST_BYTES: usize = 4096;
+
+pub(super) fn other_services(state: &Arc<State>) -> Routes {
+    const VALID: &str = "the descriptors are compiled in";
+    let reflection = || {
+        tonic_reflection::server::Builder::configure()
+            .register_encoded_file_descriptor_set(include_bytes!(concat!(
+                env!("OUT_DIR"),
+                "/descriptors.bin"
+            )))
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+            .register_encoded_file_descriptor_set(tonic_reflection::pb::v1::FILE_DESCRIPTOR_SET)
+            .register_encoded_file_descriptor_set(tonic_reflection::pb::v1alpha::FILE_DESCRIPTOR_SET)
+            // Lets grpcurl print error details.
+            .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
+    };
+    let health = HealthServer::new(Reporter(Arc::clone(state)));
+    let (v1, v1alpha) = (reflection().build_v1().expect(VALID), reflection().build_v1alpha().expect(VALID));
+    Routes::new(health.accept_compressed(Gzip).max_decoding_message_size(SMALL_REQUEST_BYTES))
+        .add_service(v1.accept_compressed(Gzip).max_decoding_message_size(SMALL_REQUEST_BYTES))
+        .add_service(v1alpha.accept_compressed(Gzip).max_decoding_message_size(SMALL_REQUEST_BYTES))
+        .prepare()
+}
+
+/// tonic's own ends the `Watch` of an unknown service, which the protocol says must stay open.
+struct Reporter(Arc<State>);
+
+impl Reporter {
+    fn status_of(&self, request: &Request<HealthCheckRequest>) -> ServingStatus {
+        match &*request.get_ref().service {
+            "" | method::SERVICE_NAME if self.0.draining.is_cancelled() => ServingStatus::NotServing,
+            "" | method::SERVICE_NAME => ServingStatus::Serving,
+            _ => ServingStatus::ServiceUnknown,
+        }
+    }
+}
+
+#[tonic::async_trait]
+impl Health for Reporter {
+    type WatchStream = BoxStream<'static, Result<HealthCheckResponse, Status>>;
+
+    async fn check(
+        &self,
+        request: Request<HealthCheckRequest>,
+    ) -> Result<Response<HealthCheckResponse>, Status> {
+        match self.status_of(&request) {
+            ServingStatus::ServiceUnknown => Err(Status::not_found("there is no such service")),
+            status => Ok(Response::new(HealthCheckResponse { status: status.into() })),
+        }
+    }
+
+    async fn watch(
+        &self,
+        request: Request<HealthCheckRequest>,
+    ) -> Result<Response<Self::WatchStream>, Status> {
+        let now = self.status_of(&request);
+        let drained =
+            stream::once(self.0.draining.clone().cancelled_owned()).map(|()| ServingStatus::NotServing);
+        let changes = stream::iter([now]).chain(drained.take(usize::from(now == ServingStatus::Serving)));
+        let ended = stream::once(self.0.ending.clone().cancelled_owned())
+            .map(|()| Err(Status::unavailable("the server has shut down")));
+        let messages = changes.map(|status| Ok(HealthCheckResponse { status: status.into() }));
+        Ok(Response::new(messages.chain(ended).boxed()))
+    }
+}

@@ -1,0 +1,40 @@
+//! The methods of the shuffle service. A new one is a line in [`METHODS`].
+
+use hyper::body::Bytes;
+use tonic::Status;
+
+use super::call::Call;
+use super::{deal, permute};
+
+pub(super) const SERVICE_NAME: &str = "yates.v1.ShuffleService";
+
+pub(super) const METHODS: &[Method] = &[
+    Method { name: "Permute", is_quick: |_| true, start: permute::start },
+    Method { name: "Deal", is_quick: deal::is_quick, start: deal::start },
+];
+
+pub(super) struct Method {
+    pub name: &'static str,
+    /// Whether a short request may be started on a connection's own thread.
+    pub is_quick: fn(&[u8]) -> bool,
+    /// Decodes and validates a request, and reserves what it needs.
+    pub start: fn(Bytes, &Call) -> Result<Box<dyn Replies>, Status>,
+}
+
+/// The messages of one call.
+#[tonic::async_trait]
+pub(super) trait Replies: Send {
+    /// `spent` is the last message's payload, for reuse.
+    async fn next(&mut self, spent: Option<Vec<u8>>) -> Result<Option<Reply>, crate::Error>;
+}
+
+/// One encoded message, in two parts so that its rows need no copy.
+pub(super) struct Reply {
+    pub fields: Vec<u8>,
+    pub payload: Vec<u8>,
+    pub rows: u64,
+}
+
+pub(super) fn decode<M: prost::Message + Default>(bytes: Bytes) -> Result<M, Status> {
+    M::decode(bytes).map_err(|error| Status::internal(error.to_string()))
+}

@@ -1,0 +1,68 @@
+//! How Rust programs state a request for permutations.
+
+use std::hash::Hash;
+
+use super::{Permutations, PermuteSpec, number_labels};
+use crate::Error;
+
+/// The options of [`Permutations`].
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct PermutationsBuilder {
+    spec: PermuteSpec,
+}
+
+impl Permutations {
+    /// Starts a request for permutations of `0..size`.
+    pub fn builder(size: u32) -> PermutationsBuilder {
+        PermutationsBuilder { spec: PermuteSpec { size, ..Default::default() } }
+    }
+}
+
+impl PermutationsBuilder {
+    /// Fixes the rows. Default: a seed below 2^53 from the OS, which [`Permutations::seed`] returns.
+    pub fn seed(mut self, seed: impl Into<Option<u64>>) -> Self {
+        self.spec.chance.seed = seed.into();
+        self
+    }
+
+    /// Picks one of the seed's 2^64 independent streams. Default: 0.
+    pub fn stream(mut self, stream: u64) -> Self {
+        self.spec.chance.stream = stream;
+        self
+    }
+
+    /// Keeps only the first `take` values of each row, at most 2^30. Default: all of them.
+    pub fn take(mut self, take: impl Into<Option<u32>>) -> Self {
+        self.spec.take = take.into();
+        self
+    }
+
+    /// Adds `first` to every value, so that 1 gives `1..=size`. Default: 0.
+    pub fn first(mut self, first: u32) -> Self {
+        self.spec.first = first;
+        self
+    }
+
+    /// Gives each position a label, and moves items only among positions with equal labels, as paired
+    /// and blocked designs need. Default: no strata.
+    ///
+    /// ```
+    /// let request = yates::Permutations::builder(6).strata(["a", "a", "a", "b", "b", "b"]);
+    /// assert_eq!(request.seed(9).build()?.row(0), [1, 2, 0, 4, 5, 3]);
+    /// # Ok::<(), yates::Error>(())
+    /// ```
+    pub fn strata(mut self, labels: impl IntoIterator<Item: Hash + Eq>) -> Self {
+        self.spec.strata = Some(number_labels(labels));
+        self
+    }
+
+    /// Validates the request.
+    ///
+    /// # Errors
+    /// If `size` or `take` is 0, `take` is above `size` or 2^30, a value would not fit a `u32`, or
+    /// there is not one stratum label for each position.
+    pub fn build(self) -> Result<Permutations, Error> {
+        self.spec.validate()
+    }
+}

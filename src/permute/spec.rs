@@ -1,0 +1,76 @@
+//! A request for permutations as every front end states it, and its validation.
+
+use std::sync::Arc;
+
+use super::Permutations;
+use super::kernel::Shape;
+use super::strata::Strata;
+use crate::Error;
+use crate::error::require;
+use crate::words::Chance;
+
+/// The longest row: 4 GiB of `u32`.
+const MAX_TAKE: u32 = 1 << 30;
+
+/// A slot, a bound, a position and a share of a group.
+const STRATA_BYTES_PER_POSITION: usize = 16;
+
+/// A share of a group, for sizes whose groups are listed.
+const GROUP_BYTES_PER_POSITION: usize = 16;
+const MAX_SIZE_TO_LIST_GROUPS: u32 = 1 << 15;
+
+/// `docs/stream-format.md` explains the fields.
+#[derive(Debug, Clone, Default)]
+pub struct PermuteSpec {
+    pub size: u32,
+    pub take: Option<u32>,
+    pub first: u32,
+    pub strata: Option<Vec<u32>>,
+    pub chance: Chance,
+}
+
+impl PermuteSpec {
+    pub fn validate(&self) -> Result<Permutations, Error> {
+        let Self { size, first, .. } = *self;
+        let take = self.take.unwrap_or(size);
+        require!(size > 0, "size", "size is 0, but must be at least 1");
+        require!(take > 0, "take", "take is 0, but must be at least 1");
+        require!(take <= size, "take", "take is {take}, but size is only {size}");
+        require!(
+            first.checked_add(size - 1).is_some(),
+            "first",
+            "first is {first}, but with size {size} it can be at most {}, so that values stay below 2^32",
+            u32::MAX - (size - 1)
+        );
+        let field = if self.take.is_some() { "take" } else { "size" };
+        require!(
+            take <= MAX_TAKE,
+            field,
+            "{field} is {take}, but a row holds at most {MAX_TAKE} values: keep fewer with take"
+        );
+        if let Some(labels) = self.strata.as_ref().map(Vec::len) {
+            require!(labels == size as usize, "strata", "strata has {labels} labels, but size is {size}");
+        }
+        let strata = self.strata.as_deref().map(Strata::new).transpose()?.map(Arc::new);
+        let mut warnings = Vec::new();
+        if strata.as_deref().is_some_and(Strata::pin_every_item) {
+            warnings.push(format!(
+                "all {size} labels of strata differ, so nothing can move: do they hold a row number or an id?"
+            ));
+        }
+        let shape = Shape { size: size as usize, take: take as usize, first };
+        Ok(Permutations::new(self.chance.settle()?, shape, strata, warnings))
+    }
+
+    /// More than the tables of the validated request take, known before they are built.
+    pub(crate) fn table_bytes(&self) -> usize {
+        let take = self.take.unwrap_or(self.size).min(self.size) as usize;
+        match self.strata.as_ref().map(Vec::len) {
+            Some(labels) => {
+                STRATA_BYTES_PER_POSITION * labels + 2 * GROUP_BYTES_PER_POSITION * take.min(labels)
+            }
+            None if self.size <= MAX_SIZE_TO_LIST_GROUPS => GROUP_BYTES_PER_POSITION * take,
+            None => 0,
+        }
+    }
+}

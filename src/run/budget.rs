@@ -1,0 +1,52 @@
+//! Memory that many runs share.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+pub(crate) struct Budget {
+    total: usize,
+    used: AtomicUsize,
+}
+
+impl Budget {
+    pub fn new(total: usize) -> Arc<Self> {
+        Arc::new(Self { total, used: AtomicUsize::new(0) })
+    }
+
+    pub fn total(&self) -> usize {
+        self.total
+    }
+
+    /// A share of no bytes yet.
+    pub fn share(self: &Arc<Self>) -> Share {
+        Share { budget: Arc::clone(self), bytes: AtomicUsize::new(0) }
+    }
+}
+
+/// Part of a budget, which goes back when this is dropped.
+pub(crate) struct Share {
+    budget: Arc<Budget>,
+    bytes: AtomicUsize,
+}
+
+impl Share {
+    pub fn bytes(&self) -> usize {
+        self.bytes.load(Relaxed)
+    }
+
+    /// Takes `bytes` more, if the budget has them. It never waits.
+    pub fn grow(&self, bytes: usize) -> bool {
+        let add = |used: usize| used.checked_add(bytes).filter(|&sum| sum <= self.budget.total);
+        let granted = self.budget.used.fetch_update(Relaxed, Relaxed, add).is_ok();
+        if granted {
+            self.bytes.fetch_add(bytes, Relaxed);
+        }
+        granted
+    }
+}
+
+impl Drop for Share {
+    fn drop(&mut self) {
+        self.budget.used.fetch_sub(*self.bytes.get_mut(), Relaxed);
+    }
+}
