@@ -89,10 +89,10 @@ pub fn page_faults() {
         server.process.page_faults() as i64
     });
     let server = Server::start("");
-    print("the Rust client, size 52", &|values| rust_client(&server, values / 52).0.page_faults);
+    // The command uses the Rust client, and its process is fresh where this one is not.
     for size in [52, 1_000_000] {
         let remote = format!("--server {}", server.address);
         let faults = |values| usage_of_command(permute(size, values / size, &remote)).page_faults;
-        print(&format!("the command as client, size {size}"), &faults);
+        print(&format!("the Rust client, size {size}"), &faults);
     }
 }

@@ -83,8 +83,8 @@ impl Remote {
             .token(tokens.into_iter().flatten().next())
             .ca_certificate(certificate.map(String::into_bytes))
             .retry_for(self.retry_for);
-        // The runtime's own thread keeps the connection alive while this one waits for its reader.
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+        // On one thread, rows stay in its cache. A connection that lapses behind a slow reader is resumed.
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let messages = runtime.block_on(async { builder.build() })?.call(request);
         Ok(Call { url: url.into(), messages, runtime })
     }

@@ -16,6 +16,7 @@ use crate::Error;
 use crate::error::{excerpt, require};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const STREAM_WINDOW: u32 = 4 << 20;
 const KEEPALIVE: Duration = Duration::from_secs(30);
 
 /// A connection to a Yates server, or to several behind a load balancer. Cloning is cheap.
@@ -81,7 +82,7 @@ impl ClientBuilder {
             .keep_alive_timeout(KEEPALIVE)
             // The default of 16 KiB halves the throughput, and frames above this gain nothing.
             .max_frame_size(128 << 10)
-            .initial_stream_window_size(4 << 20)
+            .initial_stream_window_size(STREAM_WINDOW)
             // With a small connection window, a few unread streams would block all the others.
             .initial_connection_window_size(1 << 30);
         if endpoint.uri().scheme_str() == Some("https") {
@@ -105,9 +106,17 @@ impl ClientBuilder {
                 .transpose()
                 .map_err(|_| Error::invalid("token", "the token must be one line of printable ASCII"))?;
         authorization.iter_mut().for_each(|value| value.set_sensitive(true));
+        expect_large_buffers();
         let channel = Arc::new(Mutex::new(endpoint.connect_lazy()));
         Ok(Client { endpoint: Arc::new(endpoint), channel, authorization, retry_for: self.retry_for })
     }
+}
+
+/// h2 allocates a buffer for each frame that waits in a stream's window, and offers no way to reuse them.
+/// glibc would hand them back to the system whenever the reader catches up, and fault them in again. It
+/// keeps twice the largest block that it has seen freed, so it is shown one, which is never touched.
+fn expect_large_buffers() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(4 * STREAM_WINDOW as usize)));
 }
 
 impl Client {

@@ -14,7 +14,8 @@ pub(super) const CHUNK_WORK: usize = 1 << 19;
 /// The chunks that a run with no budget may hold, unless one row is longer.
 const UNSHARED_BYTES: usize = 256 << 20;
 
-/// The first chunk of a run that has to earn its memory, and the largest.
+/// The first chunk of a run that has to earn its memory, and the largest. That is above the size for a
+/// cache, since another thread sends it anyway, and each hand-over costs two wake-ups.
 const FIRST_EARNED_BYTES: usize = 16 << 10;
 const LAST_EARNED_BYTES: usize = 512 << 10;
 
@@ -47,7 +48,7 @@ impl Cost {
 
     /// The indexes of a chunk that holds at most `bytes`, or one.
     fn step_within(self, bytes: usize) -> u64 {
-        self.full_step().min(self.aligned(bytes / self.held_bytes.max(1)))
+        Self { cached_bytes: 0, ..self }.full_step().min(self.aligned(bytes / self.held_bytes.max(1)))
     }
 
     /// Rounds down to whole blocks, or to an even part of one.

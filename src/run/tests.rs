@@ -120,7 +120,7 @@ fn dropping_a_driver_cancels_its_queued_chunks() {
 #[test]
 fn reading_earns_large_chunks_as_far_as_the_budget_goes() {
     let workers = Workers::new(2).unwrap();
-    for (total, largest) in [(0, 256), (48 << 10, 512), (1 << 30, 4096)] {
+    for (total, largest) in [(0, 256), (48 << 10, 512), (1 << 30, 8192)] {
         let (budget, mut lengths) = (Budget::new(total), Vec::new());
         let pace = |cost| Pace::earned(cost, 2, Arc::new(budget.share()));
         let run = driver(Ranges { work: 1, ..Default::default() }, 4096..1 << 20, pace, &workers);

@@ -1,7 +1,7 @@
 //! Drawing a block's words, a few at a time.
 //!
-//! Drawing keeps only the scalar units busy, and rolling and tracing only the vector units. So the next block's
-//! words are drawn inside the loops that roll and trace this block's rows.
+//! Drawing keeps only the scalar units busy, and tracing only the vector units. So the next block's words
+//! are drawn inside the loop that traces this block's rows.
 
 use crate::permute::dice::Group;
 use crate::words::Words;

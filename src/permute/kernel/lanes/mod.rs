@@ -30,8 +30,9 @@ use crate::workspace::Workspace;
 const MAX_SIZE: usize = 256;
 const TILE_ROWS: usize = 32;
 
-/// The positions traced together, so that each loaded target is used several times.
-const BATCH: usize = 12;
+/// The positions traced together, so that each loaded target is used several times. With a target,
+/// its position and a mask, they fill the 16 registers.
+const BATCH: usize = 13;
 
 /// The positions transposed together. A row's last store can overhang it by almost as many bytes.
 const SQUARE: usize = 16;
@@ -140,7 +141,7 @@ impl Lanes {
         self.cpu.run(
             #[inline(always)]
             || {
-                self.throws.roll(self.cpu, words, stride, &tile.slots, &mut tile.targets, draw);
+                self.throws.roll(self.cpu, words, stride, &tile.slots, &mut tile.targets);
                 let traced = if self.scatter.is_some() { &mut tile.by_slot } else { &mut tile.values };
                 trace(&self.starts, &tile.slots, &tile.targets, traced, draw);
                 if let Some(scatter) = &self.scatter {

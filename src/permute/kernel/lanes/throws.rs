@@ -4,10 +4,8 @@
 //! in one throw: what overflows 64 bits is a number whose mixed-radix digits are those dice.
 
 use super::TILE_ROWS;
-use super::draw::Draw;
 use crate::permute::dice::Group;
 use crate::permute::kernel::cpu::vector::{Cpu, Vector};
-use crate::words::Words;
 
 /// The throws of each group.
 pub(super) struct Throws(Vec<Vec<Throw>>);
@@ -67,22 +65,11 @@ impl Throws {
 
     /// Sets `targets` to `slots` plus the dice. Each group's words start `stride` after the last's.
     #[inline(always)]
-    pub fn roll(
-        &self,
-        cpu: Cpu,
-        words: &[u64],
-        stride: usize,
-        slots: &[Vector],
-        targets: &mut [Vector],
-        draw: &mut Draw<impl Words>,
-    ) {
+    pub fn roll(&self, cpu: Cpu, words: &[u64], stride: usize, slots: &[Vector], targets: &mut [Vector]) {
         for (group, throws) in self.0.iter().enumerate() {
             let words: &[u64; TILE_ROWS] = words[group * stride..].first_chunk().expect("a whole tile");
             let (mut left, mut right) = (limbs(cpu, words, 0), limbs(cpu, words, 8));
             for throw in throws {
-                if draw.room() >= 2 {
-                    draw.beside::<2>(1, drop);
-                }
                 let product = cpu.shorts(throw.product);
                 let mut numbers = [multiply(cpu, &mut left, product), multiply(cpu, &mut right, product)];
                 for digit in throw.digits.iter().rev() {
