@@ -12,6 +12,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     tonic_prost_build::configure()
         .bytes(".")
         .type_attribute(".", "#[non_exhaustive]")
+        // These can hold a key, so `src/grpc/debug.rs` prints them.
+        .skip_debug(
+            ["PermuteRequest", "PermuteResponse", "DealRequest", "DealResponse"]
+                .map(|name| format!(".yates.v1.{name}")),
+        )
         .compile_fds(compiler.file_descriptor_set())?;
     Ok(())
 }

@@ -38,7 +38,7 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn invalid(field: &'static str, message: impl Into<String>) -> Self {
-        Self::Invalid { field, message: message.into() }
+        Self::Invalid { field, message: without_keys(&message.into()) }
     }
 }
 
@@ -58,4 +58,21 @@ pub(crate) fn excerpt(text: &str) -> String {
         Some((end, _)) => format!("{:?}…", &text[..end]),
         None => format!("{text:?}"),
     }
+}
+
+/// How the text of a key begins.
+pub(crate) const KEY_LABEL: &str = "yates-secret-";
+
+/// `text` without the digits of any key, for when one was given in the wrong place.
+pub fn without_keys(text: &str) -> String {
+    let (mut clean, mut from) = (String::new(), 0);
+    for (at, label) in text.to_ascii_lowercase().match_indices(KEY_LABEL) {
+        let after = at + label.len();
+        let digits = text[after..].bytes().take_while(u8::is_ascii_hexdigit).count();
+        if digits > 0 {
+            clean.extend([&text[from..after], "…"]);
+            from = after + digits;
+        }
+    }
+    clean + &text[from..]
 }

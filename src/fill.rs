@@ -7,7 +7,7 @@ use crate::error::require;
 use crate::rows::{Source, Span, Width};
 use crate::run::{Cost, Stage, on_current_pool};
 use crate::workspace::{Stop, Workspace};
-use crate::{Deals, Error, Permutations};
+use crate::{Deals, Error, Format, Permutations};
 
 /// An integer type that rows can be written as: `u8` to `u64`, `i8` to `i64`, and `usize`.
 pub trait Item: sealed::Integer {}
@@ -28,7 +28,7 @@ macro_rules! items {
 }
 items!(u8 u16 u32 u64 usize i8 i16 i32 i64);
 
-impl Permutations {
+impl<F: Format> Permutations<F> {
     /// Fills `out` with whole rows, from row `start` on, in parallel on the current rayon pool.
     ///
     /// ```
@@ -47,7 +47,7 @@ impl Permutations {
     }
 }
 
-impl Deals {
+impl<F: Format> Deals<F> {
     /// Fills `out` with the [card codes](crate::Card::code) of whole deals, from deal `start` on, in
     /// parallel on the current rayon pool.
     ///

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 pub use crate::cards::DealSpec;
+pub use crate::error::without_keys;
 use crate::fill::fill;
 pub use crate::permute::PermuteSpec;
 use crate::rows::Source;
@@ -27,8 +28,8 @@ macro_rules! with_source {
 }
 
 impl Table {
-    pub fn seed(&self) -> u64 {
-        with_source!(self, source => source.origin().seed)
+    pub fn seed(&self) -> Option<u64> {
+        with_source!(self, source => source.origin().seed())
     }
 
     pub fn row_len(&self) -> usize {

@@ -13,7 +13,7 @@
 //! # Ok::<(), yates::Error>(())
 //! ```
 //!
-//! The generator is predictable: don't use it for money games, prize draws or tournament deals.
+//! Rows from a seed are predictable. For cards that people play, use a [`Key`] in its place.
 //!
 //! With `default-features = false` the crate builds without tonic and tokio. The feature `grpc` adds
 //! the client, and `server` a server that can be embedded.
@@ -53,6 +53,7 @@ pub use error::Error;
 pub use fill::Item;
 pub use matches::Matches;
 pub use permute::{Permutations, PermutationsBuilder};
+pub use words::{Format, Key, Keyed, Seeded};
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/rust.md")]

@@ -23,6 +23,7 @@ fn main() {
     let sections: &[(&str, fn())] = &[
         ("shuffle", shuffle::full_rows),
         ("other", shuffle::other_rows),
+        ("secret", shuffle::secret_rows),
         ("command", outlets::sweep),
         ("outlets", outlets::outlets),
         ("seeking", shuffle::seeking),

@@ -44,7 +44,7 @@ macro_rules! each_type {
     }};
 }
 
-pub fn ours<T: Item>(work: Work, permutations: &yates::Permutations) -> Way<'static> {
+pub fn ours<T: Item>(work: Work, permutations: &yates::Permutations<impl yates::Format>) -> Way<'static> {
     let (permutations, mut out) = (permutations.clone(), vec![T::default(); work.rows * work.take]);
     Box::new(move || permutations.fill(0, black_box(&mut out)).unwrap())
 }
@@ -88,6 +88,14 @@ pub fn rand<T: Item>(work: Work) -> Way<'static> {
         }
         generator = local;
         work.size - work.take
+    })
+}
+
+pub fn rand_on_chacha<T: Item>(work: Work) -> Way<'static> {
+    let mut generator = chacha20::ChaCha20Rng::seed_from_u64(1);
+    from_identity::<T>(work, move |items| {
+        items.shuffle(&mut generator);
+        0
     })
 }
 

@@ -5,7 +5,7 @@ use std::time::Instant;
 use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_client::HealthClient;
 use yates::grpc::Client;
-use yates::grpc::proto::PermuteRequest;
+use yates::grpc::proto::{Algorithm, DealRequest, PermuteRequest};
 
 use crate::process::{Running, Server, packed, yates};
 use crate::timing::{duration, table_head};
@@ -42,11 +42,17 @@ pub async fn latency() {
     let server = Server::start("");
     let (client, mut health) = (client_of(&server), HealthClient::new(server.channel().await));
     let (mut checks, mut idle, mut loaded) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut secret, mut fresh_deck) = (Vec::new(), DealRequest::default());
+    fresh_deck.set_algorithm(Algorithm::Chacha20V2);
     for _ in 0..REQUESTS {
         let began = Instant::now();
         health.check(HealthCheckRequest::default()).await.unwrap();
         checks.push(began.elapsed().as_secs_f64());
         idle.push(receive(&client, 1).await);
+        let began = Instant::now();
+        let mut messages = client.deal(fresh_deck.clone());
+        while messages.message().await.unwrap().is_some() {}
+        secret.push(began.elapsed().as_secs_f64());
     }
     let mut bulk: Vec<_> = (0..8)
         .map(|_| {
@@ -70,6 +76,7 @@ pub async fn latency() {
     for (name, mut times) in [
         ("health check", checks),
         ("one row", idle),
+        ("one deck with a fresh key", secret),
         ("one row, beside 8 bulk streams", loaded),
         ("one row, beside 80 requests with two million strata labels", crowded),
     ] {

@@ -5,7 +5,7 @@ use std::hint::black_box;
 use crate::chart;
 use crate::each_type;
 use crate::peers::{
-    Work, fastrand, fastrand_by_stratum, index_sample, ours, rand, swaps_alone, writing_alone,
+    Work, fastrand, fastrand_by_stratum, index_sample, ours, rand, rand_on_chacha, swaps_alone, writing_alone,
 };
 use crate::timing::{COMPARISON, Way, duration, pool, print_comparison, race, table_head};
 
@@ -83,6 +83,20 @@ pub const SCALAR_ROW: &str = "--scalar-row";
 pub fn scalar_row() {
     let work = Work::new(52, 52);
     compare("52, vector path off", work, yates(work), "fastrand", each_type!(fastrand(work)));
+}
+
+pub fn secret_rows() {
+    table_head(&COMPARISON);
+    for size in [52, 1000] {
+        let work = Work::new(size, size);
+        let rows =
+            yates::Permutations::builder(size as u32).key(yates::Key::draw().unwrap()).build().unwrap();
+        let rivals =
+            [each_type!(ours(work, &rows)), each_type!(rand_on_chacha(work)), each_type!(fastrand(work))];
+        let [ours, rand, fastrand] = per_row(work, rivals);
+        print_comparison(&format!("{size}, secret"), "rand on ChaCha20", [ours, rand]);
+        print_comparison(&format!("{size}, secret"), "fastrand, which is predictable", [ours, fastrand]);
+    }
 }
 
 pub fn two_threads() {

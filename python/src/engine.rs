@@ -5,6 +5,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use yates::internal::{Chance, DealSpec, PermuteSpec, Table, require_dtype};
 
+use crate::key::Key;
 use crate::{pool, search, to_python};
 
 #[pyclass(frozen)]
@@ -25,7 +26,16 @@ impl<'py> Fields<'_, 'py> {
     }
 
     fn chance(&self) -> PyResult<Chance> {
-        Ok(Chance { seed: self.get("seed")?, stream: self.get("stream")? })
+        let mut chance =
+            Chance { seed: self.get("seed")?, stream: self.get("stream")?, ..Default::default() };
+        if self.0.contains("salt")? {
+            chance.salt = self.get("salt")?;
+        }
+        if self.0.contains("key")? {
+            (chance.secure, chance.key) =
+                (true, Some(self.0.get_item("key")?.cast::<Key>()?.get().0.clone()));
+        }
+        Ok(chance)
     }
 }
 
@@ -68,7 +78,7 @@ impl Engine {
     }
 
     #[getter]
-    fn seed(&self) -> u64 {
+    fn seed(&self) -> Option<u64> {
         self.table.seed()
     }
 

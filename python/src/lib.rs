@@ -1,6 +1,7 @@
 //! The engine for the `yates` Python package, which checks the arguments' types before they get here.
 
 mod engine;
+mod key;
 mod pool;
 mod search;
 
@@ -29,6 +30,11 @@ fn require_threads(threads: usize) -> PyResult<()> {
     thread_count(Some(threads)).map(drop).map_err(to_python)
 }
 
+#[pyfunction]
+fn without_keys(text: &str) -> String {
+    yates::internal::without_keys(text)
+}
+
 #[pymodule]
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     // Builds the jump tables now, so that no fork can catch another thread halfway through them.
@@ -41,5 +47,8 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("DESCRIPTORS", &include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"))[..])?;
     module.add_function(wrap_pyfunction!(index_range, module)?)?;
     module.add_function(wrap_pyfunction!(require_threads, module)?)?;
+    module.add_function(wrap_pyfunction!(without_keys, module)?)?;
+    module.add_function(wrap_pyfunction!(key::new_key, module)?)?;
+    module.add_class::<key::Key>()?;
     module.add_class::<engine::Engine>()
 }

@@ -18,7 +18,10 @@ import yates
 from yates import Deals, Permutations
 
 ROOT = Path(__file__).parents[2]
-VECTORS = json.loads((ROOT / "tests/data/vectors.json").read_text())
+FORMATS = [
+    json.loads((ROOT / "tests/data" / name).read_text()) for name in ("vectors.json", "vectors-2.json")
+]
+VECTORS = {kind: [case for each in FORMATS for case in each[kind]] for kind in ("permute", "deal")}
 
 
 def rows_of(table, case, server):
@@ -30,8 +33,8 @@ def rows_of(table, case, server):
 
 @pytest.mark.parametrize("case", VECTORS["permute"])
 def test_known_permutations(case, server):
-    if server and case["request"]["size"] == 1_048_600:
-        with pytest.raises(ValueError, match="size is 1048600"):
+    if server and case["request"].get("take", case["request"]["size"]) > 1_048_560:
+        with pytest.raises(ValueError, match="a message holds at most"):
             rows_of(Permutations, case, server)
         return
     text = "".join(" ".join(map(str, row)) + "\n" for row in rows_of(Permutations, case, server)[1].tolist())

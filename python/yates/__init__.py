@@ -5,19 +5,24 @@ Row ``i`` depends only on the request and on ``i``, never on threads, batches or
 >>> import yates
 >>> yates.Permutations(5, seed=1)[0:2].tolist()
 [[4, 1, 2, 0, 3], [3, 0, 4, 2, 1]]
+
+Rows from a seed are predictable. For cards that people play, pass ``key=yates.new_key()``.
 """
 
 from ._deals import Deals, Matches, card_names
+from ._native import Key, new_key
 from ._permutation_test import PermutationTestResult, permutation_test
 from ._permutations import Permutations
 from ._server import Server
 
 __all__ = [
     "Deals",
+    "Key",
     "Matches",
     "PermutationTestResult",
     "Permutations",
     "Server",
     "card_names",
+    "new_key",
     "permutation_test",
 ]

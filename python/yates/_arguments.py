@@ -19,6 +19,11 @@ U64_MAX = 2**64 - 1
 Whole = SupportsIndex | float
 
 
+def shown(value: object) -> str:
+    """A value for a message. It may be a key that was given in the wrong place."""
+    return _native.without_keys(repr(value))
+
+
 def warn(message: str) -> None:
     """Warns at the line that called into this package."""
     frame: FrameType | None = sys._getframe()
@@ -37,7 +42,7 @@ def whole(name: str, value: Whole, low: int = 0, high: int = U64_MAX) -> int:
             raise TypeError
         number = operator.index(value)
     except TypeError:
-        raise TypeError(f"{name} is {value!r}, but must be an integer") from None
+        raise TypeError(f"{name} is {shown(value)}, but must be an integer") from None
     if not low <= number <= high:
         raise ValueError(f"{name} is {number}, but must be from {low} to {high}")
     return number
@@ -45,6 +50,20 @@ def whole(name: str, value: Whole, low: int = 0, high: int = U64_MAX) -> int:
 
 def whole_or_none(name: str, value: Whole | None, low: int = 0, high: int = U64_MAX) -> int | None:
     return None if value is None else whole(name, value, low, high)
+
+
+def chance(seed: Whole | None, stream: Whole, key: _native.Key | str | None, salt: str) -> dict[str, Any]:
+    """The fields that decide the words."""
+    fields: dict[str, Any] = {"seed": whole_or_none("seed", seed), "stream": whole("stream", stream)}
+    if text("salt", salt):
+        fields["salt"] = salt
+    if key is not None:
+        if not isinstance(key, _native.Key | str):
+            raise TypeError(
+                f"key is of type {type(key).__name__}, but must be from new_key(), or a key's text"
+            )
+        fields["key"] = _native.Key(key) if isinstance(key, str) else key
+    return fields
 
 
 def index_range(start: Whole, count: Whole | None, end: int | None = None) -> range:
@@ -59,22 +78,22 @@ def thread_limit(threads: Whole | None) -> int | None:
 
 def text(name: str, value: str) -> str:
     if not isinstance(value, str):
-        raise TypeError(f"{name} is {value!r}, but must be a string")
+        raise TypeError(f"{name} is {shown(value)}, but must be a string")
     return value
 
 
 def choice(name: str, value: str, choices: tuple[str, ...]) -> str:
     """One of ``choices``, in any letter case."""
     if not isinstance(value, str) or value.lower() not in choices:
-        raise ValueError(f"{name} is {value!r}, but must be one of {', '.join(choices)}")
+        raise ValueError(f"{name} is {shown(value)}, but must be one of {', '.join(choices)}")
     return value.lower()
 
 
 def integer_dtype(dtype: DTypeLike) -> np.dtype[Any]:
     try:
         checked = np.dtype(dtype)
-    except TypeError as error:
-        raise TypeError(f"dtype is {dtype!r}: {error}") from None
+    except TypeError:
+        raise TypeError(f"dtype is {shown(dtype)}, which numpy doesn't know") from None
     if checked.kind not in "iu" or not checked.isnative:
         raise TypeError(f"dtype is {checked}, but must be an integer type in native byte order")
     return checked

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._native import DESCRIPTORS
+from ._native import DESCRIPTORS, Key
 from ._server import Server
 from ._watchdog import Watchdog
 
@@ -51,6 +51,8 @@ def _channel(server: Server, _process: int) -> grpc.Channel:
     options = [
         # Otherwise a new channel would take over the old one's connection.
         ("grpc.use_local_subchannel_pool", 1),
+        # A proxy would read what is sent to loopback without TLS.
+        ("grpc.enable_http_proxy", int(not server._is_on_loopback)),
         ("grpc.max_receive_message_length", -1),
         ("grpc.http2.max_frame_size", 1 << 20),
         ("grpc.initial_reconnect_backoff_ms", 100),
@@ -160,6 +162,11 @@ def _is_complete(rest: Any) -> bool:
 
 def _advance(rest: Any, message: Any) -> None:
     """Checks that ``message`` is what comes next, and turns ``rest`` into the request for what follows."""
+    # A server that ignores the key can't know its commitment, so its predictable rows stop here.
+    if rest.key and message.commitment != Key(rest.key).commitment:
+        raise RuntimeError(
+            "a message from the server lacks the key's commitment, so its rows may not be secret"
+        )
     end = message.next_start if hasattr(message, "next_start") else message.start + message.count
     if getattr(rest, "condition", ""):
         follows = end - rest.start >= message.count == len(message.indexes)

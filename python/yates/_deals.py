@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._arguments import U32_MAX, Whole, index_range, text, whole, whole_or_none
-from ._native import CARD_NAMES, Engine
+from ._arguments import U32_MAX, Whole, chance, index_range, shown, text, whole, whole_or_none
+from ._native import CARD_NAMES, Engine, Key
 from ._server import Server
 from ._table import BATCH_BYTES, Table, split
 
@@ -55,11 +55,13 @@ def _by_hand(
         pairs = values.items() if isinstance(values, Mapping) else values
         return [(text("a hand's name", hand), value) for hand, value in pairs]
     except (TypeError, ValueError):
-        raise TypeError(f"{name} is {values!r}, but must be a dict with hands' names as keys") from None
+        raise TypeError(f"{name} is {shown(values)}, but must be a dict with hands' names as keys") from None
 
 
 class Deals(Table):
     """An endless table of card deals. A row holds card codes, hand after hand.
+
+    Deals from a seed are predictable. For cards that people play, pass ``key=yates.new_key()``.
 
     >>> deals = Deals("holdem", seed=3, players=3, give={"p1": "AhAd", "board": "Kd 2c 7s"}, dead="9c")
     >>> deals.names(deals[0])
@@ -89,6 +91,8 @@ class Deals(Table):
         seed: Whole | None = None,
         *,
         stream: Whole = 0,
+        key: Key | str | None = None,
+        salt: str = "",
         players: Whole | None = None,
         hands: Mapping[str, Whole] | Iterable[tuple[str, Whole]] | None = None,
         cards: str = "",
@@ -105,8 +109,7 @@ class Deals(Table):
         sizes = _by_hand("hands", hands or {})
         fields = {
             "game": text("game", game),
-            "seed": whole_or_none("seed", seed),
-            "stream": whole("stream", stream),
+            **chance(seed, stream, key, salt),
             "players": whole_or_none("players", players, 0, U32_MAX),
             "hands": [(name, whole(f"hands[{name!r}]", size, 0, U32_MAX)) for name, size in sizes],
             "cards": text("cards", cards),
@@ -124,7 +127,7 @@ class Deals(Table):
 
     def _request_fields(self) -> dict[str, Any]:
         hands = [{"name": name, "size": size} for name, size in self._fields["hands"]]
-        return {**self._fields, "hands": hands, "give": dict(self._fields["give"])}
+        return {**super()._request_fields(), "hands": hands, "give": dict(self._fields["give"])}
 
     @property
     def hands(self) -> dict[str, slice]:
@@ -175,7 +178,7 @@ class Deals(Table):
             return super().to_dask(most, start, rows)
         if count is not None:
             raise ValueError(
-                f"count is {count!r}, but a search is split by range: set end, and give no count"
+                f"count is {shown(count)}, but a search is split by range: set end, and give no count"
             )
         import dask.array
         from dask.delayed import delayed

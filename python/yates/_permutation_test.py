@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arguments import Whole, choice, warn, whole, whole_or_none
+from ._arguments import Whole, choice, shown, warn, whole, whole_or_none
 from ._design import design_of
 from ._labels import label_numbers
 from ._permutations import Permutations
@@ -89,7 +89,7 @@ def permutation_test(
     kind = choice("permutation_type", permutation_type, ("independent", "samples", "pairings"))
     side = choice("alternative", alternative, ("two-sided", "less", "greater"))
     if not callable(statistic):
-        raise TypeError(f"statistic is {statistic!r}, but must be a function")
+        raise TypeError(f"statistic is {shown(statistic)}, but must be a function")
     n_resamples = whole("n_resamples", n_resamples, 1, 2**62)
     design = design_of(
         kind, samples_of(data, axis), None if strata is None else label_numbers("strata", strata)

@@ -5,9 +5,9 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._arguments import U32_MAX, Whole, whole, whole_or_none
+from ._arguments import U32_MAX, Whole, chance, whole, whole_or_none
 from ._labels import label_numbers
-from ._native import Engine
+from ._native import Engine, Key
 from ._server import Server
 from ._table import Table
 
@@ -21,7 +21,9 @@ class Permutations(Table):
     Args:
         size: The number of items.
         seed: Fixes the rows. By default one is drawn; read it from ``seed``.
-        stream: One of the seed's independent streams.
+        stream: One of the seed's or key's independent streams.
+        key: Makes the rows secret, in place of a seed, whose rows are predictable. A pickle holds it.
+        salt: With a key, public text of up to 1,024 bytes that changes every row.
         take: Keep only the first ``take`` values of each row.
         first: Added to every value, so that 1 gives 1 to ``size``.
         strata: A label for each position, such as a pandas column. Items move only within their label.
@@ -38,6 +40,8 @@ class Permutations(Table):
         seed: Whole | None = None,
         *,
         stream: Whole = 0,
+        key: Key | str | None = None,
+        salt: str = "",
         take: Whole | None = None,
         first: Whole = 0,
         strata: Iterable[Hashable] | None = None,
@@ -47,8 +51,7 @@ class Permutations(Table):
     ) -> None:
         fields = {
             "size": whole("size", size, 0, U32_MAX),
-            "seed": whole_or_none("seed", seed),
-            "stream": whole("stream", stream),
+            **chance(seed, stream, key, salt),
             "take": whole_or_none("take", take, 0, U32_MAX),
             "first": whole("first", first, 0, U32_MAX),
             "strata": None if strata is None else label_numbers("strata", strata),

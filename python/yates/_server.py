@@ -1,8 +1,12 @@
 """Where a server is. Kept apart from the client, which needs the optional grpcio."""
 
+import ipaddress
 import math
 from dataclasses import dataclass, field
 from numbers import Real
+from urllib.parse import urlsplit
+
+from ._arguments import shown
 
 
 @dataclass(frozen=True)
@@ -23,15 +27,28 @@ class Server:
 
     def __post_init__(self) -> None:
         if not isinstance(self.url, str):
-            raise TypeError(f"server is {self.url!r}, but must be a URL or a yates.Server")
+            raise TypeError(f"server is {shown(self.url)}, but must be a URL or a yates.Server")
         if self.url.rpartition("://")[0] not in ("", "http", "https"):
-            raise ValueError(f"server is {self.url!r}, but must start with http:// or https://")
+            raise ValueError(f"server is {shown(self.url)}, but must start with http:// or https://")
         if self.token is not None and not (isinstance(self.token, str) and self.token.strip().isprintable()):
             raise ValueError("token must be one line of text")
         if not isinstance(self.retry_for, Real) or math.isnan(self.retry_for):
-            raise TypeError(f"retry_for is {self.retry_for!r}, but must be a number of seconds")
+            raise TypeError(f"retry_for is {shown(self.retry_for)}, but must be a number of seconds")
         if self.ca_certificate is not None:
             if not isinstance(self.ca_certificate, bytes):
                 raise TypeError("ca_certificate must be the bytes of a PEM file")
             if not self.url.startswith("https://"):
-                raise ValueError(f"server is {self.url!r}, but ca_certificate needs https://")
+                raise ValueError(f"server is {shown(self.url)}, but ca_certificate needs https://")
+
+    @property
+    def _is_on_loopback(self) -> bool:
+        try:
+            host = urlsplit("//" + self.url.rpartition("://")[2]).hostname or ""
+            return host == "localhost" or ipaddress.ip_address(host).is_loopback
+        except ValueError:
+            return False
+
+    @property
+    def _is_private(self) -> bool:
+        """Whether nobody on the way can read what is sent."""
+        return self.url.startswith("https://") or self._is_on_loopback

@@ -7,7 +7,17 @@ from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._arguments import U64_MAX, Whole, index_range, integer_dtype, thread_limit, warn, whole, whole_or_none
+from ._arguments import (
+    U64_MAX,
+    Whole,
+    index_range,
+    integer_dtype,
+    shown,
+    thread_limit,
+    warn,
+    whole,
+    whole_or_none,
+)
 from ._native import Engine
 from ._server import Server
 
@@ -49,6 +59,10 @@ class Table:
         self._engine.require_dtype(self._dtype.name, np.iinfo(self._dtype.name).max)
         self._threads = thread_limit(threads)
         self._server = server if server is None or isinstance(server, Server) else Server(server)
+        if "key" in fields and self._server is not None and not self._server._is_private:
+            raise ValueError(
+                f"server is {shown(self._server.url)}, but secret rows need https:// unless it is on loopback"
+            )
         for warning in self._engine.warnings:
             warn(warning)
 
@@ -56,7 +70,9 @@ class Table:
         raise NotImplementedError
 
     def _request_fields(self) -> dict[str, Any]:
-        return self._fields
+        if "key" not in self._fields:
+            return self._fields
+        return {**self._fields, "key": self._fields["key"].reveal(), "algorithm": "ALGORITHM_CHACHA20_V2"}
 
     @cached_property
     def _engine(self) -> Engine:
@@ -66,17 +82,22 @@ class Table:
         return {name: value for name, value in vars(self).items() if name != "_engine"}
 
     def __repr__(self) -> str:
-        shown = (
-            f"{name}={'…' if name == 'strata' else repr(value)}"
+        parts = (
+            f"{name}={'…' if name == 'strata' else shown(value)}"
             for name, value in self._fields.items()
-            if value or name == "seed"
+            if value or (name == "seed" and value is not None)
         )
-        return f"{type(self).__name__}({', '.join(shown)})"
+        return f"{type(self).__name__}({', '.join(parts)})"
 
     @property
-    def seed(self) -> int:
-        """The seed, given or drawn. With it, the same request gives the same rows in every release."""
-        return int(self._fields["seed"])
+    def seed(self) -> Any:
+        """The seed as an int, given or drawn; ``None`` with a key. It gives the same rows in every release."""
+        return self._fields["seed"]
+
+    @property
+    def commitment(self) -> str | None:
+        """The key's commitment, which is for publishing; ``None`` without a key."""
+        return self._fields["key"].commitment if "key" in self._fields else None
 
     def __iter__(self) -> NoReturn:
         raise TypeError(f"{type(self).__name__} has no end: take a slice such as [:1000], or use batches()")
@@ -84,7 +105,7 @@ class Table:
     def __getitem__(self, key: Whole | slice | ArrayLike) -> NDArray[Any]:
         """One row, the rows of a slice such as ``[1000:2000]``, or those at a list or array of indexes."""
         if isinstance(key, tuple):
-            raise TypeError(f"index is {key!r}, but picks only rows: write [rows][:, columns]")
+            raise TypeError(f"index is {shown(key)}, but picks only rows: write [rows][:, columns]")
         if isinstance(key, slice):
             indexes = self._range_of(key)
             if indexes.step == 1:

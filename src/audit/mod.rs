@@ -1,5 +1,6 @@
-//! Fairness tests for rows of any origin, as `docs/audit.md` explains them.
+//! Fairness tests for rows of any origin, as `docs/audit.md` explains them, and the check of dealt boards.
 
+mod boards;
 mod findings;
 mod input;
 mod methods;
@@ -12,6 +13,7 @@ mod tests;
 
 use std::time::Duration;
 
+pub(crate) use self::boards::BoardCheck;
 pub(crate) use self::findings::Verdict;
 pub(crate) use self::input::audit_file;
 pub(crate) use self::methods::{Method, default_count};

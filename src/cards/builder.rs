@@ -1,31 +1,59 @@
 //! How Rust programs state a request for deals.
 
+use std::marker::PhantomData;
+
 use super::{DealSpec, Deals};
-use crate::Error;
+use crate::{Error, Format, Key, Keyed, Seeded};
 
 /// The options of [`Deals`]. Cards are text in any of the usual spellings: `As Kd`, `♠AQ5 ♥KJ`,
 /// `AQ5.KJ..84`.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 #[must_use]
-pub struct DealsBuilder {
+pub struct DealsBuilder<F: Format = Seeded> {
     spec: DealSpec,
+    format: PhantomData<F>,
+}
+
+impl Default for DealsBuilder {
+    fn default() -> Self {
+        Deals::builder("")
+    }
 }
 
 impl Deals {
     /// Starts a request for `deck`, `blackjack`, `bridge`, `holdem`, `omaha`, `draw` or `skat`.
     pub fn builder(game: impl Into<String>) -> DealsBuilder {
-        DealsBuilder { spec: DealSpec { game: game.into(), ..Default::default() } }
+        DealsBuilder { spec: DealSpec { game: game.into(), ..Default::default() }, format: PhantomData }
     }
 }
 
 impl DealsBuilder {
     /// Fixes the deals. Default: a seed below 2^53 from the OS, which [`Deals::seed`] returns.
+    ///
+    /// Deals from a seed are predictable. For cards that people play, use [`key`](Self::key).
     pub fn seed(mut self, seed: impl Into<Option<u64>>) -> Self {
         self.spec.chance.seed = seed.into();
         self
     }
 
-    /// Picks one of the seed's 2^64 independent streams. Default: 0.
+    /// Makes the deals secret: stream format 2, in which `key` takes the place of a seed.
+    pub fn key(mut self, key: Key) -> DealsBuilder<Keyed> {
+        (self.spec.chance.secure, self.spec.chance.key) = (true, Some(key));
+        DealsBuilder { spec: self.spec, format: PhantomData }
+    }
+}
+
+impl DealsBuilder<Keyed> {
+    /// Public text of up to 1,024 bytes that changes every row. It should come from outside, after the key's
+    /// commitment was published, so that the key can't have been picked for its deals. Default: empty.
+    pub fn salt(mut self, salt: impl Into<String>) -> Self {
+        self.spec.chance.salt = salt.into();
+        self
+    }
+}
+
+impl<F: Format> DealsBuilder<F> {
+    /// Picks one of the seed's or key's 2^64 independent streams. Default: 0.
     pub fn stream(mut self, stream: u64) -> Self {
         self.spec.chance.stream = stream;
         self
@@ -78,7 +106,7 @@ impl DealsBuilder {
     /// # Errors
     /// If a game, card or hand is unknown, a card is used more often than the decks hold it, the cards
     /// run out, or there are more than 1,000 decks, 1,000 hands or 100,000 cards.
-    pub fn build(self) -> Result<Deals, Error> {
-        self.spec.validate()
+    pub fn build(self) -> Result<Deals<F>, Error> {
+        self.spec.validate().map(Deals::cast)
     }
 }

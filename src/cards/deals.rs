@@ -1,17 +1,19 @@
 //! Making deals from permutations.
 
+use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::game::SEATS;
 use super::{Card, Hand};
 use crate::rows::{Source, Width, pack, unpack, with_width};
-use crate::words::Origin;
+use crate::words::{Format, Keyed, Origin, Seeded};
 use crate::workspace::{Scratch, Workspace};
 use crate::{Error, Permutations};
 
 /// An endless table of card deals, in which deal `i` depends on the request and `i` alone.
 ///
-/// A deal is a row of cards, hand after hand. Cloning is cheap.
+/// A deal is a row of cards, hand after hand. Cloning is cheap. Deals from a seed are predictable: for
+/// cards that people play, give the builder a [`Key`](crate::Key).
 ///
 /// ```
 /// let deals = yates::Deals::builder("holdem").players(3).give("p1", "AhAd").seed(3).build()?;
@@ -21,11 +23,12 @@ use crate::{Error, Permutations};
 /// # Ok::<(), yates::Error>(())
 /// ```
 #[derive(Debug, Clone)]
-pub struct Deals {
+pub struct Deals<F: Format = Seeded> {
     origin: Origin,
     /// Indexes into the remaining cards, one for each open place. `None` if every card is given.
     draws: Option<Permutations>,
     table: Arc<Table>,
+    format: PhantomData<F>,
 }
 
 #[derive(Debug)]
@@ -72,12 +75,27 @@ impl Deals {
             remaining,
             one_standard_deck,
         };
-        Self { origin, draws, table: Arc::new(table) }
+        Self { origin, draws, table: Arc::new(table), format: PhantomData }
     }
 
     /// The seed, given or drawn. With it, the same request gives the same deals in every release.
     pub fn seed(&self) -> u64 {
-        self.origin.seed
+        self.origin.seed().expect("a builder with a key gives the type parameter Keyed")
+    }
+}
+
+impl Deals<Keyed> {
+    /// The [commitment](crate::Key::commitment) of the key.
+    pub fn commitment(&self) -> &str {
+        self.origin.commitment().expect("only a builder with a key gives the type parameter Keyed")
+    }
+}
+
+impl<F: Format> Deals<F> {
+    /// Inside the crate, the default type parameter stands for either format.
+    pub(crate) fn cast<To: Format>(self) -> Deals<To> {
+        let Self { origin, draws, table, .. } = self;
+        Deals { origin, draws, table, format: PhantomData }
     }
 
     /// The hands, in the order in which they stand in a deal.
@@ -134,6 +152,28 @@ impl Deals {
 }
 
 impl Table {
+    fn write(
+        &self,
+        draws: Option<&Permutations>,
+        start: u64,
+        width: Width,
+        out: &mut [u8],
+        workspace: Workspace,
+    ) -> Result<(), Error> {
+        let (draw_width, draws) = match draws {
+            Some(draws) if self.draws_are_deals => return draws.write(start, width, out, workspace),
+            Some(draws) => {
+                let rows = out.len() / width.bytes() / self.template.len();
+                let mut packed = workspace.borrow(rows * draws.packed_row_bytes())?;
+                draws.write(start, draws.packed_width(), &mut packed, workspace)?;
+                (draws.packed_width(), packed)
+            }
+            None => (Width::One, workspace.borrow(0)?),
+        };
+        with_width!(draw_width, DRAW => with_width!(width, N => self.place_cards::<DRAW, N>(&draws, out)));
+        Ok(())
+    }
+
     fn place_cards<const DRAW: usize, const N: usize>(&self, draws: &[u8], out: &mut [u8]) {
         let template: Vec<_> = self.template.iter().map(|&code| pack::<N>(code.into())).collect();
         let (draws, open) = (draws.as_chunks::<DRAW>().0, self.open_places.len());
@@ -146,7 +186,7 @@ impl Table {
     }
 }
 
-impl Source for Deals {
+impl<F: Format> Source for Deals<F> {
     fn origin(&self) -> &Origin {
         &self.origin
     }
@@ -168,17 +208,6 @@ impl Source for Deals {
     }
 
     fn write(&self, start: u64, width: Width, out: &mut [u8], workspace: Workspace) -> Result<(), Error> {
-        let (draw_width, draws) = match &self.draws {
-            Some(draws) if self.table.draws_are_deals => return draws.write(start, width, out, workspace),
-            Some(draws) => {
-                let rows = out.len() / width.bytes() / self.row_len();
-                let mut packed = workspace.borrow(rows * draws.packed_row_bytes())?;
-                draws.write(start, draws.packed_width(), &mut packed, workspace)?;
-                (draws.packed_width(), packed)
-            }
-            None => (Width::One, workspace.borrow(0)?),
-        };
-        with_width!(draw_width, DRAW => with_width!(width, N => self.table.place_cards::<DRAW, N>(&draws, out)));
-        Ok(())
+        self.table.write(self.draws.as_ref(), start, width, out, workspace)
     }
 }

@@ -17,5 +17,6 @@ pub use card::{Card, Rank, Suit};
 pub(crate) use condition::MAX_TEXT_BYTES as MAX_CONDITION_BYTES;
 pub use deals::Deals;
 pub use game::Hand;
+pub(crate) use read::read_cards;
 pub use search::Search;
 pub use spec::DealSpec;

@@ -12,7 +12,7 @@ const VOID: char = '-';
 const JOKER: char = 'X';
 
 /// The cards of `text`, in the order written. An error is about `field`.
-pub(super) fn read_cards(field: &'static str, text: &str) -> Result<Vec<Card>, Error> {
+pub(crate) fn read_cards(field: &'static str, text: &str) -> Result<Vec<Card>, Error> {
     let len = text.len();
     require!(
         len <= MAX_TEXT_BYTES,

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use super::Deals;
 use super::condition::{Program, compile};
-use crate::Error;
 use crate::error::require;
 use crate::rows::{Chunk, Quota, Source, Width};
 use crate::run::{Cost, Stage};
 use crate::workspace::{Workspace, refit};
+use crate::{Error, Format};
 
 /// Deals and a compiled condition, which only selects among them. Cloning is cheap.
 #[derive(Debug, Clone)]
@@ -19,7 +19,7 @@ pub struct Search {
     warnings: Arc<[String]>,
 }
 
-impl Deals {
+impl<F: Format> Deals<F> {
     /// Compiles a condition in the expression language of `dealer`. See [`Search::matches`].
     ///
     /// # Errors
@@ -30,9 +30,10 @@ impl Deals {
             "condition",
             "a condition needs exactly one 52-card deck, with no jokers"
         );
-        let (program, warnings) = compile(condition, self)?;
+        let deals = self.clone().cast();
+        let (program, warnings) = compile(condition, &deals)?;
         let warnings = [self.warnings(), &warnings].concat().into();
-        Ok(Search { deals: self.clone(), program: Arc::new(program), warnings })
+        Ok(Search { deals, program: Arc::new(program), warnings })
     }
 }
 

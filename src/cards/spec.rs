@@ -70,7 +70,7 @@ impl DealSpec {
         let origin = self.chance.settle()?;
         let (remaining, open) = (stock.cards(), row.iter().filter(|place| place.is_none()).count());
         let (size, take) = (remaining.len() as u32, Some(open as u32));
-        let draws = PermuteSpec { size, take, chance: Chance::from(&origin), ..Default::default() };
+        let draws = PermuteSpec { size, take, chance: origin.chance(), ..Default::default() };
         let draws = if open > 0 { Some(draws.validate()?) } else { None };
         Ok(Deals::new(origin, hands, &row, &remaining, stock.is_one_standard_deck(), draws))
     }

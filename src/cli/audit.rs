@@ -1,16 +1,16 @@
 //! `yates audit`.
 
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
 use clap::builder::PossibleValuesParser;
 
-use super::note;
 use super::number::whole;
 use super::progress::Progress;
+use super::{note, print_verdict};
 use crate::Error;
 use crate::audit::{self, Audit, Method, Verdict};
 use crate::error::require;
@@ -67,13 +67,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<ExitCode> {
         written.and_then(|()| plot.finish()).context("cannot write the plot")?;
     }
     let report = if args.json { format!("{}\n", audit::json(&audits, seed)) } else { audit::text(&audits) };
-    // A reader that leaves early must not turn a failure into a success.
-    match std::io::stdout().write_all(report.as_bytes()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
-            return Err(error).context("cannot write the report");
-        }
-        _ => {}
-    }
+    print_verdict(&report)?;
     let status = |audit: &Audit| match audit.verdict() {
         Verdict::Pass => 0,
         Verdict::Fail => 1,

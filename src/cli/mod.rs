@@ -2,6 +2,8 @@
 
 mod audit;
 mod deal;
+mod deal_flags;
+mod key;
 mod number;
 mod permute;
 mod progress;
@@ -11,16 +13,19 @@ mod shared;
 mod strata;
 mod summary;
 mod supply;
+mod verify;
 mod write;
 
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 
+use anyhow::Context;
 use clap::Parser;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::prelude::*;
 
 use crate::Error;
+use crate::error::without_keys;
 
 /// Fair, reproducible random permutations and card deals, by the million.
 #[derive(Parser)]
@@ -28,13 +33,26 @@ use crate::Error;
 enum Command {
     Permute(permute::Args),
     Deal(deal::Args),
+    Key(key::Args),
+    Verify(verify::Args),
     Audit(audit::Args),
     Serve(serve::Args),
 }
 
 /// Runs the `yates` binary. Not part of the library's interface.
 pub fn main() -> ExitCode {
-    let outcome = match Command::parse() {
+    let command = match Command::try_parse() {
+        Ok(command) => command,
+        // clap quotes what it can't use, which might be a key.
+        Err(error) if without_keys(&error.to_string()) != error.to_string() => {
+            note(format_args!("{error}\nA key is never an argument: put it in a file, and use --key-file."));
+            return ExitCode::from(2);
+        }
+        Err(error) => error.exit(),
+    };
+    let outcome = match command {
+        Command::Key(args) => key::run(args).map(|()| ExitCode::SUCCESS),
+        Command::Verify(args) => verify::run(args),
         Command::Permute(args) => permute::run(args).map(|()| ExitCode::SUCCESS),
         Command::Deal(args) => deal::run(args).map(|()| ExitCode::SUCCESS),
         Command::Audit(args) => audit::run(args),
@@ -52,9 +70,17 @@ fn report(error: anyhow::Error) -> ExitCode {
     ExitCode::from(if matches!(error.downcast_ref(), Some(Error::Invalid { .. })) { 2 } else { 1 })
 }
 
-/// Prints a line on standard error. Unlike `eprintln!`, it doesn't panic if that is closed.
+/// Prints a line on standard error, without any key. Unlike `eprintln!`, it doesn't panic if that is closed.
 fn note(line: std::fmt::Arguments) {
-    writeln!(std::io::stderr(), "{line}").ok();
+    writeln!(std::io::stderr(), "{}", without_keys(&line.to_string())).ok();
+}
+
+/// Prints a verdict. A reader that leaves early must not turn a failure into a success.
+fn print_verdict(report: &str) -> anyhow::Result<()> {
+    match std::io::stdout().write_all(report.as_bytes()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write the report"),
+        _ => Ok(()),
+    }
 }
 
 fn warn_of(warnings: &[String]) {

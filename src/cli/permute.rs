@@ -42,7 +42,7 @@ Examples:
 
 pub(super) fn run(Args { size, take, first, strata, shared }: Args) -> anyhow::Result<()> {
     let strata = strata.map(|path| read_strata(&path, size)).transpose()?;
-    let spec = PermuteSpec { size, take, first, strata, chance: shared.chance() };
+    let spec = PermuteSpec { size, take, first, strata, chance: shared.chance()? };
     let job = Job::permute(&spec, shared.span(None))?;
     let rows = &job.source;
     let encoder: Arc<dyn Encoder> = match shared.format()? {

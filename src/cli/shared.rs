@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use super::key::KeyFlags;
 use super::number::whole;
 use super::remote::Remote;
 use crate::Error;
@@ -36,10 +37,10 @@ pub(super) struct Shared {
     /// Fixes the rows [default: drawn, and printed on standard error]
     #[arg(long, value_name = "S", value_parser = whole::<u64>)]
     pub seed: Option<u64>,
-    /// One of the seed's independent streams
+    /// One of the seed's or key's independent streams
     #[arg(long, value_name = "T", default_value = "0", value_parser = whole::<u64>)]
     pub stream: u64,
-    /// The index of the first row; needs --seed
+    /// The index of the first row; needs --seed or --key-file
     #[arg(long, value_name = "I", default_value = "0", value_parser = whole::<u64>)]
     pub start: u64,
     /// The most threads to use; they never change the rows [default: one for each CPU]
@@ -55,6 +56,8 @@ pub(super) struct Shared {
     #[arg(long, value_name = "TYPE", ignore_case = true, value_parser = dtypes())]
     pub dtype: Option<Dtype>,
     #[command(flatten)]
+    pub keys: KeyFlags,
+    #[command(flatten)]
     pub remote: Remote,
 }
 
@@ -66,8 +69,8 @@ fn dtypes() -> impl TypedValueParser<Value = Dtype> {
 }
 
 impl Shared {
-    pub fn chance(&self) -> Chance {
-        Chance { seed: self.seed, stream: self.stream }
+    pub fn chance(&self) -> Result<Chance, Error> {
+        self.keys.chance(self.seed, self.stream, self.output())
     }
 
     pub fn span(&self, end: Option<u64>) -> Span {

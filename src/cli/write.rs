@@ -32,7 +32,7 @@ pub(super) fn write<R: Resumable<Response: Packed>>(
     let (origin, quota) = (source.origin().clone(), quota.patient());
     let mut supply: Box<dyn Supply> = match &shared.remote.server {
         Some(url) => {
-            let request = request(Chance::from(&origin), quota.open_span());
+            let request = request(origin.chance(), quota.open_span());
             Box::new(shared.remote.fetch(url, request, source, quota, Arc::clone(&encoder))?)
         }
         None => Box::new(Local::new(stage, quota, Arc::clone(&encoder), shared.threads)?),
@@ -41,9 +41,7 @@ pub(super) fn write<R: Resumable<Response: Packed>>(
     let output = shared.output();
     let failure = format!("cannot write {}", output.unwrap_or("to standard output".as_ref()).display());
     let mut destination = Destination::open(output).context(failure.clone())?;
-    if shared.seed.is_none() {
-        note(format_args!("seed: {}", origin.seed));
-    }
+    shared.keys.announce(&origin, shared.seed);
     let (out, on_terminal) = (destination.writer(), shared.writes_to_terminal());
     if encoder.states_count() && supply.quota().may_fall_short() {
         // The header has to wait for the count.

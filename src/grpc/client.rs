@@ -1,5 +1,6 @@
 //! A client that reconnects and resumes at the next row.
 
+use std::net::IpAddr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -149,11 +150,26 @@ impl Client {
         *self.channel() = self.endpoint.connect_lazy();
     }
 
+    /// Whether nobody on the way can read what is sent.
+    fn is_private(&self) -> bool {
+        let url = self.endpoint.uri();
+        let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
+        url.scheme_str() == Some("https")
+            || host.eq_ignore_ascii_case("localhost")
+            || host.parse::<IpAddr>().is_ok_and(|address| address.to_canonical().is_loopback())
+    }
+
     fn channel(&self) -> MutexGuard<'_, Channel> {
         self.channel.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) async fn open<R: Resumable>(&self, request: R) -> Result<Streaming<R::Response>, Status> {
+        if request.is_secret()? && !self.is_private() {
+            let url = self.endpoint.uri();
+            let message =
+                format!("server is {url}, but secret rows need https:// unless the server is on loopback");
+            return Err(Status::invalid_argument(message));
+        }
         let mut request = Request::new(request);
         if let Some(authorization) = &self.authorization {
             request.metadata_mut().insert("authorization", authorization.clone());

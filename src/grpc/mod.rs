@@ -2,6 +2,7 @@
 
 mod client;
 mod convert;
+mod debug;
 mod messages;
 mod resume;
 #[cfg(feature = "server")]

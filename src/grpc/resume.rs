@@ -2,7 +2,8 @@
 
 use tonic::Status;
 
-use super::proto::{DealRequest, DealResponse, PackedRows, PermuteRequest, PermuteResponse};
+use super::proto::{Algorithm, DealRequest, DealResponse, PackedRows, PermuteRequest, PermuteResponse};
+use crate::Key;
 
 /// A request that the [`Client`](super::Client) can resume: [`PermuteRequest`] or [`DealRequest`].
 pub trait Resumable: sealed::Remainder<Self::Response> {
@@ -22,6 +23,9 @@ mod sealed {
     pub trait Remainder<Response>: prost::Message + Clone + 'static {
         const PATH: &str;
 
+        /// Whether the rows are secret. It refuses a key that a server might ignore.
+        fn is_secret(&self) -> Result<bool, tonic::Status>;
+
         /// Checks that `message` is what comes next, and becomes the request for the rest.
         fn advance(&mut self, message: &Response) -> Result<(), tonic::Status>;
 
@@ -32,6 +36,10 @@ mod sealed {
 impl sealed::Remainder<PermuteResponse> for PermuteRequest {
     const PATH: &str = "/yates.v1.ShuffleService/Permute";
 
+    fn is_secret(&self) -> Result<bool, Status> {
+        is_secret(self.algorithm, &self.key, &self.salt)
+    }
+
     fn advance(&mut self, message: &PermuteResponse) -> Result<(), Status> {
         check(message.start == Some(self.start), "starts at the wrong index")?;
         check_rows(message.count, message.permutations.len(), message.packed.as_ref())?;
@@ -41,7 +49,11 @@ impl sealed::Remainder<PermuteResponse> for PermuteRequest {
                 && message.permutations.iter().all(|row| row.values.len() == row_len as usize),
             "has rows of the wrong length",
         )?;
-        adopt_seed(&mut self.seed, message.seed)?;
+        if self.is_secret()? {
+            adopt_key(&mut self.key, &message.key, &message.commitment)?;
+        } else {
+            adopt_seed(&mut self.seed, message.seed)?;
+        }
         self.count = Some(rows_left(self.count.unwrap_or(1), message.count)?);
         self.start = self.start.saturating_add(message.count.into());
         Ok(())
@@ -54,6 +66,10 @@ impl sealed::Remainder<PermuteResponse> for PermuteRequest {
 
 impl sealed::Remainder<DealResponse> for DealRequest {
     const PATH: &str = "/yates.v1.ShuffleService/Deal";
+
+    fn is_secret(&self) -> Result<bool, Status> {
+        is_secret(self.algorithm, &self.key, &self.salt)
+    }
 
     fn advance(&mut self, message: &DealResponse) -> Result<(), Status> {
         let covered = message.next_start.and_then(|next| next.checked_sub(self.start));
@@ -79,7 +95,11 @@ impl sealed::Remainder<DealResponse> for DealRequest {
             message.packed.as_ref().is_none_or(|rows| u64::from(rows.row_length) == cards),
             "has rows of the wrong length",
         )?;
-        adopt_seed(&mut self.seed, message.seed)?;
+        if self.is_secret()? {
+            adopt_key(&mut self.key, &message.key, &message.commitment)?;
+        } else {
+            adopt_seed(&mut self.seed, message.seed)?;
+        }
         let owed = self.count.or(self.end.is_none().then_some(1));
         self.count = owed.map(|owed| rows_left(owed, message.count)).transpose()?;
         self.start = message.next_start();
@@ -89,6 +109,25 @@ impl sealed::Remainder<DealResponse> for DealRequest {
     fn is_complete(&self) -> bool {
         self.count == Some(0) || self.end.is_some_and(|end| self.start >= end)
     }
+}
+
+fn is_secret(algorithm: i32, key: &str, salt: &str) -> Result<bool, Status> {
+    let is_secret = algorithm == Algorithm::Chacha20V2 as i32;
+    if !is_secret && !(key.is_empty() && salt.is_empty()) {
+        return Err(Status::invalid_argument(
+            "there is a key or salt, but algorithm is not ALGORITHM_CHACHA20_V2",
+        ));
+    }
+    Ok(is_secret)
+}
+
+/// A server that ignores the key can't know its commitment, so its predictable rows stop here.
+fn adopt_key(key: &mut String, drawn: &str, commitment: &str) -> Result<(), Status> {
+    let text = if key.is_empty() { drawn } else { key.as_str() };
+    let fits = text.parse::<Key>().is_ok_and(|key| key.commitment() == commitment);
+    check(fits, "lacks the key's commitment, so its rows may not be secret")?;
+    *key = text.to_owned();
+    Ok(())
 }
 
 fn adopt_seed(seed: &mut Option<u64>, reported: Option<u64>) -> Result<(), Status> {

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
+use super::{Boards, SEAT_NAMES};
 use crate::cards::mask_of;
-use crate::error::require;
 use crate::rows::{Batch, Encoder, Source};
 use crate::{Deals, Error, Rank};
 
@@ -12,21 +12,18 @@ const BEFORE_BOARD: &[u8] = b"[Event \"?\"]\r\n[Site \"?\"]\r\n[Date \"????.??.?
 const MAX_GAME_BYTES: usize = 512;
 
 pub(crate) struct Pbn {
+    boards: Boards,
     /// From the board number to the first hand, for each board of the cycle of 16.
     before_hands: [String; 16],
     before_index: String,
 }
 
 impl Pbn {
-    pub fn new(deals: &Deals) -> Result<Self, Error> {
-        require!(
-            deals.is_bridge(),
-            "format",
-            "format is pbn, which is only for bridge: north, east, south and west with 13 of the 52 cards each"
-        );
-        let before_hands = std::array::from_fn(|board| {
-            let dealer = ["N", "E", "S", "W"][board % 4];
-            let vulnerable = ["None", "NS", "EW", "All"][(board + board / 4) % 4];
+    pub fn new(deals: &Deals, boards: Boards) -> Result<Self, Error> {
+        Boards::require_bridge(deals, "format is pbn, which")?;
+        let before_hands = std::array::from_fn(|earlier| {
+            let board = boards.board(earlier as u64);
+            let (dealer, vulnerable) = (&SEAT_NAMES[board.dealer][..1], board.vulnerable.name());
             format!(
                 "\"]\r\n[West \"?\"]\r\n[North \"?\"]\r\n[East \"?\"]\r\n[South \"?\"]\r\n\
                  [Dealer \"{dealer}\"]\r\n[Vulnerable \"{vulnerable}\"]\r\n[Deal \"{dealer}:"
@@ -34,11 +31,11 @@ impl Pbn {
         });
         let before_index = format!(
             "\"]\r\n[Scoring \"?\"]\r\n[Declarer \"?\"]\r\n[Contract \"?\"]\r\n[Result \"?\"]\r\n\
-             [Generator \"Yates seed {} stream {} index ",
-            deals.origin().seed,
-            deals.origin().stream
+             [Generator \"Yates {} stream {} index ",
+            deals.origin(),
+            deals.origin().stream()
         );
-        Ok(Self { before_hands, before_index })
+        Ok(Self { boards, before_hands, before_index })
     }
 }
 
@@ -55,10 +52,10 @@ impl Encoder for Pbn {
                 game.extend(b"\r\n");
             }
             game.extend(BEFORE_BOARD);
-            game.extend(itoa::Buffer::new().format(earlier + 1).as_bytes());
-            let board = (earlier % 16) as usize;
-            game.extend(self.before_hands[board].as_bytes());
-            for seat in board..board + 4 {
+            let board = self.boards.board(earlier);
+            game.extend(itoa::Buffer::new().format(board.number).as_bytes());
+            game.extend(self.before_hands[(earlier % 16) as usize].as_bytes());
+            for seat in board.dealer..board.dealer + 4 {
                 game.extend(spell(&deal.as_chunks().0[seat % 4]));
             }
             game.pop();

@@ -1,21 +1,23 @@
 //! How Rust programs state a request for permutations.
 
 use std::hash::Hash;
+use std::marker::PhantomData;
 
 use super::{Permutations, PermuteSpec, number_labels};
-use crate::Error;
+use crate::{Error, Format, Key, Keyed, Seeded};
 
 /// The options of [`Permutations`].
 #[derive(Debug, Clone)]
 #[must_use]
-pub struct PermutationsBuilder {
+pub struct PermutationsBuilder<F: Format = Seeded> {
     spec: PermuteSpec,
+    format: PhantomData<F>,
 }
 
 impl Permutations {
     /// Starts a request for permutations of `0..size`.
     pub fn builder(size: u32) -> PermutationsBuilder {
-        PermutationsBuilder { spec: PermuteSpec { size, ..Default::default() } }
+        PermutationsBuilder { spec: PermuteSpec { size, ..Default::default() }, format: PhantomData }
     }
 }
 
@@ -26,7 +28,24 @@ impl PermutationsBuilder {
         self
     }
 
-    /// Picks one of the seed's 2^64 independent streams. Default: 0.
+    /// Makes the rows secret: stream format 2, in which `key` takes the place of a seed.
+    pub fn key(mut self, key: Key) -> PermutationsBuilder<Keyed> {
+        (self.spec.chance.secure, self.spec.chance.key) = (true, Some(key));
+        PermutationsBuilder { spec: self.spec, format: PhantomData }
+    }
+}
+
+impl PermutationsBuilder<Keyed> {
+    /// Public text of up to 1,024 bytes that changes every row. It should come from outside, after the key's
+    /// commitment was published, so that the key can't have been picked for its rows. Default: empty.
+    pub fn salt(mut self, salt: impl Into<String>) -> Self {
+        self.spec.chance.salt = salt.into();
+        self
+    }
+}
+
+impl<F: Format> PermutationsBuilder<F> {
+    /// Picks one of the seed's or key's 2^64 independent streams. Default: 0.
     pub fn stream(mut self, stream: u64) -> Self {
         self.spec.chance.stream = stream;
         self
@@ -62,7 +81,7 @@ impl PermutationsBuilder {
     /// # Errors
     /// If `size` or `take` is 0, `take` is above `size` or 2^30, a value would not fit a `u32`, or
     /// there is not one stratum label for each position.
-    pub fn build(self) -> Result<Permutations, Error> {
-        self.spec.validate()
+    pub fn build(self) -> Result<Permutations<F>, Error> {
+        self.spec.validate().map(Permutations::cast)
     }
 }

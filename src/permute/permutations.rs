@@ -1,6 +1,7 @@
 //! A validated request for permutations.
 
 use std::fmt;
+use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -8,19 +9,20 @@ use super::kernel::{Kernel, Shape};
 use super::strata::Strata;
 use crate::Error;
 use crate::rows::{Source, Width};
-use crate::words::{Origin, Xoshiro};
+use crate::words::{AnyGenerator, Format, Keyed, Origin, Seeded};
 use crate::workspace::{Scratch, Workspace, zeroed};
 
 /// An endless table of random permutations, in which row `i` depends on the request and `i` alone.
 ///
 /// Cloning is cheap. Rows are made when they are asked for, in any order.
 #[derive(Clone)]
-pub struct Permutations {
+pub struct Permutations<F: Format = Seeded> {
     origin: Origin,
     shape: Shape,
-    generator: Xoshiro,
+    generator: AnyGenerator,
     kernel: Arc<Kernel>,
     warnings: Arc<[String]>,
+    format: PhantomData<F>,
 }
 
 impl Permutations {
@@ -30,14 +32,29 @@ impl Permutations {
         strata: Option<Arc<Strata>>,
         warnings: Vec<String>,
     ) -> Self {
-        let generator = Xoshiro::origin(origin.seed, origin.stream);
+        let generator = origin.generator(shape.size as u32);
         let kernel = Arc::new(Kernel::fastest(shape, strata.as_ref()));
-        Self { origin, shape, generator, kernel, warnings: warnings.into() }
+        Self { origin, shape, generator, kernel, warnings: warnings.into(), format: PhantomData }
     }
 
     /// The seed, given or drawn. With it, the same request gives the same rows in every release.
     pub fn seed(&self) -> u64 {
-        self.origin.seed
+        self.origin.seed().expect("a builder with a key gives the type parameter Keyed")
+    }
+}
+
+impl Permutations<Keyed> {
+    /// The [commitment](crate::Key::commitment) of the key.
+    pub fn commitment(&self) -> &str {
+        self.origin.commitment().expect("only a builder with a key gives the type parameter Keyed")
+    }
+}
+
+impl<F: Format> Permutations<F> {
+    /// Inside the crate, the default type parameter stands for either format.
+    pub(crate) fn cast<To: Format>(self) -> Permutations<To> {
+        let Self { origin, shape, generator, kernel, warnings, .. } = self;
+        Permutations { origin, shape, generator, kernel, warnings, format: PhantomData }
     }
 
     /// The number of values in a row.
@@ -75,7 +92,7 @@ impl Permutations {
     ///
     /// # Panics
     /// If a row doesn't fit the memory. [`fill`](Self::fill) returns that as an error.
-    pub fn rows(&self, indexes: Range<u64>) -> impl Iterator<Item = Vec<u32>> + Send + use<> {
+    pub fn rows(&self, indexes: Range<u64>) -> impl Iterator<Item = Vec<u32>> + Send + use<F> {
         let this = self.clone();
         let scratch = Scratch::default();
         self.cost(self.row_len() * size_of::<u32>()).split(indexes).flat_map(move |chunk| {
@@ -101,7 +118,7 @@ impl Permutations {
     }
 }
 
-impl Source for Permutations {
+impl<F: Format> Source for Permutations<F> {
     fn origin(&self) -> &Origin {
         &self.origin
     }
@@ -127,13 +144,13 @@ impl Source for Permutations {
     }
 }
 
-impl fmt::Debug for Permutations {
+impl<F: Format> fmt::Debug for Permutations<F> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter
             .debug_struct("Permutations")
             .field("size", &self.shape.size)
-            .field("seed", &self.origin.seed)
-            .field("stream", &self.origin.stream)
+            .field("origin", &format_args!("{}", self.origin))
+            .field("stream", &self.origin.stream())
             .field("take", &self.shape.take)
             .field("first", &self.shape.first)
             .finish_non_exhaustive()

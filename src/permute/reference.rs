@@ -3,16 +3,39 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use chacha20::ChaCha20;
+use chacha20::cipher::{KeyIvInit, StreamCipher};
+use hmac::{Hmac, KeyInit, Mac};
 use rand_xoshiro::Xoshiro256PlusPlus;
-use rand_xoshiro::rand_core::SeedableRng;
-
-use crate::words::Words;
+use rand_xoshiro::rand_core::{Rng, SeedableRng};
+use sha2::Sha256;
 
 /// Step 2 of format 1.
-pub fn xoshiro_words(seed: u64, stream: u64, block: u64) -> impl Words {
+pub fn xoshiro_words(seed: u64, stream: u64, block: u64) -> impl FnMut() -> u64 {
     let mut generator = Xoshiro256PlusPlus::seed_from_u64(seed);
     generator.jump_n(&[0, 0, block, stream]);
-    generator
+    move || generator.next_u64()
+}
+
+/// Step 2 of format 2.
+pub fn chacha_words(
+    key: [u8; 32],
+    salt: &str,
+    stream: u64,
+    size: u32,
+    block: u64,
+) -> impl FnMut() -> u64 + use<> {
+    let message = [&b"yates-2:"[..], &stream.to_le_bytes(), &size.to_le_bytes(), salt.as_bytes()].concat();
+    let derived_key =
+        Hmac::<Sha256>::new_from_slice(&key).expect("any length is valid").chain_update(message).finalize();
+    let nonce = [&[0; 4][..], &block.to_le_bytes()].concat();
+    let mut cipher =
+        ChaCha20::new_from_slices(derived_key.as_bytes(), &nonce).expect("the lengths are right");
+    move || {
+        let mut word = [0; 8];
+        cipher.apply_keystream(&mut word);
+        u64::from_le_bytes(word)
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -25,7 +48,7 @@ pub struct Request {
 
 impl Request {
     /// `words_of` is step 2: it gives the words of a block.
-    pub fn rows<W: Words>(&self, indexes: Range<u64>, words_of: impl Fn(u64) -> W) -> Vec<Vec<u32>> {
+    pub fn rows<W: FnMut() -> u64>(&self, indexes: Range<u64>, words_of: impl Fn(u64) -> W) -> Vec<Vec<u32>> {
         let mut blocks = HashMap::new();
         let block_rows = self.block_rows();
         let row = |index: u64| {
@@ -84,15 +107,15 @@ impl Request {
     }
 
     /// Step 5: the dice of each row of a block.
-    fn dice(&self, mut words: impl Words) -> Vec<Vec<usize>> {
+    fn dice(&self, mut next_word: impl FnMut() -> u64) -> Vec<Vec<usize>> {
         const WORDS: u128 = 1 << 64;
         let mut rows = vec![vec![]; self.block_rows() as usize];
         for bounds in self.groups() {
             let product: u128 = bounds.iter().product();
             for dice in &mut rows {
-                let mut word = u128::from(words.next_word());
+                let mut word = u128::from(next_word());
                 while word * product % WORDS < WORDS % product {
-                    word = words.next_word().into();
+                    word = next_word().into();
                 }
                 for bound in &bounds {
                     dice.push((word * bound / WORDS) as usize);

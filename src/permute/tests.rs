@@ -6,19 +6,30 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::kernel::{Kernel, Shape};
-use super::reference::{Request, xoshiro_words};
+use super::reference::{Request, chacha_words, xoshiro_words};
 use super::strata::Strata;
 use crate::rows::{Width, unpack, with_width};
-use crate::words::{Generator, Xoshiro};
+use crate::words::{AnyGenerator, ChaCha, Xoshiro};
 use crate::workspace::{Scratch, Stop, Workspace};
 
 fn assert_kernels_agree(request: &Request, seed: u64, start: u64, count: u64) {
     let (indexes, stream) = (start..start + count, seed.rotate_left(7));
-    let expected = request.rows(indexes, |block| xoshiro_words(seed, stream, block));
-    assert_kernels_give(&expected.concat(), request, &Xoshiro::origin(seed, stream), start);
+    let expected = request.rows(indexes.clone(), |block| xoshiro_words(seed, stream, block));
+    assert_kernels_give(
+        &expected.concat(),
+        request,
+        &AnyGenerator::Xoshiro(Xoshiro::origin(seed, stream)),
+        start,
+    );
+
+    let (bytes, salt) = ([seed as u8; 32], seed.to_string());
+    let key = format!("yates-secret-{}", hex::encode(bytes)).parse().unwrap();
+    let expected = request.rows(indexes, |block| chacha_words(bytes, &salt, stream, request.size, block));
+    let origin = AnyGenerator::ChaCha(ChaCha::origin(&key, &salt, stream, request.size));
+    assert_kernels_give(&expected.concat(), request, &origin, start);
 }
 
-fn assert_kernels_give(expected: &[u32], request: &Request, origin: &impl Generator, start: u64) {
+fn assert_kernels_give(expected: &[u32], request: &Request, origin: &AnyGenerator, start: u64) {
     // Shared, so that each kernel meets what another left there.
     let scratch = Scratch::default();
     let shape = Shape { size: request.size as usize, take: request.take as usize, first: request.first };
@@ -40,10 +51,11 @@ fn assert_kernels_give(expected: &[u32], request: &Request, origin: &impl Genera
 
 #[test]
 fn the_reference_gives_the_known_answers() {
-    let vectors: serde_json::Value =
-        serde_json::from_str(include_str!("../../tests/data/vectors.json")).unwrap();
+    let files =
+        [include_str!("../../tests/data/vectors.json"), include_str!("../../tests/data/vectors-2.json")];
+    let files: [serde_json::Value; 2] = files.map(|text| serde_json::from_str(text).unwrap());
     let mut checked = 0;
-    for case in vectors["permute"].as_array().unwrap() {
+    for case in files.iter().flat_map(|vectors| vectors["permute"].as_array().unwrap()) {
         let Some(rows) = case.get("rows") else { continue };
         let field = |name: &str, default| case["request"][name].as_u64().unwrap_or(default);
         let size = field("size", 0);
@@ -54,11 +66,19 @@ fn the_reference_gives_the_known_answers() {
             strata: serde_json::from_value(case["request"]["strata"].clone()).unwrap(),
         };
         let start = field("start", 0);
-        let words_of = |block| xoshiro_words(field("seed", 0), field("stream", 0), block);
-        assert_eq!(&serde_json::json!(request.rows(start..start + field("count", 1), words_of)), rows);
+        let (indexes, stream) = (start..start + field("count", 1), field("stream", 0));
+        let found = match case["request"]["key"].as_str() {
+            None => request.rows(indexes, |block| xoshiro_words(field("seed", 0), stream, block)),
+            Some(key) => {
+                let key = hex::FromHex::from_hex(&key["yates-secret-".len()..]).unwrap();
+                let salt = case["request"]["salt"].as_str().unwrap_or_default();
+                request.rows(indexes, |block| chacha_words(key, salt, stream, request.size, block))
+            }
+        };
+        assert_eq!(&serde_json::json!(found), rows);
         checked += 1;
     }
-    assert!(checked >= 19);
+    assert!(checked >= 30);
 }
 
 /// Without this, the tests below could pass without ever running the vector kernel.
@@ -113,7 +133,11 @@ fn a_raised_stop_leaves_a_long_row_unfinished() {
     for (take, strata) in [(size, None), (size / 16, None), (size, Some(&halves))] {
         let mut out = vec![0; 4 * take];
         let kernel = Kernel::fastest(Shape { size, take, first: 1 }, strata);
-        assert!(kernel.write(&Xoshiro::origin(1, 0), 0, Width::Four, &mut out, workspace).is_err());
+        assert!(
+            kernel
+                .write(&AnyGenerator::Xoshiro(Xoshiro::origin(1, 0)), 0, Width::Four, &mut out, workspace)
+                .is_err()
+        );
         assert!(out.ends_with(&[0; 4]));
     }
 }

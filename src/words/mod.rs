@@ -1,10 +1,16 @@
 //! Step 2 of the stream format: where the random words of each block of rows come from.
 
+mod chacha;
 mod chance;
+mod format;
+mod key;
 mod xoshiro;
 
+pub(crate) use self::chacha::ChaCha;
 pub use self::chance::Chance;
 pub(crate) use self::chance::{Origin, seed_or_drawn};
+pub use self::format::{Format, Keyed, Seeded};
+pub use self::key::Key;
 pub(crate) use self::xoshiro::Xoshiro;
 
 /// The words of one block, in order.
@@ -13,12 +19,7 @@ pub(crate) trait Words {
 
     /// Calls `visit` `count` times, each time with the next `N` words. Hot loops use this, since a
     /// generator can keep its state in registers meanwhile, or hand out a buffer with no test per word.
-    #[inline(always)]
-    fn run<const N: usize>(&mut self, count: usize, mut visit: impl FnMut([u64; N])) {
-        for _ in 0..count {
-            visit(std::array::from_fn(|_| self.next_word()));
-        }
-    }
+    fn run<const N: usize>(&mut self, count: usize, visit: impl FnMut([u64; N]));
 }
 
 /// A place among the blocks of a stream.
@@ -33,4 +34,11 @@ pub(crate) trait Generator: Clone {
 
     /// Goes on by any number of blocks, in about constant time.
     fn skip(&mut self, blocks: u64);
+}
+
+/// The generator of either stream format.
+#[derive(Clone)]
+pub(crate) enum AnyGenerator {
+    Xoshiro(Xoshiro),
+    ChaCha(ChaCha),
 }

@@ -6,7 +6,7 @@ use yates::grpc::Client;
 use crate::process::{Running, Server, packed, yates};
 use crate::support::{ENDLESS, PATIENCE, assert_fails, bytes_of};
 
-fn restart(server: Server) -> Server {
+pub fn restart(server: Server) -> Server {
     let command = yates(&format!("serve --listen {}", server.address));
     drop(server);
     Server::spawn(command)

@@ -6,8 +6,10 @@ use crate::support::{assert_fails, bytes_of, cases, names, text_of};
 #[test]
 fn known_answers_in_every_data_format() {
     for case in cases("deal") {
+        let folder = tempfile::tempdir().unwrap();
         let command = |format| {
             let mut command = yates(&format!("deal {}{} --format {format}", case.text("game"), case.flags()));
+            case.add_key(&mut command, &folder);
             command.args(["--dead", &case.text("dead")]);
             command.args(case.give().map(|(hand, cards)| format!("--give={hand}={cards}")));
             command

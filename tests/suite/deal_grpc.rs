@@ -39,6 +39,7 @@ async fn known_answers_in_both_encodings() {
                 ["stream", "start"].map(|field| case.number(field).unwrap_or(0));
             [request.players, request.decks, request.jokers] =
                 ["players", "decks", "jokers"].map(|field| case.number(field).unwrap_or(0));
+            (request.algorithm, request.key, request.salt) = case.secrecy();
             request.set_encoding(encoding);
             let indexes = request.start..request.start + request.count.unwrap_or(1);
             let messages = messages(&server, request).await.unwrap();

@@ -2,12 +2,12 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use yates::{Card, Deals};
 
-use crate::support::{cases, names};
+use crate::support::{Case, cases, names};
 
 #[test]
 fn known_answers() {
     let cases = cases("deal");
-    assert_eq!(cases.len(), 9);
+    assert_eq!(cases.len(), 9 + 6);
     for case in cases {
         let request = Deals::builder(case.text("game"))
             .seed(case.number::<u64>("seed"))
@@ -16,16 +16,22 @@ fn known_answers() {
             .decks(case.number::<u32>("decks"))
             .jokers(case.number("jokers").unwrap_or(0))
             .dead(case.text("dead"));
-        let deals =
-            case.give().fold(request, |request, (hand, cards)| request.give(hand, cards)).build().unwrap();
-        let start = case.number("start").unwrap_or(0);
-        let mut rows = vec![0u8; case.number("count").unwrap_or(1) * deals.row_len()];
-        deals.fill(start, &mut rows).unwrap();
-        case.assert_deals(rows.chunks(deals.row_len()).map(|row| {
-            deals.hands().iter().map(|hand| (hand.name().into(), names(&row[hand.places()]))).collect()
-        }));
-        assert!(deals.deal(start).iter().map(|card| card.code()).eq(rows[..deals.row_len()].iter().copied()));
+        let request = case.give().fold(request, |request, (hand, cards)| request.give(hand, cards));
+        match case.key() {
+            Some(key) => assert_deals(&case, request.key(key).salt(case.text("salt")).build().unwrap()),
+            None => assert_deals(&case, request.build().unwrap()),
+        }
     }
+}
+
+fn assert_deals(case: &Case, deals: Deals<impl yates::Format>) {
+    let start = case.number("start").unwrap_or(0);
+    let mut rows = vec![0u8; case.number("count").unwrap_or(1) * deals.row_len()];
+    deals.fill(start, &mut rows).unwrap();
+    case.assert_deals(rows.chunks(deals.row_len()).map(|row| {
+        deals.hands().iter().map(|hand| (hand.name().into(), names(&row[hand.places()]))).collect()
+    }));
+    assert!(deals.deal(start).iter().map(|card| card.code()).eq(rows[..deals.row_len()].iter().copied()));
 }
 
 /// Checks an event in the last hand of a game against its exact chance. The control deals from a

@@ -15,6 +15,8 @@ fn known_answers_with_and_without_the_vector_path() {
                 .unwrap();
             command.arg("--strata").arg(file.path());
         }
+        let folder = tempfile::tempdir().unwrap();
+        case.add_key(&mut command, &folder);
         case.assert_text(&text_of(&mut command));
         case.assert_text(&text_of(command.env("YATES_NO_VECTOR", "1")));
     }

@@ -37,8 +37,10 @@ async fn known_answers_in_both_encodings() {
             request.start = case.number("start").unwrap_or(0);
             request.first = case.number("first").unwrap_or(0);
             request.strata = case.strata().unwrap_or_default();
+            (request.algorithm, request.key, request.salt) = case.secrecy();
             request.set_encoding(encoding);
-            let too_long = request.size == 1_048_600 && encoding == Encoding::Packed;
+            let too_long = request.take.unwrap_or(request.size)
+                > if encoding == Encoding::Packed { 1_048_560 } else { 1_403_584 };
             match rows(&server, request).await {
                 Err(status) if too_long => assert_eq!(status.code(), Code::InvalidArgument),
                 rows => case.assert_text(&as_text(rows.unwrap())),
@@ -96,7 +98,7 @@ async fn bad_input_is_named_with_its_value() {
         (|request| (request.seed, request.start) = (None, 3), "start is 3, but there is no seed"),
         (|request| request.strata = vec![1, 2], "strata has 2 labels, but size is 52"),
         (|request| request.encoding = 7, "encoding is 7"),
-        (|request| request.algorithm = 2, "algorithm is 2"),
+        (|request| request.algorithm = 3, "algorithm is 3"),
     ];
     let server = Server::start("");
     for (mistake, message) in mistakes {

@@ -4,31 +4,33 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use yates::{Error, Permutations};
 
-use crate::support::{as_text, cases, uniformity};
+use crate::support::{Case, as_text, cases, uniformity};
 
 #[test]
 fn known_answers() {
     let cases = cases("permute");
-    assert_eq!(cases.len(), 32);
+    assert_eq!(cases.len(), 32 + 23);
     for case in cases {
         let request = Permutations::builder(case.number("size").unwrap())
             .seed(case.number::<u64>("seed"))
             .stream(case.number("stream").unwrap_or(0))
             .take(case.number::<u32>("take"))
             .first(case.number("first").unwrap_or(0));
-        let permutations = case
-            .strata()
-            .into_iter()
-            .fold(request, |request, labels| request.strata(labels))
-            .build()
-            .unwrap();
-        let (start, count) = (case.number("start").unwrap_or(0), case.number("count").unwrap_or(1));
-        let mut filled = vec![0; count as usize * permutations.row_len()];
-        permutations.fill(start, &mut filled).unwrap();
-        case.assert_text(&as_text(filled.chunks(permutations.row_len())));
-        case.assert_text(&as_text(permutations.rows(start..start + count)));
-        case.assert_text(&as_text((start..start + count).map(|index| permutations.row(index))));
+        let request = case.strata().into_iter().fold(request, |request, labels| request.strata(labels));
+        match case.key() {
+            Some(key) => assert_rows(&case, request.key(key).salt(case.text("salt")).build().unwrap()),
+            None => assert_rows(&case, request.build().unwrap()),
+        }
     }
+}
+
+fn assert_rows(case: &Case, permutations: Permutations<impl yates::Format>) {
+    let (start, count) = (case.number("start").unwrap_or(0), case.number("count").unwrap_or(1));
+    let mut filled = vec![0; count as usize * permutations.row_len()];
+    permutations.fill(start, &mut filled).unwrap();
+    case.assert_text(&as_text(filled.chunks(permutations.row_len())));
+    case.assert_text(&as_text(permutations.rows(start..start + count)));
+    case.assert_text(&as_text((start..start + count).map(|index| permutations.row(index))));
 }
 
 #[test]

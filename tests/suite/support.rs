@@ -18,12 +18,16 @@ pub const PATIENCE: Duration = Duration::from_secs(30);
 /// From each hand's name to its cards.
 pub type Hands = BTreeMap<String, String>;
 
-/// A case of `vectors.json`.
+/// A known answer of either stream format.
 pub struct Case(pub Value);
 
 pub fn cases(kind: &str) -> Vec<Case> {
-    let vectors: Value = serde_json::from_str(include_str!("../data/vectors.json")).unwrap();
-    vectors[kind].as_array().unwrap().iter().cloned().map(Case).collect()
+    let of_file = |text| serde_json::from_str::<Value>(text).unwrap()[kind].as_array().unwrap().clone();
+    [include_str!("../data/vectors.json"), include_str!("../data/vectors-2.json")]
+        .into_iter()
+        .flat_map(of_file)
+        .map(Case)
+        .collect()
 }
 
 impl Case {
@@ -33,6 +37,23 @@ impl Case {
 
     pub fn text(&self, field: &str) -> String {
         self.0["request"][field].as_str().unwrap_or_default().into()
+    }
+
+    pub fn key(&self) -> Option<yates::Key> {
+        self.0["request"]["key"].as_str().map(|text| text.parse().unwrap())
+    }
+
+    /// The fields `algorithm`, `key` and `salt`.
+    pub fn secrecy(&self) -> (i32, String, String) {
+        (2 * i32::from(self.key().is_some()), self.text("key"), self.text("salt"))
+    }
+
+    /// Adds the key and salt, if any. The folder must outlive the command.
+    pub fn add_key(&self, command: &mut Command, folder: &tempfile::TempDir) {
+        if self.key().is_some() {
+            std::fs::write(folder.path().join("key"), self.text("key")).unwrap();
+            command.arg("--key-file").arg(folder.path().join("key")).args(["--salt", &self.text("salt")]);
+        }
     }
 
     pub fn strata(&self) -> Option<Vec<u32>> {

@@ -15,9 +15,10 @@ use tonic::{Code, Status};
 
 use super::State;
 use super::method::Method;
+use super::preface::Preface;
 use crate::rows::{Caps, Span};
 use crate::run::{Driver, Pace, Share, Stage, Workers};
-use crate::words::{Chance, Origin};
+use crate::words::Chance;
 
 /// What a call may hold on the strength of its slot alone: a small request, its tables and a first chunk.
 const SLOT_BYTES: usize = 32 << 10;
@@ -34,7 +35,7 @@ pub(super) struct Call {
     began: Instant,
     deadline: Option<Instant>,
     terms: OnceLock<Terms>,
-    origin: OnceLock<Origin>,
+    seed_and_commitment: OnceLock<(Option<u64>, String)>,
     rows: AtomicU64,
     status: OnceLock<Code>,
     slot: OnceLock<OwnedSemaphorePermit>,
@@ -74,7 +75,7 @@ impl Call {
             began,
             deadline: timeout.and_then(|timeout| began.checked_add(timeout)),
             terms: OnceLock::new(),
-            origin: OnceLock::new(),
+            seed_and_commitment: OnceLock::new(),
             rows: AtomicU64::new(0),
             status: OnceLock::new(),
             slot: OnceLock::new(),
@@ -163,8 +164,8 @@ impl Call {
         self.terms.get_or_init(|| terms);
     }
 
-    pub fn note_origin(&self, origin: &Origin) -> Origin {
-        self.origin.get_or_init(|| origin.clone()).clone()
+    pub fn note_preface(&self, preface: &Preface) {
+        self.seed_and_commitment.get_or_init(|| (preface.seed, preface.commitment.clone()));
     }
 
     pub fn note_rows(&self, rows: u64) {
@@ -186,9 +187,11 @@ impl Drop for Call {
         let (time, rows) = (self.began.elapsed(), *self.rows.get_mut());
         self.state.metrics.note_ended(self.method.name, status, time);
         let Terms { size, take, first, game, players, stream, span } = self.terms.take().unwrap_or_default();
+        let (seed, commitment) = self.seed_and_commitment.take().unwrap_or_default();
         tracing::info!(
             method = %self.method.name,
-            seed = self.origin.get().map(|origin| origin.seed),
+            seed,
+            commitment = Some(commitment).filter(|text| !text.is_empty()),
             rows,
             ?time,
             ?status,

@@ -9,6 +9,7 @@ use tonic::Status;
 
 use super::call::{Call, Terms};
 use super::method::{Replies, decode};
+use super::preface::Preface;
 use super::rows::{is_packed, replies};
 use crate::grpc::proto::{DealRequest, DealResponse, DealtHands, Hand, HandSpec};
 use crate::job::Job;
@@ -24,26 +25,29 @@ pub(super) fn is_quick(bytes: &[u8]) -> bool {
 }
 
 /// Validates a request. The limits on cards, hands and conditions keep that quick and its tables small.
-pub(super) fn job_of(request: DealRequest, call: &Call) -> Result<Job<Deals>, Status> {
+pub(super) fn job_of(request: DealRequest, call: &Call) -> Result<(Job<Deals>, Preface), Status> {
     let (spec, condition, span) = request.into_spec()?;
-    let game = Some(spec.game.chars().take(16).collect());
+    // Anything longer is no game, and might be a key.
+    let game = Some(&spec.game).filter(|name| name.len() <= "blackjack".len()).cloned();
     call.note_terms(Terms { game, players: spec.players, ..Terms::of(&spec.chance, span) });
     let job = Job::deal(&spec, condition.as_deref(), span)?;
     call.reserve(job.source.table_bytes() + job.search.as_ref().map_or(0, Search::table_bytes))?;
-    Ok(job)
+    let preface = Preface::new(job.source.origin(), spec.chance.key.is_none(), job.warnings.clone());
+    call.note_preface(&preface);
+    Ok((job, preface))
 }
 
 /// A deal always fits the smallest message limit.
 pub(super) fn start(bytes: Bytes, call: &Call) -> Result<Box<dyn Replies>, Status> {
     let request: DealRequest = decode(bytes)?;
     let packed = is_packed(request.encoding)?;
-    let job = job_of(request, call)?;
-    let (origin, deals) = (call.note_origin(job.source.origin()), job.source.clone());
+    let (job, preface) = job_of(request, call)?;
+    let deals = job.source.clone();
     let readable = (!packed).then(|| Arc::new(Readable(deals.clone())) as Arc<dyn Encoder>);
-    let describe = move |batch: &Batch, warnings| {
+    let describe = move |batch: &Batch, Preface { seed, commitment, key, warnings }| {
         let (next_start, count) = (Some(batch.covered.end), batch.len() as u32);
         let mut message =
-            DealResponse { seed: Some(origin.seed), next_start, count, warnings, ..Default::default() };
+            DealResponse { seed, commitment, key, next_start, count, warnings, ..Default::default() };
         if packed {
             let spec =
                 |hand: &crate::Hand| HandSpec { name: hand.name().into(), size: hand.places().len() as u32 };
@@ -52,7 +56,7 @@ pub(super) fn start(bytes: Bytes, call: &Call) -> Result<Box<dyn Replies>, Statu
         }
         message.encode_to_vec()
     };
-    replies(job, readable, describe, call)
+    replies(job, preface, readable, describe, call)
 }
 
 struct Readable(Deals);

@@ -16,6 +16,7 @@ mod health;
 mod method;
 mod metrics;
 mod permute;
+mod preface;
 mod request;
 mod response;
 mod rows;

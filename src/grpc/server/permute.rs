@@ -9,6 +9,7 @@ use tonic::Status;
 
 use super::call::{Call, Terms};
 use super::method::{Replies, decode};
+use super::preface::Preface;
 use super::rows::{ENVELOPE_BYTES, is_packed, replies};
 use crate::error::require;
 use crate::grpc::proto::{Permutation, PermuteRequest, PermuteResponse};
@@ -31,20 +32,21 @@ pub(super) fn start(bytes: Bytes, call: &Call) -> Result<Box<dyn Replies>, Statu
     });
     call.reserve(spec.table_bytes())?;
     let job = Job::permute(&spec, span)?;
-    let origin = call.note_origin(job.source.origin());
+    let preface = Preface::new(job.source.origin(), spec.chance.key.is_none(), job.warnings.clone());
+    call.note_preface(&preface);
 
     let row_bytes = if packed { job.source.packed_row_bytes() } else { longest_varints(&job.source) };
-    let extra_bytes = ENVELOPE_BYTES + job.warnings.iter().map(String::len).sum::<usize>();
+    let extra_bytes = ENVELOPE_BYTES + preface.bytes();
     let field = if spec.take.is_some() { "take" } else { "size" };
     require_fit(field, job.source.row_len(), row_bytes, extra_bytes, call.state.config.max_message_size)?;
 
     let readable = (!packed).then(|| Arc::new(Readable(job.source.clone())) as Arc<dyn Encoder>);
-    let describe = move |batch: &Batch, warnings| {
+    let describe = move |batch: &Batch, Preface { seed, commitment, key, warnings }| {
         let (start, count) = (Some(batch.covered.start), batch.len() as u32);
-        PermuteResponse { seed: Some(origin.seed), start, count, warnings, ..Default::default() }
+        PermuteResponse { seed, commitment, key, start, count, warnings, ..Default::default() }
             .encode_to_vec()
     };
-    replies(job, readable, describe, call)
+    replies(job, preface, readable, describe, call)
 }
 
 fn require_fit(

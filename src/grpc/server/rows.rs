@@ -8,6 +8,7 @@ use tonic::Status;
 
 use super::call::Call;
 use super::method::{Replies, Reply};
+use super::preface::Preface;
 use crate::Error;
 use crate::error::require;
 use crate::grpc::proto::{Encoding, PackedRows};
@@ -25,17 +26,17 @@ pub(super) const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 const PACKED_KEY: u8 = 5 << 3 | 2;
 const DATA_KEY: u8 = 1 << 3 | 2;
 
-/// Encodes all of a message but its rows. It gets the warnings, which only the first message has.
-pub(super) trait Describe: Fn(&Batch, Vec<String>) -> Vec<u8> + Send + 'static {}
-impl<F: Fn(&Batch, Vec<String>) -> Vec<u8> + Send + 'static> Describe for F {}
+/// Encodes all of a message but its rows.
+pub(super) trait Describe: Fn(&Batch, Preface) -> Vec<u8> + Send + 'static {}
+impl<F: Fn(&Batch, Preface) -> Vec<u8> + Send + 'static> Describe for F {}
 
 struct RowReplies<D> {
     driver: Driver<Encoded, Workers>,
     describe: D,
     /// The fields of `PackedRows` but its data. `None` for readable rows.
     packing: Option<PackedRows>,
-    /// Taken for the first message.
-    warnings: Option<Vec<String>>,
+    preface: Preface,
+    has_replied: bool,
 }
 
 /// prost hands unknown numbers of an enum to the handler.
@@ -51,11 +52,12 @@ pub(super) fn is_packed(encoding: i32) -> Result<bool, Error> {
 /// `readable` encodes rows as the repeated field of a response. Without it, they are packed.
 pub(super) fn replies(
     job: Job<impl Source>,
+    preface: Preface,
     readable: Option<Arc<dyn Encoder>>,
     describe: impl Describe,
     call: &Call,
 ) -> Result<Box<dyn Replies>, Status> {
-    let Job { source, stage, quota, warnings, .. } = job;
+    let Job { source, stage, quota, .. } = job;
     let packing = readable.is_none().then(|| PackedRows {
         row_length: source.row_len() as u32,
         item_bytes: source.packed_width().bytes() as u32,
@@ -64,15 +66,15 @@ pub(super) fn replies(
     let stage = Encoded { rows: stage, encoder: readable.unwrap_or(Arc::new(Raw)) };
     let quota = quota.capped(call.caps())?;
     let driver = call.drive(stage, quota.rest(), quota)?;
-    Ok(Box::new(RowReplies { driver, describe, packing, warnings: Some(warnings) }))
+    Ok(Box::new(RowReplies { driver, describe, packing, preface, has_replied: false }))
 }
 
 impl<D: Describe> RowReplies<D> {
     fn reply(&mut self) -> Reply {
+        self.has_replied = true;
         let chunk = self.driver.chunk();
         let batch = chunk.chunk.batch();
-        let (mut fields, rows) =
-            ((self.describe)(&batch, self.warnings.take().unwrap_or_default()), batch.len());
+        let (mut fields, rows) = ((self.describe)(&batch, self.preface.take()), batch.len());
         let payload = std::mem::take(chunk.buffer());
         if let Some(packing) = &self.packing {
             // A field may stand anywhere in its message, so the data goes last and follows as it is.
@@ -105,9 +107,9 @@ impl<D: Describe> Replies for RowReplies<D> {
             // Chunks that are always ready would otherwise keep this thread from other streams.
             tokio::task::coop::consume_budget().await;
         }
-        // Even a request for no rows gets a message, with the seed.
+        // Even a request for no rows gets a message, with the seed or key.
         let start = self.driver.progress().start();
         self.driver.chunk().chunk.covered = start..start;
-        Ok(self.warnings.is_some().then(|| self.reply()))
+        Ok((!self.has_replied).then(|| self.reply()))
     }
 }

@@ -43,7 +43,7 @@ fn start(bytes: Bytes, call: &Call) -> Result<Box<dyn Replies>, Status> {
     let count = |batch: &Batch, _| {
         prost::Message::encode_to_vec(&PermuteResponse { count: batch.len() as u32, ..Default::default() })
     };
-    rows::replies(job, None, count, call)
+    rows::replies(job, Default::default(), None, count, call)
 }
 
 #[tokio::test]

@@ -22,7 +22,7 @@ use super::dice::{self, Group};
 use super::strata::Strata;
 use crate::Error;
 use crate::rows::{Width, with_width};
-use crate::words::Generator;
+use crate::words::{AnyGenerator, Generator};
 use crate::workspace::Workspace;
 
 /// What a kernel needs to know of a request.
@@ -113,14 +113,20 @@ impl Kernel {
     /// Fills `out`, a whole number of rows, from row `start` on. `origin` is block 0.
     pub fn write(
         &self,
-        origin: &impl Generator,
+        origin: &AnyGenerator,
         start: u64,
         width: Width,
         out: &mut [u8],
         workspace: Workspace,
     ) -> Result<(), Error> {
-        let blocks = Blocks::new(origin, self.shape.block_rows(), start);
-        with_width!(width, BYTES => self.write_items(blocks, out.as_chunks_mut::<BYTES>().0, workspace))
+        let block_rows = self.shape.block_rows();
+        with_width!(width, BYTES => {
+            let out = out.as_chunks_mut::<BYTES>().0;
+            match origin {
+                AnyGenerator::Xoshiro(origin) => self.write_items(Blocks::new(origin, block_rows, start), out, workspace),
+                AnyGenerator::ChaCha(origin) => self.write_items(Blocks::new(origin, block_rows, start), out, workspace),
+            }
+        })
     }
 
     fn write_items<const N: usize>(

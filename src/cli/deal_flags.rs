@@ -1,0 +1,58 @@
+//! The flags that say which deals are meant, for `deal` and `verify`.
+
+use std::ffi::OsString;
+
+use super::number::whole;
+use crate::Error;
+use crate::cards::{DealSpec, MAX_CONDITION_BYTES};
+use crate::files::text_or_file;
+use crate::words::Chance;
+
+#[derive(clap::Args)]
+pub(super) struct DealFlags {
+    /// Players in holdem, omaha or draw [default: 2]
+    #[arg(long, value_name = "N", value_parser = whole::<u32>)]
+    players: Option<u32>,
+    /// A hand of your own, in place of the game's; repeat it for each hand
+    #[arg(long = "hand", value_name = "NAME=SIZE", value_parser = |text: &str| named(text, whole::<u32>))]
+    hands: Vec<(String, u32)>,
+    /// The cards of one deck [default: the game's]
+    #[arg(long, allow_hyphen_values = true)]
+    cards: Option<String>,
+    /// Decks shuffled together [default: 6 for blackjack, otherwise 1]
+    #[arg(long, value_name = "N", value_parser = whole::<u32>)]
+    decks: Option<u32>,
+    /// Jokers added to each deck
+    #[arg(long, value_name = "N", default_value = "0", value_parser = whole::<u32>)]
+    jokers: u32,
+    /// Cards that a hand holds in every deal; repeat it for each hand
+    #[arg(long, value_name = "NAME=CARDS", value_parser = |text: &str| named(text, |cards| Ok(cards.to_owned())))]
+    give: Vec<(String, String)>,
+    /// Cards that are never dealt
+    #[arg(long, value_name = "CARDS", allow_hyphen_values = true)]
+    dead: Option<String>,
+    /// Deal only what satisfies this, in the language of dealer; @FILE reads a file
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    condition: Option<OsString>,
+    /// Stop before this index; without --count, take every deal before it
+    #[arg(long, value_name = "I", value_parser = whole::<u64>)]
+    pub end: Option<u64>,
+}
+
+fn named<T>(text: &str, value: fn(&str) -> Result<T, String>) -> Result<(String, T), String> {
+    let (name, rest) =
+        text.split_once('=').ok_or("expected a hand's name and =, as in p1=2 or north=AsKd")?;
+    Ok((name.trim().to_owned(), value(rest.trim())?))
+}
+
+impl DealFlags {
+    pub fn condition(&self) -> Result<Option<String>, Error> {
+        self.condition.as_deref().map(|text| text_or_file("condition", text, MAX_CONDITION_BYTES)).transpose()
+    }
+
+    pub fn spec(self, game: String, chance: Chance) -> DealSpec {
+        let Self { players, hands, decks, jokers, give, .. } = self;
+        let (cards, dead) = (self.cards.unwrap_or_default(), self.dead.unwrap_or_default());
+        DealSpec { game, players, hands, cards, decks, jokers, give, dead, chance }
+    }
+}

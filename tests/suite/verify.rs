@@ -1,0 +1,96 @@
+use std::fs;
+
+use crate::process::yates;
+use crate::secret::{COMMITMENT, KEY, key_folder};
+use crate::support::text_of;
+
+fn dealt(flags: &str) -> String {
+    text_of(
+        yates(&format!("deal bridge --key-file key --salt 42 --format pbn {flags}"))
+            .current_dir(key_folder(KEY).path()),
+    )
+}
+
+/// The exit status, and all that is printed.
+fn verify(pbn: &[u8], key: &str, flags: &str) -> (i32, String) {
+    let folder = key_folder(key);
+    fs::write(folder.path().join("boards.pbn"), pbn).unwrap();
+    let mut command = yates(&format!("verify boards.pbn --key-file key --commitment {COMMITMENT} {flags}"));
+    let output = command.current_dir(&folder).output().unwrap();
+    (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+fn deal_of(game: &str) -> &str {
+    game.split_once("[Deal \"").unwrap().1.split_once('"').unwrap().0
+}
+
+#[test]
+fn boards_pass_as_dealt_and_as_scoring_programs_write_them_back() {
+    let pbn = dealt("-n 4");
+    let (status, said) = verify(pbn.as_bytes(), KEY, "-n 4 --salt 42");
+    assert!(status == 0 && said.contains("salt        \"42\"") && !said.contains("warning"), "{said}");
+
+    let games: Vec<_> = pbn.split("\r\n\r\n").collect();
+    let (first, others) = deal_of(games[0])["N:".len()..].split_once(' ').unwrap();
+    let second_table = "[Board \"#\"] [Room \"Closed\"]\n[Deal \"#\"]\n[Dealer \"#\"]\n[ScoreTable \"Names\"]\n\"A; {B [\" 50";
+    let comment =
+        "{ Board 9,\n\n[Board \"9\"] }\n; [Deal \"N:\"]\n% [Board \"8\"]\n[Event \"The \\\"Open\\\" ]\"]";
+    let reordered = [comment, games[3], games[1], second_table, games[0], games[0], games[2]].join("\n\n");
+    for text in [
+        reordered.clone(),
+        reordered.replace("\r\n", "\r").replace('\n', "\r"),
+        pbn.replace(deal_of(games[0]), &format!("e:{others} {first}").to_lowercase()),
+        pbn.replace("\"None\"", "\"Love\"")
+            .replace("\"All\"", "\"Both\"")
+            .replace("[Board \"", "[ board  \"0"),
+        pbn.replace("\r\n\r\n", "\n").replace("\"?\"", "\"##Café\""),
+    ] {
+        let latin_1: Vec<_> = text.chars().map(|letter| letter as u8).collect();
+        let (status, said) = verify(&latin_1, KEY, "-n 4 --salt 42");
+        assert_eq!(status, 0, "{said}\n{text}");
+    }
+}
+
+#[test]
+fn every_kind_of_tampering_is_named() {
+    let pbn = dealt("-n 4");
+    let games: Vec<_> = pbn.split("\r\n\r\n").collect();
+    let [one, two] = [0, 1].map(|game| deal_of(games[game]));
+    // North's and east's highest spades change hands.
+    let mut swapped = one.as_bytes().to_vec();
+    swapped.swap(2, 19);
+    let swapped = String::from_utf8(swapped).unwrap();
+    for (text, faults) in [
+        (pbn.replace(one, &swapped), &["board 1 is wrong, on line 6: North holds", "East holds"][..]),
+        (
+            pbn.replace(one, "*").replace(two, one).replace('*', two),
+            &["board 1 is wrong", "board 2 is wrong"],
+        ),
+        (pbn.replace(games[2], ""), &["board 3 is missing"]),
+        (dealt("-n 5"), &["board 5 is extra"]),
+        (dealt("-n 4 --stream 1"), &["board 1 is wrong", "board 4 is wrong"]),
+        (format!("{pbn}[Deal \"{swapped}\"]"), &["has no board number"]),
+        (format!("{pbn}\n{}", games[0].replace(one, &swapped)), &["board 1 is wrong"]),
+        (pbn.replace("[Dealer \"E\"]", "[Dealer \"S\"]"), &["board 2 is wrong", "should be East"]),
+        (pbn.replace("\"EW\"", "\"NS\""), &["board 3 is wrong", "should be EW"]),
+        (pbn.replace(two, "?"), &["board 2 is missing its Deal tag"]),
+        ("no boards".into(), &["is it PBN?", "board 4 is missing"]),
+    ] {
+        let (status, said) = verify(text.as_bytes(), KEY, "-n 4 --salt 42");
+        assert!(status == 1 && faults.iter().all(|fault| said.contains(fault)), "{faults:?}: {said}");
+    }
+    let (status, said) = verify(pbn.as_bytes(), &KEY.replace("00", "ff"), "-n 4 --salt 42");
+    assert!(status == 2 && said.contains("doesn't match"), "{said}");
+    let (status, said) = verify(pbn.as_bytes(), KEY, "-n 4");
+    assert!(status == 1 && said.contains("the salt is empty"), "{said}");
+}
+
+#[test]
+fn terms_that_give_the_dealer_a_say_are_checked_and_warned_of() {
+    let terms = "-n 3 --give S=SAK --condition hcp(north)>17 --start 9 --stream 2";
+    let (status, said) = verify(dealt(terms).as_bytes(), KEY, &format!("{terms} --salt 42"));
+    assert!(
+        status == 0 && said.contains("warning: the given") && said.contains("warning: the condition"),
+        "{said}"
+    );
+}
