@@ -9,16 +9,36 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let out_dir = std::path::PathBuf::from(std::env::var("OUT_DIR")?);
     std::fs::write(out_dir.join("descriptors.bin"), compiler.encode_file_descriptor_set())?;
     // New fields must not break programs that build messages, so those start from `default()`.
-    tonic_prost_build::configure()
-        .bytes(".")
+    let with_keys = ["PermuteRequest", "PermuteResponse", "DealRequest", "DealResponse", "TallyResponse"];
+    prost_build::Config::new()
+        .bytes(["."])
         .type_attribute(".", "#[non_exhaustive]")
-        // These can hold a key, so `src/grpc/debug.rs` prints them.
-        .skip_debug(
-            ["PermuteRequest", "PermuteResponse", "DealRequest", "DealResponse"]
-                .map(|name| format!(".yates.v1.{name}")),
-        )
+        // `src/grpc/debug.rs` prints these without the key.
+        .skip_debug(with_keys.map(|name| format!(".yates.v1.{name}")))
+        .service_generator(Box::new(Stubs))
         .compile_fds(compiler.file_descriptor_set())?;
     Ok(())
+}
+
+/// The client gets every method. The server's trait keeps the two that it was released with, since another
+/// would break each program that implements it. Our own server doesn't use it.
+#[cfg(feature = "grpc")]
+struct Stubs;
+
+#[cfg(feature = "grpc")]
+impl prost_build::ServiceGenerator for Stubs {
+    fn generate(&mut self, service: prost_build::Service, code: &mut String) {
+        let mut released = service.clone();
+        released.methods.retain(|method| ["Permute", "Deal"].contains(&&*method.proto_name));
+        let builder = tonic_prost_build::configure;
+        for (builder, service) in
+            [(builder().build_server(false), service), (builder().build_client(false), released)]
+        {
+            let mut generator = builder.service_generator();
+            generator.generate(service, code);
+            generator.finalize(code);
+        }
+    }
 }
 
 #[cfg(not(feature = "grpc"))]

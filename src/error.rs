@@ -25,7 +25,9 @@ pub enum Error {
         tried: u64,
     },
     /// A row, or the scratch space for making it, doesn't fit the memory that the system allows.
-    #[error("out of memory: {bytes} more bytes are needed for a row: keep fewer values with take")]
+    #[error(
+        "out of memory: {bytes} more bytes are needed: ask for less, such as fewer values of a row with take"
+    )]
     #[non_exhaustive]
     OutOfMemory {
         /// About how much was asked for.

@@ -7,14 +7,19 @@ use std::path::Path;
 use crate::Error;
 use crate::error::require;
 
+/// `-` is standard input.
+pub(crate) fn open(path: &Path) -> std::io::Result<Box<dyn Read>> {
+    Ok(if path == "-" { Box::new(std::io::stdin().lock()) } else { Box::new(std::fs::File::open(path)?) })
+}
+
 /// The file that `flag` names, if it is at most `max_bytes` long. UTF-16 becomes UTF-8, and any other
 /// bytes stay as they are.
 pub(crate) fn read_bytes(flag: &'static str, path: &Path, max_bytes: usize) -> Result<Vec<u8>, Error> {
     let (mut bytes, name) = (Vec::new(), path.display());
     let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
     decoder.utf8_passthru(true).strip_bom(true);
-    let read = std::fs::File::open(path)
-        .and_then(|file| decoder.build(file).take(max_bytes as u64 + 1).read_to_end(&mut bytes));
+    let read =
+        open(path).and_then(|file| decoder.build(file).take(max_bytes as u64 + 1).read_to_end(&mut bytes));
     read.map_err(|error| Error::invalid(flag, format!("cannot read {flag} {name}: {error}")))?;
     require!(bytes.len() <= max_bytes, flag, "{flag} {name} is longer than {max_bytes} bytes");
     Ok(bytes)

@@ -11,7 +11,7 @@ pub use crate::rows::{Span, require_dtype};
 pub use crate::run::thread_count;
 pub use crate::words::Chance;
 pub use crate::workspace::Stop;
-use crate::{Deals, Error, Item, Permutations};
+use crate::{Counter, Deals, Error, Item, Permutations, Tally};
 
 pub enum Table {
     Permutations(Permutations),
@@ -48,4 +48,9 @@ impl Table {
     pub fn fill<T: Item>(&self, start: u64, out: &mut [T], stop: Arc<Stop>) -> Result<(), Error> {
         with_source!(self, source => fill(source, start, out, stop))
     }
+}
+
+/// Like the public `run`, but it can be stopped.
+pub fn run_tally(counter: &Counter, span: Span, stop: Arc<Stop>) -> Result<Tally, Error> {
+    counter.run_until(span, stop)
 }

@@ -1,8 +1,9 @@
-//! A whole request for rows, validated and ready for the driver. The command and the server share it.
+//! A whole request, validated and ready for the driver. The command and the server share it.
 
 use std::sync::Arc;
 
-use crate::cards::DealSpec;
+use crate::cards::tally::{Counted, Counting};
+use crate::cards::{DealSpec, TallySpec};
 use crate::permute::PermuteSpec;
 use crate::rows::{EveryRow, Quota, RowStage, Span};
 use crate::{Deals, Error, Permutations, Search};
@@ -34,5 +35,26 @@ impl Job<Deals> {
             None => (Arc::new(EveryRow(source.clone())), source.warnings().to_vec()),
         };
         Ok(Self { source, search, stage, quota, warnings })
+    }
+}
+
+pub(crate) struct TallyJob {
+    pub deals: Deals,
+    pub stage: Counting,
+    pub counted: Counted,
+    pub warnings: Vec<String>,
+}
+
+impl TallyJob {
+    pub fn new(
+        spec: &DealSpec,
+        condition: Option<&str>,
+        span: Span,
+        tally: &TallySpec,
+    ) -> Result<Self, Error> {
+        spec.chance.require_known_from(span.start)?;
+        let deals = spec.validate()?;
+        let (stage, warnings) = tally.validate(&deals, condition)?;
+        Ok(Self { deals, counted: stage.begin(span)?, stage, warnings })
     }
 }

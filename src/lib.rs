@@ -42,10 +42,11 @@ mod output;
 mod permute;
 mod rows;
 mod run;
+mod tallying;
 mod words;
 mod workspace;
 
-pub use cards::{Card, Deals, DealsBuilder, Hand, Rank, Search, Suit};
+pub use cards::{Average, Card, Deals, DealsBuilder, Frequency, Hand, Rank, Search, Suit, Tally};
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as cli_main;
@@ -53,6 +54,7 @@ pub use error::Error;
 pub use fill::Item;
 pub use matches::Matches;
 pub use permute::{Permutations, PermutationsBuilder};
+pub use tallying::{Counter, TallyBuilder};
 pub use words::{Format, Key, Keyed, Seeded};
 
 #[cfg(doctest)]

@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::process::Command;
 
 use crate::peers::{Work, ours};
-use crate::process::yates;
+use crate::process::{Running, yates};
 use crate::timing::{COMPARISON, Way, pool, print_comparison, quietly, race, table_head};
 
 pub fn deals() {
@@ -19,15 +19,35 @@ pub fn deals() {
 
     against_dealer(
         "PBN to /dev/null",
-        &["-n", "2e6", "--format", "pbn"],
+        &["deal", "bridge", "-n", "2e6", "--format", "pbn"],
         2e6,
         "produce 200000\naction printpbn",
         2e5,
     );
     let condition = "balanced = shape(north, any 4333 + any 4432 + any 5332)\ncondition balanced and hcp(north) >= 15 and hcp(north) <= 17 and hearts(south) > 4";
-    let flags = ["--end", "2e7", "--format", "raw", "--condition", condition];
+    let flags = ["deal", "bridge", "--end", "2e7", "--format", "raw", "--condition", condition];
     let script = format!("generate 1000000\nproduce 1000000\n{condition}\naction average 1");
     against_dealer("deals tried for 1NT opposite five hearts", &flags, 2e7, &script, 1e6);
+
+    let actions =
+        "action average \"partner\" hcp(south), frequency \"fit\" (hearts(north) + hearts(south), 7, 11)";
+    let (script, file) =
+        (format!("generate 1000000\n{condition}\n{actions}"), tempfile::NamedTempFile::new().unwrap());
+    std::fs::write(&file, &script).unwrap();
+    let path = file.path().to_str().unwrap();
+    against_dealer(
+        "a script with that condition, an average and a frequency",
+        &["dealer", path, "-g", "2e7"],
+        2e7,
+        &script,
+        1e6,
+    );
+    let [few, many] = ["1e7", "2e8"].map(|deals| {
+        let mut run =
+            Running(yates(&format!("dealer {path} --threads 1 -g {deals} -o /dev/null")).spawn().unwrap());
+        run.last_peak_mib()
+    });
+    println!("\nThat script's peak is {few:.1} MiB for 10^7 deals, and {many:.1} MiB for 2 × 10^8.");
 }
 
 /// Whole processes on one thread, each on enough deals to hide its start.
@@ -38,8 +58,8 @@ fn against_dealer(name: &str, flags: &[&str], our_deals: f64, script: &str, its_
     if dealer.args(["-s", "1"]).arg(file.path()).output().is_err() {
         return println!("| {name} | | dealer is not on PATH | | |");
     }
-    let mut ours = yates("deal bridge --seed 1 --threads 1");
-    ours.args(flags);
+    let mut ours = yates("");
+    ours.args(flags).args(["--seed", "1", "--threads", "1"]);
     let [ours, dealer] = race([ours, dealer].map(|command| vec![quietly(command)]));
     print_comparison(name, "dealer", [ours / our_deals, dealer / its_deals]);
 }

@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use yates::internal::{Chance, DealSpec, PermuteSpec, Table, require_dtype};
 
 use crate::key::Key;
-use crate::{pool, search, to_python};
+use crate::{pool, search, tally, to_python};
 
 #[pyclass(frozen)]
 pub struct Engine {
@@ -118,6 +118,17 @@ impl Engine {
         let search = self.search.as_ref().ok_or_else(|| PyTypeError::new_err("there is no condition"))?;
         let batches = search.matches(start, count, end).map_err(to_python)?;
         Ok(search::Search { batches: std::sync::Mutex::new(Box::new(batches)), threads })
+    }
+
+    fn counter(&self, averages: Vec<String>, frequencies: Vec<Vec<String>>) -> PyResult<tally::Counter> {
+        let Table::Deals(deals) = &self.table else {
+            return Err(PyTypeError::new_err("only deals can be tallied"));
+        };
+        let builder = self.search.as_ref().map_or_else(|| deals.tally(), yates::Search::tally);
+        let builder = averages.into_iter().fold(builder, |builder, expression| builder.average(expression));
+        let builder =
+            frequencies.into_iter().fold(builder, |builder, expressions| builder.frequency(expressions));
+        builder.build().map(tally::Counter).map_err(to_python)
     }
 
     /// Writes the rows from `start` on straight into `out`.

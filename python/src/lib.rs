@@ -4,6 +4,7 @@ mod engine;
 mod key;
 mod pool;
 mod search;
+mod tally;
 
 use pyo3::exceptions::{PyLookupError, PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
@@ -49,6 +50,8 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(require_threads, module)?)?;
     module.add_function(wrap_pyfunction!(without_keys, module)?)?;
     module.add_function(wrap_pyfunction!(key::new_key, module)?)?;
+    module.add_function(wrap_pyfunction!(tally::moments, module)?)?;
     module.add_class::<key::Key>()?;
+    module.add_class::<tally::Counter>()?;
     module.add_class::<engine::Engine>()
 }

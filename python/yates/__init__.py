@@ -14,14 +14,18 @@ from ._native import Key, new_key
 from ._permutation_test import PermutationTestResult, permutation_test
 from ._permutations import Permutations
 from ._server import Server
+from ._tally import Average, Frequency, Tally
 
 __all__ = [
+    "Average",
     "Deals",
+    "Frequency",
     "Key",
     "Matches",
     "PermutationTestResult",
     "Permutations",
     "Server",
+    "Tally",
     "card_names",
     "new_key",
     "permutation_test",

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from ._native import DESCRIPTORS, Key
 from ._server import Server
+from ._tally import Tally, of_message
 from ._watchdog import Watchdog
 
 try:
@@ -84,8 +85,34 @@ def rows_of(message: Any, row_len: int, max_value: int) -> NDArray[Any]:
 
 
 def messages(server: Server, method: str, fields: Mapping[str, Any]) -> Iterator[Any]:
-    """Every message of a request, once and in order, over as many connections as it takes."""
+    """Every message of a request for rows, once and in order."""
     rest = _MESSAGES[f"yates.v1.{method}Request"](**fields, encoding="ENCODING_PACKED")
+    for message, _ in _resumed(server, method, rest, rest):
+        _advance(rest, message)
+        yield message
+
+
+def tally(server: Server, deals: Mapping[str, Any], blank: Tally) -> Tally:
+    """A server counts only its own call, so what came before a break is added."""
+    averages = [each.expression for each in blank.averages]
+    frequencies = [{"expressions": each.expressions} for each in blank.frequencies]
+    request = _MESSAGES["yates.v1.TallyRequest"](deals=deals, averages=averages, frequencies=frequencies)
+    rest, total, of_earlier_calls = request.deals, blank, blank
+    for message, begins_call in _resumed(server, "Tally", request, rest):
+        if begins_call:
+            of_earlier_calls = total
+        before, total = total, of_earlier_calls + of_message(message)
+        matched = total.matched - before.matched
+        follows = message.next_start - rest.start == total.tried - before.tried >= matched >= 0
+        _take(rest, message, follows, message.next_start, matched)
+    return total
+
+
+def _resumed(server: Server, method: str, request: Any, rest: Any) -> Iterator[tuple[Any, bool]]:
+    """Each message, and whether it is the first of a call, over as many connections as it takes.
+
+    ``rest`` is the part of ``request`` that says what is still owed. The caller keeps it up to date.
+    """
     time_left, pause = server.retry_for, _FIRST_PAUSE
 
     def wait() -> float:
@@ -97,14 +124,13 @@ def messages(server: Server, method: str, fields: Mapping[str, Any]) -> Iterator
         )
 
     while not _is_complete(rest):
-        stream = _open(server, method, rest)
+        stream = _open(server, method, request)
         with Watchdog(stream.cancel, wait()) as watchdog:
             try:
-                for message in stream:
+                for number, message in enumerate(stream):
                     watchdog.rest()
-                    _advance(rest, message)
                     time_left, pause = server.retry_for, _FIRST_PAUSE
-                    yield message
+                    yield message, number == 0
                     watchdog.watch(wait())
                 cause = "the stream ended early"
             except grpc.RpcError as error:
@@ -162,11 +188,6 @@ def _is_complete(rest: Any) -> bool:
 
 def _advance(rest: Any, message: Any) -> None:
     """Checks that ``message`` is what comes next, and turns ``rest`` into the request for what follows."""
-    # A server that ignores the key can't know its commitment, so its predictable rows stop here.
-    if rest.key and message.commitment != Key(rest.key).commitment:
-        raise RuntimeError(
-            "a message from the server lacks the key's commitment, so its rows may not be secret"
-        )
     end = message.next_start if hasattr(message, "next_start") else message.start + message.count
     if getattr(rest, "condition", ""):
         follows = end - rest.start >= message.count == len(message.indexes)
@@ -174,7 +195,16 @@ def _advance(rest: Any, message: Any) -> None:
         follows = follows and all(map(operator.lt, bounds, bounds[1:]))
     else:
         follows = end - rest.start == message.count
-    if not follows or message.seed != rest.seed or message.count > rest.count:
+    _take(rest, message, follows, end, message.count)
+
+
+def _take(rest: Any, message: Any, follows: bool, end: int, count: int) -> None:
+    # A server that ignores the key can't know its commitment, so its predictable rows stop here.
+    if rest.key and message.commitment != Key(rest.key).commitment:
+        raise RuntimeError(
+            "a message from the server lacks the key's commitment, so its rows may not be secret"
+        )
+    if not follows or message.seed != rest.seed or count > rest.count:
         raise RuntimeError(f"the server sent other rows than those from {rest.start} on")
     rest.start = end
-    rest.count -= message.count
+    rest.count -= count

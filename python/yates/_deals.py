@@ -2,15 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._arguments import U32_MAX, Whole, chance, index_range, shown, text, whole, whole_or_none
+from ._arguments import U32_MAX, Whole, chance, index_range, shown, text, warn, whole, whole_or_none
 from ._native import CARD_NAMES, Engine, Key
 from ._server import Server
 from ._table import BATCH_BYTES, Table, split
+from ._tally import Tally, count_here
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 _JOKER = len(CARD_NAMES) - 1
 _Value = TypeVar("_Value")
@@ -20,6 +24,9 @@ _Value = TypeVar("_Value")
 _DASK_SEARCH_DEALS = 1 << 24
 # The deals of each task that are tried beforehand, here.
 _DASK_PROBE_DEALS = 1024
+# A tally is cut into about this many tasks, of at least this many deals.
+_DASK_TALLY_TASKS = 1000
+_DASK_TALLY_DEALS = 1 << 20
 
 
 class Matches(NamedTuple):
@@ -46,6 +53,13 @@ def card_names(codes: ArrayLike) -> NDArray[np.str_]:
     if (wrong := array[(array < 0) | (array > _JOKER)]).size:
         raise ValueError(f"codes holds {wrong[0]}, but card codes are 0 to {_JOKER}")
     return np.array(CARD_NAMES)[array.astype(np.intp)]
+
+
+def _texts(name: str, values: str | Iterable[str]) -> list[str]:
+    return [
+        text(name, value)
+        for value in ([values] if isinstance(values, str) or not isinstance(values, Iterable) else values)
+    ]
 
 
 def _by_hand(
@@ -202,6 +216,64 @@ class Deals(Table):
             )
 
         return Matches(column(0, (np.nan,), np.uint64), column(1, (np.nan, self._row_len), self._dtype))
+
+    def tally(
+        self,
+        average: str | Iterable[str] = (),
+        frequency: str | Iterable[str | Iterable[str]] = (),
+        count: Whole | None = None,
+        start: Whole = 0,
+        client: "Client | None" = None,
+    ) -> Tally:
+        """Counts where the deals are made, so that none has to travel.
+
+        >>> Deals("bridge", seed=1).tally(frequency=["spades(north) > 13"], count=9).frequencies[0].cells
+        {(0,): 9}
+
+        Args:
+            average: Expressions to average, in the language of conditions. The condition's names apply.
+            frequency: Expressions whose values are counted. A pair of them counts pairs of values.
+            count: Stop at this many matches. A tally needs this or ``end``.
+            start: The index of the first deal.
+            client: A Dask client, whose workers then share the range. With a condition it needs ``end`` and
+                no ``count``.
+        """
+        averages = _texts("average", average)
+        frequencies = [
+            _texts("frequency", each) for each in ([frequency] if isinstance(frequency, str) else frequency)
+        ]
+        for warning in self._engine.counter(averages, frequencies).warnings:
+            if warning not in self._engine.warnings:
+                warn(warning)
+        start, most = self._limits(start, count)
+        if client is None or most == 0:
+            return self._tally(averages, frequencies, start, most, self._end)
+        if self._fields["condition"] and count is not None:
+            raise ValueError(
+                f"count is {shown(count)}, but Dask splits a search by range: set end, and give no count"
+            )
+        parts = split(range(start, start + most), max(most // _DASK_TALLY_TASKS, _DASK_TALLY_DEALS))
+        futures = [
+            client.submit(self._tally, averages, frequencies, part.start, len(part), part.stop, pure=False)
+            for part in parts
+        ]
+        try:
+            first, *others = (future.result() for future in futures)
+        finally:
+            client.cancel(futures)
+        total: Tally = sum(others, first)
+        return total
+
+    def _tally(
+        self, averages: list[str], frequencies: list[list[str]], start: int, count: int, end: int | None
+    ) -> Tally:
+        counter = self._engine.counter(averages, frequencies)
+        if self._server is None:
+            return count_here(counter, averages, start, count, end, self._threads)
+        from . import _client
+
+        fields = {**self._request_fields(), "start": start, "count": count, "end": end}
+        return _client.tally(self._server, fields, count_here(counter, averages, 0, 0, None, self._threads))
 
     def _limits(self, start: Whole, count: Whole | None) -> tuple[int, int]:
         """The first index, and the most deals that can come."""

@@ -91,7 +91,7 @@ class Table:
 
     @property
     def seed(self) -> Any:
-        """The seed as an int, given or drawn; ``None`` with a key. It gives the same rows in every release."""
+        """The seed, given or drawn; ``None`` with a key. It gives the same rows in every release."""
         return self._fields["seed"]
 
     @property

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use crate::Card;
+use crate::cards::boards::{Board, Boards, SEAT_NAMES, Vulnerable, seat_named};
 use crate::cards::read_cards;
 use crate::error::excerpt;
-use crate::output::{Board, Boards, Game, SEAT_NAMES, Vulnerable, seat_named};
+use crate::output::Game;
 
 pub(crate) struct BoardCheck {
     boards: Boards,

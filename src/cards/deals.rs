@@ -4,7 +4,8 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::game::SEATS;
-use super::{Card, Hand};
+use super::{Card, Hand, mask_of};
+use crate::permute::PermuteSpec;
 use crate::rows::{Source, Width, pack, unpack, with_width};
 use crate::words::{Format, Keyed, Origin, Seeded};
 use crate::workspace::{Scratch, Workspace};
@@ -52,11 +53,13 @@ impl Deals {
         given: &[Option<Card>],
         remaining: &[Card],
         one_standard_deck: bool,
-        draws: Option<Permutations>,
-    ) -> Self {
+    ) -> Result<Self, Error> {
         let template: Vec<_> = given.iter().map(|card| card.map_or(0, Card::code)).collect();
         let open_places: Vec<_> = (0..given.len()).filter(|&place| given[place].is_none()).collect();
         let remaining: Vec<_> = remaining.iter().map(|card| card.code()).collect();
+        let (size, take) = (remaining.len() as u32, Some(open_places.len() as u32));
+        let draws = PermuteSpec { size, take, chance: origin.chance(), ..Default::default() };
+        let draws = if open_places.is_empty() { None } else { Some(draws.validate()?) };
         let mut warnings = Vec::new();
         if open_places.is_empty() {
             warnings.push("every card of the hands is given, so all deals are the same".into());
@@ -75,7 +78,7 @@ impl Deals {
             remaining,
             one_standard_deck,
         };
-        Self { origin, draws, table: Arc::new(table), format: PhantomData }
+        Ok(Self { origin, draws, table: Arc::new(table), format: PhantomData })
     }
 
     /// The seed, given or drawn. With it, the same request gives the same deals in every release.
@@ -131,7 +134,8 @@ impl<F: Format> Deals<F> {
     /// The codes of a hand's given cards, and how many more it is dealt.
     pub(super) fn given_and_open(&self, hand: usize) -> (&[u8], usize) {
         let places = self.hands()[hand].places();
-        let open = self.table.open_places.iter().filter(|place| places.contains(place)).count();
+        let open_before = |place| self.table.open_places.partition_point(|&open| open < place);
+        let open = open_before(places.end) - open_before(places.start);
         (&self.table.template[places.start..places.end - open], open)
     }
 
@@ -140,8 +144,20 @@ impl<F: Format> Deals<F> {
         &self.table.remaining
     }
 
-    pub(super) fn is_one_standard_deck(&self) -> bool {
-        self.table.one_standard_deck
+    /// Whether no card that can be in a deal is doubled or a joker, so that a hand is a set.
+    pub(super) fn are_all_different(&self) -> bool {
+        let given = (0..self.hands().len()).flat_map(|hand| self.given_and_open(hand).0);
+        let codes: Vec<u8> = given.chain(self.remaining()).copied().collect();
+        mask_of(&codes).count_ones() as usize == codes.len()
+    }
+
+    /// The same deals, cut short after `places`. That saves the work of dealing the rest.
+    pub(super) fn first_places(&self, places: usize) -> Result<Deals, Error> {
+        let is_open = |place| self.table.open_places.binary_search(&place).is_ok();
+        let given = |place| Card::from_code(self.table.template[place]).filter(|_| !is_open(place));
+        let row: Vec<_> = (0..places.max(1)).map(given).collect();
+        let remaining: Vec<_> = self.remaining().iter().copied().filter_map(Card::from_code).collect();
+        Deals::new(self.origin.clone(), Vec::new(), &row, &remaining, false)
     }
 
     /// Whether the four seats get 13 cards each from one standard deck.

@@ -4,8 +4,7 @@ use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
 use super::Deals;
-use super::condition::{Program, compile};
-use crate::error::require;
+use super::condition::{Compiled, Program, compile};
 use crate::rows::{Chunk, Quota, Source, Width};
 use crate::run::{Cost, Stage};
 use crate::workspace::{Workspace, refit};
@@ -14,7 +13,9 @@ use crate::{Error, Format};
 /// Deals and a compiled condition, which only selects among them. Cloning is cheap.
 #[derive(Debug, Clone)]
 pub struct Search {
-    deals: Deals,
+    pub(crate) deals: Deals,
+    /// A tally compiles it again, for its names.
+    pub(crate) text: Arc<str>,
     program: Arc<Program>,
     warnings: Arc<[String]>,
 }
@@ -23,17 +24,13 @@ impl<F: Format> Deals<F> {
     /// Compiles a condition in the expression language of `dealer`. See [`Search::matches`].
     ///
     /// # Errors
-    /// If the condition is malformed or too large, or the cards are not one 52-card deck.
+    /// If the condition is malformed or too large, or the deck has doubled cards or jokers.
     pub fn search(&self, condition: &str) -> Result<Search, Error> {
-        require!(
-            self.is_one_standard_deck(),
-            "condition",
-            "a condition needs exactly one 52-card deck, with no jokers"
-        );
         let deals = self.clone().cast();
-        let (program, warnings) = compile(condition, &deals)?;
-        let warnings = [self.warnings(), &warnings].concat().into();
-        Ok(Search { deals, program: Arc::new(program), warnings })
+        let Compiled { condition: program, warnings, .. } = compile(Some(condition), &[], &deals)?;
+        let (program, warnings) =
+            (program.expect("a condition was given"), [self.warnings(), &warnings].concat());
+        Ok(Search { deals, text: condition.into(), program: Arc::new(program), warnings: warnings.into() })
     }
 }
 
@@ -67,11 +64,7 @@ impl Stage for Search {
         self.deals.write(start, Width::One, &mut all, workspace)?;
         let selected = chunk.selected.get_or_insert_default();
         selected.clear();
-        self.program.evaluate(&all, row_len, |deal, value| {
-            if value != 0 {
-                selected.push(start + deal as u64);
-            }
-        });
+        self.program.select(&all, row_len, |deal| selected.push(start + deal as u64));
         refit(&mut chunk.packed, selected.len() * row_len)?;
         for (row, &index) in chunk.packed.chunks_exact_mut(row_len).zip(&*selected) {
             row.copy_from_slice(&all[(index - start) as usize * row_len..][..row_len]);
@@ -81,12 +74,7 @@ impl Stage for Search {
     }
 
     fn merge(&self, quota: &mut Quota, chunk: &mut Chunk) -> Result<ControlFlow<()>, Error> {
-        let selected = chunk.selected.get_or_insert_default();
-        let kept = quota.admit(chunk.covered.clone(), Some(selected))? as usize;
-        selected.truncate(kept);
-        chunk.packed.truncate(kept * self.deals.row_len());
-        chunk.covered.end = quota.next();
-        Ok(if quota.rest().is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        quota.admit_chunk(chunk, self.deals.row_len())
     }
 
     fn finish(&self, quota: &Quota) -> Result<(), Error> {

@@ -1,11 +1,11 @@
 //! A request for deals as every front end states it, and its validation.
 
 use super::game::{Game, find_hand, lay_out};
+use super::range::HoleRange;
 use super::read::read_cards;
 use super::{Card, Deals};
 use crate::Error;
-use crate::error::require;
-use crate::permute::PermuteSpec;
+use crate::error::{excerpt, require};
 use crate::words::Chance;
 
 const MAX_DECKS: u32 = 1000;
@@ -51,7 +51,15 @@ impl DealSpec {
         for (name, text) in &self.give {
             let number = find_hand(&hands, name).map_err(|message| Error::invalid("give", message))?;
             let (name, places, cards) =
-                (hands[number].name(), hands[number].places(), read_cards("give", text)?);
+                (hands[number].name(), hands[number].places(), read_cards("give", text));
+            let are_cards = cards.as_ref().is_ok_and(|cards| cards.len() <= places.len());
+            require!(
+                are_cards || places.len() != 2 || HoleRange::parse(text).is_err(),
+                "give",
+                "give takes cards, but this is a range: use the condition range({name}, {})",
+                excerpt(text)
+            );
+            let cards = cards?;
             require!(!named[number], "give", "give names {name} twice: list its cards once");
             named[number] = true;
             require!(
@@ -67,12 +75,7 @@ impl DealSpec {
             }
         }
 
-        let origin = self.chance.settle()?;
-        let (remaining, open) = (stock.cards(), row.iter().filter(|place| place.is_none()).count());
-        let (size, take) = (remaining.len() as u32, Some(open as u32));
-        let draws = PermuteSpec { size, take, chance: origin.chance(), ..Default::default() };
-        let draws = if open > 0 { Some(draws.validate()?) } else { None };
-        Ok(Deals::new(origin, hands, &row, &remaining, stock.is_one_standard_deck(), draws))
+        Deals::new(self.chance.settle()?, hands, &row, &stock.cards(), stock.is_one_standard_deck())
     }
 
     fn stock(&self, game: &Game) -> Result<Stock, Error> {

@@ -1,7 +1,5 @@
 //! `yates audit`.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -11,11 +9,11 @@ use clap::builder::PossibleValuesParser;
 use super::number::whole;
 use super::progress::Progress;
 use super::{note, print_verdict};
-use crate::Error;
 use crate::audit::{self, Audit, Method, Verdict};
 use crate::error::require;
 use crate::output::Destination;
 use crate::words::seed_or_drawn;
+use crate::{Error, files};
 
 /// Test a shuffle for fairness: ours, a classic one, or the rows in your file
 #[derive(clap::Args)]
@@ -83,14 +81,9 @@ fn open_plot(path: &Path) -> anyhow::Result<Destination> {
 }
 
 fn audit_input(path: &Path, count: Option<u64>) -> Result<Audit, Error> {
-    let (name, input): (_, Box<dyn Read>) = if path == "-" {
-        ("standard input".into(), Box::new(std::io::stdin().lock()))
-    } else {
-        let name = path.display().to_string();
-        let file = File::open(path)
-            .map_err(|error| Error::invalid("input", format!("cannot read {name}: {error}")))?;
-        (name, Box::new(file))
-    };
+    let name = if path == "-" { "standard input".into() } else { path.display().to_string() };
+    let input =
+        files::open(path).map_err(|error| Error::invalid("input", format!("cannot read {name}: {error}")))?;
     audit::audit_file(&name, input, count.unwrap_or(u64::MAX), |remark| note(format_args!("{remark}")))
 }
 

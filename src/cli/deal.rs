@@ -2,13 +2,17 @@
 
 use std::sync::Arc;
 
+use super::board_flags::BoardFlags;
 use super::deal_flags::DealFlags;
 use super::shared::{Format, Shared};
+use super::tally;
 use super::write::write;
-use crate::cards::DealSpec;
+use crate::cards::boards::Boards;
+use crate::cards::{DealSpec, TallySpec};
+use crate::error::require;
 use crate::grpc::proto::DealRequest;
 use crate::job::Job;
-use crate::output::{Boards, HandLines, Npy, Pbn, Table};
+use crate::output::{HandLines, Lin, Npy, Pbn, Table};
 use crate::rows::{Encoder, Raw};
 
 /// Deal cards: a shuffled deck, a shoe, or hands of poker, bridge or skat
@@ -20,6 +24,14 @@ pub(super) struct Args {
     game: String,
     #[command(flatten)]
     terms: DealFlags,
+    /// In place of the deals, write the average of this expression; repeat it for more
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    average: Vec<String>,
+    /// In place of the deals, count each value of this expression, or each pair of two; repeat it for more
+    #[arg(long, value_name = "EXPR[,EXPR]", allow_hyphen_values = true)]
+    frequency: Vec<String>,
+    #[command(flatten)]
+    boards: BoardFlags,
     #[command(flatten)]
     shared: Shared,
 }
@@ -36,26 +48,45 @@ Games:
 
 Write cards as \"As Kd\", 10♥, \"SAQ5, HKJ\" or AQ5.KJ..84, in any letter case. X is a joker.
 A condition reads like \"shape(north, any 4333 + any 4432) and hcp(north) >= 15\".
+Add -n 1e6 --average \"hcp(south)\" to get a number in place of the deals.
 
 Deals from a seed are predictable, and their PBN files carry the seed. For cards that people will play, add
 --secure, or --key-file to be able to prove afterwards that the deal was fair: see the command key.";
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    let Args { game, terms, shared } = args;
+    let Args { game, terms, average, frequency, boards, shared } = args;
     let (end, condition) = (terms.end, terms.condition()?);
     let spec = terms.spec(game, shared.chance()?);
+    let (format, is_tally) = (shared.format()?, !(average.is_empty() && frequency.is_empty()));
+    let has_board_flags = boards.are_given();
+    require!(
+        !has_board_flags || !is_tally && matches!(format, Format::Text | Format::Pbn | Format::Lin),
+        "format",
+        "--first-board, --dealer, --vulnerable, --event and --date show only in deals as text, pbn or lin"
+    );
+    if is_tally {
+        let spec_of_tally = TallySpec {
+            averages: average,
+            frequencies: frequency.into_iter().map(|text| vec![text]).collect(),
+        };
+        return tally::run(spec, condition, shared.span(end), spec_of_tally, &shared);
+    }
     let job = Job::deal(&spec, condition.as_deref(), shared.span(end))?;
-    let deals = &job.source;
+    let (deals, boards) = (&job.source, boards.boards());
+    if has_board_flags {
+        Boards::require_bridge(deals, "a board's number, dealer, vulnerability, event or date")?;
+    }
     let sure_rows = if job.quota.may_fall_short() { 0 } else { job.quota.wanted() };
     let colour =
         shared.writes_to_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let encoder: Arc<dyn Encoder> = match shared.format()? {
-        Format::Text => Arc::new(Table::new(deals, colour)),
+    let encoder: Arc<dyn Encoder> = match format {
+        Format::Text => Arc::new(Table::new(deals, boards, colour)),
         Format::Csv => Arc::new(HandLines::csv(deals)),
         Format::Jsonl => Arc::new(HandLines::jsonl(deals)),
         Format::Npy => Arc::new(Npy::new(deals, shared.dtype.unwrap_or_default(), sure_rows)?),
         Format::Raw => Arc::new(Raw),
-        Format::Pbn => Arc::new(Pbn::new(deals, Boards::default())?),
+        Format::Pbn => Arc::new(Pbn::new(deals, boards)?),
+        Format::Lin => Arc::new(Lin::new(deals, boards)?),
     };
     write(job, encoder, &shared, |chance, span| DealRequest::of(DealSpec { chance, ..spec }, condition, span))
 }

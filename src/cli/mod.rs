@@ -1,8 +1,10 @@
 //! The command line: flags, progress and exit status.
 
 mod audit;
+mod board_flags;
 mod deal;
 mod deal_flags;
+mod dealer;
 mod key;
 mod number;
 mod permute;
@@ -13,6 +15,7 @@ mod shared;
 mod strata;
 mod summary;
 mod supply;
+mod tally;
 mod verify;
 mod write;
 
@@ -30,9 +33,11 @@ use crate::error::without_keys;
 /// Fair, reproducible random permutations and card deals, by the million.
 #[derive(Parser)]
 #[command(version, max_term_width = 110)]
+#[allow(clippy::large_enum_variant, reason = "there is only one")]
 enum Command {
     Permute(permute::Args),
     Deal(deal::Args),
+    Dealer(dealer::Args),
     Key(key::Args),
     Verify(verify::Args),
     Audit(audit::Args),
@@ -51,6 +56,7 @@ pub fn main() -> ExitCode {
         Err(error) => error.exit(),
     };
     let outcome = match command {
+        Command::Dealer(args) => dealer::run(args).map(|()| ExitCode::SUCCESS),
         Command::Key(args) => key::run(args).map(|()| ExitCode::SUCCESS),
         Command::Verify(args) => verify::run(args),
         Command::Permute(args) => permute::run(args).map(|()| ExitCode::SUCCESS),

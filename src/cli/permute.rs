@@ -51,7 +51,10 @@ pub(super) fn run(Args { size, take, first, strata, shared }: Args) -> anyhow::R
         Format::Jsonl => Arc::new(Lines::jsonl(rows)),
         Format::Npy => Arc::new(Npy::new(rows, shared.dtype.unwrap_or_default(), job.quota.wanted())?),
         Format::Raw => Arc::new(Raw),
-        Format::Pbn => Err(Error::invalid("format", "format is pbn, which is only for yates deal bridge"))?,
+        format @ (Format::Pbn | Format::Lin) => Err(Error::invalid(
+            "format",
+            format!("format is {}, which is only for yates deal bridge", format.name()),
+        ))?,
     };
     write(job, encoder, &shared, |chance, span| PermuteRequest::of(PermuteSpec { chance, ..spec }, span))
 }

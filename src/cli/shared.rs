@@ -26,6 +26,13 @@ pub(super) enum Format {
     #[value(alias = "bin")]
     Raw,
     Pbn,
+    Lin,
+}
+
+impl Format {
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
 }
 
 #[derive(clap::Args)]
@@ -98,7 +105,7 @@ impl Shared {
                 })?
             }
         };
-        let name = format!("{format:?}").to_lowercase();
+        let name = format.name();
         require!(
             self.dtype.is_none() || format == Format::Npy,
             "dtype",

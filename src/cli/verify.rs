@@ -3,16 +3,18 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use super::board_flags::BoardFlags;
 use super::deal_flags::DealFlags;
 use super::key::KeyFlags;
 use super::number::whole;
 use super::{print_verdict, warn_of};
 use crate::audit::BoardCheck;
 use crate::cards::DealSpec;
+use crate::cards::boards::Boards;
 use crate::error::{require, without_keys};
 use crate::files::read_text;
 use crate::job::Job;
-use crate::output::{Boards, read_games};
+use crate::output::read_games;
 use crate::rows::{Source, Span};
 use crate::run::Driver;
 use crate::{Deals, Error};
@@ -44,6 +46,8 @@ pub(super) struct Args {
     #[command(flatten)]
     terms: DealFlags,
     #[command(flatten)]
+    boards: BoardFlags,
+    #[command(flatten)]
     keys: KeyFlags,
 }
 
@@ -54,7 +58,7 @@ Exit status: 0 if the file holds exactly those boards, 1 if any is wrong, missin
 such as a key that doesn't match the commitment.";
 
 pub(super) fn run(
-    Args { file, count, stream, start, threads, terms, keys }: Args,
+    Args { file, count, stream, start, threads, terms, boards, keys }: Args,
 ) -> anyhow::Result<ExitCode> {
     require!(
         (1..=MAX_BOARDS).contains(&count),
@@ -64,7 +68,7 @@ pub(super) fn run(
     let (span, condition) = (Span { start, count: Some(count), end: terms.end }, terms.condition()?);
     let spec = terms.spec("bridge".into(), keys.chance(None, stream, None)?);
     let job = Job::deal(&spec, condition.as_deref(), span)?;
-    let boards = Boards::default();
+    let boards = boards.boards();
     Boards::require_bridge(&job.source, "verify")?;
     warn_of(&job.warnings);
     warn_of(&doubts(&spec, condition.is_some()));

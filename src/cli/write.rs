@@ -1,6 +1,7 @@
 //! Writing a job's rows out in order, with progress and a summary.
 
 use std::io::{BufWriter, Seek, Write};
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Context;
@@ -38,9 +39,7 @@ pub(super) fn write<R: Resumable<Response: Packed>>(
         None => Box::new(Local::new(stage, quota, Arc::clone(&encoder), shared.threads)?),
     };
 
-    let output = shared.output();
-    let failure = format!("cannot write {}", output.unwrap_or("to standard output".as_ref()).display());
-    let mut destination = Destination::open(output).context(failure.clone())?;
+    let (mut destination, failure) = open_output(shared.output())?;
     shared.keys.announce(&origin, shared.seed);
     let (out, on_terminal) = (destination.writer(), shared.writes_to_terminal());
     if encoder.states_count() && supply.quota().may_fall_short() {
@@ -59,6 +58,12 @@ pub(super) fn write<R: Resumable<Response: Packed>>(
         note(format_args!("{}", summary(quota.tried(), quota.delivered())));
     }
     Ok(())
+}
+
+/// Also gives what to say if writing fails.
+pub(super) fn open_output(path: Option<&Path>) -> anyhow::Result<(Destination, String)> {
+    let failure = format!("cannot write {}", path.unwrap_or("to standard output".as_ref()).display());
+    Ok((Destination::open(path).context(failure.clone())?, failure))
 }
 
 fn copy(

@@ -11,7 +11,7 @@ use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint};
 use tonic::{Request, Status, Streaming};
 
 use super::messages::root_cause;
-use super::proto::{DealRequest, PermuteRequest};
+use super::proto::{DealRequest, PermuteRequest, TallyRequest};
 use super::{Messages, Resumable};
 use crate::Error;
 use crate::error::{excerpt, require};
@@ -138,6 +138,11 @@ impl Client {
 
     /// The messages of a `Deal` call.
     pub fn deal(&self, request: DealRequest) -> Messages<DealRequest> {
+        self.call(request)
+    }
+
+    /// The messages of a `Tally` call. Each holds the totals so far, also across broken streams.
+    pub fn tally(&self, request: TallyRequest) -> Messages<TallyRequest> {
         self.call(request)
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::proto::{DealRequest, DealResponse, PermuteRequest, PermuteResponse};
+use super::proto::{DealRequest, DealResponse, PermuteRequest, PermuteResponse, TallyResponse};
 
 macro_rules! debug_without_key {
     ($($message:ident { $($field:ident)* })*) => {$(
@@ -26,4 +26,5 @@ debug_without_key! {
         game seed stream start count encoding algorithm players hands cards decks jokers give dead condition end salt
     }
     DealResponse { seed next_start count deals packed indexes hands commitment warnings }
+    TallyResponse { seed next_start tried matched averages frequencies commitment warnings }
 }

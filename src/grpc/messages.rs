@@ -19,13 +19,14 @@ const SHORTEST_WAIT: Duration = Duration::from_secs(1);
 pub struct Messages<R: Resumable> {
     client: Client,
     rest: R,
+    memory: R::Memory,
     stream: Option<Streaming<R::Response>>,
     started: bool,
 }
 
 impl<R: Resumable> Messages<R> {
     pub(super) fn new(client: Client, request: R) -> Self {
-        Self { client, rest: request, stream: None, started: false }
+        Self { client, rest: request, memory: Default::default(), stream: None, started: false }
     }
 
     /// The next message; `None` only when every row has arrived. Dropping `self` cancels the call.
@@ -73,10 +74,14 @@ impl<R: Resumable> Messages<R> {
     async fn try_message(&mut self) -> Result<R::Response, Status> {
         let stream = match &mut self.stream {
             Some(stream) => stream,
-            none => none.insert(self.client.open(self.rest.clone()).await?),
+            none => {
+                R::reopen(&mut self.memory);
+                none.insert(self.client.open(self.rest.clone()).await?)
+            }
         };
-        let message = stream.message().await?.ok_or_else(|| Status::unavailable("the stream ended early"))?;
-        self.rest.advance(&message)?;
+        let mut message =
+            stream.message().await?.ok_or_else(|| Status::unavailable("the stream ended early"))?;
+        self.rest.advance(&mut message, &mut self.memory)?;
         self.started = true;
         Ok(message)
     }

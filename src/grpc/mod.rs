@@ -7,6 +7,7 @@ mod messages;
 mod resume;
 #[cfg(feature = "server")]
 pub mod server;
+mod tally;
 
 pub use client::{Client, ClientBuilder};
 pub use messages::Messages;

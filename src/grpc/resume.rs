@@ -5,7 +5,8 @@ use tonic::Status;
 use super::proto::{Algorithm, DealRequest, DealResponse, PackedRows, PermuteRequest, PermuteResponse};
 use crate::Key;
 
-/// A request that the [`Client`](super::Client) can resume: [`PermuteRequest`] or [`DealRequest`].
+/// A request that the [`Client`](super::Client) can resume: [`PermuteRequest`], [`DealRequest`] or
+/// [`TallyRequest`](super::proto::TallyRequest).
 pub trait Resumable: sealed::Remainder<Self::Response> {
     /// The messages of its stream.
     type Response: prost::Message + Default + 'static;
@@ -19,15 +20,21 @@ impl Resumable for DealRequest {
     type Response = DealResponse;
 }
 
-mod sealed {
+pub(super) mod sealed {
     pub trait Remainder<Response>: prost::Message + Clone + 'static {
         const PATH: &str;
+        /// What has to be remembered of earlier messages.
+        type Memory: Default + Send + Sync;
+
+        /// Notes that a new call begins.
+        fn reopen(_memory: &mut Self::Memory) {}
 
         /// Whether the rows are secret. It refuses a key that a server might ignore.
         fn is_secret(&self) -> Result<bool, tonic::Status>;
 
         /// Checks that `message` is what comes next, and becomes the request for the rest.
-        fn advance(&mut self, message: &Response) -> Result<(), tonic::Status>;
+        fn advance(&mut self, message: &mut Response, memory: &mut Self::Memory)
+        -> Result<(), tonic::Status>;
 
         fn is_complete(&self) -> bool;
     }
@@ -35,12 +42,13 @@ mod sealed {
 
 impl sealed::Remainder<PermuteResponse> for PermuteRequest {
     const PATH: &str = "/yates.v1.ShuffleService/Permute";
+    type Memory = ();
 
     fn is_secret(&self) -> Result<bool, Status> {
         is_secret(self.algorithm, &self.key, &self.salt)
     }
 
-    fn advance(&mut self, message: &PermuteResponse) -> Result<(), Status> {
+    fn advance(&mut self, message: &mut PermuteResponse, (): &mut ()) -> Result<(), Status> {
         check(message.start == Some(self.start), "starts at the wrong index")?;
         check_rows(message.count, message.permutations.len(), message.packed.as_ref())?;
         let row_len = self.take.unwrap_or(self.size);
@@ -66,12 +74,13 @@ impl sealed::Remainder<PermuteResponse> for PermuteRequest {
 
 impl sealed::Remainder<DealResponse> for DealRequest {
     const PATH: &str = "/yates.v1.ShuffleService/Deal";
+    type Memory = ();
 
     fn is_secret(&self) -> Result<bool, Status> {
         is_secret(self.algorithm, &self.key, &self.salt)
     }
 
-    fn advance(&mut self, message: &DealResponse) -> Result<(), Status> {
+    fn advance(&mut self, message: &mut DealResponse, (): &mut ()) -> Result<(), Status> {
         let covered = message.next_start.and_then(|next| next.checked_sub(self.start));
         let (count, selects) = (u64::from(message.count), !self.condition.is_empty());
         check(
@@ -111,7 +120,7 @@ impl sealed::Remainder<DealResponse> for DealRequest {
     }
 }
 
-fn is_secret(algorithm: i32, key: &str, salt: &str) -> Result<bool, Status> {
+pub(super) fn is_secret(algorithm: i32, key: &str, salt: &str) -> Result<bool, Status> {
     let is_secret = algorithm == Algorithm::Chacha20V2 as i32;
     if !is_secret && !(key.is_empty() && salt.is_empty()) {
         return Err(Status::invalid_argument(
@@ -122,7 +131,7 @@ fn is_secret(algorithm: i32, key: &str, salt: &str) -> Result<bool, Status> {
 }
 
 /// A server that ignores the key can't know its commitment, so its predictable rows stop here.
-fn adopt_key(key: &mut String, drawn: &str, commitment: &str) -> Result<(), Status> {
+pub(super) fn adopt_key(key: &mut String, drawn: &str, commitment: &str) -> Result<(), Status> {
     let text = if key.is_empty() { drawn } else { key.as_str() };
     let fits = text.parse::<Key>().is_ok_and(|key| key.commitment() == commitment);
     check(fits, "lacks the key's commitment, so its rows may not be secret")?;
@@ -130,7 +139,7 @@ fn adopt_key(key: &mut String, drawn: &str, commitment: &str) -> Result<(), Stat
     Ok(())
 }
 
-fn adopt_seed(seed: &mut Option<u64>, reported: Option<u64>) -> Result<(), Status> {
+pub(super) fn adopt_seed(seed: &mut Option<u64>, reported: Option<u64>) -> Result<(), Status> {
     *seed = seed.or(reported);
     check(reported.is_some() && reported == *seed, "has the wrong seed")
 }
@@ -147,7 +156,7 @@ fn check_rows(count: u32, readable: usize, packed: Option<&PackedRows>) -> Resul
     check(whole, "does not hold the rows that it counts")
 }
 
-fn check(holds: bool, fault: &str) -> Result<(), Status> {
+pub(super) fn check(holds: bool, fault: &str) -> Result<(), Status> {
     if holds { Ok(()) } else { Err(Status::data_loss(format!("a message from the server {fault}"))) }
 }
 
@@ -170,9 +179,9 @@ mod tests {
             ..Default::default()
         };
         let mut rest = request.clone();
-        rest.advance(&good).unwrap();
+        rest.advance(&mut good.clone(), &mut ()).unwrap();
         assert_eq!((rest.start, rest.count), (6, Some(1)));
-        for bad in [
+        for mut bad in [
             PermuteResponse { start: Some(5), ..good.clone() },
             PermuteResponse { seed: Some(2), ..good.clone() },
             PermuteResponse { packed: packed(1), ..good.clone() },
@@ -182,7 +191,7 @@ mod tests {
             },
             PermuteResponse { count: 4, packed: packed(4), ..good },
         ] {
-            assert_eq!(request.clone().advance(&bad).unwrap_err().code(), tonic::Code::DataLoss);
+            assert_eq!(request.clone().advance(&mut bad, &mut ()).unwrap_err().code(), tonic::Code::DataLoss);
         }
     }
 }

@@ -1,20 +1,25 @@
 //! File formats: from packed rows to bytes.
 
-mod boards;
+mod dealer;
+mod dealer_report;
 mod destination;
 mod draft;
 mod hands;
+mod lin;
 mod lines;
 mod npy;
 mod pbn;
 mod pbn_games;
 mod table;
+mod tally;
 
-pub(crate) use self::boards::{Board, Boards, SEAT_NAMES, Vulnerable, seat_named};
+pub(crate) use self::dealer::Printer;
 pub(crate) use self::destination::Destination;
+pub(crate) use self::lin::Lin;
 pub(crate) use self::lines::Lines;
 pub(crate) use self::npy::{Dtype, Npy};
 pub(crate) use self::pbn_games::{Game, read_games};
+pub(crate) use self::tally::TallyReport;
 pub(crate) use self::{hands::HandLines, pbn::Pbn, table::Table};
 
 /// The values encoded between writes, so that a long row needs no long buffer.

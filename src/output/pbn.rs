@@ -2,17 +2,16 @@
 
 use std::io::{self, Write};
 
-use super::{Boards, SEAT_NAMES};
+use crate::cards::boards::{Boards, SEAT_NAMES};
 use crate::cards::mask_of;
 use crate::rows::{Batch, Encoder, Source};
 use crate::{Deals, Error, Rank};
-
-const BEFORE_BOARD: &[u8] = b"[Event \"?\"]\r\n[Site \"?\"]\r\n[Date \"????.??.??\"]\r\n[Board \"";
 
 const MAX_GAME_BYTES: usize = 512;
 
 pub(crate) struct Pbn {
     boards: Boards,
+    before_board: String,
     /// From the board number to the first hand, for each board of the cycle of 16.
     before_hands: [String; 16],
     before_index: String,
@@ -35,7 +34,10 @@ impl Pbn {
             deals.origin(),
             deals.origin().stream()
         );
-        Ok(Self { boards, before_hands, before_index })
+        let [event, date] = [(&boards.event, "?"), (&boards.date, "????.??.??")]
+            .map(|(text, unknown)| text.as_deref().map_or(unknown.into(), escaped));
+        let before_board = format!("[Event \"{event}\"]\r\n[Site \"?\"]\r\n[Date \"{date}\"]\r\n[Board \"");
+        Ok(Self { boards, before_board, before_hands, before_index })
     }
 }
 
@@ -51,7 +53,7 @@ impl Encoder for Pbn {
             if earlier > 0 {
                 game.extend(b"\r\n");
             }
-            game.extend(BEFORE_BOARD);
+            game.extend(self.before_board.as_bytes());
             let board = self.boards.board(earlier);
             game.extend(itoa::Buffer::new().format(board.number).as_bytes());
             game.extend(self.before_hands[(earlier % 16) as usize].as_bytes());
@@ -68,12 +70,18 @@ impl Encoder for Pbn {
     }
 
     fn row_bytes(&self) -> Option<usize> {
-        Some(MAX_GAME_BYTES)
+        Some(MAX_GAME_BYTES + self.before_board.len())
     }
 }
 
+fn escaped(value: &str) -> String {
+    // A value that begins with # would refer to the game before.
+    let guard = if value.starts_with('#') { " " } else { "" };
+    format!("{guard}{}", value.replace('\\', "\\\\").replace('"', "\\\""))
+}
+
 /// `AKQT3.J6.KJ42.95` and a space. Each card's place follows from its order and the dots before it.
-fn spell(hand: &[u8; 13]) -> [u8; 17] {
+pub(super) fn spell(hand: &[u8; 13]) -> [u8; 17] {
     let (mut text, mut cards) = (*b"................ ", mask_of(hand));
     for place in (0..13).rev() {
         let lowest = cards.trailing_zeros() as usize % 64;

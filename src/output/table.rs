@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use crate::cards::boards::{Boards, SEAT_NAMES};
 use crate::rows::{Batch, Encoder};
 use crate::{Card, Deals, Rank, Suit};
 
@@ -9,12 +10,13 @@ const CARDS_PER_LINE: usize = 13;
 
 pub(crate) struct Table {
     deals: Deals,
+    boards: Boards,
     colour: bool,
 }
 
 impl Table {
-    pub fn new(deals: &Deals, colour: bool) -> Self {
-        Self { deals: deals.clone(), colour }
+    pub fn new(deals: &Deals, boards: Boards, colour: bool) -> Self {
+        Self { deals: deals.clone(), boards, colour }
     }
 
     fn symbol(&self, suit: Suit) -> &'static str {
@@ -40,32 +42,53 @@ impl Table {
         Ok(())
     }
 
-    /// North at the top, west and east across the middle, south at the bottom.
+    /// A hand record: north at the top, west and east across the middle, south at the bottom.
     fn diagram(&self, deal: &[u8], out: &mut dyn Write) -> io::Result<()> {
-        let [north, east, south, west] = [0, 1, 2, 3].map(|seat| &deal[13 * seat..][..13]);
-        let suits = || Suit::ALL.into_iter().rev();
-        let alone = |name, hand, out: &mut dyn Write| {
-            writeln!(out, "{:16}{name}", "")?;
-            suits()
-                .try_for_each(|suit| writeln!(out, "{:16}{} {}", "", self.symbol(suit), holding(hand, suit)))
+        let hands @ [_, east, _, west] = [0, 1, 2, 3].map(|seat| &deal[13 * seat..][..13]);
+        let title = |seat: usize| {
+            let points: u8 = hands[seat].iter().map(|code| (code / 4).saturating_sub(Rank::Ten as u8)).sum();
+            format!("{}, {points} HCP", SEAT_NAMES[seat])
         };
-        alone("North", north, out)?;
-        writeln!(out, "{:32}East", "West")?;
+        let suits = || Suit::ALL.into_iter().rev();
+        let alone = |seat, out: &mut dyn Write| {
+            writeln!(out, "{:16}{}", "", title(seat))?;
+            suits().try_for_each(|suit| {
+                writeln!(out, "{:16}{} {}", "", self.symbol(suit), holding(hands[seat], suit))
+            })
+        };
+        alone(0, out)?;
+        writeln!(out, "{:32}{}", title(3), title(1))?;
         for suit in suits() {
             let symbol = self.symbol(suit);
             writeln!(out, "{symbol} {:30}{symbol} {}", holding(west, suit), holding(east, suit))?;
         }
-        alone("South", south, out)
+        alone(2, out)
     }
 }
 
 impl Encoder for Table {
+    fn header(&self, _rows: u64) -> Vec<u8> {
+        let lines: String = [&self.boards.event, &self.boards.date]
+            .into_iter()
+            .flatten()
+            .map(|line| format!("{line}\n"))
+            .collect();
+        if lines.is_empty() { Vec::new() } else { (lines + "\n").into_bytes() }
+    }
+
     fn encode(&self, batch: &Batch, rows_before: u64, out: &mut dyn Write) -> io::Result<()> {
-        let draw = if self.deals.is_bridge() { Self::diagram } else { Self::list };
         let mut text = Vec::new();
         for ((index, deal), earlier) in batch.rows(self.deals.row_len()).zip(rows_before..) {
-            writeln!(text, "{}Deal {index}", if earlier > 0 { "\n" } else { "" })?;
-            draw(self, deal, &mut text)?;
+            write!(text, "{}Deal {index}", if earlier > 0 { "\n" } else { "" })?;
+            if self.deals.is_bridge() {
+                let board = self.boards.board(earlier);
+                let (dealer, vulnerable) = (SEAT_NAMES[board.dealer], board.vulnerable.name());
+                writeln!(text, ": board {}, dealer {dealer}, vulnerable {vulnerable}", board.number)?;
+                self.diagram(deal, &mut text)?;
+            } else {
+                writeln!(text)?;
+                self.list(deal, &mut text)?;
+            }
         }
         out.write_all(&text)
     }

@@ -70,7 +70,6 @@ impl<S: Source> Stage for EveryRow<S> {
     }
 
     fn merge(&self, quota: &mut Quota, chunk: &mut Chunk) -> Result<ControlFlow<()>, Error> {
-        quota.admit(chunk.covered.clone(), None)?;
-        Ok(ControlFlow::Continue(()))
+        quota.admit_chunk(chunk, self.0.packed_row_bytes())
     }
 }

@@ -1,7 +1,8 @@
 //! Which indexes a request covers, and where it stops.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
+use super::Chunk;
 use crate::Error;
 use crate::error::require;
 
@@ -182,6 +183,26 @@ impl Quota {
         self.next =
             if self.is_met() { self.dry_since } else { dropped.first().map_or(covered.end, |&next| next) };
         Ok(kept.len() as u64)
+    }
+
+    /// Takes a server's word for how far it has come. Only a drought before any match can be seen so.
+    pub fn follow(&mut self, next: u64, delivered: u64) -> Result<(), Error> {
+        (self.next, self.delivered) = (next, delivered);
+        if self.gives_up() && delivered == 0 && self.tried() >= MAX_DROUGHT {
+            return Err(Error::NoMatch { from: self.span.start, tried: MAX_DROUGHT });
+        }
+        Ok(())
+    }
+
+    /// Admits a chunk, cuts it to what is kept, and says whether it is the last.
+    pub fn admit_chunk(&mut self, chunk: &mut Chunk, row_bytes: usize) -> Result<ControlFlow<()>, Error> {
+        let kept = self.admit(chunk.covered.clone(), chunk.selected.as_deref())? as usize;
+        if let Some(selected) = &mut chunk.selected {
+            selected.truncate(kept);
+        }
+        chunk.packed.truncate(kept * row_bytes);
+        chunk.covered.end = self.next;
+        Ok(if self.rest().is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     }
 
     /// An error if nothing is left to try, and yet the request is not fulfilled.

@@ -207,7 +207,12 @@ fn an_impossible_condition_fails_and_bad_input_is_refused() {
         ("bridge --condition hcp(north)>", "line 1, column 12: expected a value"),
         ("bridge --condition=", "there is no condition"),
         ("bridge --condition @missing", "cannot read condition missing"),
-        ("skat --condition 1", "exactly one 52-card deck"),
+        ("--jokers 1 --condition 1", "no doubled cards and no jokers"),
+        ("holdem --give p1=QQ+,AK", "use the condition range(p1, \"QQ+,AK\")"),
+        ("bridge --average hcp(north)", "a tally needs a count or an end"),
+        ("bridge -n 9 --average 1 --format pbn", "text, jsonl or csv"),
+        ("bridge --dealer N --format csv", "show only in deals as text, pbn or lin"),
+        ("holdem --first-board 3", "only for bridge"),
         ("bridge --seed 1 --start 5 --end 4", "end is 4, but start is already 5"),
     ] {
         assert_fails(&mut yates(&format!("deal {arguments}")), 2, message);

@@ -29,6 +29,17 @@ impl Running {
         self.stat(13) + self.stat(14)
     }
 
+    /// Waits for the end, and gives the peak as it was last seen.
+    pub fn last_peak_mib(&mut self) -> f64 {
+        let mut peak = 0.0;
+        // A process that has ended still has its status, but no memory in it.
+        while let Some(now) = peak_mib_in(&self.proc_file("status")) {
+            peak = now;
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+        peak
+    }
+
     pub fn page_faults(&self) -> u64 {
         self.stat(9)
     }
@@ -38,15 +49,17 @@ impl Running {
     }
 
     pub fn peak_mib(&self) -> f64 {
-        let status = self.proc_file("status");
-        status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse::<f64>().unwrap()
-            / 1024.0
+        peak_mib_in(&self.proc_file("status")).unwrap()
     }
 
     pub fn signal(&self, name: &str) {
         let kill = format!("kill -s {name} {}", self.0.id());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
     }
+}
+
+fn peak_mib_in(status: &str) -> Option<f64> {
+    Some(status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse::<f64>().ok()? / 1024.0)
 }
 
 impl Drop for Running {

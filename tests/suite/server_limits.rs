@@ -9,7 +9,7 @@ use yates::grpc::proto::shuffle_service_client::ShuffleServiceClient;
 use yates::grpc::proto::{DealRequest, PermuteRequest, PermuteResponse};
 
 use crate::process::{Server, packed, yates};
-use crate::support::{ENDLESS, PATIENCE, assert_fails, collect, eventually, until_idle};
+use crate::support::{ENDLESS, PATIENCE, assert_fails, collect, eventually, text_of, until_idle};
 
 pub async fn code_of(server: &Server, request: PermuteRequest) -> Code {
     let response = server.stub().await.max_decoding_message_size(usize::MAX).permute(request).await;
@@ -144,6 +144,15 @@ async fn a_search_is_limited_by_the_rows_it_sends_and_the_deals_it_tries() {
             assert!(status.code() == Code::InvalidArgument && status.message().contains(refusal), "{status}");
         }
     }
+}
+
+#[test]
+fn a_tally_is_limited_by_its_tries_and_not_by_rows() {
+    let server = Server::start("--max-rows 1 --max-tries 1e5");
+    let tally = |flags| yates(&format!("deal bridge --average 1 --server {} {flags}", server.address));
+    assert!(text_of(&mut tally("-n 1e5")).starts_with("tried 100000 deals"));
+    assert_fails(&mut tally("-n 100001"), 2, "tries at most 100000");
+    assert_fails(&mut tally("-n 9e4 --condition hcp(north)>10"), 2, "stopped at index 100000");
 }
 
 #[test]

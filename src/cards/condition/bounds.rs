@@ -29,18 +29,24 @@ pub(super) fn values_of(step: &Step, deals: &Deals) -> Option<RangeInclusive<i32
             }
             i32::from(all)..=i32::from(some)
         }
-        Step::Constant(_) | Step::Binary(..) | Step::Choose(_) => return None,
+        Step::Range(..) => 0..=1,
+        Step::Constant(_) | Step::Unary(..) | Step::Binary(..) | Step::Choose(_) => return None,
     })
 }
 
 fn measure_of(deals: &Deals, hand: usize, measure: Measure, suit: Option<Suit>) -> RangeInclusive<i32> {
     let value = |codes: &[u8]| -> i32 {
         let counted = Suit::ALL.into_iter().filter(|&each| suit.is_none_or(|suit| suit == each));
-        counted.map(|suit| i32::from(measure.table()[holding(mask_of(codes), suit)])).sum()
+        counted.map(|suit| measure.of(holding(mask_of(codes), suit))).sum()
     };
     let (given, open) = deals.given_and_open(hand);
-    if measure == Measure::Losers && open > 0 {
-        return 0..=if suit.is_some() { 3 } else { 12 };
+    let most_in_a_suit = match measure {
+        Measure::Losers => Some(3),
+        Measure::Quality | Measure::SuitValue => Some(2000),
+        Measure::Length | Measure::Points(_) => None,
+    };
+    if let Some(most) = most_in_a_suit.filter(|_| open > 0) {
+        return 0..=if suit.is_some() { most } else { 4 * most };
     }
     // Every other measure is a sum over the cards.
     let mut worths: Vec<_> = deals.remaining().iter().map(|&code| value(&[code])).collect();

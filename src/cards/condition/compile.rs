@@ -2,17 +2,20 @@
 
 use std::collections::HashMap;
 
-use super::Remark;
-use super::measure::{Measure, suit_named};
-use super::program::{LENGTHS, Operator, Program, ShapeSet, Step, shapes};
+use super::measure::{Counts, Measure, suit_named};
+use super::program::{Function, LENGTHS, Operator, Program, ShapeSet, Step, shapes};
 use super::scanner::Word;
-use super::syntax::{Pattern, Statement, Term};
+use super::scoring::{Contract, IMPS_DIFFER};
+use super::syntax::{Expression, Pattern, Statement, Term};
+use super::{Remark, kaplan};
 use crate::cards::game::find_hand;
 use crate::cards::mask_of;
+use crate::cards::range::HoleRange;
 use crate::error::excerpt;
 use crate::{Card, Hand};
 
 const MAX_EXPANDED_TERMS: usize = 1_000_000;
+const MAX_STEPS: usize = 100_000;
 const MAX_SHAPE_PATTERNS: usize = 2000;
 
 #[derive(Clone, Copy)]
@@ -22,49 +25,67 @@ struct Value {
     expanded: usize,
 }
 
+/// It takes statements and expressions from one text or several, and then makes programs of any of them.
 #[derive(Default)]
-struct Compiler<'a> {
+pub(super) struct Compiler<'a> {
     hands: &'a [Hand],
-    names: HashMap<&'a str, Value>,
+    counts: Counts,
+    names: HashMap<String, Value>,
     steps: Vec<Step>,
     numbers: HashMap<Step, usize>,
     patterns: usize,
-    warnings: Vec<Remark>,
+    pub warnings: Vec<Remark>,
 }
 
-pub(super) fn compile(
-    statements: &[Statement],
-    hands: &[Hand],
-    warnings: &mut Vec<Remark>,
-) -> Result<Program, Remark> {
-    let (mut compiler, mut conditions) = (Compiler { hands, ..Default::default() }, Vec::new());
-    for statement in statements {
-        let value = compiler.expression(&statement.terms)?;
-        if value.expanded > MAX_EXPANDED_TERMS {
-            let cause = format!("with its names written out, this has more than {MAX_EXPANDED_TERMS} terms");
-            return Err(Remark(statement.offset, cause));
-        }
-        match statement.defines {
-            Some(Word(at, name)) if compiler.names.insert(name, value).is_some() => {
-                return Err(Remark(at, format!("{} is defined twice", excerpt(name))));
-            }
-            Some(_) => {}
-            None => conditions.push((statement.offset, value.step)),
-        }
+impl<'a> Compiler<'a> {
+    pub fn new(hands: &'a [Hand]) -> Self {
+        Self { hands, ..Default::default() }
     }
-    let Some((_, result)) = conditions.pop() else {
-        let at = statements.last().map_or(0, |statement| statement.offset);
-        return Err(Remark(at, "there is no condition: = only defines a name, and == compares".into()));
-    };
-    let ignored =
-        "this is ignored: of several conditions only the last counts, as in dealer: join them with \"and\"";
-    warnings.extend(conditions.into_iter().map(|(at, _)| Remark(at, ignored.into())));
-    warnings.append(&mut compiler.warnings);
-    Ok(Program::new(compiler.steps, result, hands))
-}
 
-impl Compiler<'_> {
-    fn expression(&mut self, terms: &[Term]) -> Result<Value, Remark> {
+    /// Returns the step of the last condition, if there is one.
+    pub fn statements(&mut self, statements: &[Statement]) -> Result<Option<usize>, Remark> {
+        // As in dealer, a count holds for the whole text, wherever it stands.
+        for statement in statements {
+            if let Statement::Count(count, weights) = *statement {
+                self.counts.0[count] = weights;
+            }
+        }
+        let mut condition = None;
+        for statement in statements {
+            match statement {
+                Statement::Definition(Word(at, name), expression) => {
+                    let value = self.value(expression)?;
+                    if self.names.insert((*name).into(), value).is_some() {
+                        return Err(Remark(*at, format!("{} is defined twice", excerpt(name))));
+                    }
+                }
+                Statement::Condition(expression) => {
+                    if let Some((at, _)) =
+                        condition.replace((expression.offset, self.expression(expression)?))
+                    {
+                        let cause = "this is ignored: of several conditions only the last counts, as in dealer: join them with \"and\"";
+                        self.warnings.push(Remark(at, cause.into()));
+                    }
+                }
+                Statement::Count(..) => {}
+            }
+        }
+        Ok(condition.map(|(_, step)| step))
+    }
+
+    pub fn expression(&mut self, expression: &Expression) -> Result<usize, Remark> {
+        Ok(self.value(expression)?.step)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        self.names.keys().cloned()
+    }
+
+    pub fn program(&self, results: &[usize]) -> Program {
+        Program::new(&self.steps, results, self.hands)
+    }
+
+    fn value(&mut self, &Expression { offset, ref terms }: &Expression) -> Result<Value, Remark> {
         let mut stack: Vec<Value> = Vec::new();
         for term in terms {
             let mut expanded = 1usize;
@@ -89,6 +110,14 @@ impl Compiler<'_> {
                 ),
                 Term::Call(function, ref arguments) => self.call(function, arguments)?,
                 Term::Shape(hand, ref patterns) => self.shape(hand, patterns)?,
+                Term::Range(hand, text) => self.range(hand, text)?,
+                Term::Score(vulnerability, name) => {
+                    Step::Unary(Function::Score(contract(vulnerability, name)?), [pop()])
+                }
+                Term::Imps(at) => {
+                    self.warnings.push(Remark(at, IMPS_DIFFER.into()));
+                    Step::Unary(Function::Imps, [pop()])
+                }
                 Term::Not => Step::Binary(Operator::Equal, [self.number(Step::Constant(0)), pop()]),
                 Term::Negate => Step::Binary(Operator::Subtract, [self.number(Step::Constant(0)), pop()]),
                 Term::Binary(operator) => {
@@ -101,12 +130,24 @@ impl Compiler<'_> {
                 }
             };
             stack.push(Value { step: self.number(step), expanded });
+            if self.steps.len() > MAX_STEPS {
+                return Err(Remark(
+                    offset,
+                    format!("up to here there are more than {MAX_STEPS} different terms"),
+                ));
+            }
+        }
+        if stack[0].expanded > MAX_EXPANDED_TERMS {
+            return Err(Remark(
+                offset,
+                format!("with its names written out, this has more than {MAX_EXPANDED_TERMS} terms"),
+            ));
         }
         Ok(stack[0])
     }
 
     /// Equal steps share a number, so that `hcp(north)` is counted once.
-    fn number(&mut self, step: Step) -> usize {
+    pub fn number(&mut self, step: Step) -> usize {
         *self.numbers.entry(step).or_insert_with_key(|step| {
             self.steps.push(step.clone());
             self.steps.len() - 1
@@ -117,9 +158,19 @@ impl Compiler<'_> {
         find_hand(self.hands, name).map_err(|cause| Remark(at, cause))
     }
 
-    fn call(&self, Word(at, function): Word, arguments: &[Word]) -> Result<Step, Remark> {
+    fn call(&mut self, Word(at, function): Word, arguments: &[Word]) -> Result<Step, Remark> {
         let usage = |arguments| Err(Remark(at, format!("{function} takes {arguments}")));
-        match (Measure::named(function), arguments) {
+        let measure = if function == "quality" {
+            Some((Measure::Quality, None))
+        } else {
+            self.counts.measure_named(function)
+        };
+        match (measure, arguments) {
+            (None, &[hand]) if function == "cccc" => {
+                self.count_pattern(at).and(self.hand(hand)).map(|hand| self.cccc(hand))
+            }
+            (None, _) if function == "cccc" => usage("one hand"),
+            (Some((Measure::Quality, _)), [_] | [_, _, _, ..]) => usage("a hand and a suit"),
             (Some((measure, suit)), &[hand]) => Ok(Step::Measure(self.hand(hand)?, measure, suit)),
             (Some((measure, None)), &[hand, Word(at, suit)]) => {
                 let unknown =
@@ -138,6 +189,40 @@ impl Compiler<'_> {
         }
     }
 
+    fn cccc(&mut self, hand: usize) -> Step {
+        let mut flat: ShapeSet = Box::new([[[false; LENGTHS]; LENGTHS]; LENGTHS]);
+        for shape @ [spades, hearts, diamonds, _] in shapes(self.hands[hand].places().len()) {
+            flat[spades][hearts][diamonds] = shape.iter().all(|&length| length >= 3);
+        }
+        let discounts = [
+            Step::Shape(hand, flat),
+            Step::Constant(kaplan::FLAT_DISCOUNT),
+            Step::Constant(kaplan::FIRST_DOUBLETON),
+        ];
+        let discount = Step::Choose(discounts.map(|step| self.number(step)));
+        let parts = [Step::Measure(hand, Measure::SuitValue, None), discount];
+        Step::Binary(Operator::Subtract, parts.map(|step| self.number(step)))
+    }
+
+    fn range(&mut self, hand: Word, Word(at, text): Word) -> Result<Step, Remark> {
+        let number = self.hand(hand)?;
+        let (name, size) = (self.hands[number].name(), self.hands[number].places().len());
+        if size != 2 {
+            return Err(Remark(hand.0, format!("range is for hands of 2 cards, but {name} holds {size}")));
+        }
+        self.count_pattern(at)?;
+        Ok(Step::Range(number, Box::new(HoleRange::parse(text).map_err(|cause| Remark(at, cause))?)))
+    }
+
+    /// Each shape or range costs a table.
+    fn count_pattern(&mut self, at: usize) -> Result<(), Remark> {
+        self.patterns += 1;
+        if self.patterns > MAX_SHAPE_PATTERNS {
+            return Err(Remark(at, format!("there are more than {MAX_SHAPE_PATTERNS} shapes and ranges")));
+        }
+        Ok(())
+    }
+
     fn shape(&mut self, hand: Word, patterns: &[Pattern]) -> Result<Step, Remark> {
         let hand = self.hand(hand)?;
         let size = self.hands[hand].places().len();
@@ -148,10 +233,7 @@ impl Compiler<'_> {
             self.warnings.push(Remark(*at, cause));
         }
         for &Pattern { excluded, any_order, lengths: Word(at, text) } in patterns {
-            self.patterns += 1;
-            if self.patterns > MAX_SHAPE_PATTERNS {
-                return Err(Remark(at, format!("there are more than {MAX_SHAPE_PATTERNS} shapes")));
-            }
+            self.count_pattern(at)?;
             let wanted: Vec<_> =
                 text.chars().map(|digit| digit.to_digit(10).map(|length| length as usize)).collect();
             let (cards, name) = (wanted.iter().flatten().sum::<usize>(), self.hands[hand].name());
@@ -179,4 +261,13 @@ impl Compiler<'_> {
         }
         Ok(Step::Shape(hand, set))
     }
+}
+
+fn contract(Word(at, vulnerability): Word, name: Word) -> Result<Contract, Remark> {
+    if !matches!(vulnerability, "nv" | "vul") {
+        return Err(Remark(at, format!("{} is not nv or vul", excerpt(vulnerability))));
+    }
+    let unknown =
+        || Remark(name.0, format!("{} is not an undoubled contract such as x3N or x4S", excerpt(name.1)));
+    Contract::named(name.1, vulnerability == "vul").ok_or_else(unknown)
 }

@@ -1,15 +1,27 @@
-//! Conditions in the expression language of `dealer`, as `docs/conditions.md` describes it.
+//! The language of `dealer`: conditions and expressions as `docs/conditions.md` describes them, and scripts.
 
 mod bounds;
 mod compile;
+mod kaplan;
 mod measure;
+#[cfg(feature = "cli")]
+mod predeal;
 mod program;
 mod scanner;
+mod scoring;
+#[cfg(feature = "cli")]
+pub(crate) mod script;
+#[cfg(feature = "cli")]
+mod script_syntax;
 mod syntax;
 #[cfg(test)]
 mod tests;
 
-pub(super) use self::program::Program;
+use std::collections::HashSet;
+
+use self::compile::Compiler;
+pub(crate) use self::program::Program;
+use self::syntax::Parser;
 use crate::error::require;
 use crate::{Deals, Error};
 
@@ -24,26 +36,100 @@ const MAX_WARNINGS: usize = 10;
 /// A fault or a warning: at which byte of the text, and what is wrong.
 struct Remark(usize, String);
 
-/// The program, and warnings of what is valid but can hardly be meant.
-pub(super) fn compile(text: &str, deals: &Deals) -> Result<(Program, Vec<String>), Error> {
-    let len = text.len();
-    require!(
-        len <= MAX_TEXT_BYTES,
-        "condition",
-        "condition is {len} bytes long, but may be at most {MAX_TEXT_BYTES}"
-    );
-    let mut remarks = Vec::new();
-    let program = syntax::parse(text, &mut remarks)
-        .and_then(|statements| compile::compile(&statements, deals.hands(), &mut remarks))
-        .map_err(|fault| fault.into_error(text))?;
-    remarks.sort_by_key(|remark| remark.0);
-    let mut warnings: Vec<_> = remarks.iter().take(MAX_WARNINGS).map(|remark| remark.located(text)).collect();
-    match program.constant_truth(|step| bounds::values_of(step, deals)) {
-        Some(true) => warnings.push("the condition is true of every deal, so it leaves none out".into()),
-        Some(false) => warnings.push("the condition is true of no deal".into()),
-        None => {}
+/// A text, and the field that messages about it name.
+#[derive(Clone, Copy)]
+pub(super) struct Text<'a> {
+    pub field: &'static str,
+    pub text: &'a str,
+}
+
+pub(super) struct Compiled {
+    pub condition: Option<Program>,
+    /// One result for each expression.
+    pub values: Program,
+    /// Of what is valid, but can hardly be meant.
+    pub warnings: Vec<String>,
+}
+
+/// Compiles a condition, and expressions that may use its names.
+pub(super) fn compile(
+    condition: Option<&str>,
+    expressions: &[Text],
+    deals: &Deals,
+) -> Result<Compiled, Error> {
+    let condition = condition.map(|text| Text { field: "condition", text });
+    for texts in [condition.as_slice(), expressions] {
+        let (field, len) = (
+            texts.first().map_or("", |text| text.field),
+            texts.iter().map(|text| text.text.len()).sum::<usize>(),
+        );
+        require!(
+            len <= MAX_TEXT_BYTES,
+            field,
+            "{field} is {len} bytes long, but may be at most {MAX_TEXT_BYTES}"
+        );
+        require!(
+            texts.is_empty() || deals.are_all_different(),
+            field,
+            "{field} needs a deck with no doubled cards and no jokers"
+        );
     }
-    Ok((program, warnings))
+    let (mut compiler, mut warnings) = (Compiler::new(deals.hands()), Vec::new());
+    let mut take = |text: Text, read: fn(&mut Parser, &mut Compiler) -> Result<usize, Remark>| {
+        let mut parser = Parser::new(text.text).map_err(|fault| fault.into_error(text))?;
+        parser.names.extend(compiler.names());
+        let step = read(&mut parser, &mut compiler).map_err(|fault| fault.into_error(text))?;
+        warnings.extend(warnings_of(&mut parser, &mut compiler, text));
+        Ok::<_, Error>(step)
+    };
+    let condition = condition.map(|text| take(text, read_condition)).transpose()?;
+    let results =
+        expressions.iter().map(|&text| take(text, read_expression)).collect::<Result<Vec<_>, _>>()?;
+    let condition = condition.map(|step| compiler.program(&[step]));
+    warnings.truncate(MAX_WARNINGS);
+    warnings.extend(condition.as_ref().and_then(|program| constancy(program, deals)));
+    Ok(Compiled { condition, values: compiler.program(&results), warnings })
+}
+
+fn read_condition(parser: &mut Parser, compiler: &mut Compiler) -> Result<usize, Remark> {
+    let (mut statements, mut last) = (Vec::new(), 0);
+    while !parser.is_at_end() {
+        last = parser.scanner.offset;
+        statements.push(parser.statement()?);
+    }
+    let lacking = || Remark(last, "there is no condition: = only defines a name, and == compares".into());
+    compiler.statements(&statements)?.ok_or_else(lacking)
+}
+
+fn read_expression(parser: &mut Parser, compiler: &mut Compiler) -> Result<usize, Remark> {
+    let expression = parser.whole_expression()?;
+    if parser.is_at_end() {
+        compiler.expression(&expression)
+    } else {
+        Err(parser.scanner.expected("an operator"))
+    }
+}
+
+/// The first warnings about `text`. Each cause is given once.
+fn warnings_of(parser: &mut Parser, compiler: &mut Compiler, text: Text) -> Vec<String> {
+    let mut remarks = std::mem::take(&mut parser.warnings);
+    remarks.append(&mut compiler.warnings);
+    remarks.sort_by_key(|remark| remark.0);
+    let mut causes = HashSet::new();
+    remarks
+        .iter()
+        .filter(|remark| causes.insert(&remark.1))
+        .take(MAX_WARNINGS)
+        .map(|remark| remark.located(text))
+        .collect()
+}
+
+fn constancy(condition: &Program, deals: &Deals) -> Option<String> {
+    let is_true = condition.constant_truth(|step| bounds::values_of(step, deals))?;
+    Some(format!(
+        "the condition is true of {}",
+        if is_true { "every deal, so it leaves none out" } else { "no deal" }
+    ))
 }
 
 impl Remark {
@@ -54,17 +140,17 @@ impl Remark {
         (line_ends + 1, before.rsplit(['\n', '\r']).next().unwrap_or_default())
     }
 
-    fn located(&self, text: &str) -> String {
+    fn located(&self, Text { field, text }: Text) -> String {
         let (line, left) = self.line_start(text);
-        format!("condition, line {line}, column {}: {}", left.chars().count() + 1, self.1)
+        format!("{field}, line {line}, column {}: {}", left.chars().count() + 1, self.1)
     }
 
-    fn into_error(self, text: &str) -> Error {
+    fn into_error(self, whole @ Text { field, text }: Text) -> Error {
         let left = self.line_start(text).1;
         let left: String = left.chars().skip(left.chars().count().saturating_sub(CONTEXT)).collect();
         let right = text[self.0..].chars().take_while(|letter| !matches!(letter, '\n' | '\r')).take(CONTEXT);
         let shown = String::from_iter(left.chars().chain(right)).replace(char::is_control, " ");
         let indent = " ".repeat(left.chars().count());
-        Error::invalid("condition", format!("{}\n  {shown}\n  {indent}^", self.located(text)))
+        Error::invalid(field, format!("{}\n  {shown}\n  {indent}^", self.located(whole)))
     }
 }

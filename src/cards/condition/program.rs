@@ -1,9 +1,12 @@
-//! A compiled condition. Each step works on a tile of deals, which spreads the cost of interpreting it.
+//! Compiled expressions. Each step works on a tile of deals, which spreads the cost of interpreting it.
 
+use std::collections::HashMap;
 use std::ops::{Range, RangeInclusive};
 
-use super::measure::{Measure, holding};
+use super::measure::{Measure, SUIT_LENGTHS, Table, holding};
+use super::scoring::{Contract, imps};
 use crate::cards::mask_of;
+use crate::cards::range::HoleRange;
 use crate::{Hand, Suit};
 
 const TILE: usize = 64;
@@ -45,6 +48,13 @@ pub(super) enum Operator {
     Remainder,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Function {
+    Score(Contract),
+    Imps,
+    Clamp(i32, i32),
+}
+
 /// The first number is a hand's. Arrays hold the numbers of earlier steps.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(super) enum Step {
@@ -52,46 +62,95 @@ pub(super) enum Step {
     Measure(usize, Measure, Option<Suit>),
     HasCard(usize, u64),
     Shape(usize, ShapeSet),
+    Range(usize, Box<HoleRange>),
+    Unary(Function, [usize; 1]),
     Binary(Operator, [usize; 2]),
     Choose([usize; 3]),
 }
 
+impl Step {
+    fn hand(&self) -> Option<usize> {
+        match *self {
+            Self::Measure(hand, ..)
+            | Self::HasCard(hand, _)
+            | Self::Shape(hand, _)
+            | Self::Range(hand, _) => Some(hand),
+            _ => None,
+        }
+    }
+
+    fn operands(&mut self) -> &mut [usize] {
+        match self {
+            Self::Unary(_, operands) => operands,
+            Self::Binary(_, operands) => operands,
+            Self::Choose(operands) => operands,
+            _ => &mut [],
+        }
+    }
+}
+
 #[derive(Debug)]
-pub(in crate::cards) struct Program {
-    /// Only those that the result needs, with their numbers. The last is the result.
-    steps: Vec<(usize, Step)>,
+pub(crate) struct Program {
+    /// Only those that the results need.
+    steps: Vec<Step>,
+    results: Vec<usize>,
+    tables: HashMap<Measure, Table, rustc_hash::FxBuildHasher>,
     /// Each hand's places, if any step looks at it.
     hands: Vec<Option<Range<usize>>>,
 }
 
 impl Program {
-    pub(super) fn new(all: Vec<Step>, result: usize, hands: &[Hand]) -> Self {
-        let mut program = Self { steps: Vec::new(), hands: vec![None; hands.len()] };
-        let mut needed = vec![false; all.len()];
-        needed[result] = true;
-        for (number, step) in all.into_iter().enumerate().rev() {
-            match step {
-                _ if !needed[number] => continue,
-                Step::Constant(_) => {}
-                Step::Measure(hand, ..) | Step::HasCard(hand, _) | Step::Shape(hand, _) => {
-                    program.hands[hand] = Some(hands[hand].places());
-                }
-                Step::Binary(_, operands) => operands.into_iter().for_each(|operand| needed[operand] = true),
-                Step::Choose(operands) => operands.into_iter().for_each(|operand| needed[operand] = true),
+    /// `results` are numbers of steps in `all`.
+    pub(super) fn new(all: &[Step], results: &[usize], hands: &[Hand]) -> Self {
+        let mut needed: Vec<Option<Step>> = vec![None; all.len()];
+        let mut pending = results.to_vec();
+        while let Some(number) = pending.pop() {
+            if needed[number].is_none() {
+                pending.extend(&*needed[number].insert(all[number].clone()).operands());
             }
-            program.steps.push((number, step));
         }
-        program.steps.reverse();
+        let mut program = Self {
+            steps: Vec::new(),
+            results: Vec::new(),
+            tables: HashMap::default(),
+            hands: vec![None; hands.len()],
+        };
+        let mut new_numbers = Vec::new();
+        for step in needed {
+            new_numbers.push(program.steps.len());
+            let Some(mut step) = step else { continue };
+            for operand in step.operands() {
+                *operand = new_numbers[*operand];
+            }
+            if let Some(hand) = step.hand() {
+                program.hands[hand] = Some(hands[hand].places());
+            }
+            if let Step::Measure(_, measure, _) = step {
+                program.tables.entry(measure).or_insert_with(|| measure.table());
+            }
+            program.steps.push(step);
+        }
+        program.results = results.iter().map(|&result| new_numbers[result]).collect();
         program
     }
 
     pub fn bytes(&self) -> usize {
-        let shapes = self.steps.iter().filter(|(_, step)| matches!(step, Step::Shape(..))).count();
-        self.steps.capacity() * size_of::<(usize, Step)>() + shapes * LENGTHS.pow(3)
+        let sets = self.steps.iter().filter(|step| matches!(step, Step::Shape(..) | Step::Range(..))).count();
+        let tables: usize = self.tables.values().map(Table::bytes).sum();
+        self.steps.capacity() * size_of::<Step>() + sets * LENGTHS.pow(3) + tables
     }
 
     pub fn steps(&self) -> usize {
         self.steps.len()
+    }
+
+    pub fn results(&self) -> usize {
+        self.results.len()
+    }
+
+    /// How many of a deal's first places it looks at.
+    pub fn places_needed(&self) -> usize {
+        self.hands.iter().flatten().map(|places| places.end).max().unwrap_or(0)
     }
 
     /// The condition's truth, if it is the same for every combination of its steps' values. `values_of`
@@ -102,26 +161,26 @@ impl Program {
     ) -> Option<bool> {
         // A case is a number whose digits, in mixed radix, are those values.
         let (mut cases, mut digits) = (1, Vec::new());
-        for (_, step) in &self.steps {
+        for step in &self.steps {
             let digit = values_of(step).map(|values| (*values.start(), values.count(), cases));
-            cases *= digit.map_or(1, |(_, radix, _)| radix);
-            if cases * self.steps.len() > MAX_PROOF_WORK {
+            cases = digit.map_or(1, |(_, radix, _)| radix).saturating_mul(cases);
+            if cases.saturating_mul(self.steps.len()) > MAX_PROOF_WORK {
                 return None;
             }
             digits.push(digit);
         }
-        let (mut columns, mut truth) = (vec![[0; TILE]; self.result() + 1], None);
+        let (mut columns, mut truth) = (vec![[0; TILE]; self.steps.len()], None);
         for from in (0..cases).step_by(TILE) {
-            for ((number, step), digit) in self.steps.iter().zip(&digits) {
-                let (earlier, rest) = columns.split_at_mut(*number);
+            for (number, (step, digit)) in self.steps.iter().zip(&digits).enumerate() {
+                let (earlier, rest) = columns.split_at_mut(number);
                 match *digit {
                     Some((least, radix, weight)) => {
                         each(&mut rest[0], |case| least + ((from + case) / weight % radix) as i32);
                     }
-                    None => step.run(&[], earlier, &mut rest[0]),
+                    None => self.run(step, &[], earlier, &mut rest[0]),
                 }
             }
-            let values = &columns[self.result()];
+            let values = &columns[self.results[0]];
             let truth = *truth.get_or_insert(values[0] != 0);
             if values.iter().any(|&value| (value != 0) != truth) {
                 return None;
@@ -130,58 +189,83 @@ impl Program {
         truth
     }
 
-    fn result(&self) -> usize {
-        self.steps.last().map_or(0, |&(number, _)| number)
+    /// Calls `visit` with the number of each deal for which the first result is true.
+    pub fn select(&self, deals: &[u8], row_len: usize, mut visit: impl FnMut(usize)) {
+        self.evaluate(deals, row_len, |from, _, values| {
+            // As bits, since a branch on each value would often be mispredicted.
+            let mut bits = values.iter().rfold(0u64, |bits, &value| bits << 1 | u64::from(value != 0));
+            while bits != 0 {
+                visit(from + bits.trailing_zeros() as usize);
+                bits &= bits - 1;
+            }
+        });
     }
 
-    /// Calls `visit` with the number of each deal in `deals` and the condition's value for it.
-    pub fn evaluate(&self, deals: &[u8], row_len: usize, mut visit: impl FnMut(usize, i32)) {
-        let result = self.result();
-        let (mut columns, mut masks) = (vec![[0; TILE]; result + 1], vec![[0; TILE]; self.hands.len()]);
+    /// Fills `out` with the first result for every deal, then the second, and so on.
+    pub fn fill_columns(&self, deals: &[u8], row_len: usize, out: &mut [i32]) {
+        let count = deals.len() / row_len;
+        self.evaluate(deals, row_len, |from, result, values| {
+            out[result * count + from..][..values.len()].copy_from_slice(values);
+        });
+    }
+
+    /// For each tile, calls `visit` with the number of its first deal, each result's number and its values.
+    fn evaluate(&self, deals: &[u8], row_len: usize, mut visit: impl FnMut(usize, usize, &[i32])) {
+        let (mut columns, mut masks) = (vec![[0; TILE]; self.steps.len()], vec![[0; TILE]; self.hands.len()]);
         for (tile, from) in deals.chunks(TILE * row_len).zip((0..).step_by(TILE)) {
             for (masks, places) in masks.iter_mut().zip(&self.hands) {
                 let Some(places) = places else { continue };
                 for (mask, deal) in masks.iter_mut().zip(tile.chunks_exact(row_len)) {
                     let hand = &deal[places.clone()];
                     // A constant length unrolls the loop for bridge.
-                    *mask = <&[u8; 13]>::try_from(hand).map_or_else(|_| mask_of(hand), |hand| mask_of(hand));
+                    *mask = match <&[u8; 13]>::try_from(hand) {
+                        Ok(thirteen) => mask_of(thirteen),
+                        Err(_) => mask_of(hand),
+                    };
                 }
             }
-            for (number, step) in &self.steps {
-                let (earlier, rest) = columns.split_at_mut(*number);
-                step.run(&masks, earlier, &mut rest[0]);
+            for (number, step) in self.steps.iter().enumerate() {
+                let (earlier, rest) = columns.split_at_mut(number);
+                self.run(step, &masks, earlier, &mut rest[0]);
             }
-            (from..)
-                .zip(&columns[result][..tile.len() / row_len])
-                .for_each(|(deal, &value)| visit(deal, value));
+            for (result, &step) in self.results.iter().enumerate() {
+                visit(from, result, &columns[step][..tile.len() / row_len]);
+            }
         }
     }
-}
 
-impl Step {
-    fn run(&self, masks: &[[u64; TILE]], earlier: &[Column], out: &mut Column) {
-        match *self {
-            Self::Constant(value) => out.fill(value),
-            Self::Measure(hand, measure, suit) => {
-                let table = measure.table();
-                let count = |mask, suit| i32::from(table[holding(mask, suit)]);
+    fn run(&self, step: &Step, masks: &[[u64; TILE]], earlier: &[Column], out: &mut Column) {
+        let masks = step.hand().map_or(&[0; TILE], |hand| &masks[hand]);
+        match *step {
+            Step::Constant(value) => out.fill(value),
+            Step::Measure(_, measure, suit) => {
+                let table = &self.tables[&measure];
                 match suit {
-                    Some(suit) => each(out, |deal| count(masks[hand][deal], suit)),
-                    None => each(out, |deal| {
-                        Suit::ALL.into_iter().map(|suit| count(masks[hand][deal], suit)).sum()
-                    }),
+                    Some(suit) => each(out, |deal| table.of(masks[deal], suit)),
+                    None => {
+                        each(out, |deal| Suit::ALL.into_iter().map(|suit| table.of(masks[deal], suit)).sum())
+                    }
                 }
             }
-            Self::HasCard(hand, card) => each(out, |deal| (masks[hand][deal] & card != 0).into()),
-            Self::Shape(hand, ref set) => {
-                let lengths = Measure::Length.table();
+            Step::HasCard(_, card) => each(out, |deal| (masks[deal] & card != 0).into()),
+            Step::Shape(_, ref set) => {
+                let lengths = &*SUIT_LENGTHS;
                 each(out, |deal| {
-                    let length = |suit| usize::from(lengths[holding(masks[hand][deal], suit)]);
+                    let length = |suit| usize::from(lengths[holding(masks[deal], suit)]);
                     set[length(Suit::Spades)][length(Suit::Hearts)][length(Suit::Diamonds)].into()
                 });
             }
-            Self::Binary(operator, [left, right]) => operator.run(&earlier[left], &earlier[right], out),
-            Self::Choose(operands) => {
+            Step::Range(_, ref range) => each(out, |deal| range.holds(masks[deal]).into()),
+            Step::Unary(function, [operand]) => {
+                let values = &earlier[operand];
+                match function {
+                    Function::Score(contract) => each(out, |deal| contract.score(values[deal])),
+                    Function::Imps => each(out, |deal| imps(values[deal])),
+                    Function::Clamp(low, high) => each(out, |deal| values[deal].max(low).min(high)),
+                }
+            }
+            Step::Binary(operator, [left, right]) => operator.run(&earlier[left], &earlier[right], out),
+            Step::Choose(operands) => {
                 let [test, yes, no] = operands.map(|operand| &earlier[operand]);
                 each(out, |deal| if test[deal] != 0 { yes[deal] } else { no[deal] });
             }
@@ -218,5 +302,7 @@ impl Operator {
 
 #[inline(always)]
 fn each(out: &mut Column, value: impl Fn(usize) -> i32) {
-    out.iter_mut().enumerate().for_each(|(deal, out)| *out = value(deal));
+    for (deal, out) in out.iter_mut().enumerate() {
+        *out = value(deal);
+    }
 }

@@ -1,5 +1,7 @@
 //! A cursor over the text that steps past space and comments. It only ever moves forward.
 
+use std::ops::RangeInclusive;
+
 use super::Remark;
 
 /// A piece of the text, and its offset.
@@ -67,6 +69,40 @@ impl<'a> Scanner<'a> {
     /// Takes `token`, or says that `expected` is missing.
     pub fn require(&mut self, token: &str, expected: &str) -> Result<(), Remark> {
         if self.eat(token)? { Ok(()) } else { Err(self.expected(expected)) }
+    }
+
+    /// Takes a text in double quotes, if one comes next, and gives what is between them.
+    pub fn string(&mut self) -> Result<Option<Word<'a>>, Remark> {
+        let Some(rest) = self.rest().strip_prefix('"') else { return Ok(None) };
+        let len = rest.find('"').ok_or_else(|| self.remark("this text is never closed"))?;
+        let Word(at, _) = self.advance(len + 2)?;
+        Ok(Some(Word(at + 1, &rest[..len])))
+    }
+
+    /// Takes a word, or says that `expected` is missing.
+    pub fn word(&mut self, expected: &str) -> Result<Word<'a>, Remark> {
+        match self.peek_word().len() {
+            0 => Err(self.expected(expected)),
+            len => self.advance(len),
+        }
+    }
+
+    /// Takes digits, with or without a minus sign, if they come next.
+    pub fn integer(&mut self) -> Result<Option<Word<'a>>, Remark> {
+        let (rest, sign) = (self.rest(), usize::from(self.rest().starts_with('-')));
+        match rest[sign..].bytes().take_while(u8::is_ascii_digit).count() {
+            0 => Ok(None),
+            digits => self.advance(sign + digits).map(Some),
+        }
+    }
+
+    /// Takes a number within `range`.
+    pub fn number(&mut self, range: RangeInclusive<i64>) -> Result<i64, Remark> {
+        let wrong = self.expected(&format!("a whole number from {} to {}", range.start(), range.end()));
+        // In 1e6, the e6 would otherwise pass for a name.
+        let has_letters = self.peek_word().contains(|letter: char| !letter.is_ascii_digit());
+        let number = self.integer()?.and_then(|Word(_, digits)| digits.parse().ok());
+        number.filter(|number| range.contains(number) && !has_letters).ok_or(wrong)
     }
 
     pub fn expected(&self, what: &str) -> Remark {

@@ -1,8 +1,10 @@
 //! From text to statements. The parser never backtracks, so its time goes by the text's length.
 //! Expressions come out in postfix order, so nothing later has to recurse.
 
+use std::collections::HashSet;
+
 use super::Remark;
-use super::measure::Measure;
+use super::measure::{Counts, POINT_COUNTS, Weights};
 use super::program::Operator::{self, *};
 use super::scanner::{Scanner, Word};
 
@@ -18,11 +20,19 @@ const LEVELS: [&[(&str, Operator)]; 6] = [
     &[("*", Multiply), ("/", Divide), ("%", Remainder)],
 ];
 
-pub(super) struct Statement<'a> {
+/// Large enough for any count, and small enough that no hand's sum overflows.
+const MAX_WEIGHT: i64 = 1_000_000;
+
+pub(super) struct Expression<'a> {
     pub offset: usize,
-    /// `None` for a condition.
-    pub defines: Option<Word<'a>>,
     pub terms: Vec<Term<'a>>,
+}
+
+pub(super) enum Statement<'a> {
+    Condition(Expression<'a>),
+    Definition(Word<'a>, Expression<'a>),
+    /// New weights for one of the point counts, by its number.
+    Count(usize, Weights),
 }
 
 pub(super) enum Term<'a> {
@@ -30,6 +40,11 @@ pub(super) enum Term<'a> {
     Name(Word<'a>),
     Call(Word<'a>, Vec<Word<'a>>),
     Shape(Word<'a>, Vec<Pattern<'a>>),
+    /// A hand, and the text of a hold'em range.
+    Range(Word<'a>, Word<'a>),
+    /// The vulnerability and the contract. The tricks come before it.
+    Score(Word<'a>, Word<'a>),
+    Imps(usize),
     Not,
     Negate,
     Binary(Operator),
@@ -54,33 +69,81 @@ enum Form {
     Other,
 }
 
-struct Parser<'a, 'w> {
-    scanner: Scanner<'a>,
-    /// Those of the statement under way.
+pub(super) struct Parser<'a> {
+    pub scanner: Scanner<'a>,
+    pub warnings: Vec<Remark>,
+    /// The names defined so far. Each hides a function that isn't reserved.
+    pub names: HashSet<String>,
+    /// Those of the expression under way.
     terms: Vec<Term<'a>>,
-    warnings: &'w mut Vec<Remark>,
 }
 
-pub(super) fn parse<'a>(text: &'a str, warnings: &mut Vec<Remark>) -> Result<Vec<Statement<'a>>, Remark> {
-    let mut parser = Parser { scanner: Scanner::new(text)?, terms: Vec::new(), warnings };
-    let mut statements = Vec::new();
-    while !parser.scanner.rest().is_empty() {
-        let can_begin =
-            !parser.scanner.peek_word().is_empty() || parser.scanner.rest().starts_with(['(', '!']);
-        if !can_begin && !statements.is_empty() {
-            return Err(parser.scanner.expected("a value or an operator"));
-        }
-        statements.push(parser.statement()?);
+impl<'a> Parser<'a> {
+    pub fn new(text: &'a str) -> Result<Self, Remark> {
+        Ok(Self {
+            scanner: Scanner::new(text)?,
+            warnings: Vec::new(),
+            names: HashSet::new(),
+            terms: Vec::new(),
+        })
     }
-    Ok(statements)
-}
 
-impl<'a> Parser<'a, '_> {
-    fn statement(&mut self) -> Result<Statement<'a>, Remark> {
+    pub fn is_at_end(&self) -> bool {
+        self.scanner.rest().is_empty()
+    }
+
+    pub fn statement(&mut self) -> Result<Statement<'a>, Remark> {
+        let statement = if self.scanner.eat("pointcount")? {
+            Statement::Count(0, self.weights()?)
+        } else if self.scanner.is_at("altcount") {
+            self.altcount()?
+        } else if self.scanner.eat("condition")? {
+            Statement::Condition(self.whole_expression()?)
+        } else if let Some(name) = self.defined_name()? {
+            let value = self.whole_expression()?;
+            self.names.insert(name.1.into());
+            Statement::Definition(name, value)
+        } else {
+            Statement::Condition(self.whole_expression()?)
+        };
+        let can_go_on = !self.scanner.peek_word().is_empty() || self.scanner.rest().starts_with(['(', '!']);
+        if can_go_on || self.is_at_end() {
+            Ok(statement)
+        } else {
+            Err(self.scanner.expected("a value or an operator"))
+        }
+    }
+
+    pub fn whole_expression(&mut self) -> Result<Expression<'a>, Remark> {
         let offset = self.scanner.offset;
-        let defines = if self.scanner.eat("condition")? { None } else { self.defined_name()? };
         self.expression(0)?;
-        Ok(Statement { offset, defines, terms: std::mem::take(&mut self.terms) })
+        Ok(Expression { offset, terms: std::mem::take(&mut self.terms) })
+    }
+
+    fn altcount(&mut self) -> Result<Statement<'a>, Remark> {
+        let Word(at, _) = self.scanner.word("altcount")?;
+        let count = self.scanner.number(0..=POINT_COUNTS.len() as i64 - 1)? as usize;
+        let changed = POINT_COUNTS[count].0.last().expect("each count has a name");
+        let cause = format!(
+            "altcount {count} changes {changed}, as in dealer, though dealer's manual says pt{count}"
+        );
+        self.warnings.push(Remark(at, cause));
+        Ok(Statement::Count(count, self.weights()?))
+    }
+
+    /// From the ace down. Cards that are left out count nothing.
+    fn weights(&mut self) -> Result<Weights, Remark> {
+        let mut weights = [0; 13];
+        for card in 0.. {
+            if self.scanner.clone().integer()?.is_none() {
+                break;
+            }
+            let weight = weights
+                .get_mut(card)
+                .ok_or_else(|| self.scanner.remark("a suit has only 13 cards to count"))?;
+            *weight = self.scanner.number(-MAX_WEIGHT..=MAX_WEIGHT)? as i32;
+        }
+        Ok(weights)
     }
 
     /// Takes `name =`, if that comes next.
@@ -159,9 +222,12 @@ impl<'a> Parser<'a, '_> {
         let term = if self.scanner.eat("shape")? {
             self.shape()?
         } else if is_function(word) {
-            self.call()?
+            let function = self.scanner.advance(word.len())?;
+            self.call(function)?
         } else if is_name(word) {
-            Term::Name(supported(self.scanner.advance(word.len())?)?)
+            let name = supported(self.scanner.advance(word.len())?)?;
+            let may_be_call = self.scanner.is_at("(") && !self.names.contains(word);
+            if may_be_call { self.unreserved_call(name, depth)? } else { Term::Name(name) }
         } else {
             return Err(self.scanner.expected("a value"));
         };
@@ -169,8 +235,48 @@ impl<'a> Parser<'a, '_> {
         Ok(Form::Other)
     }
 
-    fn call(&mut self) -> Result<Term<'a>, Remark> {
-        let function = self.scanner.advance(self.scanner.peek_word().len())?;
+    /// These functions are known only before a parenthesis, so that their names stay free.
+    fn unreserved_call(
+        &mut self,
+        name @ Word(at, function): Word<'a>,
+        depth: usize,
+    ) -> Result<Term<'a>, Remark> {
+        match function {
+            "cccc" | "quality" => return self.call(name),
+            "range" | "score" | "imp" | "imps" => self.scanner.advance("(".len())?,
+            "rnd" => {
+                return Err(Remark(
+                    at,
+                    "dealer's rnd is not supported: it would be a second source of chance".into(),
+                ));
+            }
+            _ => return Ok(Term::Name(name)),
+        };
+        let term = match function {
+            "range" => {
+                let hand = self.argument()?;
+                self.scanner.require(",", "\",\"")?;
+                let expected = self.scanner.expected("a range in double quotes, such as \"QQ+, AKs\"");
+                Term::Range(hand, self.scanner.string()?.ok_or(expected)?)
+            }
+            "score" => {
+                let vulnerability = self.scanner.word("nv or vul")?;
+                self.scanner.require(",", "\",\"")?;
+                let contract = self.scanner.word("a contract such as x3N")?;
+                self.scanner.require(",", "\",\"")?;
+                self.expression(depth + 1)?;
+                Term::Score(vulnerability, contract)
+            }
+            _ => {
+                self.expression(depth + 1)?;
+                Term::Imps(at)
+            }
+        };
+        self.scanner.require(")", "\")\"")?;
+        Ok(term)
+    }
+
+    fn call(&mut self, function: Word<'a>) -> Result<Term<'a>, Remark> {
         self.scanner.require("(", "\"(\"")?;
         let mut arguments = vec![self.argument()?];
         while self.scanner.eat(",")? {
@@ -181,10 +287,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn argument(&mut self) -> Result<Word<'a>, Remark> {
-        match self.scanner.peek_word().len() {
-            0 => Err(self.scanner.expected("a hand, suit or card")),
-            len => self.scanner.advance(len),
-        }
+        self.scanner.word("a hand, suit or card")
     }
 
     fn shape(&mut self) -> Result<Term<'a>, Remark> {
@@ -234,21 +337,32 @@ fn supported(word: Word) -> Result<Word, Remark> {
         "predeal" => "use --give",
         "action" | "print" | "printall" | "printew" | "printpbn" | "printcompact" | "printoneline"
         | "printes" => "use --format",
-        "average" | "frequency" | "evalcontract" => "write the deals as npy or csv, and count them there",
-        "dealer" | "vulnerable" => "PBN output follows the usual cycle of boards",
-        "pointcount" | "altcount" => "add up aces, kings, queens, jacks and tens instead",
-        "trick" | "tricks" | "score" | "imp" | "imps" | "cccc" | "quality" => "it has no counterpart",
+        "average" => "use --average",
+        "frequency" => "use --frequency",
+        "dealer" => "use --dealer",
+        "vulnerable" => "use --vulnerable",
+        "trick" | "tricks" | "evalcontract" => {
+            let recipe =
+                "it needs a double-dummy solver: write PBN and give it to endplay, as docs/tallies.md shows";
+            return Err(Remark(word.0, format!("dealer's {} is not supported: {recipe}", word.1)));
+        }
         _ => return Ok(word),
     };
-    Err(Remark(word.0, format!("dealer's {} is not supported: {advice}", word.1)))
+    Err(Remark(
+        word.0,
+        format!(
+            "dealer's {} has no place in an expression: {advice}, or run a whole script with yates dealer",
+            word.1
+        ),
+    ))
 }
 
 fn is_function(name: &str) -> bool {
-    name == "hascard" || Measure::named(name).is_some()
+    name == "hascard" || Counts::default().measure_named(name).is_some()
 }
 
 fn is_name(word: &str) -> bool {
-    let is_reserved =
-        is_function(word) || matches!(word, "and" | "or" | "not" | "any" | "shape" | "condition");
+    let is_reserved = is_function(word)
+        || matches!(word, "and" | "or" | "not" | "any" | "shape" | "condition" | "pointcount" | "altcount");
     word.starts_with(|letter: char| !letter.is_ascii_digit()) && !is_reserved
 }

@@ -6,9 +6,10 @@ use crate::Deals;
 /// The value of `text` for each of these bridge deals.
 fn values(text: &str, deals: &[u8]) -> Result<Vec<i32>, String> {
     let bridge = Deals::builder("bridge").seed(0).build().unwrap();
-    let (program, _) = super::compile(text, &bridge).map_err(|error| error.to_string())?;
-    let mut values = Vec::new();
-    program.evaluate(deals, 52, |_, value| values.push(value));
+    let program =
+        super::compile(Some(text), &[], &bridge).map_err(|error| error.to_string())?.condition.unwrap();
+    let mut values = vec![0; deals.len() / 52];
+    program.fill_columns(deals, 52, &mut values);
     Ok(values)
 }
 
@@ -23,6 +24,8 @@ fn statements_comments_and_arithmetic_at_the_edges() {
         ("a = 2 b = a * a condition b + a", 6),
         ("# one\r\nnothing = 1 // two\r/* three\n */ condition /**/ nothing + 1 # four", 2),
         ("condition 0 condition 7", 7),
+        ("range = 2 score = 3 rnd = 4 imps = range * score condition imps + rnd", 10),
+        ("x = hcp(west) pointcount 10 -1 altcount 3 0 0 0 7 condition x + jacks(west)", 36 + 7),
         ("android = 1 order = 2 android + order", 3),
         ("7 / 0 + 7 % 0", 0),
         ("2147483647 + 1", i32::MIN),
@@ -48,6 +51,11 @@ fn a_fault_is_pointed_at() {
         ("hcp(north", "column 10: expected \")\" or \",\""),
         ("hcp(north) = 15", "column 12: expected a value or an operator"),
         ("1 & 2", "column 3"),
+        ("rnd(5) > 1", "second source of chance"),
+        ("quality(north) > 1", "quality takes a hand and a suit"),
+        ("score(nv, 3N, 9)", "column 11: \"3N\" is not an undoubled contract"),
+        ("range(north, \"AA\")", "range is for hands of 2 cards, but north holds 13"),
+        ("pointcount 1 2 3 4 5 6 7 8 9 10 11 12 13 14", "column 42: a suit has only 13"),
         ("hcp(north) > 1e1", "column 14: expected a value"),
         (&format!("{}1", "(1||1&&1==1<1+1*".repeat(12)), "column 194: expected \")\""),
         ("♠ > 2", "column 1"),
@@ -62,8 +70,11 @@ fn a_fault_is_pointed_at() {
         ("a = 1", "there is no condition"),
         ("2147483648", "numbers go up to"),
         ("1 /* open", "never closed"),
-        ("produce 10\n1", "dealer's produce is not supported: use --count"),
-        ("1\npredeal north SA", "line 2, column 1: dealer's predeal is not supported: use --give"),
+        ("produce 10\n1", "dealer's produce has no place in an expression: use --count"),
+        (
+            "1\npredeal north SA",
+            "line 2, column 1: dealer's predeal has no place in an expression: use --give",
+        ),
         ("1 action printall", "use --format"),
         ("1 + tricks(north, notrump) > 8", "column 5: dealer's tricks"),
         (&"(".repeat(60_000), "nested more than 64 deep"),
@@ -115,7 +126,7 @@ fn what_can_hardly_be_meant_is_warned_of() {
         let all_found = warnings.iter().zip(expected).all(|(warning, part)| warning.contains(part));
         assert!(all_found && warnings.len() == expected.len(), "{text}: {warnings:?}");
     }
-    assert_eq!(warnings(&"aces(north) ".repeat(5000)).len(), super::MAX_WARNINGS);
+    assert_eq!(warnings(&"aces(north) ".repeat(5000)).len(), 1);
 }
 
 const TOKENS: &str = "( ) ( ) , , ? : = == < + - * / % ! && or not any shape( hcp( hascard( spades north west AS 4333 x5xx \
@@ -174,11 +185,17 @@ mod dealer {
                     .flat_map(|count| [format!("{count}({hand})"), format!("{count}({hand}, {suit})")]),
             );
             all.push(format!("hcp({hand})>=10and aces({hand})<2or 0"));
+            all.push(format!("cccc({hand})"));
+            all.push(format!("quality({hand}, {suit})"));
+            all.push(format!("imps(10 * (hcp({hand}) - 10) * (cccc({hand}) % 50))"));
             // dealer takes fewer than 32 shapes.
             all.extend(
                 shapes.split(';').filter(|_| hand != "west").map(|shape| format!("shape({hand}, {shape})")),
             );
             all.extend(["AS", "TH", "2D", "9C"].map(|card| format!("hascard({hand}, {card})")));
+        }
+        for (level, strain) in (1..=7).flat_map(|level| "CDHSN".chars().map(move |strain| (level, strain))) {
+            all.extend(["nv", "vul"].map(|side| format!("score({side}, x{level}{strain}, hcp(north) % 14)")));
         }
         // Every pair of operators, which settles precedence and grouping. No divisor can be 0.
         let operators = ["||", "or", "&&", "and", "==", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "%"];
@@ -196,11 +213,21 @@ mod dealer {
     #[test]
     #[ignore = "needs dealer"]
     fn every_function_and_operator_agrees_with_dealer() {
+        assert_agreement("", "");
+        // Long suits, which chance seldom deals, and counts of one's own.
+        assert_agreement(
+            "predeal north S765432 west C98765432",
+            "pointcount 9 5 -3 0 1 0 0 0 0 0 0 0 2 altcount 4 7 1",
+        );
+    }
+
+    fn assert_agreement(predeal: &str, counts: &str) {
         const DEALS: usize = 2000;
         let expressions = expressions();
         let prints: String = expressions.iter().map(|text| format!("printes({text}, \"|\"),\n")).collect();
         let script = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&script, format!("produce {DEALS}\naction {prints} printoneline")).unwrap();
+        std::fs::write(&script, format!("{predeal} {counts} produce {DEALS}\naction {prints} printoneline"))
+            .unwrap();
         let output = Command::new("dealer").args(["-s", "1"]).arg(script.path()).output().unwrap();
         let lines = String::from_utf8(output.stdout).unwrap();
 
@@ -221,7 +248,10 @@ mod dealer {
         );
         for (number, text) in expressions.iter().enumerate() {
             assert!(
-                values(text, &deals).unwrap().into_iter().eq(theirs.iter().map(|row| row[number])),
+                values(&format!("{counts} condition {text}"), &deals)
+                    .unwrap()
+                    .into_iter()
+                    .eq(theirs.iter().map(|row| row[number])),
                 "{text}"
             );
         }

@@ -11,9 +11,10 @@ use super::call::{Call, Terms};
 use super::method::{Replies, decode};
 use super::preface::Preface;
 use super::rows::{is_packed, replies};
+use crate::cards::DealSpec;
 use crate::grpc::proto::{DealRequest, DealResponse, DealtHands, Hand, HandSpec};
 use crate::job::Job;
-use crate::rows::{Batch, Encoder, Source};
+use crate::rows::{Batch, Encoder, Source, Span};
 use crate::{Card, Deals, Search};
 
 /// More than the keys and lengths around a readable hand, or a deal and its index, need.
@@ -24,24 +25,22 @@ pub(super) fn is_quick(bytes: &[u8]) -> bool {
     DealRequest::decode(bytes).is_ok_and(|request| request.condition.is_empty())
 }
 
-/// Validates a request. The limits on cards, hands and conditions keep that quick and its tables small.
-pub(super) fn job_of(request: DealRequest, call: &Call) -> Result<(Job<Deals>, Preface), Status> {
-    let (spec, condition, span) = request.into_spec()?;
+pub(super) fn terms_of(spec: &DealSpec, span: Span) -> Terms {
     // Anything longer is no game, and might be a key.
     let game = Some(&spec.game).filter(|name| name.len() <= "blackjack".len()).cloned();
-    call.note_terms(Terms { game, players: spec.players, ..Terms::of(&spec.chance, span) });
+    Terms { game, players: spec.players, ..Terms::of(&spec.chance, span) }
+}
+
+/// The limits on cards, hands and conditions keep validation quick, and a deal within any message limit.
+pub(super) fn start(bytes: Bytes, call: &Call) -> Result<Box<dyn Replies>, Status> {
+    let request: DealRequest = decode(bytes)?;
+    let packed = is_packed(request.encoding)?;
+    let (spec, condition, span) = request.into_spec()?;
+    call.note_terms(terms_of(&spec, span));
     let job = Job::deal(&spec, condition.as_deref(), span)?;
     call.reserve(job.source.table_bytes() + job.search.as_ref().map_or(0, Search::table_bytes))?;
     let preface = Preface::new(job.source.origin(), spec.chance.key.is_none(), job.warnings.clone());
     call.note_preface(&preface);
-    Ok((job, preface))
-}
-
-/// A deal always fits the smallest message limit.
-pub(super) fn start(bytes: Bytes, call: &Call) -> Result<Box<dyn Replies>, Status> {
-    let request: DealRequest = decode(bytes)?;
-    let packed = is_packed(request.encoding)?;
-    let (job, preface) = job_of(request, call)?;
     let deals = job.source.clone();
     let readable = (!packed).then(|| Arc::new(Readable(deals.clone())) as Arc<dyn Encoder>);
     let describe = move |batch: &Batch, Preface { seed, commitment, key, warnings }| {

@@ -4,13 +4,14 @@ use hyper::body::Bytes;
 use tonic::Status;
 
 use super::call::Call;
-use super::{deal, permute};
+use super::{deal, permute, tally};
 
 pub(super) const SERVICE_NAME: &str = "yates.v1.ShuffleService";
 
 pub(super) const METHODS: &[Method] = &[
     Method { name: "Permute", is_quick: |_| true, start: permute::start },
     Method { name: "Deal", is_quick: deal::is_quick, start: deal::start },
+    Method { name: "Tally", is_quick: |_| false, start: tally::start },
 ];
 
 pub(super) struct Method {

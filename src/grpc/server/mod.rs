@@ -20,6 +20,7 @@ mod preface;
 mod request;
 mod response;
 mod rows;
+mod tally;
 #[cfg(test)]
 mod tests;
 

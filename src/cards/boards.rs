@@ -57,11 +57,14 @@ pub(crate) struct Boards {
     /// `None` for the usual cycle of 16.
     pub dealer: Option<usize>,
     pub vulnerable: Option<Vulnerable>,
+    /// Each is one line of text.
+    pub event: Option<String>,
+    pub date: Option<String>,
 }
 
 impl Default for Boards {
     fn default() -> Self {
-        Self { first: 1, dealer: None, vulnerable: None }
+        Self { first: 1, dealer: None, vulnerable: None, event: None, date: None }
     }
 }
 

@@ -1,0 +1,102 @@
+//! `yates dealer`.
+
+use std::io::{BufWriter, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::Context;
+use clap::ArgAction;
+
+use super::key::KeyFlags;
+use super::number::whole;
+use super::progress::Progress;
+use super::warn_of;
+use super::write::open_output;
+use crate::cards::script::{Action, MAX_SCRIPT_BYTES, Script};
+use crate::files::read_text;
+use crate::output::Printer;
+use crate::rows::Source;
+use crate::run::Driver;
+
+/// Run a script of the bridge program dealer, unchanged and on all cores
+#[derive(clap::Args)]
+#[command(after_help = ABOUT)]
+pub(super) struct Args {
+    /// The script [default: standard input]
+    script: Option<PathBuf>,
+    /// The most deals to try, in place of the script's generate [default: 10000000]
+    #[arg(short, long, value_name = "N", value_parser = whole::<u64>)]
+    generate: Option<u64>,
+    /// The most deals to keep, in place of the script's produce [default: 40 if deals are printed]
+    #[arg(short, long, value_name = "N", value_parser = whole::<u64>)]
+    produce: Option<u64>,
+    /// Fixes the deals, which differ from dealer's [default: drawn, and printed]
+    #[arg(short, long, value_name = "SEED", value_parser = whole::<u64>)]
+    seed: Option<u64>,
+    /// Switch the closing counts, which are on
+    #[arg(short = 'v', action = ArgAction::Count)]
+    verbose_switches: u8,
+    /// Suppress the output of printpbn
+    #[arg(short = 'q')]
+    no_pbn: bool,
+    /// Write honours in upper case, as they are anyway
+    #[arg(short = 'u')]
+    _upper_case: bool,
+    /// The most threads to use; they never change the output [default: one for each CPU]
+    #[arg(long, value_name = "N", value_parser = whole::<usize>)]
+    threads: Option<usize>,
+    /// Write to this file, which appears only once it is complete [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    keys: KeyFlags,
+}
+
+const ABOUT: &str = "\
+Example:
+  echo 'condition hcp(south) >= 15  action average \"partner\" hcp(north)' | yates dealer";
+
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
+    let (began, output) = (Instant::now(), args.output.as_deref().filter(|path| *path != "-"));
+    let text = read_text("script", args.script.as_deref().unwrap_or(Path::new("-")), MAX_SCRIPT_BYTES)?;
+    let script = Script::compile(&text, args.keys.chance(args.seed, 0, output)?)?;
+    let counted = script.counting.begin(script.span(args.generate, args.produce))?;
+    let Script { deals, boards, actions, counting, printed, warnings, .. } = script;
+    warn_of(&warnings);
+    let shows_deals =
+        actions.iter().any(Action::prints_deals) && output.is_none() && std::io::stdout().is_terminal();
+    let mut printer = Printer::new(&deals, boards, actions, printed, !args.no_pbn)?;
+    let (progress, indexes) = (Progress::of(&counted.quota, !shows_deals), counted.quota.rest());
+    let mut driver = Driver::on_threads(Arc::new(counting), counted, indexes, args.threads)?;
+
+    let (mut destination, failure) = open_output(output)?;
+    let is_verbose = args.verbose_switches.is_multiple_of(2);
+    if !is_verbose {
+        args.keys.announce(deals.origin(), args.seed);
+    }
+    let mut out = BufWriter::with_capacity(64 << 10, destination.writer());
+    while driver.advance_blocking()? {
+        let printed = printer.print(&driver.chunk().matches.batch(), &mut out);
+        printed.and_then(|()| out.flush()).with_context(|| failure.clone())?;
+        progress.follow(&driver.progress().quota);
+    }
+    drop(progress);
+    let tally = &driver.progress().tally;
+    let mut finish = || {
+        printer.finish(tally, &mut out)?;
+        if is_verbose {
+            writeln!(out, "Generated {} hands\nProduced {} hands", tally.tried, tally.matched)?;
+            writeln!(
+                out,
+                "Initial random {}\nTime needed {:8.3} sec",
+                deals.origin(),
+                began.elapsed().as_secs_f64()
+            )?;
+        }
+        out.flush()
+    };
+    finish().context(failure.clone())?;
+    drop(out);
+    destination.finish().context(failure)
+}

@@ -1,0 +1,112 @@
+//! What a script prints at its end, in `dealer`'s layouts to the byte.
+
+use std::io::{self, Write};
+
+use super::dealer::{COLUMN, Printer, side_by_side};
+use crate::cards::boards::SEAT_NAMES;
+use crate::cards::script::{Action, Axis};
+use crate::{Frequency, Tally};
+
+impl Printer {
+    pub fn finish(&self, tally: &Tally, out: &mut dyn Write) -> io::Result<()> {
+        self.end_deals(out)?;
+        let (mut averages, mut frequencies) = (tally.averages.iter(), tally.frequencies.iter());
+        for action in &self.actions {
+            match action {
+                Action::Pages(seats) => {
+                    (0..4).filter(|seat| seats.contains(seat)).try_for_each(|seat| self.page(seat, out))?
+                }
+                Action::Average(label, _) => {
+                    let mean =
+                        averages.next().and_then(|average| average.mean()).map_or("-nan".into(), six_digits);
+                    let label = label.as_ref().map_or(String::new(), |label| format!("{label}: "));
+                    writeln!(out, "{label}{mean}")?;
+                }
+                Action::Frequency(label, axes) => {
+                    let frequency = frequencies.next().expect("each of these actions has one");
+                    writeln!(out, "Frequency {label}:")?;
+                    match axes[..] {
+                        [rows, columns] => table(frequency, rows, columns, out)?,
+                        _ => list(frequency, axes[0], out)?,
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// One seat's hands, four abreast, and a form feed.
+    fn page(&self, seat: usize, out: &mut dyn Write) -> io::Result<()> {
+        write!(out, "\n\n{} hands:\n\n\n\n", SEAT_NAMES[seat])?;
+        for (deals, first) in self.kept.chunks(4 * 52).zip((1..).step_by(4)) {
+            let hands: Vec<[u8; 13]> = deals.as_chunks().0.iter().copied().skip(seat).step_by(4).collect();
+            for number in (first..).take(hands.len()) {
+                write!(out, "{number:4}.{}", " ".repeat(COLUMN - 5))?;
+            }
+            writeln!(out)?;
+            side_by_side(&hands, out)?;
+        }
+        write!(out, "\x0c")
+    }
+}
+
+fn count(frequency: &Frequency, values: &[i32]) -> u64 {
+    frequency.cells.get(values).copied().unwrap_or(0)
+}
+
+fn list(frequency: &Frequency, Axis { low, high, .. }: Axis, out: &mut dyn Write) -> io::Result<()> {
+    for value in low - 1..=high + 1 {
+        match count(frequency, &[value]) {
+            count if (low..=high).contains(&value) => writeln!(out, "{value:5}\t{count:8}")?,
+            0 => {}
+            count => writeln!(out, "{}\t{count:8}", if value < low { "Low" } else { "High" })?,
+        }
+    }
+    Ok(())
+}
+
+fn table(frequency: &Frequency, rows: Axis, columns: Axis, out: &mut dyn Write) -> io::Result<()> {
+    write!(out, "        Low")?;
+    (columns.low..=columns.high).try_for_each(|value| write!(out, " {value:6}"))?;
+    writeln!(out, "   High    Sum")?;
+    let mut line = |name: String, counts: &[u64]| {
+        write!(out, "{name:4}")?;
+        counts.iter().try_for_each(|count| write!(out, " {count:6}"))?;
+        writeln!(out, " {:6}", counts.iter().sum::<u64>())
+    };
+    let mut sums = vec![0; (columns.high - columns.low + 3) as usize];
+    for row in rows.low - 1..=rows.high + 1 {
+        let counts: Vec<_> =
+            (columns.low - 1..=columns.high + 1).map(|column| count(frequency, &[row, column])).collect();
+        for (sum, count) in sums.iter_mut().zip(&counts) {
+            *sum += count;
+        }
+        line(
+            if row < rows.low {
+                "Low".into()
+            } else if row > rows.high {
+                "High".into()
+            } else {
+                format!("{row:4}")
+            },
+            &counts,
+        )?;
+    }
+    line("Sum".into(), &sums)?;
+    writeln!(out)
+}
+
+/// C's `%g`: six significant digits without trailing zeros, and an exponent if it is far from 1.
+fn six_digits(value: f64) -> String {
+    let trimmed = |digits: &str| {
+        if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { digits }
+            .to_owned()
+    };
+    let scientific = format!("{value:.5e}");
+    let (mantissa, exponent) = scientific.split_once('e').expect("it has an exponent");
+    match exponent.parse::<i32>().expect("the exponent is a number") {
+        exponent @ -4..6 => trimmed(&format!("{value:.*}", (5 - exponent) as usize)),
+        exponent => format!("{}e{exponent:+03}", trimmed(mantissa)),
+    }
+}
