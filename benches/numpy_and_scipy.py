@@ -1,5 +1,11 @@
 """Prints the Python table of docs/performance.md: Yates against numpy and scipy, on one thread."""
 
+import os
+
+# Before numpy loads its BLAS.
+os.environ["OPENBLAS_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
+
+import resource
 import timeit
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -19,7 +25,7 @@ def race(name: str, ours: Callable[[], object], peer: str, ways: Sequence[Callab
     rounds = [[timeit.timeit(way, number=1) for way in (ours, *ways)] for _ in range(3)]
     our_time, *peer_times = np.min(rounds, axis=0)
     print(
-        f"| {name} | {our_time:.3f} s | {peer} | {min(peer_times):.2f} s | {min(peer_times) / our_time:.1f} |"
+        f"| {name} | {our_time:.3g} s | {peer} | {min(peer_times):.2f} s | {min(peer_times) / our_time:.1f} |"
     )
 
 
@@ -36,7 +42,49 @@ def mean_difference(x: NDArray[Any], y: NDArray[Any], axis: int) -> Any:
     return x.mean(axis) - y.mean(axis)
 
 
+def plain_max_t(x: NDArray[Any], y: NDArray[Any], resamples: int, batch: int) -> object:
+    """Welch's t by matrix products, with the p-values and the step-down p-values."""
+    values, n, m = np.r_[x, y] - np.r_[x, y].mean(axis=0), len(x), len(y)
+    squares, first = values**2, np.r_[np.ones(n), np.zeros(m)]
+    total, total_squares = values.sum(axis=0), squares.sum(axis=0)
+
+    def welch(members: NDArray[Any]) -> Any:
+        sums, square_sums = members @ values, members @ squares
+        one = (square_sums - sums**2 / n) / (n * (n - 1))
+        other = (total_squares - square_sums - (total - sums) ** 2 / m) / (m * (m - 1))
+        return (sums / n - (total - sums) / m) / np.sqrt(one + other)
+
+    observed, generator = welch(first), np.random.default_rng(1)
+    order = np.argsort(np.abs(observed))
+    counts = np.ones((3, len(observed)))
+    for start in range(0, resamples, batch):
+        null = welch(generator.permuted(np.tile(first, (min(batch, resamples - start), 1)), axis=1))
+        counts[0] += (null <= observed).sum(axis=0)
+        counts[1] += (null >= observed).sum(axis=0)
+        counts[2] += (np.maximum.accumulate(np.abs(null)[:, order], axis=1) >= np.abs(observed)[order]).sum(
+            axis=0
+        )
+    return 2 * counts[:2].min(axis=0) / (resamples + 1), np.maximum.accumulate(counts[2, ::-1]) / (
+        resamples + 1
+    )
+
+
+def against_scipy(
+    name: str, shape: tuple[int, ...], statistic: Any, resamples: int, batches: list[int]
+) -> None:
+    data = tuple(np.random.default_rng(1).normal(size=(2, *shape)))
+    ours = partial(yates.permutation_test, data, statistic, n_resamples=resamples, seed=1, threads=1)
+    theirs = partial(scipy.stats.permutation_test, data, mean_difference, n_resamples=resamples, rng=1)
+    race(name, ours, "scipy", [partial(theirs, batch=batch) for batch in batches])
+
+
 def main() -> None:
+    x, y = np.random.default_rng(1).normal(size=(2, 20, 10_000))
+    max_t = partial(yates.permutation_test, (x, y), "t", adjust="max", keep_null=False, seed=1, threads=1)
+    # First, while the peak is still its own.
+    max_t()
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(f"With max-T, the whole process peaks at {peak:.0f} MiB.\n")
     print("| work | Yates | compared with | its time | × |\n| --- | --- | --- | --- | --- |")
     for dtype in ("uint8", "int64"):
         ours = partial(yates.Permutations(SIZE, 1, dtype=dtype, threads=1).__getitem__, slice(ROWS))
@@ -51,15 +99,16 @@ def main() -> None:
     choices = [partial(numpy_choice, bits) for bits in (np.random.PCG64, np.random.SFC64)]
     race("10^7 of 10^9", sample, "numpy's `choice`", choices)
 
-    data = tuple(np.random.default_rng(1).normal(size=(2, SIZE // 2)))
-    test = partial(yates.permutation_test, data, mean_difference, n_resamples=ROWS, seed=1, threads=1)
-    scipy_test = partial(scipy.stats.permutation_test, data, mean_difference, n_resamples=ROWS, rng=1)
-    race(
-        "50 + 50 values, 10^6 resamples",
-        test,
-        "scipy",
-        [partial(scipy_test, batch=batch) for batch in (1000, 10_000)],
+    against_scipy(
+        "a function of 50 + 50 values, 200,000 resamples", (50,), mean_difference, 200_000, [300, 3000]
     )
+    against_scipy('`"mean"` of the same', (50,), "mean", 200_000, [300, 3000])
+    against_scipy('`"mean"` of 20,000 + 20,000 values, 999 resamples', (20_000,), "mean", 999, [2, 16])
+    against_scipy(
+        "a function of 10,000 × 40 values, 999 resamples", (20, 10_000), mean_difference, 999, [1, 4, 32]
+    )
+    plain = [partial(plain_max_t, x, y, 9999, batch) for batch in (8, 32)]
+    race('max-T with `"t"` on those, 9,999 resamples', max_t, "numpy's matrix products", plain)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ pub use crate::cards::DealSpec;
 pub use crate::error::without_keys;
 use crate::fill::fill;
 pub use crate::permute::PermuteSpec;
+pub use crate::resample::{Arrangements, Enumeration, Terms};
 use crate::rows::Source;
 pub use crate::rows::{Span, require_dtype};
 pub use crate::run::thread_count;

@@ -40,6 +40,8 @@ mod matches;
 #[cfg(feature = "cli")]
 mod output;
 mod permute;
+#[allow(missing_docs)]
+mod resample;
 mod rows;
 mod run;
 mod tallying;

@@ -10,7 +10,7 @@ use crate::{pool, search, tally, to_python};
 
 #[pyclass(frozen)]
 pub struct Engine {
-    table: Table,
+    pub table: Table,
     search: Option<yates::Search>,
 }
 

@@ -3,6 +3,7 @@
 mod engine;
 mod key;
 mod pool;
+mod resample;
 mod search;
 mod tally;
 
@@ -51,6 +52,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(without_keys, module)?)?;
     module.add_function(wrap_pyfunction!(key::new_key, module)?)?;
     module.add_function(wrap_pyfunction!(tally::moments, module)?)?;
+    module.add_class::<resample::Arrangements>()?;
     module.add_class::<key::Key>()?;
     module.add_class::<tally::Counter>()?;
     module.add_class::<engine::Engine>()

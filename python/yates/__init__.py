@@ -11,8 +11,9 @@ Rows from a seed are predictable. For cards that people play, pass ``key=yates.n
 
 from ._deals import Deals, Matches, card_names
 from ._native import Key, new_key
-from ._permutation_test import PermutationTestResult, permutation_test
+from ._permutation_test import permutation_test
 from ._permutations import Permutations
+from ._result import PermutationTestResult
 from ._server import Server
 from ._tally import Average, Frequency, Tally
 

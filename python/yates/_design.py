@@ -1,88 +1,105 @@
-"""The designs of a permutation test: what a row of permutations does to the samples."""
+"""The designs of a permutation test: which units can change places with which."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from typing import Any
 
 import numpy as np
 
 from ._arguments import warn
-from ._samples import Array, in_one_dtype, signed
-
-
-@dataclass(frozen=True)
-class Pool:
-    """Observations that exchange places. A row's ``columns`` index them, counting from ``offset``."""
-
-    values: Array
-    columns: slice
-    offset: int
-    # Where each of its samples lies among the values.
-    samples: list[slice]
+from ._samples import Array
 
 
 @dataclass(frozen=True)
 class Design:
-    pools: list[Pool]
-    # A label for each column of a row.
-    strata: Sequence[Any] | None
+    """A row has a position for each unit of each sample. A unit is a cluster, if there are any.
+
+    With ``samples``, the positions go unit by unit, and one sample has a second position for its negative.
+    Otherwise they go sample by sample.
+
+    Attributes:
+        clusters: The cluster of each observation, sample after sample, or with ``samples`` of each pair.
+        strata: For each position. Items move only within their stratum; ``None`` is one for all.
+        classes: For each position. Orders that differ only within classes are one rearrangement.
+    """
+
+    kind: str
+    samples: list[Array]
+    clusters: Array | None
+    strata: list[int] | None
+    classes: list[int]
 
     @property
     def size(self) -> int:
-        return sum(pool.values.shape[-1] for pool in self.pools)
+        return len(self.classes)
 
-    def observed(self) -> list[Array]:
-        return [pool.values[..., columns].copy() for pool in self.pools for columns in pool.samples]
-
-    def resampled(self, rows: Array) -> list[Array]:
-        """The samples, with a first axis for the rows."""
-        samples = []
-        for pool in self.pools:
-            indexes = rows[:, pool.columns] - pool.offset if pool.offset else rows[:, pool.columns]
-            # The rows are valid indexes, and "wrap" spares numpy its slower check of that.
-            moved = np.moveaxis(pool.values.take(indexes, axis=-1, mode="wrap"), -2, 0)
-            samples += [moved[..., columns] for columns in pool.samples]
-        return samples
+    @property
+    def sizes(self) -> list[int]:
+        return [sample.shape[-1] for sample in self.samples]
 
 
-def design_of(permutation_type: str, samples: list[Array], strata: list[int] | None) -> Design:
+def spans_of(sizes: list[int]) -> list[slice]:
+    return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
+
+
+def design_of(
+    kind: str, samples: list[Array], strata: list[int] | None, clusters: list[int] | None
+) -> Design:
     sizes = [sample.shape[-1] for sample in samples]
-    if permutation_type == "independent" and len(samples) < 2:
+    if kind == "independent" and len(samples) < 2:
         raise ValueError("data has one sample, but an independent test needs two or more")
-    if permutation_type != "independent" and len(set(sizes)) > 1:
+    if kind == "shifts" and len(samples) != 2:
+        raise ValueError(f"data has {len(samples)} samples, but shifts need two")
+    if kind != "independent" and len(set(sizes)) > 1:
         raise ValueError(f"data has samples of sizes {sizes}, but paired samples must be equally long")
-    if permutation_type == "samples":
-        if strata is not None:
-            raise ValueError("strata can't be used with permutation_type='samples': the pairs are the strata")
-        return _within_pairs(samples)
-
-    expected = sum(sizes) if permutation_type == "independent" else sizes[0]
-    if strata is not None and len(strata) != expected:
-        raise ValueError(f"strata has {len(strata)} labels, but needs {expected}: one for each observation")
-    spans = [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
-    if permutation_type == "pairings":
-        # Nothing leaves its sample, so each keeps its dtype.
-        pools = [
-            Pool(sample, span, span.start, [slice(None)]) for sample, span in zip(samples, spans, strict=True)
-        ]
-        return Design(
-            pools, [(number, label) for number in range(len(samples)) for label in strata or [0] * expected]
+    if strata is not None and kind in ("samples", "shifts"):
+        reason = "the pairs are the strata" if kind == "samples" else "the whole series rotates"
+        raise ValueError(f"strata can't be used with permutation_type={kind!r}: {reason}")
+    if clusters is not None and kind in ("pairings", "shifts"):
+        raise ValueError(
+            f"clusters can't be used with permutation_type={kind!r}, only with independent or samples"
         )
+    expected = sum(sizes) if kind == "independent" else sizes[0]
+    for name, labels in [("strata", strata), ("clusters", clusters)]:
+        if labels is not None and len(labels) != expected:
+            raise ValueError(
+                f"{name} has {len(labels)} labels, but needs {expected}: one for each observation"
+            )
 
+    cluster_array = None if clusters is None else np.array(clusters)
+    if kind == "independent":
+        return _independent(samples, strata, cluster_array)
+    if kind == "samples":
+        members, units = max(len(samples), 2), expected if clusters is None else max(clusters) + 1
+        pairs = [unit for unit in range(units) for _ in range(members)]
+        return Design(kind, samples, cluster_array, pairs, list(range(members)) * units)
+    labels = [
+        number * expected + label for number in range(len(samples)) for label in strata or [0] * expected
+    ]
+    # Of two samples, reordering the second alone gives every pairing.
+    fixed = expected if len(samples) == 2 else 0
+    return Design(kind, samples, None, labels, [0] * fixed + list(range(len(labels) - fixed)))
+
+
+def _independent(samples: list[Array], strata: list[int] | None, clusters: Array | None) -> Design:
+    classes = [number for number, sample in enumerate(samples) for _ in range(sample.shape[-1])]
+    if clusters is not None:
+        classes = _by_cluster(
+            classes, clusters, "samples: if it was measured under both, use permutation_type='samples'"
+        )
+        strata = strata and _by_cluster(strata, clusters, "strata, but must lie within one")
     # Permutations itself warns if all labels differ.
-    if strata is not None and sum(len(set(strata[span])) for span in spans) == len(set(strata)) < expected:
+    if strata is not None and len(set(zip(strata, classes, strict=True))) == len(set(strata)) < len(strata):
         warn(
             "no stratum spans two samples, so nothing can change samples and the p-value is 1: "
-            "do the strata hold the ids of clusters?"
+            "if the strata are the ids of clusters, pass them as clusters"
         )
-    return Design([Pool(np.concatenate(in_one_dtype(samples), axis=-1), slice(None), 0, spans)], strata)
+    return Design("independent", samples, clusters, strata, classes)
 
 
-def _within_pairs(samples: list[Array]) -> Design:
-    # One sample stands for the differences of pairs, whose signs flip.
-    members = in_one_dtype(samples) if len(samples) > 1 else [signed(samples[0]), -signed(samples[0])]
-    pooled = np.stack(members, axis=-1).reshape(*samples[0].shape[:-1], -1)
-    columns = [slice(number, None, len(members)) for number in range(len(samples))]
-    pairs = [position // len(members) for position in range(pooled.shape[-1])]
-    return Design([Pool(pooled, slice(None), 0, columns)], pairs)
+def _by_cluster(labels: list[int], clusters: Array, spanned: str) -> list[int]:
+    """Each cluster's one label."""
+    array, firsts = np.array(labels), np.unique(clusters, return_index=True)[1]
+    if (strays := np.flatnonzero(array != array[firsts][clusters])).size:
+        first = firsts[clusters[strays[0]]]
+        raise ValueError(f"the cluster of observations {first} and {strays[0]} spans two {spanned}")
+    return [labels[first] for first in firsts]

@@ -1,54 +1,38 @@
 """Permutation tests, with scipy's conventions."""
 
-import inspect
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arguments import Whole, choice, shown, warn, whole, whole_or_none
-from ._design import design_of
+from ._arguments import Whole, choice, shown, thread_limit, warn, whole, whole_or_none
+from ._counting import Counter, Resampling, StepDown, count_into
+from ._design import Design, design_of
+from ._function import FunctionStatistic
+from ._intervals import Shifts
 from ._labels import label_numbers
+from ._named import NAMES, NamedStatistic
 from ._permutations import Permutations
-from ._resampling import Comparison, Counts, Resampling, Statistic
+from ._rearrangements import MAX_EXACT, Rearrangements, count_of
+from ._result import PermutationTestResult
 from ._samples import Array, samples_of
-from ._table import rows_within, split
+from ._table import split
 from ._ties import PILOT_RESAMPLES, tolerance_of
 
 if TYPE_CHECKING:
     from distributed import Client
 
-# A batch of this many values stays in the cache.
-_BATCH_VALUES = 1 << 17
 # The most parts that the work is cut into: tasks for Dask, and steps of the progress bar.
 _PARTS = 200
-
-
-@dataclass(frozen=True)
-class PermutationTestResult:
-    """The result of :func:`permutation_test`.
-
-    Attributes:
-        statistic: The statistic of the data as given.
-        pvalue: ``(b + 1) / (m + 1)``, where ``b`` of the ``m`` resamples were at least as extreme.
-        null_distribution: The statistic of each resample, or ``None`` with ``keep_null=False``.
-        seed: The seed, given or drawn.
-    """
-
-    statistic: Any
-    pvalue: Any
-    null_distribution: Array | None
-    seed: int
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 def permutation_test(
     data: Sequence[ArrayLike],
-    statistic: Callable[..., Any],
+    statistic: Callable[..., Any] | str,
     *,
-    permutation_type: Literal["independent", "samples", "pairings"] = "independent",
+    permutation_type: Literal["independent", "samples", "pairings", "shifts"] = "independent",
     vectorized: bool | None = None,
     n_resamples: Whole = 9999,
     batch: Whole | None = None,
@@ -61,19 +45,24 @@ def permutation_test(
     client: "Client | None" = None,
     keep_null: bool = True,
     progress: bool = False,
+    exact: bool | None = None,
+    clusters: Iterable[Hashable] | None = None,
+    adjust: Literal["max"] | None = None,
+    tolerance: ArrayLike | None = None,
 ) -> PermutationTestResult:
-    """A randomised permutation test, whose result is the same for any batch, threads or workers.
+    """A permutation test, whose result is the same for any batch, threads or workers.
 
-    The arguments up to ``axis`` are those of ``scipy.stats.permutation_test``. Unlike scipy, this never
-    switches to enumerating every order.
+    The arguments up to ``axis`` are those of ``scipy.stats.permutation_test``.
 
     Args:
         data: The samples.
-        statistic: Takes the samples, and ``axis`` if it is vectorised.
+        statistic: ``mean``, ``t``, ``rank`` or ``correlation``; or a function that takes the samples, and
+            ``axis`` if it is vectorised.
         permutation_type: ``independent`` moves observations between samples. ``samples`` swaps within
             each pair, or flips the signs of a single sample. ``pairings`` reorders each sample.
+            ``shifts`` rotates the second of two time series.
         vectorized: By default, whether ``statistic`` has a parameter called ``axis``.
-        n_resamples: How many random permutations to use.
+        n_resamples: How many random permutations to use. ``numpy.inf`` means ``exact=True``.
         batch: The resamples for each call of a vectorised statistic.
         alternative: ``two-sided`` is twice the smaller of the other two.
         axis: The axis along which each sample's observations lie.
@@ -85,45 +74,118 @@ def permutation_test(
         client: A Dask client, whose workers then share the resamples.
         keep_null: Whether to return the null distribution. Without it, memory is constant.
         progress: Whether to show a progress bar; needs tqdm.
+        exact: Whether to take each rearrangement once, up to a billion. By default a named statistic does if
+            there are at most ``n_resamples``, and a function doesn't.
+        clusters: Labels of observations, or with ``samples`` of pairs, that move only together.
+        adjust: ``max`` also gives p-values that control the family-wise error over all other axes.
+        tolerance: The distance from the observed statistic within which a resample is a tie.
     """
-    kind = choice("permutation_type", permutation_type, ("independent", "samples", "pairings"))
+    kind = choice("permutation_type", permutation_type, ("independent", "samples", "pairings", "shifts"))
     side = choice("alternative", alternative, ("two-sided", "less", "greater"))
-    if not callable(statistic):
-        raise TypeError(f"statistic is {shown(statistic)}, but must be a function")
-    n_resamples = whole("n_resamples", n_resamples, 1, 2**62)
-    design = design_of(
-        kind, samples_of(data, axis), None if strata is None else label_numbers("strata", strata)
+    strata_numbers = None if strata is None else label_numbers("strata", strata)
+    cluster_numbers = None if clusters is None else label_numbers("clusters", clusters)
+    design = design_of(kind, samples_of(data, axis), strata_numbers, cluster_numbers)
+    name = None if callable(statistic) else choice("statistic", statistic, NAMES)
+    exact, count = _resamples(design, exact, n_resamples, is_named=name is not None)
+    wants_step_down = adjust is not None and choice("adjust", adjust, ("max",))
+    compute = (
+        FunctionStatistic(statistic, vectorized, design)
+        if callable(statistic)
+        else NamedStatistic(str(name), design)
     )
-    compute = Statistic(statistic, _takes_axis(statistic) if vectorized is None else vectorized)
-    permutations = Permutations(design.size, seed, stream=stream, strata=design.strata, threads=threads)
-    observed = compute(design.observed())
-    if observed.dtype.kind not in "biufmMO":
-        raise TypeError(f"statistic returned dtype {observed.dtype}, but must give real numbers")
-    pooled = [pool.values for pool in design.pools]
-    batch = whole_or_none("batch", batch, 1) or rows_within(
-        _BATCH_VALUES, sum(array.size for array in pooled)
+
+    drawn = Permutations(
+        design.size, seed, stream=stream, take=compute.take, strata=design.strata, threads=threads
     )
-    resampling = Resampling(design, compute, permutations, observed.shape, batch)
+    rearrangements = Rearrangements(design, None if exact else drawn, thread_limit(threads))
+    resampling = Resampling(compute, rearrangements, whole_or_none("batch", batch, 1) or compute.batch)
+    first = np.concatenate(list(resampling.values(range(min(PILOT_RESAMPLES, count)))))
+    observed = compute.observed
+    width = (
+        _tie_width(resampling, first, count) if tolerance is None else _given_tolerance(tolerance, observed)
+    )
+    low, high = (observed, observed) if width is None else (observed - width, observed + width)
+    step_down = StepDown(observed, 0.0 if width is None else width, side) if wants_step_down else None
+    counter = Counter(resampling, np.asarray(low), np.asarray(high), step_down, keep_null)
+    counts = counter.of_values([first])
+    parts = split(range(count), resampling.batch * -(-count // (resampling.batch * _PARTS)))
+    later = [range(max(part.start, len(first)), part.stop) for part in parts if part.stop > len(first)]
+    count_into(counts, counter, later, client, progress)
 
-    pilot = np.concatenate(list(resampling.values(range(min(PILOT_RESAMPLES, n_resamples)))))
-    tolerance = tolerance_of(observed, pilot, pooled)
-    low, high = (observed, observed) if tolerance is None else (observed - tolerance, observed + tolerance)
-    comparison = Comparison(np.asarray(low), np.asarray(high), keep_null)
-    parts = split(range(n_resamples), batch * -(-n_resamples // (batch * _PARTS)))
-    after_pilot = [range(max(part.start, len(pilot)), part.stop) for part in parts if part.stop > len(pilot)]
-    counts = [
-        comparison.count([pilot]),
-        *_count(_Counter(resampling, comparison), after_pilot, client, progress),
-    ]
-
-    less = (sum(part.at_most for part in counts) + 1) / (n_resamples + 1)
-    greater = (sum(part.at_least for part in counts) + 1) / (n_resamples + 1)
-    pvalue = {"less": less, "greater": greater, "two-sided": np.minimum(2 * np.minimum(less, greater), 1)}
-    undefined = _undefined(observed, np.sum([part.undefined for part in counts], axis=0), n_resamples)
-    null = np.concatenate([batch for part in counts for batch in part.null]) if keep_null else None
+    # Drawn resamples don't include the data itself.
+    own = int(not exact)
+    extreme = {
+        "less": counts.at_most,
+        "greater": counts.at_least,
+        "two-sided": np.minimum(counts.at_most, counts.at_least),
+    }[side]
+    pvalue = np.minimum((2 if side == "two-sided" else 1) * ((extreme + own) / (count + own)), 1)
+    pvalue = np.where(_undefined(observed, counts.undefined, count), np.nan, pvalue)
+    adjusted = None
+    if step_down is not None:
+        adjusted = np.maximum(step_down.by_column((counts.by_step_down + own) / (count + own)), pvalue)[()]
     return PermutationTestResult(
-        observed[()], np.where(undefined, np.nan, pvalue[side])[()], null, permutations.seed
+        statistic=np.asarray(compute.reported)[()],
+        pvalue=pvalue[()],
+        null_distribution=np.concatenate(counts.null) if keep_null else None,
+        seed=drawn.seed,
+        stream=whole("stream", stream),
+        exact=exact,
+        n_resamples=count,
+        adjusted_pvalue=adjusted,
+        permutation_type=kind,
+        alternative=side,
+        tolerance=tolerance,
+        _extreme=extreme,
+        _shifts=Shifts(design, resampling) if name == "mean" else None,
     )
+
+
+def _resamples(design: Design, exact: bool | None, n_resamples: Whole, is_named: bool) -> tuple[bool, int]:
+    """Whether the test is exact, and how many resamples it takes."""
+    if exact is not None and not isinstance(exact, bool | np.bool_):
+        raise TypeError(f"exact is {shown(exact)}, but must be True, False or None")
+    wants_all = isinstance(n_resamples, float) and n_resamples == np.inf
+    if wants_all and exact is not None and not exact:
+        raise ValueError("n_resamples is inf, which means every rearrangement, but exact is False")
+    drawn = 0 if wants_all else whole("n_resamples", n_resamples, 1, 2**62)
+    must = bool(exact) or wants_all or design.kind == "shifts"
+    if not must and not (exact is None and is_named):
+        return False, drawn
+    every, as_text = count_of(design)
+    if every is not None and every <= MAX_EXACT and (must or every <= drawn):
+        return True, every
+    if must:
+        raise ValueError(
+            f"there are {as_text} rearrangements, but an exact test takes at most {MAX_EXACT}: "
+            "draw n_resamples of them"
+        )
+    return False, drawn
+
+
+def _tie_width(resampling: Resampling, first: Array, count: int) -> Array | None:
+    statistic, pilot = resampling.statistic, first
+    if resampling.rearrangements.drawn is None and count > len(first):
+        # The first rearrangements are nearly the data itself, so these are spread over all of them.
+        spread = [int(number * _GOLDEN_RATIO % 1 * count) for number in range(1, PILOT_RESAMPLES + 1)]
+        pilot = np.concatenate(
+            [null for index in spread for null in resampling.values(range(index, index + 1))]
+        )
+    width = tolerance_of(statistic.observed, pilot, statistic.data)
+    return None if width is None else np.maximum(width, statistic.own_tolerance)
+
+
+def _given_tolerance(tolerance: ArrayLike, observed: Array) -> Array:
+    width = np.asarray(tolerance)
+    if (
+        width.dtype.kind not in "iuf"
+        or width.shape not in ((), observed.shape)
+        or not np.all((width >= 0) & np.isfinite(width))
+    ):
+        raise ValueError(
+            f"tolerance is {shown(tolerance)}, but must be a number from 0 up, or one for each column"
+        )
+    return width.astype(float)
 
 
 def _undefined(observed: Array, nan_resamples: Array, n_resamples: int) -> Array:
@@ -136,39 +198,3 @@ def _undefined(observed: Array, nan_resamples: Array, n_resamples: int) -> Array
         most = f"{'up to ' if undefined.ndim else ''}{nan_resamples.max()}"
         warn(f"the statistic is NaN for {most} of {n_resamples} resamples, so the p-value is NaN{where}")
     return undefined
-
-
-def _takes_axis(function: Callable[..., Any]) -> bool:
-    try:
-        return "axis" in inspect.signature(function).parameters
-    except ValueError:  # Some built-in functions have no signature.
-        return False
-
-
-@dataclass(frozen=True)
-class _Counter:
-    resampling: Resampling
-    comparison: Comparison
-
-    def count(self, indexes: range) -> Counts:
-        return self.comparison.count(self.resampling.values(indexes))
-
-
-def _count(counter: _Counter, parts: list[range], client: "Client | None", progress: bool) -> list[Counts]:
-    with ExitStack() as stack:
-        results: Iterator[Counts] = map(counter.count, parts)
-        if client is not None:
-            from dask.delayed import delayed
-
-            # One task holds the data, so it is sent once, and again if its worker dies.
-            shared = delayed(counter, traverse=False)
-            futures = client.compute([shared.count(part) for part in parts], optimize_graph=False)
-            stack.callback(client.cancel, futures)
-            results = (future.result() for future in futures)
-        if progress and parts:
-            from tqdm.auto import tqdm
-
-            return list(
-                tqdm(results, total=len(parts), unit="resample", unit_scale=len(parts[len(parts) // 2]))
-            )
-        return list(results)

@@ -122,7 +122,8 @@ impl sealed::Remainder<DealResponse> for DealRequest {
 
 pub(super) fn is_secret(algorithm: i32, key: &str, salt: &str) -> Result<bool, Status> {
     let is_secret = algorithm == Algorithm::Chacha20V2 as i32;
-    if !is_secret && !(key.is_empty() && salt.is_empty()) {
+    let has_secrets = !key.is_empty() || !salt.is_empty();
+    if has_secrets && !is_secret {
         return Err(Status::invalid_argument(
             "there is a key or salt, but algorithm is not ALGORITHM_CHACHA20_V2",
         ));

@@ -160,7 +160,7 @@ impl Quota {
     }
 
     fn gives_up(&self) -> bool {
-        !self.has_end() && !(self.patient && self.delivered > 0)
+        !self.has_end() && (!self.patient || self.delivered == 0)
     }
 
     /// Takes the next indexes and the rows that they hold, and returns how many of those to keep. What

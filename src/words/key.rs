@@ -100,9 +100,10 @@ impl FromStr for Key {
         } else if !is_digest(digits) {
             "has a character that is no hexadecimal digit".into()
         } else {
-            return Self::filled(
-                |bytes| Ok(hex::decode_to_slice(digits, bytes).expect("they are 64 digits")),
-            );
+            return Self::filled(|bytes| {
+                hex::decode_to_slice(digits, bytes).expect("they are 64 digits");
+                Ok(())
+            });
         };
         Err(Error::invalid(
             "key",

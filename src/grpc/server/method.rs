@@ -18,9 +18,11 @@ pub(super) struct Method {
     pub name: &'static str,
     /// Whether a short request may be started on a connection's own thread.
     pub is_quick: fn(&[u8]) -> bool,
-    /// Decodes and validates a request, and reserves what it needs.
-    pub start: fn(Bytes, &Call) -> Result<Box<dyn Replies>, Status>,
+    pub start: Start,
 }
+
+/// Decodes and validates a request, and reserves what it needs.
+type Start = fn(Bytes, &Call) -> Result<Box<dyn Replies>, Status>;
 
 /// The messages of one call.
 #[tonic::async_trait]

@@ -1,0 +1,130 @@
+"""A statistic of the user's own, which gets rearranged copies of the samples."""
+
+import inspect
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ._design import Design, spans_of
+from ._rearrangements import Rearrangements
+from ._samples import Array, in_one_dtype, signed
+from ._table import rows_within
+
+# A batch of this many values stays in the cache.
+_BATCH_VALUES = 1 << 17
+# From this many columns on, moving whole observations beats picking values one by one.
+_WIDE = 16
+
+
+class _Pool:
+    """Observations that exchange places."""
+
+    def __init__(self, values: Array) -> None:
+        self._is_wide = math.prod(values.shape[:-1]) >= _WIDE
+        self._values = np.ascontiguousarray(np.moveaxis(values, -1, 0) if self._is_wide else values)
+
+    def take(self, rows: Array) -> Array:
+        """With a first axis for the rows, and the observations last."""
+        # The rows are valid indexes, and "wrap" spares numpy its slower check of that.
+        if self._is_wide:
+            return np.moveaxis(self._values.take(rows, axis=0, mode="wrap"), 1, -1)
+        return np.moveaxis(self._values.take(rows, axis=-1, mode="wrap"), -2, 0)
+
+
+class FunctionStatistic:
+    """``observed`` is both what is reported and what the resamples are compared with."""
+
+    own_tolerance = 0.0
+
+    def __init__(self, function: Callable[..., Any], vectorized: bool | None, design: Design) -> None:
+        self._function, self._design = function, design
+        self._vectorized = _takes_axis(function) if vectorized is None else vectorized
+        samples = design.samples
+        if design.kind == "independent":
+            samples = in_one_dtype(samples)
+            self.data = [np.concatenate(samples, axis=-1)]
+        elif design.kind == "samples":
+            # One sample stands for the differences of pairs, whose signs flip.
+            members = in_one_dtype(samples) if len(samples) > 1 else [signed(samples[0]), -signed(samples[0])]
+            self.data = [np.stack(members, axis=-1).reshape(*samples[0].shape[:-1], -1)]
+            samples = members[: len(samples)]
+        else:
+            # Nothing leaves its sample, so each keeps its dtype.
+            self.data = samples
+        self._pools = [_Pool(values) for values in self.data]
+        self.take = design.size
+        self.batch = rows_within(_BATCH_VALUES, sum(values.size for values in self.data))
+        self.reported = self.observed = self._call([sample.copy() for sample in samples])
+        if self.observed.dtype.kind not in "biufmMO":
+            raise TypeError(f"statistic returned dtype {self.observed.dtype}, but must give real numbers")
+
+    def null(self, rearrangements: Rearrangements, indexes: range) -> Array:
+        rows = rearrangements.rows(indexes)
+        if self._design.kind == "independent" and self._design.clusters is not None:
+            null = self._of_clusters(rows, self._design.clusters)
+        else:
+            null = self._call(self._resampled(rows))
+        if null.shape != (len(rows), *self.observed.shape):
+            raise ValueError(
+                f"statistic returned shape {null.shape} for {len(rows)} resamples: "
+                "it must reduce only along axis, or be given with vectorized=False"
+            )
+        # A view would keep its whole batch alive.
+        return null.copy()
+
+    def _resampled(self, rows: Array) -> list[Array]:
+        design, spans = self._design, spans_of(self._design.sizes)
+        if design.kind == "independent":
+            return [self._pools[0].take(rows[:, span]) for span in spans]
+        if design.kind == "samples":
+            members = max(len(design.samples), 2)
+            if design.clusters is not None:
+                # Each pair does what its cluster does.
+                within = rows.reshape(len(rows), -1, members)[:, design.clusters] % members
+                rows = (within + members * np.arange(len(design.clusters))[:, None]).reshape(len(rows), -1)
+            return [self._pools[0].take(rows[:, number::members]) for number in range(len(design.samples))]
+        return [pool.take(rows[:, span] - span.start) for pool, span in zip(self._pools, spans, strict=True)]
+
+    def _of_clusters(self, rows: Array, clusters: Array) -> Array:
+        sizes, by_cluster = np.bincount(clusters), np.argsort(clusters, kind="stable")
+        spans, pool = spans_of(np.bincount(self._design.classes).tolist()), self._pools[0]
+        if (sizes == sizes[0]).all():
+            members = by_cluster.reshape(len(sizes), -1)
+            return self._call([pool.take(members[rows[:, span]].reshape(len(rows), -1)) for span in spans])
+        groups = np.split(by_cluster, np.cumsum(sizes)[:-1])
+
+        def sample_of(chosen: Array) -> Array:
+            return pool.take(np.concatenate([groups[cluster] for cluster in chosen])[None])
+
+        return np.concatenate(
+            [
+                self._call([sample_of(row[span]) for span in spans]).reshape(1, *self.observed.shape)
+                for row in rows
+            ]
+        )
+
+    def _call(self, samples: list[Array]) -> Array:
+        """The statistic along the last axis."""
+        if self._vectorized:
+            return np.asarray(_mask_as_nan(self._function(*samples, axis=-1)))
+        shape = samples[0].shape[:-1]
+        values = [
+            _mask_as_nan(self._function(*(sample[index] for sample in samples)))
+            for index in np.ndindex(shape)
+        ]
+        return np.reshape(values, shape + np.shape(values[0]))
+
+
+def _takes_axis(function: Callable[..., Any]) -> bool:
+    try:
+        return "axis" in inspect.signature(function).parameters
+    except ValueError:  # Some built-in functions have no signature.
+        return False
+
+
+def _mask_as_nan(value: Any) -> Any:
+    if isinstance(value, np.ma.MaskedArray) and np.ma.getmaskarray(value).any():
+        return np.ma.filled(value.astype(float), np.nan)
+    return value

@@ -1,0 +1,216 @@
+"""The named statistics. Each is a simple function of sums of scores, so no resample needs a copy of the data.
+
+For one column the engine takes those sums, and for many a matrix product does.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ._arguments import warn
+from ._design import Design
+from ._rearrangements import Rearrangements
+from ._samples import Array
+from ._scores import EPS, as_floats, centred, midranks, rounding_of, unit_length
+from ._table import rows_within
+
+NAMES = ("mean", "t", "rank", "correlation")
+
+# Enough rows for a matrix product to be efficient, and few enough that its result stays in the cache.
+_MATRIX_VALUES = 1 << 18
+_ENGINE_VALUES = 1 << 24
+_MAX_ENGINE_ROWS = 1 << 15
+# A variance below this share of the terms that it is the difference of is rounding error.
+_NO_VARIANCE = 100 * EPS
+
+
+@dataclass(frozen=True)
+class _Studentised:
+    """t is ``gain × S / √variance``, for the sum S of scores whose squares add up to 1."""
+
+    gain: Any
+    variance: Array
+    largest_term: Any
+
+
+class NamedStatistic:
+    """``reported`` is the statistic of the data, and ``observed`` the same by the resamples' arithmetic."""
+
+    def __init__(self, name: str, design: Design) -> None:
+        _require_fit(name, design)
+        self._name, self._kind, self._shape = name, design.kind, design.samples[0].shape[:-1]
+        self._sizes, self._is_product = design.sizes, design.kind in ("pairings", "shifts")
+        self.data = design.samples if self._is_product else [np.concatenate(design.samples, axis=-1)]
+        self._sizes_vary = design.kind == "independent" and design.clusters is not None
+        # The shortest prefix of a row that decides the statistic.
+        self.take = design.classes.count(0) if design.kind == "independent" else design.size
+        with np.errstate(all="ignore"):
+            self._prepare(design)
+        columns = self._undefined.size
+        self.batch = (
+            min(rows_within(_ENGINE_VALUES, design.size), _MAX_ENGINE_ROWS)
+            if columns == 1
+            else rows_within(_MATRIX_VALUES, max(columns, design.size, self._copied_values))
+        )
+
+    def _prepare(self, design: Design) -> None:
+        direct, lacks_variance = None, None
+        if self._is_product:
+            tables = [as_floats([sample], shared_offset=True)[0] for sample in design.samples]
+            lacks_variance = (np.ptp(tables[0], axis=0) == 0) | (np.ptp(tables[1], axis=0) == 0)
+            scores = np.concatenate(
+                [unit_length(centred(midranks(each) if self._name == "rank" else each)) for each in tables]
+            )
+        else:
+            tables = as_floats(design.samples, shared_offset=len(design.samples) == 2)
+            if self._kind == "independent":
+                rounding, scores = np.zeros(1), np.concatenate(tables)
+                scores = centred(midranks(scores) if self._name == "rank" else scores)
+                groups = np.split(scores, [self._sizes[0]])
+            else:
+                rounding, scores = (
+                    rounding_of(design.samples, tables),
+                    tables[0] - (tables[1] if len(tables) > 1 else 0),
+                )
+                groups = tables = [scores]
+                if self._name == "rank":
+                    scores = np.sign(scores) * midranks(np.abs(scores), rounding)
+            if self._name == "t":
+                lacks_variance = np.all([np.ptp(table, axis=0) <= rounding for table in tables], axis=0)
+                gap = groups[0].mean(axis=0) - (groups[1].mean(axis=0) if len(groups) > 1 else 0)
+                direct = gap / np.sqrt(sum(table.var(axis=0, ddof=1) / len(table) for table in tables))
+                scores = unit_length(scores)
+        self._undefined = ~np.isfinite(scores).all(axis=0)
+        if lacks_variance is not None and lacks_variance.any():
+            warn(f"the data has no variance, so {self._name!r} is undefined")
+            self._undefined |= lacks_variance
+        self._set_table(np.where(self._undefined, 0, scores), design)
+
+        identity = self._sums_by_matrix(np.arange(design.size)[None])
+        self.observed = self._finished(identity.copy())[0, ...]
+        self.reported = (
+            self.observed
+            if direct is None
+            else np.where(self._undefined, np.nan, direct).reshape(self._shape)
+        )
+        self.own_tolerance: Array | float = 0.0
+        if self._name == "t":
+            # The variance is a difference, so it is rounded more the further apart the samples lie.
+            parts = self._studentised(identity)
+            slack = (_NO_VARIANCE * parts.largest_term / parts.variance).reshape(self._shape) * np.abs(
+                self.observed
+            )
+            self.own_tolerance = np.where(np.isfinite(slack), slack, 0)
+
+    def _set_table(self, scores: Array, design: Design) -> None:
+        """``_table`` is units × features × columns. The features are the score, its square and a count."""
+        features = [scores]
+        if (
+            self._kind == "independent"
+            and self._name == "t"
+            and (self._sizes_vary or len(set(self._sizes)) > 1)
+        ):
+            features.append(scores * scores)
+        if self._sizes_vary and self._name != "rank":
+            features.append(np.ones_like(scores))
+        self._table = np.stack(features, axis=1)
+        if design.clusters is not None:
+            by_cluster = np.zeros((design.clusters.max() + 1, *self._table.shape[1:]))
+            np.add.at(by_cluster, design.clusters, self._table)
+            self._table = by_cluster
+        # A sample that is the same in every column, such as one trait beside many genes.
+        halves = np.split(scores[:, ~self._undefined], 2) if self._is_product else []
+        self._shared = next(
+            (
+                (half, each[:, 0])
+                for half, each in enumerate(halves)
+                if each.size and (each == each[:, :1]).all()
+            ),
+            None,
+        )
+        self._copied_values = scores.size if self._is_product and self._shared is None else 0
+
+    def null(self, rearrangements: Rearrangements, indexes: range) -> Array:
+        if self._undefined.size > 1:
+            return self._finished(self._sums_by_matrix(rearrangements.rows(indexes)))
+        terms, table = "products" if self._is_product else "prefix", self._table[:, :, 0]
+        if self._kind == "samples":
+            terms, table = "every other", np.c_[table, -table].reshape(-1, 1)
+        return self._finished(
+            rearrangements.sums(terms, np.ascontiguousarray(table), self.take, indexes)[:, :, None]
+        )
+
+    def _sums_by_matrix(self, rows: Array) -> Array:
+        """Rows × features × columns."""
+        table = self._table
+        if self._kind == "samples":
+            weights = 1.0 - 2.0 * (rows[:, ::2] % 2)
+        elif self._kind == "independent":
+            weights = np.zeros((len(rows), len(table)))
+            np.put_along_axis(weights, rows[:, : self.take], 1.0, axis=1)
+        elif self._shared is None:
+            first, second = (table[half] for half in np.split(rows, 2, axis=1))
+            return np.asarray(np.einsum("rofc,rofc->rfc", first, second))
+        else:
+            # The shared sample's scores weigh the observations of the other that they are paired with.
+            (half, scores), size = self._shared, self._sizes[0]
+            items, table = np.split(rows % size, 2, axis=1), np.split(table, 2)[1 - half]
+            weights = np.empty((len(rows), size))
+            np.put_along_axis(weights, items[1 - half], scores[items[half]], axis=1)
+        return np.reshape(weights @ table.reshape(len(table), -1), (len(rows), *table.shape[1:]))
+
+    def _group_sizes(self, sums: Array) -> tuple[Any, Any]:
+        first = sums[:, -1] if self._sizes_vary else self._sizes[0]
+        return first, sum(self._sizes) - first
+
+    def _gain(self, sums: Array) -> Any:
+        """From the sum to the mean, or to the difference of means, since centred scores add up to 0."""
+        first, second = self._group_sizes(sums)
+        return 1 / first if self._kind == "samples" else 1 / first + 1 / second
+
+    def _studentised(self, sums: Array) -> _Studentised:
+        first, second = self._group_sizes(sums)
+        one = 1 / (first * (first - 1))
+        variance = sums[:, 0] ** 2
+        if self._kind == "samples":
+            other = one
+            variance *= -one / first
+        else:
+            other = 1 / (second * (second - 1))
+            variance *= -(one / first + other / second)
+            # In samples of one size, the squares' split between them cancels.
+            if sums.shape[1] > 1:
+                variance += sums[:, 1] * (one - other)
+        variance += other
+        return _Studentised(self._gain(sums), variance, np.maximum(one, other))
+
+    def _finished(self, sums: Array) -> Array:
+        """It works in place, since passes over memory are most of the time for many columns."""
+        values = sums[:, 0]
+        with np.errstate(all="ignore"):
+            if self._name == "mean":
+                values *= self._gain(sums)
+            elif self._name == "t":
+                parts = self._studentised(sums)
+                np.putmask(parts.variance, parts.variance <= _NO_VARIANCE * parts.largest_term, 0)
+                values *= parts.gain
+                values /= np.sqrt(parts.variance, out=parts.variance)
+        if self._undefined.any():
+            values[:, self._undefined] = np.nan
+        return np.ascontiguousarray(values).reshape(len(sums), *self._shape)
+
+
+def _require_fit(name: str, design: Design) -> None:
+    suited = ("rank", "correlation") if design.kind in ("pairings", "shifts") else ("mean", "t", "rank")
+    if name not in suited:
+        raise ValueError(
+            f"statistic is {name!r}, but permutation_type={design.kind!r} takes "
+            f"{', '.join(suited)} or a function"
+        )
+    if len(design.samples) != 2 and not (design.kind == "samples" and len(design.samples) == 1):
+        raise ValueError(f"data has {len(design.samples)} samples, but {name!r} compares two: use a function")
+    if min(design.sizes) < 2 and (name == "t" or "correlation" in suited):
+        raise ValueError(
+            f"data has samples of sizes {design.sizes}, but {name!r} needs two observations or more"
+        )

@@ -1,0 +1,73 @@
+"""The rows of a permutation test: drawn at random, or every rearrangement once."""
+
+import math
+from collections import Counter
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._design import Design
+from ._permutations import Permutations
+from ._samples import Array
+
+MAX_EXACT = 10**9
+
+
+def count_of(design: Design) -> tuple[int | None, str]:
+    """The number of rearrangements, unless it is far beyond the limit, and that number as text."""
+    if design.kind == "shifts":
+        return design.sizes[0], str(design.sizes[0])
+    strata = design.strata or [0] * design.size
+    classes = Counter(zip(strata, design.classes, strict=True))
+    logarithm = sum(math.lgamma(n + 1) for n in Counter(strata).values()) - sum(
+        math.lgamma(n + 1) for n in classes.values()
+    )
+    exponent, fraction = divmod(logarithm / math.log(10), 1)
+    if exponent >= 30:
+        return None, f"about {10**fraction:.1f}e{exponent:.0f}"
+    count, placed = 1, Counter[int]()
+    for (stratum, _), members in classes.items():
+        placed[stratum] += members
+        count *= math.comb(placed[stratum], members)
+    return count, str(count)
+
+
+class Rearrangements:
+    """It is picklable, and any range of it can be made anywhere.
+
+    Attributes:
+        drawn: The random rows, or ``None`` for every rearrangement.
+    """
+
+    def __init__(self, design: Design, drawn: Permutations | None, threads: int | None) -> None:
+        self.drawn, self._threads, self._size = drawn, threads, design.size
+        strata = design.strata or [0] * design.size
+        is_listed = drawn is None and design.kind != "shifts"
+        self._labels = list(zip(strata, design.classes, strict=True)) if is_listed else None
+
+    @cached_property
+    def _engine(self) -> _native.Arrangements:
+        if self.drawn is not None:
+            return _native.Arrangements.drawn(self.drawn._engine)
+        if self._labels is not None:
+            return _native.Arrangements.every(self._labels)
+        return _native.Arrangements.rotations(self._size // 2)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_engine"}
+
+    def rows(self, indexes: range) -> Array:
+        if self.drawn is not None:
+            return self.drawn[indexes.start : indexes.stop]
+        return self._computed("items", np.empty((0, 0)), 0, indexes, self._size).astype(np.intp)
+
+    def sums(self, terms: str, table: Array, positions: int, indexes: range) -> Array:
+        """For each row, the sums of ``table``, which has a line for each item, over ``terms``."""
+        return self._computed(terms, table, positions, indexes, table.shape[1])
+
+    def _computed(self, terms: str, table: Array, positions: int, indexes: range, results: int) -> Array:
+        out = np.empty((len(indexes), results))
+        self._engine.compute(terms, table, positions, indexes.start, out, self._threads)
+        return out
