@@ -109,7 +109,7 @@ def test_debians_examples_run_unchanged_and_agree(ours, path):
 @needs_dealer
 def test_the_comparison_catches_a_biased_deal(ours):
     script = "condition hcp(north) > 12 action\naverage spades(south)\n"
-    assert disagreements(ours, "predeal south SJ " + script, script) == ["rate", 0]
+    assert disagreements(ours, "predeal south SA " + script, script) == ["rate", 0]
 
 
 def test_a_seed_gives_the_same_output_on_any_threads(ours):
@@ -142,9 +142,14 @@ def test_a_bad_script_is_refused_before_any_output(ours, script, message):
 
 
 def boards_of(parser, text):
+    boards = parser.load(io.StringIO(text))
+    dealers = [board.dealer for board in boards]
+    if parser is pbn:
+        # Without a contract, endplay drops the tag and goes by the board's number.
+        dealers = map(Player.find, re.findall(r'^\[Dealer "(.)"\]', text, re.MULTILINE))
     return [
-        (board.board_num, board.dealer, board.vul, board.deal.to_pbn())
-        for board in parser.load(io.StringIO(text))
+        (board.board_num, dealer, board.vul, board.deal.to_pbn())
+        for board, dealer in zip(boards, dealers, strict=True)
     ]
 
 

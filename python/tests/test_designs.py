@@ -373,6 +373,13 @@ def test_no_variance_and_nan_give_nan_with_a_warning(data, name, kind):
     assert np.isnan([result.statistic, result.pvalue, *result.pvalue_interval()]).all()
 
 
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_t_does_not_depend_on_the_unit(scale):
+    x, y = np.array([1.0, 2, 3, 4, 9]), np.array([2.0, 5, 7, 8, 11, 12])
+    result = permutation_test((x * scale, y * scale), "t")
+    assert result.statistic == pytest.approx(scipy.stats.ttest_ind(x, y, equal_var=False).statistic)
+
+
 def test_the_manuals_examples(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     result = doctest.testfile(

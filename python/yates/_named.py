@@ -79,7 +79,10 @@ class NamedStatistic:
             if self._name == "t":
                 lacks_variance = np.all([np.ptp(table, axis=0) <= rounding for table in tables], axis=0)
                 gap = groups[0].mean(axis=0) - (groups[1].mean(axis=0) if len(groups) > 1 else 0)
-                direct = gap / np.sqrt(sum(table.var(axis=0, ddof=1) / len(table) for table in tables))
+                # By a power of two, which is exact, so that no square overflows or vanishes.
+                unit = 2.0 ** np.frexp(np.abs(scores).max(axis=0))[1]
+                variance = sum((table / unit).var(axis=0, ddof=1) / len(table) for table in tables)
+                direct = gap / unit / np.sqrt(variance)
                 scores = unit_length(scores)
         self._undefined = ~np.isfinite(scores).all(axis=0)
         if lacks_variance is not None and lacks_variance.any():
