@@ -1,9 +1,11 @@
 //! Each rival filling a buffer with rows, in every item type that holds them.
 
+use std::convert::Infallible;
 use std::hint::black_box;
+use std::marker::PhantomData;
 
-use rand::SeedableRng;
 use rand::seq::SliceRandom;
+use rand::{Rng, SeedableRng, TryRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::timing::Way;
@@ -77,22 +79,41 @@ pub fn from_identity<T: Item>(
     })
 }
 
+/// A generator type for each item type. rand's inner loop is inlined only if it has a single caller, as in a
+/// program that shuffles one type, and takes half as long again otherwise.
+struct OnlyFor<T, R>(R, PhantomData<T>);
+
+impl<T, R: Rng> TryRng for OnlyFor<T, R> {
+    type Error = Infallible;
+
+    #[inline(always)]
+    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
+        self.0.try_next_u32()
+    }
+
+    #[inline(always)]
+    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
+        self.0.try_next_u64()
+    }
+
+    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
+        self.0.try_fill_bytes(bytes)
+    }
+}
+
 pub fn rand<T: Item>(work: Work) -> Way<'static> {
     let mut generator = Xoshiro256PlusPlus::seed_from_u64(1);
     from_identity::<T>(work, move |items| {
-        let mut local = generator.clone();
-        if work.take == work.size {
-            items.shuffle(&mut local);
-        } else {
-            let _ = items.partial_shuffle(&mut local, work.take);
-        }
-        generator = local;
+        let mut local = OnlyFor(generator.clone(), PhantomData::<T>);
+        // For a whole row this is what `shuffle` calls.
+        let _ = items.partial_shuffle(&mut local, work.take);
+        generator = local.0;
         work.size - work.take
     })
 }
 
 pub fn rand_on_chacha<T: Item>(work: Work) -> Way<'static> {
-    let mut generator = chacha20::ChaCha20Rng::seed_from_u64(1);
+    let mut generator = OnlyFor(chacha20::ChaCha20Rng::seed_from_u64(1), PhantomData::<T>);
     from_identity::<T>(work, move |items| {
         items.shuffle(&mut generator);
         0
