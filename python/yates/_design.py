@@ -81,7 +81,7 @@ def design_of(
 
 
 def _independent(samples: list[Array], strata: list[int] | None, clusters: Array | None) -> Design:
-    classes = [number for number, sample in enumerate(samples) for _ in range(sample.shape[-1])]
+    classes = np.repeat(range(len(samples)), [sample.shape[-1] for sample in samples]).tolist()
     if clusters is not None:
         classes = _by_cluster(
             classes, clusters, "samples: if it was measured under both, use permutation_type='samples'"

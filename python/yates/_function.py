@@ -10,7 +10,7 @@ import numpy as np
 from ._design import Design, spans_of
 from ._rearrangements import Rearrangements
 from ._samples import Array, in_one_dtype, signed
-from ._table import rows_within
+from ._table import rows_within, split
 
 # A batch of this many values stays in the cache.
 _BATCH_VALUES = 1 << 17
@@ -29,7 +29,9 @@ class _Pool:
         """With a first axis for the rows, and the observations last."""
         # The rows are valid indexes, and "wrap" spares numpy its slower check of that.
         if self._is_wide:
-            return np.moveaxis(self._values.take(rows, axis=0, mode="wrap"), 1, -1)
+            return self._values.take(rows, axis=0, mode="wrap").transpose(
+                0, *range(2, self._values.ndim + 1), 1
+            )
         return np.moveaxis(self._values.take(rows, axis=-1, mode="wrap"), -2, 0)
 
 
@@ -38,7 +40,9 @@ class FunctionStatistic:
 
     own_tolerance = 0.0
 
-    def __init__(self, function: Callable[..., Any], vectorized: bool | None, design: Design) -> None:
+    def __init__(
+        self, function: Callable[..., Any], vectorized: bool | None, design: Design, batch: int | None
+    ) -> None:
         self._function, self._design = function, design
         self._vectorized = _takes_axis(function) if vectorized is None else vectorized
         samples = design.samples
@@ -55,13 +59,21 @@ class FunctionStatistic:
             self.data = samples
         self._pools = [_Pool(values) for values in self.data]
         self.take = design.size
-        self.batch = rows_within(_BATCH_VALUES, sum(values.size for values in self.data))
+        self._rows_per_call = batch or rows_within(_BATCH_VALUES, sum(values.size for values in self.data))
         self.reported = self.observed = self._call([sample.copy() for sample in samples])
         if self.observed.dtype.kind not in "biufmMO":
             raise TypeError(f"statistic returned dtype {self.observed.dtype}, but must give real numbers")
+        # On wide data a call takes few rows, so the rows are made and counted for many calls at once.
+        self.batch = max(
+            self._rows_per_call, rows_within(_BATCH_VALUES, max(self.observed.size, design.size))
+        )
 
     def null(self, rearrangements: Rearrangements, indexes: range) -> Array:
         rows = rearrangements.rows(indexes)
+        calls = split(range(len(rows)), self._rows_per_call)
+        return np.concatenate([self._of_rows(rows[call.start : call.stop]) for call in calls])
+
+    def _of_rows(self, rows: Array) -> Array:
         if self._design.kind == "independent" and self._design.clusters is not None:
             null = self._of_clusters(rows, self._design.clusters)
         else:

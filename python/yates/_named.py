@@ -37,7 +37,7 @@ class _Studentised:
 class NamedStatistic:
     """``reported`` is the statistic of the data, and ``observed`` the same by the resamples' arithmetic."""
 
-    def __init__(self, name: str, design: Design) -> None:
+    def __init__(self, name: str, design: Design, batch: int | None = None) -> None:
         _require_fit(name, design)
         self._name, self._kind, self._shape = name, design.kind, design.samples[0].shape[:-1]
         self._sizes, self._is_product = design.sizes, design.kind in ("pairings", "shifts")
@@ -48,7 +48,7 @@ class NamedStatistic:
         with np.errstate(all="ignore"):
             self._prepare(design)
         columns = self._undefined.size
-        self.batch = (
+        self.batch = batch or (
             min(rows_within(_ENGINE_VALUES, design.size), _MAX_ENGINE_ROWS)
             if columns == 1
             else rows_within(_MATRIX_VALUES, max(columns, design.size, self._copied_values))

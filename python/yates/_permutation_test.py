@@ -88,17 +88,18 @@ def permutation_test(
     name = None if callable(statistic) else choice("statistic", statistic, NAMES)
     exact, count = _resamples(design, exact, n_resamples, is_named=name is not None)
     wants_step_down = adjust is not None and choice("adjust", adjust, ("max",))
+    batch_rows = whole_or_none("batch", batch, 1)
     compute = (
-        FunctionStatistic(statistic, vectorized, design)
+        FunctionStatistic(statistic, vectorized, design, batch_rows)
         if callable(statistic)
-        else NamedStatistic(str(name), design)
+        else NamedStatistic(str(name), design, batch_rows)
     )
 
     drawn = Permutations(
         design.size, seed, stream=stream, take=compute.take, strata=design.strata, threads=threads
     )
     rearrangements = Rearrangements(design, None if exact else drawn, thread_limit(threads))
-    resampling = Resampling(compute, rearrangements, whole_or_none("batch", batch, 1) or compute.batch)
+    resampling = Resampling(compute, rearrangements, compute.batch)
     first = np.concatenate(list(resampling.values(range(min(PILOT_RESAMPLES, count)))))
     observed = compute.observed
     width = (
