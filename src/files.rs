@@ -1,15 +1,28 @@
 //! The small text files that flags and settings name.
 
 use std::ffi::OsStr;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::Error;
 use crate::error::require;
 
-/// `-` is standard input.
-pub(crate) fn open(path: &Path) -> std::io::Result<Box<dyn Read>> {
-    Ok(if path == "-" { Box::new(std::io::stdin().lock()) } else { Box::new(std::fs::File::open(path)?) })
+/// `-` is standard input. A second reader would find that empty, so it gets an error.
+pub(crate) fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+    static IS_INPUT_TAKEN: AtomicBool = AtomicBool::new(false);
+    if path != "-" {
+        Ok(Box::new(std::fs::File::open(path)?))
+    } else if IS_INPUT_TAKEN.swap(true, Ordering::Relaxed) {
+        Err(io::Error::other("standard input has been read already, so name a file"))
+    } else {
+        Ok(Box::new(io::stdin().lock()))
+    }
+}
+
+/// What to call the file that [`open`] reads.
+pub(crate) fn name(path: &Path) -> String {
+    if path == "-" { "standard input".into() } else { path.display().to_string() }
 }
 
 /// The file that `flag` names, if it is at most `max_bytes` long. UTF-16 becomes UTF-8, and any other

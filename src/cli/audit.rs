@@ -8,7 +8,7 @@ use clap::builder::PossibleValuesParser;
 
 use super::number::whole;
 use super::progress::Progress;
-use super::{note, print_verdict};
+use super::say::{inform, print_verdict};
 use crate::audit::{self, Audit, Method, Verdict};
 use crate::error::require;
 use crate::output::Destination;
@@ -81,10 +81,10 @@ fn open_plot(path: &Path) -> anyhow::Result<Destination> {
 }
 
 fn audit_input(path: &Path, count: Option<u64>) -> Result<Audit, Error> {
-    let name = if path == "-" { "standard input".into() } else { path.display().to_string() };
+    let name = files::name(path);
     let input =
         files::open(path).map_err(|error| Error::invalid("input", format!("cannot read {name}: {error}")))?;
-    audit::audit_file(&name, input, count.unwrap_or(u64::MAX), |remark| note(format_args!("{remark}")))
+    audit::audit_file(&name, input, count.unwrap_or(u64::MAX), inform)
 }
 
 fn audit_methods(args: &Args, seed: u64) -> Result<Vec<Audit>, Error> {
@@ -94,7 +94,7 @@ fn audit_methods(args: &Args, seed: u64) -> Result<Vec<Audit>, Error> {
         Method::ALL.into_iter().filter(|method| is_named("all") || is_named(method.name())).collect();
     methods.iter().try_for_each(|method| method.check_size(size))?;
     if args.seed.is_none() {
-        note(format_args!("seed: {seed}"));
+        inform(format_args!("seed: {seed}"));
     }
     let count = args.count.unwrap_or_else(|| audit::default_count(size));
     let audit = |method: Method| {

@@ -1,7 +1,7 @@
 //! The flags that number and mark bridge boards.
 
 use super::number::whole;
-use super::warn_of;
+use super::say::warn_of;
 use crate::cards::boards::{Boards, Vulnerable, seat_named};
 
 const MAX_TEXT_BYTES: usize = 200;

@@ -11,7 +11,7 @@ use crate::cards::boards::Boards;
 use crate::cards::{DealSpec, TallySpec};
 use crate::error::require;
 use crate::grpc::proto::DealRequest;
-use crate::job::Job;
+use crate::job::{Job, TallyJob};
 use crate::output::{HandLines, Lin, Npy, Pbn, Table};
 use crate::rows::{Encoder, Raw};
 
@@ -69,9 +69,17 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
             averages: average,
             frequencies: frequency.into_iter().map(|text| vec![text]).collect(),
         };
-        return tally::run(spec, condition, shared.span(end), spec_of_tally, &shared);
+        let job = TallyJob::new(&spec, condition.as_deref(), shared.span(end), &spec_of_tally);
+        return tally::run(
+            job.map_err(|error| terms.with_hint(error))?,
+            spec,
+            condition,
+            spec_of_tally,
+            &shared,
+        );
     }
-    let job = Job::deal(&spec, condition.as_deref(), shared.span(end))?;
+    let job =
+        Job::deal(&spec, condition.as_deref(), shared.span(end)).map_err(|error| terms.with_hint(error))?;
     let (deals, boards) = (&job.source, boards.boards());
     if has_board_flags {
         Boards::require_bridge(deals, "a board's number, dealer, vulnerability, event or date")?;

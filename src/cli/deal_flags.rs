@@ -1,6 +1,7 @@
 //! The flags that say which deals are meant, for `deal` and `verify`.
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use super::number::whole;
 use crate::Error;
@@ -8,7 +9,7 @@ use crate::cards::{DealSpec, MAX_CONDITION_BYTES};
 use crate::files::text_or_file;
 use crate::words::Chance;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(super) struct DealFlags {
     /// Players in holdem, omaha or draw [default: 2]
     #[arg(long, value_name = "N", value_parser = whole::<u32>)]
@@ -31,7 +32,7 @@ pub(super) struct DealFlags {
     /// Cards that are never dealt
     #[arg(long, value_name = "CARDS", allow_hyphen_values = true)]
     dead: Option<String>,
-    /// Deal only what satisfies this, in the language of dealer; @FILE reads a file
+    /// Deal only what satisfies this, in the language of dealer; @FILE reads a file, and @- standard input
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     condition: Option<OsString>,
     /// Stop before this index; without --count, take every deal before it
@@ -50,9 +51,30 @@ impl DealFlags {
         self.condition.as_deref().map(|text| text_or_file("condition", text, MAX_CONDITION_BYTES)).transpose()
     }
 
-    pub fn spec(self, game: String, chance: Chance) -> DealSpec {
-        let Self { players, hands, decks, jokers, give, .. } = self;
-        let (cards, dead) = (self.cards.unwrap_or_default(), self.dead.unwrap_or_default());
+    /// Adds to an error in the condition that its `@` may have been forgotten.
+    pub fn with_hint(&self, error: Error) -> Error {
+        match (error, self.condition.as_deref().map(Path::new)) {
+            (Error::Invalid { field: "condition", message }, Some(path)) if looks_like_a_file(path) => {
+                let hint =
+                    format!("to read the condition from a file, write --condition @{}", path.display());
+                Error::invalid("condition", format!("{message}\n{hint}"))
+            }
+            (error, _) => error,
+        }
+    }
+
+    pub fn spec(&self, game: String, chance: Chance) -> DealSpec {
+        let Self { players, hands, cards, decks, jokers, give, dead, .. } = self.clone();
+        let (cards, dead) = (cards.unwrap_or_default(), dead.unwrap_or_default());
         DealSpec { game, players, hands, cards, decks, jokers, give, dead, chance }
     }
+}
+
+fn looks_like_a_file(path: &Path) -> bool {
+    let text = path.to_string_lossy();
+    let is_word =
+        |part: &str| (1..=8).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_alphabetic());
+    let has_extension = text.rsplit_once('.').is_some_and(|(_, extension)| is_word(extension));
+    let is_plain = text.len() < 256 && !text.contains(['(', '\n']);
+    !text.starts_with('@') && (path == "-" || path.exists() || has_extension && is_plain)
 }

@@ -11,7 +11,7 @@ use clap::ArgAction;
 use super::key::KeyFlags;
 use super::number::whole;
 use super::progress::Progress;
-use super::warn_of;
+use super::say::warn_of;
 use super::write::open_output;
 use crate::cards::script::{Action, MAX_SCRIPT_BYTES, Script};
 use crate::files::read_text;
@@ -40,6 +40,10 @@ pub(super) struct Args {
     /// Suppress the output of printpbn
     #[arg(short = 'q')]
     no_pbn: bool,
+    /// Say nothing but warnings and errors on standard error
+    // It takes the place of the global flag, whose short form has dealer's meaning here.
+    #[arg(long, id = "quiet")]
+    _quiet: bool,
     /// Write honours in upper case, as they are anyway
     #[arg(short = 'u')]
     _upper_case: bool,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use zeroize::Zeroizing;
 
-use super::note;
+use super::say::{inform, warn};
 use crate::error::require;
 use crate::files::read_bytes;
 use crate::words::{Chance, Origin};
@@ -63,8 +63,8 @@ fn read_key(path: &Path) -> Result<Key, Error> {
         .metadata()
         .is_ok_and(|file| file.is_file() && std::os::unix::fs::MetadataExt::mode(&file) & 0o044 != 0)
     {
-        note(format_args!(
-            "warning: others can read {0}: while the key is a secret, run chmod 600 {0}",
+        warn(format_args!(
+            "others can read {0}: while the key is a secret, run chmod 600 {0}",
             path.display()
         ));
     }
@@ -119,9 +119,9 @@ impl KeyFlags {
     /// Prints what the user can't know yet: a drawn seed, or a key's commitment.
     pub fn announce(&self, origin: &Origin, given_seed: Option<u64>) {
         match (origin.seed(), origin.commitment()) {
-            (Some(seed), _) if given_seed.is_none() => note(format_args!("seed: {seed}")),
+            (Some(seed), _) if given_seed.is_none() => inform(format_args!("seed: {seed}")),
             (_, Some(commitment)) if self.commitment.is_none() => {
-                note(format_args!("commitment: {commitment}"))
+                inform(format_args!("commitment: {commitment}"))
             }
             _ => {}
         }

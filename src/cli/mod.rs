@@ -10,8 +10,11 @@ mod number;
 mod permute;
 mod progress;
 mod remote;
+mod say;
 mod serve;
 mod shared;
+mod shell;
+mod shuffle;
 mod strata;
 mod summary;
 mod supply;
@@ -19,52 +22,81 @@ mod tally;
 mod verify;
 mod write;
 
-use std::io::{ErrorKind, IsTerminal, Write};
+use std::io::ErrorKind;
 use std::process::ExitCode;
 
-use anyhow::Context;
-use clap::Parser;
-use tracing::level_filters::LevelFilter;
-use tracing_subscriber::prelude::*;
+use clap::{CommandFactory, Parser, Subcommand};
 
+use self::say::insist;
 use crate::Error;
 use crate::error::without_keys;
 
 /// Fair, reproducible random permutations and card deals, by the million.
 #[derive(Parser)]
-#[command(version, max_term_width = 110)]
+#[command(version, max_term_width = 110, after_help = ABOUT)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Say nothing but warnings and errors on standard error: no drawn seed, progress or summary
+    #[arg(short, long, global = true)]
+    quiet: bool,
+}
+
+const ABOUT: &str = "\
+Examples:
+  yates permute 100 --first 1            1 to 100 in random order
+  yates shuffle names.txt --take 3       three of your own lines
+  yates deal holdem --players 6          a hand of poker
+
+Exit status: 0 if done, 1 for a failure, and 2 for bad usage or input.";
+
+#[derive(Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "there is only one")]
 enum Command {
     Permute(permute::Args),
+    Shuffle(shuffle::Args),
     Deal(deal::Args),
     Dealer(dealer::Args),
     Key(key::Args),
     Verify(verify::Args),
     Audit(audit::Args),
     Serve(serve::Args),
+    Completions(shell::Completions),
+    /// Print the man page, as for: yates man | man -l -
+    Man,
 }
 
 /// Runs the `yates` binary. Not part of the library's interface.
 pub fn main() -> ExitCode {
-    let command = match Command::try_parse() {
-        Ok(command) => command,
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
         // clap quotes what it can't use, which might be a key.
         Err(error) if without_keys(&error.to_string()) != error.to_string() => {
-            note(format_args!("{error}\nA key is never an argument: put it in a file, and use --key-file."));
+            insist(format_args!(
+                "{error}\nA key is never an argument: put it in a file, and use --key-file."
+            ));
             return ExitCode::from(2);
         }
         Err(error) => error.exit(),
     };
-    let outcome = match command {
-        Command::Dealer(args) => dealer::run(args).map(|()| ExitCode::SUCCESS),
-        Command::Key(args) => key::run(args).map(|()| ExitCode::SUCCESS),
-        Command::Verify(args) => verify::run(args),
-        Command::Permute(args) => permute::run(args).map(|()| ExitCode::SUCCESS),
-        Command::Deal(args) => deal::run(args).map(|()| ExitCode::SUCCESS),
-        Command::Audit(args) => audit::run(args),
-        Command::Serve(args) => serve::run(args).map(|()| ExitCode::SUCCESS),
-    };
-    outcome.unwrap_or_else(report)
+    say::set_quiet(cli.quiet);
+    run(cli.command).unwrap_or_else(report)
+}
+
+fn run(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Permute(args) => permute::run(args)?,
+        Command::Shuffle(args) => shuffle::run(args)?,
+        Command::Deal(args) => deal::run(args)?,
+        Command::Dealer(args) => dealer::run(args)?,
+        Command::Key(args) => key::run(args)?,
+        Command::Verify(args) => return verify::run(args),
+        Command::Audit(args) => return audit::run(args),
+        Command::Serve(args) => serve::run(args)?,
+        Command::Completions(args) => shell::print_completions(args, Cli::command())?,
+        Command::Man => shell::print_man_page(Cli::command())?,
+    }
+    Ok(ExitCode::SUCCESS)
 }
 
 fn report(error: anyhow::Error) -> ExitCode {
@@ -72,39 +104,6 @@ fn report(error: anyhow::Error) -> ExitCode {
     if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
-    note(format_args!("error: {error:#}"));
+    insist(format_args!("error: {error:#}"));
     ExitCode::from(if matches!(error.downcast_ref(), Some(Error::Invalid { .. })) { 2 } else { 1 })
-}
-
-/// Prints a line on standard error, without any key. Unlike `eprintln!`, it doesn't panic if that is closed.
-fn note(line: std::fmt::Arguments) {
-    writeln!(std::io::stderr(), "{}", without_keys(&line.to_string())).ok();
-}
-
-/// Prints a verdict. A reader that leaves early must not turn a failure into a success.
-fn print_verdict(report: &str) -> anyhow::Result<()> {
-    match std::io::stdout().write_all(report.as_bytes()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write the report"),
-        _ => Ok(()),
-    }
-}
-
-fn warn_of(warnings: &[String]) {
-    for warning in warnings {
-        note(format_args!("warning: {warning}"));
-    }
-}
-
-/// Sends our own log lines, and not those of libraries, to standard error.
-fn start_logging(level: LevelFilter, as_json: bool) {
-    let lines = tracing_subscriber::fmt::layer()
-        .with_writer(std::io::stderr)
-        .with_ansi(!as_json && std::io::stderr().is_terminal())
-        .with_target(false)
-        .log_internal_errors(false);
-    let lines = if as_json { lines.json().flatten_event(true).boxed() } else { lines.boxed() };
-    tracing_subscriber::registry()
-        .with(lines)
-        .with(tracing_subscriber::filter::Targets::new().with_target("yates", level))
-        .init();
 }

@@ -47,7 +47,7 @@ pub(super) fn run(Args { size, take, first, strata, shared }: Args) -> anyhow::R
     let rows = &job.source;
     let encoder: Arc<dyn Encoder> = match shared.format()? {
         Format::Text => Arc::new(Lines::text(rows)),
-        Format::Csv => Arc::new(Lines::csv(rows)),
+        Format::Csv => Arc::new(Lines::csv(rows, shared.header)?),
         Format::Jsonl => Arc::new(Lines::jsonl(rows)),
         Format::Npy => Arc::new(Npy::new(rows, shared.dtype.unwrap_or_default(), job.quota.wanted())?),
         Format::Raw => Arc::new(Raw),

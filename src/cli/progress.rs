@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
+use super::say::is_quiet;
 use crate::rows::Quota;
 
 const QUIET_TIME: Duration = Duration::from_millis(500);
@@ -20,7 +21,7 @@ impl Progress {
         let style = ProgressStyle::with_template(template)
             .expect("the template is valid")
             .with_key("left", time_left);
-        let bar = if wanted { ProgressBar::new(total) } else { ProgressBar::hidden() };
+        let bar = if wanted && !is_quiet() { ProgressBar::new(total) } else { ProgressBar::hidden() };
         Self { bar: bar.with_style(style).with_finish(ProgressFinish::AndClear), began: Instant::now() }
     }
 

@@ -11,7 +11,7 @@ use tonic::Code;
 use tracing::level_filters::LevelFilter;
 
 use super::number::duration;
-use super::start_logging;
+use super::say::start_logging;
 use super::supply::Supply;
 use crate::Error;
 use crate::files::{read_text, read_tokens};

@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 use tracing::level_filters::LevelFilter;
 
 use super::number::{duration, whole};
-use super::{note, start_logging};
+use super::say::{inform, start_logging};
 use crate::Error;
 use crate::grpc::server::{Config, Server};
 
@@ -126,10 +126,8 @@ impl Args {
     /// Says something at any log level, since scripts wait for it.
     fn announce(&self, message: String) {
         match self.log_format {
-            LogFormat::Text => note(format_args!("{message}")),
-            LogFormat::Json => {
-                note(format_args!("{}", serde_json::json!({ "level": "INFO", "message": message })))
-            }
+            LogFormat::Text => inform(message),
+            LogFormat::Json => inform(serde_json::json!({ "level": "INFO", "message": message })),
         }
     }
 }

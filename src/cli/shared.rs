@@ -59,6 +59,9 @@ pub(super) struct Shared {
     /// The output format [default: by the extension of --output, or else text]
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
+    /// Begin csv with the names of its columns, as pandas expects; that of deals always has them
+    #[arg(long)]
+    pub header: bool,
     /// The integer type of an npy array [default: int64]
     #[arg(long, value_name = "TYPE", ignore_case = true, value_parser = dtypes())]
     pub dtype: Option<Dtype>,
@@ -110,6 +113,11 @@ impl Shared {
             self.dtype.is_none() || format == Format::Npy,
             "dtype",
             "dtype is for npy, but the format is {name}"
+        );
+        require!(
+            !self.header || format == Format::Csv,
+            "header",
+            "--header is for csv, but the format is {name}: add --format csv"
         );
         require!(
             !(matches!(format, Format::Npy | Format::Raw) && self.writes_to_terminal()),

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::note;
+use super::say::warn;
 use crate::Error;
 use crate::error::excerpt;
 use crate::files::read_bytes;
@@ -36,8 +36,8 @@ pub(super) fn read_strata(path: &Path, size: u32) -> Result<Vec<u32>, Error> {
     }
     // Aa and AA can be different genotypes, so such a difference is pointed out but not undone.
     if let Some([one, other]) = look_alikes(labels.clone()) {
-        note(format_args!(
-            "warning: {} and {} differ only in case, spacing or encoding, but are two strata",
+        warn(format_args!(
+            "{} and {} differ only in case, spacing or encoding, but are two strata",
             excerpt(&shown(one)),
             excerpt(&shown(other))
         ));

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use anyhow::Context;
 
 use super::progress::Progress;
+use super::say::warn_of;
 use super::shared::{Format, Shared};
 use super::summary::summary;
-use super::warn_of;
 use super::write::open_output;
 use crate::Tally;
 use crate::cards::tally::{Counted, Counting};
@@ -17,13 +17,14 @@ use crate::error::require;
 use crate::grpc::proto::{DealRequest, TallyRequest};
 use crate::job::TallyJob;
 use crate::output::TallyReport;
-use crate::rows::{Quota, Source, Span};
+use crate::rows::{Quota, Source};
 use crate::run::Driver;
 
+/// `spec`, `condition` and `tally` ask a server for the same job.
 pub(super) fn run(
+    job: TallyJob,
     spec: DealSpec,
     condition: Option<String>,
-    span: Span,
     tally: TallySpec,
     shared: &Shared,
 ) -> anyhow::Result<()> {
@@ -34,8 +35,7 @@ pub(super) fn run(
         "format is {}, but a tally is written as text, jsonl or csv",
         format.name()
     );
-    let TallyJob { deals, stage, mut counted, warnings } =
-        TallyJob::new(&spec, condition.as_deref(), span, &tally)?;
+    let TallyJob { deals, stage, mut counted, warnings } = job;
     warn_of(&warnings);
     counted.quota = counted.quota.patient();
     let (origin, selects) = (deals.origin(), counted.quota.selects());

@@ -7,7 +7,7 @@ use super::board_flags::BoardFlags;
 use super::deal_flags::DealFlags;
 use super::key::KeyFlags;
 use super::number::whole;
-use super::{print_verdict, warn_of};
+use super::say::{print_verdict, warn_of};
 use crate::audit::BoardCheck;
 use crate::cards::DealSpec;
 use crate::cards::boards::Boards;
@@ -67,7 +67,7 @@ pub(super) fn run(
     );
     let (span, condition) = (Span { start, count: Some(count), end: terms.end }, terms.condition()?);
     let spec = terms.spec("bridge".into(), keys.chance(None, stream, None)?);
-    let job = Job::deal(&spec, condition.as_deref(), span)?;
+    let job = Job::deal(&spec, condition.as_deref(), span).map_err(|error| terms.with_hint(error))?;
     let boards = boards.boards();
     Boards::require_bridge(&job.source, "verify")?;
     warn_of(&job.warnings);

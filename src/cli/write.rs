@@ -8,10 +8,10 @@ use anyhow::Context;
 
 use super::progress::Progress;
 use super::remote::Packed;
+use super::say::{inform, warn_of};
 use super::shared::Shared;
 use super::summary::summary;
 use super::supply::{Local, Supply};
-use super::{note, warn_of};
 use crate::grpc::Resumable;
 use crate::job::Job;
 use crate::output::Destination;
@@ -55,7 +55,7 @@ pub(super) fn write<R: Resumable<Response: Packed>>(
     destination.finish().context(failure)?;
     let quota = supply.quota();
     if quota.selects() {
-        note(format_args!("{}", summary(quota.tried(), quota.delivered())));
+        inform(summary(quota.tried(), quota.delivered()));
     }
     Ok(())
 }

@@ -3,12 +3,17 @@
 use std::io::{self, Write};
 
 use super::{PIECE_VALUES, if_short};
+use crate::Error;
+use crate::error::require;
 use crate::rows::{Batch, Encoder, Source, Width, unpack, with_width};
 
 /// Room for ten digits, a separator and what may stand between two rows.
 const MAX_VALUE_BYTES: usize = 16;
 
+const MAX_NAMED_COLUMNS: usize = 10_000_000;
+
 pub(crate) struct Lines {
+    has_header: bool,
     open: &'static [u8],
     separator: u8,
     close: &'static [u8],
@@ -25,8 +30,14 @@ impl Lines {
         Self::new(source, b"", b' ', b"\n")
     }
 
-    pub fn csv(source: &impl Source) -> Self {
-        Self::new(source, b"", b',', b"\n")
+    pub fn csv(source: &impl Source, has_header: bool) -> Result<Self, Error> {
+        let columns = source.row_len();
+        require!(
+            !has_header || columns <= MAX_NAMED_COLUMNS,
+            "header",
+            "a row has {columns} values, but --header names at most {MAX_NAMED_COLUMNS} columns"
+        );
+        Ok(Self { has_header, ..Self::new(source, b"", b',', b"\n") })
     }
 
     pub fn jsonl(source: &impl Source) -> Self {
@@ -43,7 +54,16 @@ impl Lines {
         };
         let spellings = (0..tabulated).map(spell).collect();
         let value_bytes = source.max_value().to_string().len() + 1;
-        Self { open, separator, close, row_len: source.row_len(), width, value_bytes, spellings }
+        Self {
+            has_header: false,
+            open,
+            separator,
+            close,
+            row_len: source.row_len(),
+            width,
+            value_bytes,
+            spellings,
+        }
     }
 
     fn encode_values<const N: usize>(&self, values: &[[u8; N]], out: &mut dyn Write) -> io::Result<()> {
@@ -81,6 +101,15 @@ impl Lines {
 }
 
 impl Encoder for Lines {
+    /// Names and not numbers, which a reader could take for a row.
+    fn header(&self, _rows: u64) -> Vec<u8> {
+        if !self.has_header {
+            return Vec::new();
+        }
+        let others: String = (1..self.row_len).map(|position| format!(",p{position}")).collect();
+        format!("p0{others}\n").into_bytes()
+    }
+
     fn encode(&self, batch: &Batch, _rows_before: u64, out: &mut dyn Write) -> io::Result<()> {
         with_width!(self.width, N => self.encode_values(batch.packed.as_chunks::<N>().0, out))
     }

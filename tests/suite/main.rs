@@ -21,5 +21,7 @@ mod server_endings;
 mod server_limits;
 mod server_memory;
 mod server_protocol;
+mod shell;
+mod shuffle;
 mod support;
 mod verify;

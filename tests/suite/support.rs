@@ -1,6 +1,7 @@
 //! Known answers and small helpers.
 
 use std::collections::BTreeMap;
+use std::io::{Seek, Write};
 use std::process::Command;
 use std::time::Duration;
 
@@ -100,6 +101,20 @@ pub async fn collect<M>(response: Result<Response<Streaming<M>>, Status>) -> Res
 
 pub fn unpack(bytes: &[u8], width: usize) -> Vec<u32> {
     bytes.chunks(width).map(|value| value.iter().rfold(0, |sum, &byte| sum << 8 | u32::from(byte))).collect()
+}
+
+/// A file to give a command as its standard input.
+pub fn input(bytes: impl AsRef<[u8]>) -> std::fs::File {
+    let mut file = tempfile::tempfile().unwrap();
+    file.write_all(bytes.as_ref()).and_then(|()| file.rewind()).unwrap();
+    file
+}
+
+/// The standard output and standard error of a command that must succeed.
+pub fn both_of(command: &mut Command) -> (String, String) {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?}: {output:?}");
+    (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
 }
 
 /// The standard output of a command that must succeed.

@@ -60,11 +60,10 @@ fn tls_acceptor(certificate: &Path, key: &Path) -> Result<TlsAcceptor, Error> {
     let chain = CertificateDer::pem_file_iter(certificate).and_then(Iterator::collect::<Result<Vec<_>, _>>);
     let chain = chain.map_err(|error| unusable("tls-cert", certificate, &error))?;
     let key = PrivateKeyDer::from_pem_file(key).map_err(|error| unusable("tls-key", key, &error))?;
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds in seconds")]
-    let provider = rustls::crypto::ring::default_provider();
+    let provider = rustls::crypto::aws_lc_rs::default_provider();
     let mut config = rustls::ServerConfig::builder_with_provider(provider.into())
         .with_safe_default_protocol_versions()
-        .expect("ring supports the default versions")
+        .expect("the provider supports the default versions")
         .with_no_client_auth()
         .with_single_cert(chain, key)
         .map_err(|error| unusable("tls-cert", certificate, &error))?;
