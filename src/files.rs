@@ -1,5 +1,6 @@
 //! The small text files that flags and settings name.
 
+use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::io::{self, Read};
 use std::path::Path;
@@ -42,6 +43,11 @@ pub(crate) fn read_bytes(flag: &'static str, path: &Path, max_bytes: usize) -> R
 pub(crate) fn read_text(flag: &'static str, path: &Path, max_bytes: usize) -> Result<String, Error> {
     let bytes = read_bytes(flag, path, max_bytes)?;
     Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
+}
+
+/// Labels as text, from UTF-8 or else Latin-1, so that different bytes stay different.
+pub(crate) fn shown(labels: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(labels).map_or_else(|_| labels.iter().map(|&byte| char::from(byte)).collect(), Cow::from)
 }
 
 /// The argument itself, or for `@FILE` that file.

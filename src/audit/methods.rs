@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use super::{Audit, MAX_SIZE, Tally};
+use super::{Audit, Items, MAX_SIZE, Orders, Sums, Value};
 use crate::error::require;
 use crate::rows::Source;
 use crate::{Error, Permutations};
@@ -50,8 +50,8 @@ impl Method {
         self.check_size(size)?;
         let engine = Permutations::builder(size as u32).seed(seed).build()?;
         let mut random = fastrand::Rng::with_seed(seed);
-        let (mut tally, mut sample, mut time, mut rows) =
-            (Tally::new(size), Vec::new(), Duration::ZERO, Vec::new());
+        let (mut orders, mut sample, mut time, mut rows) =
+            (Orders::new(size, false), Vec::new(), Duration::ZERO, Vec::new());
         for chunk in engine.cost(size * size_of::<u32>()).split(0..count) {
             rows.resize((chunk.end - chunk.start) as usize * size, 0);
             let began = Instant::now();
@@ -66,12 +66,18 @@ impl Method {
             }
             time += began.elapsed();
             if sample.is_empty() {
-                sample.extend(&rows[..size]);
+                sample.extend(rows[..size].iter().map(|&item| Value::Number(item.into())));
             }
-            rows.chunks_exact(size).for_each(|row| tally.add(row));
+            rows.chunks_exact(size).for_each(|row| orders.add(row));
             progress(chunk.end);
         }
-        Ok(Audit { name: self.name().into(), tally, sample, time: Some(time) })
+        Ok(Audit {
+            name: self.name().into(),
+            sums: Sums::Orders(orders),
+            items: Items::range(0, size),
+            sample,
+            time: Some(time),
+        })
     }
 }
 

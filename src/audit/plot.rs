@@ -5,7 +5,8 @@ use std::fmt::Write;
 use svg::Document;
 use svg::node::element::{Group, Path, Rectangle, Text};
 
-use super::{Audit, Verdict};
+use super::report::printable;
+use super::{Audit, Value, Verdict};
 
 const SIDE: f64 = 312.0;
 const LEFT: f64 = 64.0;
@@ -20,13 +21,15 @@ const MIN_SPAN: f64 = 8.0;
 
 /// An SVG picture with a panel for each audit, all on one colour scale.
 pub(crate) fn heat_map(audits: &[Audit]) -> String {
-    let cells = audits.iter().flat_map(|audit| audit.tally.cells()).filter(|&(_, expected)| expected > 0.0);
+    let cells =
+        audits.iter().flat_map(|audit| audit.sums.table().cells()).filter(|&(_, expected)| expected > 0.0);
     let widest =
         cells.map(|(count, expected)| excess(count, expected).abs().max(100.0 * MIN_SPAN / expected.sqrt()));
     let span = widest.fold(0.0, f64::max).ceil().max(1.0);
 
     let (width, height) = (PANEL * audits.len() as f64 + 110.0, TOP + SIDE + 52.0);
-    let title = format!("How often each item lands at each position, in {} rows", audits[0].tally.rows);
+    let title =
+        format!("How often each item lands at each position, in {} rows", audits[0].sums.table().rows);
     let document = Document::new()
         .set("viewBox", (0, 0, width, height))
         .set("width", width)
@@ -48,17 +51,18 @@ fn excess(count: f64, expected: f64) -> f64 {
 }
 
 fn panel(audit: &Audit, span: f64) -> Group {
-    let (bins, size) = (audit.tally.bin_sizes.len(), audit.tally.size);
+    let table = audit.sums.table();
+    let (columns, bins) = (table.positions.bin_sizes.len(), table.items.bin_sizes.len());
     // One path for each shade keeps the file small.
     let mut outlines = vec![String::new(); 2 * SHADES as usize + 1];
-    for (cell, (count, expected)) in audit.tally.cells().enumerate() {
+    for (cell, (count, expected)) in table.cells().enumerate() {
         let shade = (excess(count, expected) / span * f64::from(SHADES)).round() as i32;
         write!(outlines[(shade + SHADES) as usize], "M{} {}h1v1h-1z", cell / bins, cell % bins)
             .expect("it is a string");
     }
     let paths = outlines.into_iter().zip(-SHADES..).filter(|(outline, _)| !outline.is_empty());
     let grid = Group::new()
-        .set("transform", format!("scale({})", SIDE / bins as f64))
+        .set("transform", format!("scale({} {})", SIDE / columns as f64, SIDE / bins as f64))
         .set("shape-rendering", "crispEdges");
     let grid = paths.fold(grid, |grid, (outline, shade)| {
         grid.add(Path::new().set("d", outline).set("fill", colour(shade)))
@@ -78,14 +82,23 @@ fn panel(audit: &Audit, span: f64) -> Group {
         .add(label(SIDE / 2.0, -10.0, &format!("{name}: {verdict}")).set("font-weight", "bold"))
         .add(label(SIDE / 2.0, SIDE + 38.0, "position"))
         .add(label(-SIDE / 2.0, -50.0, "item").set("transform", "rotate(-90)"));
-    let first = usize::from(!audit.sample.is_empty() && !audit.sample.contains(&0));
-    for tick in (0..=4).map(|quarter| (size - 1) * quarter / 4) {
-        let (at, number) = ((tick as f64 + 0.5) * SIDE / size as f64, (first + tick).to_string());
-        panel = panel
-            .add(label(at, SIDE + 18.0, &number))
-            .add(label(-6.0, at + 4.0, &number).set("text-anchor", "end"));
+    let first = usize::from(audit.items.name(0) == Some(Value::Number(1.0)));
+    for (tick, at) in ticks(table.positions.len()) {
+        panel = panel.add(label(at, SIDE + 18.0, &(first + tick).to_string()));
+    }
+    for (tick, at) in ticks(table.items.len()) {
+        let name = audit.items.name(tick as u32).map(|name| printable(&name.to_string())).unwrap_or_default();
+        let name: String = name.chars().take(7).collect();
+        panel = panel.add(label(-6.0, at + 4.0, &name).set("text-anchor", "end"));
     }
     panel
+}
+
+/// Five of an axis's `len` entries, each with its place along it.
+fn ticks(len: usize) -> impl Iterator<Item = (usize, f64)> {
+    (0..=4)
+        .map(move |quarter| (len - 1) * quarter / 4)
+        .map(move |tick| (tick, (tick as f64 + 0.5) * SIDE / len as f64))
 }
 
 fn colour_scale(span: f64) -> Group {

@@ -6,6 +6,12 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use rustc_hash::FxHashMap;
+use statrs::distribution::{DiscreteCDF, Poisson};
+
+use super::findings::{both_tails, mean_test};
+
+/// Among fewer possible rows, the number of equal pairs is far from Poisson.
+const MIN_OUTCOMES: u64 = 5000;
 
 const MAX_KEYS: usize = 100_000;
 
@@ -13,21 +19,21 @@ const MAX_KEYS: usize = 100_000;
 const SCRAMBLER: u128 = (1 << 61) - 1;
 
 pub(super) struct Repeats {
-    /// The number of orders, if it fits. Then keys are ranks, and the sample's share is exact.
-    orders: Option<u64>,
+    /// The number of possible rows, if it fits. Then keys are ranks, and the sample's share is exact.
+    outcomes: Option<u64>,
     limit: u64,
     counts: FxHashMap<u64, u64>,
 }
 
 impl Repeats {
-    pub fn new(size: usize) -> Self {
-        let orders = (1..=size as u64).try_fold(1, u64::checked_mul);
-        Self { orders, limit: orders.unwrap_or(u64::MAX), counts: FxHashMap::default() }
+    pub fn new(outcomes: Option<u64>) -> Self {
+        Self { outcomes, limit: outcomes.unwrap_or(u64::MAX), counts: FxHashMap::default() }
     }
 
-    pub fn add(&mut self, row: &[u32], rank: u64) {
-        let key = match self.orders {
-            Some(orders) => (u128::from(rank) * SCRAMBLER % u128::from(orders)) as u64,
+    /// `rank` is the row's number among all possible ones. It is asked for only if that fits.
+    pub fn add(&mut self, row: &[u32], rank: impl FnOnce() -> u64) {
+        let key = match self.outcomes {
+            Some(outcomes) => (u128::from(rank()) * SCRAMBLER % u128::from(outcomes)) as u64,
             None => {
                 let mut hasher = DefaultHasher::new();
                 row.hash(&mut hasher);
@@ -43,13 +49,21 @@ impl Repeats {
         }
     }
 
-    /// The pairs of equal rows in the sample, and how many fairness expects.
-    pub fn pairs(&self) -> (u64, f64) {
+    /// Tests the number of pairs of equal rows in the sample.
+    pub fn p_value(&self) -> Result<f64, String> {
+        if self.outcomes.is_some_and(|outcomes| outcomes < MIN_OUTCOMES) {
+            return Err(format!("only if {MIN_OUTCOMES} different rows are possible"));
+        }
         let sampled = self.counts.values().sum::<u64>() as f64;
         let pairs = self
             .counts
             .values()
             .fold(0u64, |pairs, &count| pairs.saturating_add(count.saturating_mul(count - 1) / 2));
-        (pairs, sampled * (sampled - 1.0) / 2.0 / self.limit as f64)
+        let expected = sampled * (sampled - 1.0) / 2.0 / self.limit as f64;
+        if expected > 1e5 {
+            return Ok(mean_test(1, pairs as f64, expected, expected));
+        }
+        let poisson = Poisson::new(expected.max(f64::MIN_POSITIVE)).expect("the mean is positive");
+        Ok(both_tails(poisson.cdf(pairs), pairs.checked_sub(1).map_or(1.0, |fewer| poisson.sf(fewer))))
     }
 }

@@ -2,24 +2,50 @@
 
 use std::fmt::Write;
 
-use serde_json::{Value, json};
+use serde_json::{Value as Json, json};
 
 use super::findings::{Finding, threshold};
-use super::{Audit, Verdict};
+use super::{Audit, Sums, Value, Verdict};
+use crate::error::without_keys;
 
 const SAMPLE_VALUES_SHOWN: usize = 24;
 
 impl Audit {
     fn nanoseconds_per_row(&self) -> Option<f64> {
-        self.time
-            .filter(|_| self.tally.rows > 0)
-            .map(|time| time.as_secs_f64() * 1e9 / self.tally.rows as f64)
+        let rows = self.sums.table().rows;
+        self.time.filter(|_| rows > 0).map(|time| time.as_secs_f64() * 1e9 / rows as f64)
     }
 
-    /// The name with its control characters made visible, since a file name can hold any.
     pub(super) fn printable_name(&self) -> String {
-        let is_unprintable = |letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}');
-        self.name.replace(is_unprintable, "\u{fffd}")
+        printable(&self.name)
+    }
+
+    fn what_the_rows_are(&self) -> String {
+        let table = self.sums.table();
+        let (rows, take, size) = (table.rows, table.positions.len(), table.items.len());
+        match self.sums {
+            Sums::Orders(_) => format!("{rows} rows of {size} items"),
+            Sums::Draws(_) if take < size => format!("{rows} draws of {take} from {size} items"),
+            Sums::Draws(_) => {
+                format!("{rows} rows of {size} items in sorted hands, the first tested as a draw")
+            }
+        }
+    }
+
+    /// For draws, the rarest and the commonest item.
+    fn extremes(&self) -> Option<String> {
+        let Sums::Draws(draws) = &self.sums else { return None };
+        let [rarest, commonest] = draws.extremes().map(|(item, count)| {
+            let name = self
+                .items
+                .name(item)
+                .map_or("one without a name".into(), |name| printable(&name.to_string()));
+            format!("{name}, {count} times")
+        });
+        Some(format!(
+            "Rarest: {rarest}. Commonest: {commonest}. A fair share is {:.1} times.",
+            draws.expected()
+        ))
     }
 
     /// The audit's column of the table, from its name to its verdict.
@@ -43,17 +69,22 @@ impl Audit {
     }
 }
 
+/// A file's name or a label, with its control characters made visible.
+pub(super) fn printable(text: &str) -> String {
+    let is_unprintable = |letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}');
+    without_keys(&text.replace(is_unprintable, "\u{fffd}"))
+}
+
 /// The audits side by side. There is at least one, and all have the same size and count.
 pub(crate) fn text(audits: &[Audit]) -> String {
-    let findings: Vec<_> = audits.iter().map(|audit| audit.tally.findings()).collect();
+    let findings: Vec<_> = audits.iter().map(|audit| audit.sums.findings()).collect();
     let tests = &findings[0];
     let labels =
         ["", "time per row"].into_iter().chain(tests.iter().map(|test| test.name)).chain(["verdict"]);
     let mut columns = vec![labels.map(String::from).collect::<Vec<_>>()];
     columns.extend(audits.iter().zip(&findings).map(|(audit, findings)| audit.column(findings)));
 
-    let mut text =
-        format!("{} rows of {} items; two-sided p-values\n\n", audits[0].tally.rows, audits[0].tally.size);
+    let mut text = format!("{}; two-sided p-values\n\n", audits[0].what_the_rows_are());
     let mut line =
         |line: &str| writeln!(text, "{}", line.trim_end()).expect("writing to a string cannot fail");
     let widths: Vec<_> = columns
@@ -70,9 +101,17 @@ pub(crate) fn text(audits: &[Audit]) -> String {
         );
     }
 
+    if let Some(extremes) = audits[0].extremes() {
+        line(&format!("\n{extremes}"));
+    }
     line("\nFirst row:");
     for audit in audits {
-        let values: Vec<_> = audit.sample.iter().take(SAMPLE_VALUES_SHOWN).map(u32::to_string).collect();
+        let values: Vec<_> = audit
+            .sample
+            .iter()
+            .take(SAMPLE_VALUES_SHOWN)
+            .map(|value| printable(&value.to_string()))
+            .collect();
         let more = if audit.sample.len() > values.len() { " …" } else { "" };
         line(&format!("  {:18} {}{more}", audit.printable_name(), values.join(" ")));
     }
@@ -95,9 +134,9 @@ pub(crate) fn text(audits: &[Audit]) -> String {
     text
 }
 
-pub(crate) fn json(audits: &[Audit], seed: Option<u64>) -> Value {
+pub(crate) fn json(audits: &[Audit], seed: Option<u64>) -> Json {
     let source = |audit: &Audit| {
-        let findings = audit.tally.findings();
+        let findings = audit.sums.findings();
         let test = |finding: &Finding| {
             json!({
                 "name": finding.name,
@@ -106,6 +145,12 @@ pub(crate) fn json(audits: &[Audit], seed: Option<u64>) -> Value {
                 "skipped": finding.p_value.as_ref().err(),
                 "meaning": finding.meaning,
             })
+        };
+        let [rarest, commonest] = match &audit.sums {
+            Sums::Orders(_) => [Json::Null, Json::Null],
+            Sums::Draws(draws) => draws.extremes().map(|(item, count)| {
+                json!({ "item": audit.items.name(item).as_ref().map(json_of), "count": count })
+            }),
         };
         json!({
             "name": audit.name,
@@ -116,10 +161,26 @@ pub(crate) fn json(audits: &[Audit], seed: Option<u64>) -> Value {
             },
             "threshold": threshold(&findings),
             "nanoseconds_per_row": audit.nanoseconds_per_row(),
-            "sample": audit.sample,
-            "tests": findings.iter().map(test).collect::<Value>(),
+            "sample": audit.sample.iter().map(json_of).collect::<Json>(),
+            "rarest": rarest,
+            "commonest": commonest,
+            "tests": findings.iter().map(test).collect::<Json>(),
         })
     };
-    let tally = &audits[0].tally;
-    json!({ "size": tally.size, "rows": tally.rows, "seed": seed, "sources": audits.iter().map(source).collect::<Value>() })
+    let table = audits[0].sums.table();
+    json!({
+        "size": table.items.len(),
+        "take": table.positions.len(),
+        "rows": table.rows,
+        "seed": seed,
+        "sources": audits.iter().map(source).collect::<Json>(),
+    })
+}
+
+fn json_of(value: &Value) -> Json {
+    match value.number() {
+        Some(number) if number == number as i64 as f64 => json!(number as i64),
+        Some(number) => json!(number),
+        None => json!(without_keys(&value.to_string())),
+    }
 }

@@ -6,15 +6,18 @@ use super::findings::threshold;
 use super::*;
 use crate::Permutations;
 
-fn tally_of(rows: impl IntoIterator<Item = Vec<u32>>) -> Tally {
+fn tally_of(rows: impl IntoIterator<Item = Vec<u32>>) -> Orders {
     let mut rows = rows.into_iter().peekable();
-    let mut tally = Tally::new(rows.peek().unwrap().len());
+    let mut tally = Orders::new(rows.peek().unwrap().len(), false);
     rows.for_each(|row| tally.add(&row));
     tally
 }
 
 fn failures(rows: impl IntoIterator<Item = Vec<u32>>) -> Vec<&'static str> {
-    let findings = tally_of(rows).findings();
+    failed(tally_of(rows).findings())
+}
+
+fn failed(findings: Vec<Finding>) -> Vec<&'static str> {
     findings
         .iter()
         .filter(|finding| finding.fails(threshold(&findings)))
@@ -93,24 +96,27 @@ fn is_uniform(mut p_values: Vec<f64>) -> bool {
     gaps.fold(0.0, f64::max) < 1.95 / count.sqrt()
 }
 
+/// How many of 200 audits fail, and the tests whose p-values aren't uniform.
+fn over_200_seeds(audit: impl Fn(u64) -> Vec<Finding>) -> (usize, Vec<&'static str>) {
+    let (mut failed, mut p_values) = (0, BTreeMap::<_, Vec<_>>::new());
+    for findings in (0..200).map(audit) {
+        failed += usize::from(Verdict::of(&findings) == Verdict::Fail);
+        for finding in findings {
+            if let Ok(p_value) = finding.p_value {
+                p_values.entry(finding.name).or_default().push(p_value);
+            }
+        }
+    }
+    (failed, p_values.into_iter().filter_map(|(name, p)| (!is_uniform(p)).then_some(name)).collect())
+}
+
 #[test]
 fn over_200_seeds_the_engine_seldom_fails_and_its_p_values_are_uniform() {
     let survey = |method: Method, size, count| {
-        let (mut failed, mut p_values) = (0, BTreeMap::<_, Vec<_>>::new());
-        for seed in 0..200 {
-            let findings = method.audit(size, count, seed, drop).unwrap().tally.findings();
-            failed += usize::from(Verdict::of(&findings) == Verdict::Fail);
-            // Long rows never repeat, so that p-value is always 1.
-            for finding in findings.into_iter().filter(|finding| size < 10 || finding.name != "repeated rows")
-            {
-                finding
-                    .p_value
-                    .into_iter()
-                    .for_each(|p_value| p_values.entry(finding.name).or_default().push(p_value));
-            }
-        }
-        let uneven: Vec<_> =
-            p_values.into_iter().filter_map(|(name, p)| (!is_uniform(p)).then_some(name)).collect();
+        let (failed, mut uneven) =
+            over_200_seeds(|seed| method.audit(size, count, seed, drop).unwrap().sums.findings());
+        // Long rows never repeat, so that p-value is always 1.
+        uneven.retain(|&name| size < 10 || name != "repeated rows");
         (failed, uneven)
     };
     for (size, count) in [(5, 5000), (9, 20_000), (52, 3000), (150, 1000)] {
@@ -131,4 +137,108 @@ fn two_items_in_exact_balance_are_not_too_even() {
     let balanced = rows.iter().rposition(|&(_, lead)| lead == 0).unwrap();
     assert!(balanced >= 100);
     assert_eq!(failures(rows.into_iter().take(balanced + 1).map(|(row, _)| row)), [""; 0]);
+}
+
+/// Rows of `take` different items below `size`, each kept with the chance that `keeps` gives it.
+fn draws(size: u32, take: usize, seed: u64, keeps: fn(u32) -> f64) -> impl Iterator<Item = Vec<u32>> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    std::iter::repeat_with(move || {
+        let mut row = Vec::new();
+        while row.len() < take {
+            let item = random.u32(..size);
+            if !row.contains(&item) && random.f64() < keeps(item) {
+                row.push(item);
+            }
+        }
+        row
+    })
+}
+
+fn findings_of_draws(size: u32, groups: &[usize], rows: impl Iterator<Item = Vec<u32>>) -> Vec<Finding> {
+    let mut draws = Draws::new(size as usize, groups);
+    for mut row in rows {
+        let mut rest = &mut row[..];
+        groups.iter().for_each(|&len| rest.split_off_mut(..len).unwrap().sort());
+        draws.add(&row);
+    }
+    draws.findings()
+}
+
+#[test]
+fn over_200_seeds_fair_draws_seldom_fail_and_a_light_ball_always_does() {
+    let survey = |size, groups: &[usize], count, keeps| {
+        let take = groups.iter().sum();
+        let rows = |seed| draws(size, take, seed, keeps).take(count);
+        let (failed, mut uneven) = over_200_seeds(|seed| findings_of_draws(size, groups, rows(seed)));
+        // The first is a bound, and the second counts what hardly ever happens.
+        uneven.retain(|name| !["single item", "repeated rows"].contains(name));
+        (failed, uneven)
+    };
+    for (size, groups, count) in [
+        (49, &[6][..], 2000),
+        (49, &[6, 1], 1500),
+        (52, &[1; 9], 1000),
+        (12, &[5, 5, 2], 1500),
+        (8, &[1; 7], 5000),
+        (300, &[1; 3], 1500),
+        (6, &[1], 4000),
+    ] {
+        let (failed, uneven) = survey(size, groups, count, |_| 1.0);
+        assert!(
+            failed <= 2 && uneven.is_empty(),
+            "{groups:?} of {size}: {failed} failed, {uneven:?} not uniform"
+        );
+    }
+    let (failed, uneven) = survey(49, &[6], 2000, |ball| if ball == 6 { 0.5 } else { 1.0 });
+    assert!(failed == 200 && uneven.contains(&"items"), "{failed}");
+}
+
+#[test]
+fn each_test_of_draws_catches_its_fault() {
+    let fair = |count| draws(49, 6, 1, |_| 1.0).take(count);
+    let failed = |groups: &[usize], rows: &mut dyn Iterator<Item = Vec<u32>>| {
+        failed(findings_of_draws(49, groups, rows))
+    };
+    assert_eq!(failed(&[1; 6], &mut fair(300_000)), [""; 0]);
+    let light = &mut draws(49, 6, 1, |ball| if ball == 6 { 0.5 } else { 1.0 }).take(900);
+    assert_eq!(failed(&[6], light), ["single item"]);
+    // Now and then, the second ball is the first one's neighbour.
+    let sticky = &mut fair(20_000).enumerate().map(|(number, mut row)| {
+        let neighbour = (row[0] + 1) % 49;
+        if number % 8 == 0 && !row.contains(&neighbour) {
+            row[1] = neighbour;
+        }
+        row
+    });
+    assert_eq!(failed(&[6], sticky), ["pairs"]);
+    let low_first = &mut fair(5000).map(|mut row| {
+        row[..2].sort();
+        row
+    });
+    assert_eq!(failed(&[1; 6], low_first), ["positions"]);
+    assert_eq!(failed(&[6], &mut fair(2000).chain(fair(10))), ["repeated rows"]);
+    // A machine that seldom lets a ball come twice running.
+    let mut last = Vec::new();
+    let shy = &mut fair(3000).filter(|row| {
+        let is_kept = row.iter().filter(|ball| last.contains(*ball)).count() < 2;
+        is_kept.then(|| last.clone_from(row)).is_some()
+    });
+    assert_eq!(failed(&[6], shy), ["neighbouring rows"]);
+}
+
+#[test]
+fn one_of_two_has_the_p_values_of_a_coin() {
+    // Twice scipy's binomtest and chisquare, on both sides of the change to the normal approximation.
+    for (heads, tails, single, items) in [
+        (40, 70, 0.010895, 0.0084625),
+        (199_000, 200_500, 0.035421, 0.03527),
+        (500_000, 503_000, 0.0054977, 0.0054797),
+    ] {
+        let rows = std::iter::repeat_n(vec![0], heads).chain(std::iter::repeat_n(vec![1], tails));
+        let findings = findings_of_draws(2, &[1], rows);
+        for (finding, expected) in findings.iter().zip([items, single]) {
+            let p_value = finding.p_value.clone().unwrap();
+            assert!((p_value / expected - 1.0).abs() < 0.005, "{}: {p_value}", finding.name);
+        }
+    }
 }

@@ -9,7 +9,7 @@ use clap::builder::PossibleValuesParser;
 use super::number::whole;
 use super::progress::Progress;
 use super::say::{inform, print_verdict};
-use crate::audit::{self, Audit, Method, Verdict};
+use crate::audit::{self, Audit, MAX_SIZE, Method, Verdict};
 use crate::error::require;
 use crate::output::Destination;
 use crate::words::seed_or_drawn;
@@ -19,15 +19,15 @@ use crate::{Error, files};
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true, after_help = EXAMPLES)]
 pub(super) struct Args {
-    /// The number of items to shuffle, up to 1000000
+    /// The number of items, up to 1000000; with --input, the number that draws are from [default: those seen]
     #[arg(value_parser = whole::<usize>, required_unless_present = "input")]
     size: Option<usize>,
     /// A method to audit; repeat it to compare several
     #[arg(long = "method", value_name = "NAME", default_value = "fisher-yates", ignore_case = true)]
     #[arg(value_parser = PossibleValuesParser::new(Method::ALL.map(Method::name).into_iter().chain(["all"])))]
     methods: Vec<String>,
-    /// Audit this text or .npy file, with one permutation to a row; - is standard input
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["size", "methods", "seed"])]
+    /// Audit this text or .npy file, with a permutation, deal or draw in each row; - is standard input
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["methods", "seed"])]
     input: Option<PathBuf>,
     /// How many rows [default: 100000 for 9 to 200 items, or the whole file]
     #[arg(short = 'n', long, value_name = "N", value_parser = whole::<u64>)]
@@ -47,6 +47,8 @@ const EXAMPLES: &str = "\
 Examples:
   yates audit 52 --method all --plot positions.svg
   yates permute 52 -n 1e5 | yates audit --input -
+  yates audit --input deals.csv
+  yates audit 49 --input lottery.csv
 
 Exit status: 0 if all pass, 1 if any fails, 2 for bad input or too few rows for a verdict.";
 
@@ -54,7 +56,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<ExitCode> {
     require!(args.count != Some(0), "count", "count is 0, but an audit needs rows");
     let plot = args.plot.as_deref().map(open_plot).transpose()?;
     let (audits, seed) = match &args.input {
-        Some(path) => (vec![audit_input(path, args.count)?], None),
+        Some(path) => (vec![audit_input(path, args.size, args.count)?], None),
         None => {
             let seed = seed_or_drawn(args.seed)?;
             (audit_methods(&args, seed)?, Some(seed))
@@ -80,11 +82,18 @@ fn open_plot(path: &Path) -> anyhow::Result<Destination> {
     Destination::open(Some(path)).with_context(|| format!("cannot write {}", path.display()))
 }
 
-fn audit_input(path: &Path, count: Option<u64>) -> Result<Audit, Error> {
+fn audit_input(path: &Path, size: Option<usize>, count: Option<u64>) -> Result<Audit, Error> {
+    if let Some(size) = size {
+        require!(
+            (1..=MAX_SIZE).contains(&size),
+            "size",
+            "size is {size}, but an audit takes 1 to {MAX_SIZE} items"
+        );
+    }
     let name = files::name(path);
     let input =
         files::open(path).map_err(|error| Error::invalid("input", format!("cannot read {name}: {error}")))?;
-    audit::audit_file(&name, input, count.unwrap_or(u64::MAX), inform)
+    audit::audit_file(&name, input, size, count.unwrap_or(u64::MAX), inform)
 }
 
 fn audit_methods(args: &Args, seed: u64) -> Result<Vec<Audit>, Error> {

@@ -1,6 +1,5 @@
 //! The file of `--strata`.
 
-use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
@@ -9,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::say::warn;
 use crate::Error;
 use crate::error::excerpt;
-use crate::files::read_bytes;
+use crate::files::{read_bytes, shown};
 use crate::permute::number_labels;
 
 const MAX_FILE_BYTES: usize = 1 << 30;
@@ -51,11 +50,6 @@ fn label_of(line: &[u8]) -> Option<&[u8]> {
     let Ok(text) = str::from_utf8(line) else { return Some(line.trim_ascii()) };
     let is_empty = text.chars().all(|letter| matches!(letter, ',' | ';' | '"') || letter.is_whitespace());
     (!is_empty).then(|| text.trim().as_bytes())
-}
-
-/// A label for people, in UTF-8 or else Latin-1.
-fn shown(label: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(label).map_or_else(|_| label.iter().map(|&byte| char::from(byte)).collect(), Cow::from)
 }
 
 /// The first two labels that differ, but that a reader would take for one.

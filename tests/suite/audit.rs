@@ -4,22 +4,17 @@ use std::process::Output;
 use serde_json::Value;
 
 use crate::process::yates;
-use crate::support::{as_text, assert_fails, bytes_of, text_of};
+use crate::support::{as_text, assert_fails, bytes_of, input, text_of};
 
-fn audit_bytes(bytes: &[u8], flags: &str) -> Output {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("rows"), bytes).unwrap();
-    yates(&format!("audit --input - {flags}"))
-        .stdin(fs::File::open(folder.path().join("rows")).unwrap())
-        .output()
-        .unwrap()
+pub fn audit_bytes(bytes: &[u8], flags: &str) -> Output {
+    yates(&format!("audit --input - {flags}")).stdin(input(bytes)).output().unwrap()
 }
 
 fn npy(header: &str, data: &[u8]) -> Vec<u8> {
     [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat()
 }
 
-fn json_of(output: &Output) -> Value {
+pub fn json_of(output: &Output) -> Value {
     serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
 }
 

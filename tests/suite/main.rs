@@ -3,6 +3,7 @@
 //! Those that need another program are ignored by default; `scripts/test` provides it and runs them.
 
 mod audit;
+mod audit_labels;
 mod client;
 mod conditions;
 mod deal_cli;

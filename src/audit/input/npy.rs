@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 
+use super::row::{Place, Row, Value};
 use super::{Fault, Rows};
 use crate::audit::MAX_SIZE;
 use crate::error::excerpt;
@@ -35,19 +36,18 @@ pub(super) fn read(mut input: impl Read, rows: &mut Rows) -> Result<(), Fault> {
     // A row is complete only with the last column, so such an array has to be held.
     let columns =
         if by_columns { read_columns(&mut input, size, count, wanted, number)? } else { Vec::new() };
-    let (mut bytes, mut values) = (vec![0; size * number.bytes], Vec::new());
+    let mut bytes = vec![0; size * number.bytes];
     for row in 0..wanted {
-        values.clear();
-        if by_columns {
+        let values = if by_columns {
             let cells = columns.chunks_exact(number.bytes).skip(row as usize).step_by(wanted as usize);
-            values.extend(cells.map(|cell| number.value(cell)));
+            cells.map(|cell| Value::Number(number.value(cell))).collect()
         } else {
             input
                 .read_exact(&mut bytes)
                 .map_err(|error| format!("row {row} of {count} can't be read: {error}"))?;
-            values.extend(bytes.chunks_exact(number.bytes).map(|cell| number.value(cell)));
-        }
-        rows.add(&values).map_err(|cause| format!("row {row}: {cause}"))?;
+            bytes.chunks_exact(number.bytes).map(|cell| Value::Number(number.value(cell))).collect()
+        };
+        rows.add(Row::new(Place::Row(row), values))?;
     }
     Ok(())
 }

@@ -7,11 +7,14 @@ use super::audit_file;
 
 const HEADER: &str =
     "{ } ( ) [ ] , : ' 'descr': '<i8' '>f4' 'fortran_order': True False 'shape': 0 3 9223372036854775808";
-const TEXT: &[&str] = &["0", "1", "2", "1e999", "-", "nan", "x", " ", ",", "\"", "#", "\n", "\r", "\u{feff}"];
+const TEXT: &[&str] = &[
+    "0", "1", "2", "1e999", "-", "nan", "x", "As", "Ann", "index", "9e15", " ", ",", "\"", "#", "\n", "\r",
+    "\u{feff}",
+];
 
 fn assert_ends_well(file: &[u8]) {
-    match audit_file("file", file, u64::MAX, drop) {
-        Ok(audit) => assert!(audit.tally.rows as usize * audit.tally.size <= file.len()),
+    match audit_file("file", file, None, u64::MAX, drop) {
+        Ok(audit) => assert!(audit.sums.table().rows as usize * audit.sample.len() <= file.len()),
         Err(error) => assert!(error.to_string().len() < 1000, "{error}"),
     }
 }
@@ -30,6 +33,20 @@ proptest! {
         header.insert_str(at.index(header.len()), &pieces.concat().repeat(times));
         let len = (header.len() as u16).to_le_bytes();
         assert_ends_well(&[b"\x93NUMPY\x01\x00", &len[..], header.as_bytes(), &[0, 1, 1, 0]].concat());
+    }
+
+    #[test]
+    fn small_tables(
+        rows in prop::collection::vec(prop::collection::vec(prop::sample::select(TEXT), 0..9), 1..5),
+        times in prop_oneof![Just(1usize), 1..150usize],
+        size in prop::option::of(1..6usize),
+    ) {
+        let file: String = rows.iter().map(|row| row.join(" ") + "\n").collect();
+        if let Ok(audit) = audit_file("file", file.repeat(times).as_bytes(), size, u64::MAX, drop) {
+            let audits = [audit];
+            let report = crate::audit::text(&audits) + &crate::audit::heat_map(&audits);
+            assert!(!report.contains("NaN"), "{report}");
+        }
     }
 
     #[test]

@@ -2,102 +2,127 @@
 
 use std::io::{self, BufRead};
 
+use rustc_hash::FxHashMap;
+
+use super::row::{Kind, Place, Row, Value};
 use super::{Fault, Rows};
+use crate::Card;
 use crate::audit::MAX_SIZE;
 use crate::error::excerpt;
+use crate::files::shown;
 
 /// Room for the longest row in numpy's default text format, which has 25 characters for a value.
 const MAX_LINE_BYTES: usize = 32 * MAX_SIZE;
-const MAX_TITLE_LINES: u64 = 20;
 
-/// From this size on, a first row in rising order is a header far more often than chance: 1 in 5,040.
-const MIN_SIZE_TO_SKIP_NUMBERING: usize = 7;
+/// Ten, a suit's symbol and its variation selector.
+const MAX_CARD_BYTES: usize = 8;
+const MAX_REMEMBERED_WORDS: usize = 10_000;
 
-pub(super) fn read(mut input: impl BufRead, rows: &mut Rows, notice: impl Fn(String)) -> Result<(), Fault> {
-    let (mut bytes, mut number, mut preamble) = (Vec::new(), 0u64, Preamble::default());
-    let mut values = Vec::new();
+const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
+
+pub(super) fn read(mut input: impl BufRead, rows: &mut Rows) -> Result<(), Fault> {
+    let (mut bytes, mut number, mut splitter) = (Vec::new(), 0, Splitter::default());
     while rows.wants_more() && next_line(&mut input, &mut bytes)? {
         number += 1;
-        let at_line = |cause| format!("line {number}: {cause}");
+        let place = Place::Line(number);
         if bytes.len() > MAX_LINE_BYTES {
-            return Err(at_line(format!("it is longer than {MAX_LINE_BYTES} bytes")).into());
+            return Err(format!("{place}: it is longer than {MAX_LINE_BYTES} bytes").into());
         }
-        let text = String::from_utf8_lossy(&bytes);
-        let mut cells = text.split(is_gap).filter(|cell| !cell.is_empty()).peekable();
-        if cells.peek().is_none_or(|cell| *cell == "#") {
-            continue;
-        }
-        let mut words = Vec::new();
-        values.clear();
-        for cell in cells {
-            match cell.parse() {
-                Ok(value) => values.push(value),
-                Err(_) => words.push(cell),
+        let text = shown(&bytes);
+        match pieces(&text).next() {
+            None | Some("#") => continue,
+            Some(piece) if piece.starts_with('{') && text.contains("\":") => {
+                return Err(
+                    format!("{place}: a JSON object is no row: write CSV, or a list on each line").into()
+                );
             }
+            Some(_) => {}
         }
-        if rows.is_empty()
-            && preamble.takes(&Line { number, text: &text, values: &values, words: words.len() }, &notice)
-        {
-            continue;
+        if text.len() > 2 * MAX_SIZE && pieces(&text).nth(2 * MAX_SIZE).is_some() {
+            return Err(
+                format!("{place}: there are too many values: an audit takes at most {MAX_SIZE}").into()
+            );
         }
-        if let Some(word) = words.first() {
-            let rule = "values are separated by spaces, tabs, commas or semicolons";
-            return Err(at_line(format!("{} is not a number ({rule})", excerpt(word))).into());
+        let mut row = splitter.row(place, &text);
+        if rows.may_take_a_title() {
+            row.excerpt = Some(excerpt(&text));
+            row.has_corner = text.trim_start_matches(['"', '\u{feff}']).starts_with(SEPARATORS);
         }
-        rows.add(&values[usize::from(preamble.has_index_column)..]).map_err(at_line)?;
+        rows.add(row)?;
     }
     Ok(())
 }
 
 /// Quotes and brackets come from spreadsheets, JSON lines and printed lists.
-fn is_gap(letter: char) -> bool {
-    letter.is_whitespace() || matches!(letter, ',' | ';' | '"' | '[' | ']' | '\u{feff}')
+fn is_wrapping(letter: char) -> bool {
+    letter.is_whitespace() || matches!(letter, '"' | '\'' | '[' | ']' | '(' | ')' | '\u{feff}' | '\u{200b}')
 }
 
-struct Line<'a> {
-    number: u64,
-    text: &'a str,
-    values: &'a [f64],
-    /// The cells that are no numbers.
-    words: usize,
+/// The text between all gaps.
+fn pieces(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter| is_wrapping(letter) || SEPARATORS.contains(&letter)).filter(|piece| !piece.is_empty())
 }
 
-/// What stands before the first row.
+/// The cells that aren't empty. Nothing between double quotes ends one.
+fn cells(text: &str, ends_cell: impl Fn(char) -> bool) -> Vec<&str> {
+    let mut is_quoted = false;
+    let cells = text.split(|letter| {
+        is_quoted ^= letter == '"';
+        !is_quoted && ends_cell(letter)
+    });
+    cells.map(|cell| cell.trim_matches(is_wrapping)).filter(|cell| pieces(cell).next().is_some()).collect()
+}
+
+fn number(piece: &str) -> Option<f64> {
+    // Nan is a name.
+    piece.parse().ok().filter(|number: &f64| number.is_finite())
+}
+
 #[derive(Default)]
-struct Preamble {
-    titles: u64,
-    has_numbering: bool,
-    /// The names in the last title, if an empty cell stood before them: pandas and R head an index so.
-    names_after_corner: Option<usize>,
-    has_index_column: bool,
+struct Splitter {
+    /// Reading a card is slow, and the same words come again and again.
+    cards: FxHashMap<String, Option<Card>>,
 }
 
-impl Preamble {
-    /// Whether `line` is a title or a header, and not the first row.
-    fn takes(&mut self, line: &Line, notice: &impl Fn(String)) -> bool {
-        let Line { number, text, values, words } = *line;
-        if words == 0 && self.names_after_corner == Some(values.len() - 1) {
-            self.has_index_column = true;
-            notice("skipped the first column as an index, since the header gives it no name".into());
-            return false;
+impl Splitter {
+    /// A cell of numbers or of cards holds several values. Any other is one label, such as `Mary Ann`.
+    fn row<'a>(&mut self, place: Place, text: &'a str) -> Row<'a> {
+        if let Some(values) = pieces(text).map(|piece| number(piece).map(Value::Number)).collect() {
+            return Row::new(place, values);
         }
-        let has_corner = text.trim_start_matches(['"', '\u{feff}']).starts_with([',', ';', '\t']);
-        let is_numbering = words == 0
-            && !self.has_numbering
-            && matches!(values[0], 0.0 | 1.0)
-            && values.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
-        if is_numbering && !has_corner && values.len() < MIN_SIZE_TO_SKIP_NUMBERING {
-            notice(format!("counted line {number} as a row: if it only numbers the columns, remove it"));
-            return false;
+        let mut row = Row::new(place, Vec::new());
+        let mut parts = cells(text, |letter| SEPARATORS.contains(&letter));
+        if parts.len() == 1 {
+            parts = cells(text, |letter| letter.is_whitespace() || SEPARATORS.contains(&letter));
         }
-        let is_title = words > 0 && 2 * words >= values.len() && self.titles < MAX_TITLE_LINES;
-        if is_numbering || is_title {
-            self.titles += 1;
-            self.has_numbering |= is_numbering;
-            self.names_after_corner = has_corner.then_some(values.len() + words);
-            notice(format!("skipped line {number} as a title: {}", excerpt(text)));
+        for cell in parts {
+            let before = row.values.len();
+            row.values.extend(pieces(cell).map(|piece| self.value(piece)));
+            let kind = row.values[before].kind();
+            if kind == Kind::Label || row.values[before..].iter().any(|value| value.kind() != kind) {
+                row.values.truncate(before);
+                row.values.push(Value::Word(cell.into(), None));
+            }
+            row.cells.push(row.values.len() - before);
         }
-        is_numbering || is_title
+        row
+    }
+
+    fn value<'a>(&mut self, piece: &'a str) -> Value<'a> {
+        number(piece).map_or_else(|| Value::Word(piece.into(), self.card(piece)), Value::Number)
+    }
+
+    fn card(&mut self, word: &str) -> Option<Card> {
+        if word.len() > MAX_CARD_BYTES || word.contains(['.', '-']) {
+            return None;
+        }
+        if let Some(&card) = self.cards.get(word) {
+            return card;
+        }
+        if self.cards.len() == MAX_REMEMBERED_WORDS {
+            self.cards.clear();
+        }
+        *self.cards.entry(word.into()).or_insert(word.parse().ok())
     }
 }
 

@@ -1,0 +1,138 @@
+//! What the first rows tell of a file: its items, whether a row holds all of them, and whether it is sorted.
+//!
+//! Throughout, the rows are equally long, and there is at least one.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use super::items::{Items, Key, Spelling, whole};
+use super::row::{Place, Row, Value};
+use crate::audit::MAX_SIZE;
+
+/// The items, if most rows hold the same ones. A row that doesn't is then a fault, and no draw.
+pub(super) fn items_of_whole_rows(rows: &[&Row]) -> Option<Items> {
+    let (spelling, hasher) = (Spelling::of(rows), BuildHasherDefault::<DefaultHasher>::new());
+    let mut rows_by_content = HashMap::new();
+    for (number, row) in rows.iter().enumerate() {
+        let hashes = row.values.iter().map(|value| hasher.hash_one(spelling.key(value)));
+        rows_by_content.entry(hashes.fold(0, u64::wrapping_add)).or_insert((0, Reverse(number))).0 += 1;
+    }
+    let (count, Reverse(typical)) = rows_by_content.into_values().max()?;
+    let values = &rows[typical].values;
+    if 2 * count < rows.len() || values.len() == 1 && count < rows.len() {
+        return None;
+    }
+
+    let numbers = values.iter().map(|value| value.number().and_then(whole)).collect::<Option<Vec<_>>>();
+    if let Some(mut numbers) = numbers {
+        numbers.sort_unstable();
+        let first = numbers[0];
+        if (count > 1 || matches!(first, 0 | 1)) && numbers.iter().copied().eq((first..).take(values.len())) {
+            return Some(Items::range(first, values.len()));
+        }
+        // Numbers that repeat are a fault of the shuffle, unless all do so alike, as in a shoe.
+        let copies: HashSet<_> = numbers.chunk_by(i64::eq).map(<[_]>::len).collect();
+        if copies.len() > 1 {
+            return None;
+        }
+    }
+    let are_all_one = values.iter().all(|value| spelling.key(value) == spelling.key(&values[0]));
+    (count > 1 && !are_all_one).then(|| Items::listed(values.iter(), spelling, values.len()))
+}
+
+struct Seen<'a> {
+    value: &'a Value<'a>,
+    place: Place,
+    count: usize,
+}
+
+/// The items from which the rows are drawn. `size` is their number, if the user has given it.
+pub(super) fn items_of_draws(
+    rows: &[&Row],
+    size: Option<usize>,
+    notice: &dyn Fn(String),
+) -> Result<Items, String> {
+    let (spelling, take, mut seen) = (Spelling::of(rows), rows[0].values.len(), BTreeMap::new());
+    for row in rows {
+        for value in &row.values {
+            seen.entry(spelling.key(value)).or_insert(Seen { value, place: row.place, count: 0 }).count += 1;
+        }
+    }
+    let numbers: Vec<_> = seen
+        .iter()
+        .filter_map(
+            |(key, seen)| if let Key::Whole(number) = key { Some((*number, seen.count)) } else { None },
+        )
+        .collect();
+    let (values, of_numbers) = (rows.len() * take, numbers.iter().map(|(_, count)| count).sum::<usize>());
+    let others_recur = seen.iter().any(|(key, seen)| !matches!(key, Key::Whole(_)) && seen.count > 1);
+    let are_numbers = 10 * of_numbers >= 9 * values || 2 * of_numbers > values && !others_recur;
+    if are_numbers && let Some(range) = range_of(&numbers, size, take)? {
+        return Ok(range);
+    }
+
+    let rarest = seen.values().min_by_key(|seen| seen.count).expect("a row has values");
+    let (label, place) = (rarest.value.quoted(), rarest.place);
+    if let Some(size) = size.filter(|&size| seen.len() > size) {
+        return Err(format!(
+            "size is {size}, but there are {} labels; the rarest is {label}, in {place}",
+            seen.len()
+        ));
+    }
+    let lone = seen.values().filter(|seen| seen.count == 1).count();
+    if size.is_none() && 2 * lone > seen.len() {
+        return Err(format!(
+            "most labels come only once, as {label} does in {place}: put a comma between the items of a row, or \
+             if they are so many, give their number as SIZE"
+        ));
+    }
+    if values > 30 * rarest.count * seen.len() {
+        notice(format!(
+            "{label}, first in {place}, is far rarer than the other items: if it is a slip, correct it"
+        ));
+    }
+    Ok(Items::listed(seen.values().map(|seen| seen.value), spelling, size.unwrap_or(seen.len().max(take))))
+}
+
+/// `numbers` rise, each with its count. `None` if they are `size` numbers with gaps, and so labels.
+fn range_of(numbers: &[(i64, usize)], size: Option<usize>, take: usize) -> Result<Option<Items>, String> {
+    let (lowest, highest) = (numbers[0].0, numbers[numbers.len() - 1].0);
+    let span = (highest - lowest + 1) as usize;
+    let Some(size) = size else {
+        if span > take && (span > 2 * numbers.len() || span > MAX_SIZE) {
+            return Err(format!(
+                "the numbers go from {lowest} to {highest}, but most between never come: cut away the columns \
+                 that hold no items, or give the number of items as SIZE"
+            ));
+        }
+        let first = if span < take && lowest > 1 && highest <= take as i64 { 1 } else { lowest };
+        return Ok(Some(Items::range(first, span.max(take))));
+    };
+    let count_of =
+        |wanted| numbers.iter().find(|&&(number, _)| number == wanted).map_or(0, |&(_, count)| count);
+    Ok(match (count_of(0), count_of(size as i64)) {
+        _ if span <= size && (lowest < 0 || highest > size as i64) && (lowest != 2 || span == size) => {
+            Some(Items::range(lowest, size))
+        }
+        _ if span > size && numbers.len() == size => None,
+        (0, 0) => Some(Items::from_0_or_1(size)),
+        (zeros, tops) => Some(Items::range((tops >= zeros).into(), size)),
+    })
+}
+
+/// For each position but the first, whether it and the one before it are in some fixed order.
+pub(super) fn sorted_neighbours(rows: &[Vec<u32>], size: usize) -> Vec<bool> {
+    let is_sorted = |position: usize| {
+        let pairs = rows.iter().map(|row| (row[position - 1], row[position]));
+        let rises = pairs.clone().filter(|(one, next)| one < next).count();
+        // An order of the user's own, as by suit, shows in that no two items ever change places. Among so
+        // many fair rows, 18 pairs would.
+        let never_turns = || {
+            let seen: HashSet<_> = pairs.clone().collect();
+            !seen.iter().any(|&(one, next)| seen.contains(&(next, one)))
+        };
+        rises == 0 || rises == rows.len() || rows.len() >= 6 * size && never_turns()
+    };
+    (1..rows[0].len()).map(is_sorted).collect()
+}
