@@ -22,7 +22,8 @@ ROWS, SIZE = 1_000_000, 100
 
 def race(name: str, ours: Callable[[], object], peer: str, ways: Sequence[Callable[[], object]]) -> None:
     """Takes turns, and keeps the best time of ours and of the peer's fastest way."""
-    rounds = [[timeit.timeit(way, number=1) for way in (ours, *ways)] for _ in range(3)]
+    # The first call of each pair warms the cache.
+    rounds = [[min(timeit.repeat(way, number=1, repeat=2)) for way in (ours, *ways)] for _ in range(4)]
     our_time, *peer_times = np.min(rounds, axis=0)
     print(
         f"| {name} | {our_time:.3g} s | {peer} | {min(peer_times):.2f} s | {min(peer_times) / our_time:.1f} |"

@@ -3,6 +3,7 @@
 mod audit;
 mod cards;
 mod chart;
+mod lines;
 mod outlets;
 mod peers;
 #[path = "../../tests/suite/process.rs"]
@@ -26,6 +27,7 @@ fn main() {
         ("secret", shuffle::secret_rows),
         ("command", outlets::sweep),
         ("outlets", outlets::outlets),
+        ("lines", lines::lines),
         ("seeking", shuffle::seeking),
         ("threads", shuffle::two_threads),
         ("processes", outlets::two_threads),

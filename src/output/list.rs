@@ -1,19 +1,18 @@
 //! A user's file as a list of lines, which are written in another order and otherwise left as they are.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::ops::Range;
 
 use crate::Error;
 use crate::error::require;
+use crate::permute::prefetch;
 use crate::workspace::refit;
 
 const UTF8_MARK: &[u8] = b"\xef\xbb\xbf";
 
-/// The lines whose places are looked up before any is copied, so that their cache misses overlap.
-const BATCH: usize = 256;
-
-/// Shorter lines are copied as this many bytes and then cut, which needs no branch on their length.
-const SHORT_LINE: usize = 32;
+/// Most of the time would go into waiting for memory. So a line is fetched this many turns before its own,
+/// and its place twice as many.
+const AHEAD: usize = 32;
 
 const WRITE_BYTES: usize = 128 << 10;
 
@@ -72,29 +71,17 @@ impl List {
         if self.text.len() > self.mark {
             out.write_all(&self.text[..self.front])?;
         }
-        let (mut lines, mut buffer) = (Vec::with_capacity(BATCH), Vec::with_capacity(2 * WRITE_BYTES));
-        for numbers in row.chunks(BATCH) {
-            lines.extend(numbers.iter().map(|&number| self.line(number)));
-            for line in lines.drain(..) {
-                match self.text[line.start..].first_chunk::<SHORT_LINE>() {
-                    Some(padded) if line.len() <= SHORT_LINE => {
-                        buffer.extend_from_slice(padded);
-                        buffer.truncate(buffer.len() - SHORT_LINE + line.len());
-                    }
-                    _ if line.len() <= WRITE_BYTES => buffer.extend_from_slice(&self.text[line]),
-                    _ => {
-                        out.write_all(&buffer)?;
-                        buffer.clear();
-                        out.write_all(&self.text[line])?;
-                    }
-                }
-                if buffer.len() >= WRITE_BYTES {
-                    out.write_all(&buffer)?;
-                    buffer.clear();
-                }
+        let mut out = BufWriter::with_capacity(WRITE_BYTES, out);
+        for (turn, &number) in row.iter().enumerate() {
+            if let Some(&later) = row.get(turn + 2 * AHEAD) {
+                prefetch(&self.starts.low[later as usize]);
+                let soon = self.line(row[turn + AHEAD]);
+                prefetch(&self.text[soon.start]);
+                prefetch(&self.text[soon.end - 1]);
             }
+            out.write_all(&self.text[self.line(number)])?;
         }
-        out.write_all(&buffer)
+        out.flush()
     }
 
     /// Taking the lines for CSV: the first that ends inside a quoted cell, counted from 1 with the header.

@@ -13,6 +13,7 @@ mod strata;
 mod tests;
 
 pub use builder::PermutationsBuilder;
+pub(crate) use kernel::prefetch;
 pub use permutations::Permutations;
 pub use spec::PermuteSpec;
 pub(crate) use strata::number_labels;

@@ -14,6 +14,7 @@ mod swaps;
 use std::sync::Arc;
 
 use self::blocks::Blocks;
+pub(crate) use self::cpu::prefetch;
 use self::short::Short;
 use self::sparse::Sparse;
 use self::stratified::Stratified;
