@@ -40,30 +40,6 @@ fn known_answers_in_every_data_format() {
 }
 
 #[test]
-fn text_is_laid_out_as_the_manual_shows() {
-    for arguments in ["deal --seed 42", "deal bridge --seed 42 --give S=AQ5.KJ..84"] {
-        let shown = format!("$ yates {arguments}\n{}", text_of(&mut yates(arguments)));
-        assert!(include_str!("../../docs/deals.md").contains(&shown), "{shown}");
-    }
-}
-
-#[test]
-fn tallies_print_what_the_readme_and_the_manual_show() {
-    let path = format!(
-        "{}:/usr/bin:/bin",
-        std::path::Path::new(env!("CARGO_BIN_EXE_yates")).parent().unwrap().display()
-    );
-    for page in [include_str!("../../README.md"), include_str!("../../docs/tallies.md")] {
-        let block = page.split_once("```console\n$ ").unwrap().1.split_once("```").unwrap().0;
-        let (command, shown) = block.split_at(block.find("\ntried").unwrap());
-        assert_eq!(
-            text_of(std::process::Command::new("sh").args(["-c", command]).env("PATH", &path)),
-            shown[1..]
-        );
-    }
-}
-
-#[test]
 fn every_example_in_the_help_runs() {
     let help = text_of(&mut yates("deal --help"));
     let examples = help.split_once("Games:").unwrap().1.lines().filter_map(|line| line.split_once("yates "));

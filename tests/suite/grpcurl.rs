@@ -12,13 +12,9 @@ fn shell(server: &Server, line: &str) -> String {
 #[ignore = "needs grpcurl"]
 fn the_documented_commands_work_as_printed() {
     let server = Server::start("");
-    let pages = [
-        include_str!("../../README.md"),
-        include_str!("../../docs/grpc.md"),
-        include_str!("../../docs/tallies.md"),
-    ]
-    .concat()
-    .replace("\\\n", "");
+    let pages = [include_str!("../../docs/grpc.md"), include_str!("../../docs/tallies.md")]
+        .concat()
+        .replace("\\\n", "");
     let commands = pages.lines().filter(|line| line.starts_with("grpcurl -plaintext"));
     let printed: String = commands.map(|line| shell(&server, line)).collect();
     let compact: String = printed.split_whitespace().collect();

@@ -1,0 +1,13 @@
+FROM rust:1.95-slim-bookworm AS build
+WORKDIR /source
+COPY . .
+RUN cargo install --locked --path . --root /usr/local
+
+FROM debian:bookworm-slim
+COPY --from=build /usr/local/bin/yates /usr/local/bin/yates
+USER 65532:65532
+ENV YATES_LISTEN=0.0.0.0:50051
+EXPOSE 50051
+# With no shell in between, SIGTERM reaches the server, which then drains.
+ENTRYPOINT ["yates"]
+CMD ["serve"]
