@@ -76,6 +76,7 @@ impl Method {
             sums: Sums::Orders(orders),
             items: Items::range(0, size),
             sample,
+            warnings: Vec::new(),
             time: Some(time),
         })
     }

@@ -36,6 +36,7 @@ pub(crate) struct Audit {
     items: Items,
     /// The first row, as it was written.
     sample: Vec<Value<'static>>,
+    pub warnings: Vec<String>,
     /// The time that making the rows took, if they were made here.
     time: Option<Duration>,
 }

@@ -8,7 +8,7 @@ use clap::builder::PossibleValuesParser;
 
 use super::number::whole;
 use super::progress::Progress;
-use super::say::{inform, print_verdict};
+use super::say::{inform, print_verdict, warn_of};
 use crate::audit::{self, Audit, MAX_SIZE, Method, Verdict};
 use crate::error::require;
 use crate::output::Destination;
@@ -62,6 +62,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<ExitCode> {
             (audit_methods(&args, seed)?, Some(seed))
         }
     };
+    warn_of(&audits[0].warnings);
     if let Some(mut plot) = plot {
         let written = plot.writer().write_all(audit::heat_map(&audits).as_bytes());
         written.and_then(|()| plot.finish()).context("cannot write the plot")?;

@@ -107,6 +107,7 @@ fn every_way_to_write_cards_gives_the_p_values_of_their_codes() {
         let spelled = |line: fn(usize, &[String]) -> String| file(&rows, any_spelling, line);
         let files = [
             plain(&rows, card),
+            spelled(|_, cards| format!("{},checked", cards.join(" "))),
             format!("Deals of 2026\n\n{}", spelled(|_, cards| cards.join(";") + ";\r")),
             spelled(|_, cards| format!("['{}']", cards.join("', '"))),
             format!(
@@ -131,7 +132,10 @@ fn names_give_the_p_values_of_their_alphabetical_numbers() {
         let quoted = |_, item: u32| format!("\"{}\"", names[item as usize]);
         let untidy = |number, item| match number % 3 {
             0 => quoted(number, item).to_uppercase(),
-            1 => format!(" {} ", quoted(number, item).replace(' ', "  ").replace('é', "e\u{301}")),
+            1 => format!(
+                " {} ",
+                quoted(number, item).replace('\'', "’").replace(' ', "  ").replace('é', "e\u{301}")
+            ),
             _ => quoted(number, item),
         };
         let csv = file(&rows, quoted, |_, names| names.join(","));
@@ -253,7 +257,13 @@ fn what_is_unclear_names_its_cause() {
             |number, balls| format!("{} {}", balls.join(" "), other(number)),
         )
     };
+    let slip = plain(&rows(9, 2, 500), |item| format!("name{item}")) + "name1 nmae2\n";
+    let hands = text_of(&mut yates("deal draw -n 200 --seed 1 --format csv"));
     for (file, flags, message) in [
+        (slip.clone(), "", "line 501: \"nmae2\" is far rarer"),
+        (hands.replacen("Qh", "Qx", 1), "52", "the rarest is \"Qx\", in line 2"),
+        (hands.replacen("Qh", "", 1), "", "line 2: there are 10 values, but most rows have 11"),
+        ("a,b,c\n".into(), "", "line 1 is the only row"),
         (decks.replacen("As", "Zs", 1), "", "line 1: \"Zs\" is not among the 52 items"),
         (decks.clone() + &decks.replace("As", "KS")[..156], "", "appears twice"),
         (decks.clone(), "13", "line 1: there are 52 values, but size is 13"),
@@ -274,9 +284,7 @@ fn what_is_unclear_names_its_cause() {
         let said = String::from_utf8_lossy(&output.stderr);
         assert!(said.contains(message) && output.status.code() == Some(2), "{message}: {said}");
     }
-    let slip = plain(&rows(9, 2, 500), |item| format!("name{item}")) + "name1 nmae2\n";
-    let said = String::from_utf8(audit_bytes(slip.as_bytes(), "").stderr).unwrap();
-    assert!(said.contains("\"nmae2\", first in line 501, is far rarer"), "{said}");
+    assert!(failed(&report(slip, "10")).contains(&"single item"));
 }
 
 #[test]
@@ -284,7 +292,9 @@ fn a_column_that_never_changes_is_bias_and_not_skipped() {
     for take in [9, 3] {
         let stuck =
             file(&rows(9, take, 1000), |_, item| ball(item), |_, items| format!("0 {}", items.join(" ")));
-        assert!(failed(&report(stuck, "")).contains(&"positions"));
+        let output = audit_bytes(stuck.as_bytes(), "--json --quiet");
+        assert!(failed(&json_of(&output)).contains(&"positions"));
+        assert!(output.stderr.starts_with(b"warning: column 1 is always 0"), "{output:?}");
     }
 }
 

@@ -51,7 +51,8 @@ impl Checker {
         }
         if values.len() != self.take {
             let [found, wanted] = [values.len(), self.take].map(|len| len + skipped);
-            return Err(format!("there are {found} values, but the first row has {wanted}"));
+            let others = if self.rows == 1 { "most rows have" } else { "the first row has" };
+            return Err(format!("there are {found} values, but {others} {wanted}"));
         }
         let mut firsts = Vec::with_capacity(values.len());
         for value in values {

@@ -1,10 +1,15 @@
 //! Deciding from the first rows of a file how all are counted.
 
+use std::collections::HashMap;
+
 use super::checker::Checker;
 use super::items::Items;
 use super::row::{Row, Value};
 use super::{survey, titles};
 use crate::audit::{Draws, MAX_SIZE, Orders, Sums};
+
+/// So many fair rows agree on anything less than once in a million files.
+const MIN_ROWS_TO_DOUBT: usize = 25;
 
 pub(super) struct Counter {
     /// The columns that hold no items, in rising order.
@@ -12,6 +17,7 @@ pub(super) struct Counter {
     pub checker: Checker,
     pub sums: Sums,
     pub sample: Vec<Value<'static>>,
+    pub warnings: Vec<String>,
 }
 
 impl Counter {
@@ -24,31 +30,28 @@ impl Counter {
     ) -> Result<Self, String> {
         let header = rows.drain(..titles::count_titles(&rows, notice)).next_back();
         rows.truncate(max_rows.try_into().unwrap_or(usize::MAX));
-        let first = rows.first().ok_or("there are no rows")?;
-        let mut skipped = Vec::new();
-        if header.is_some_and(|header| titles::heads_an_index(&header, first)) {
-            skipped.push(0);
-            rows.iter_mut().for_each(|row| row.remove(&[0]));
-        }
-        // Whole rows have no other columns, whatever a biased shuffle makes theirs look like.
-        let mut whole = survey::items_of_whole_rows(&like_the_first(&rows));
-        if whole.is_none() {
-            let (foreign, shift) = (titles::foreign_columns(&like_the_first(&rows)), skipped.len());
-            rows.iter_mut().for_each(|row| row.remove(&foreign));
-            skipped.extend(foreign.iter().map(|column| column + shift));
-            whole = survey::items_of_whole_rows(&like_the_first(&rows));
-        }
+        let first = *usual(&rows).first().ok_or("there are no rows")?;
+        let has_index = header.is_some_and(|header| titles::heads_an_index(&header, first));
+        let skipped = remove_foreign_columns(&mut rows, has_index);
         for column in skipped.iter().take(titles::MAX_TITLES) {
             notice(format!("skipped column {} as an index, a date or the like", column + 1));
         }
 
-        let items = items_of(&rows, whole, size, notice)?;
-        let mut checker = Checker::new(items, rows[0].values.len(), size.is_none());
+        let usual = usual(&rows);
+        let (items, take) = (items_of(&usual, size, notice)?, usual[0].values.len());
+        let mut checker = Checker::new(items, take, size.is_none());
         let numbered =
             rows.iter().map(|row| checker.check(row, skipped.len())).collect::<Result<Vec<_>, _>>()?;
-        let mut sums = sums_for(&checker, &numbered, &hands(&rows[0].cells, &skipped), notice);
+        if checker.has_copies() {
+            notice(
+                "some items come more than once in every row, so their copies are told apart at random"
+                    .into(),
+            );
+        }
+        let mut sums = sums_for(&checker, &numbered, &hands(&rows[0].cells, &skipped));
         numbered.iter().for_each(|row| sums.add(row));
-        Ok(Self { skipped, checker, sums, sample: rows.swap_remove(0).values })
+        let warnings = doubts(&rows, &numbered, &sums, &skipped);
+        Ok(Self { skipped, checker, sums, warnings, sample: rows.swap_remove(0).values })
     }
 
     pub fn add(&mut self, mut row: Row) -> Result<(), String> {
@@ -58,21 +61,37 @@ impl Counter {
     }
 }
 
-fn items_of(
-    rows: &[Row],
-    whole: Option<Items>,
-    size: Option<usize>,
-    notice: &dyn Fn(String),
-) -> Result<Items, String> {
+/// The rows that have the most common length, or of several the earliest.
+fn usual<'a>(rows: &'a [Row]) -> Vec<&'a Row<'a>> {
+    let mut counts = HashMap::<_, usize>::new();
+    for row in rows {
+        *counts.entry(row.values.len()).or_default() += 1;
+    }
+    let len = rows.iter().rev().map(|row| row.values.len()).max_by_key(|len| counts[len]);
+    rows.iter().filter(|row| Some(row.values.len()) == len).collect()
+}
+
+/// Returns those columns, in rising order.
+fn remove_foreign_columns(rows: &mut [Row<'static>], has_index: bool) -> Vec<usize> {
+    let mut skipped = Vec::from_iter(has_index.then_some(0));
+    rows.iter_mut().for_each(|row| row.remove(&skipped));
+    let usual = usual(rows);
+    let foreign = titles::foreign_columns(&usual, survey::items_of_whole_rows(&usual).is_some());
+    rows.iter_mut().for_each(|row| row.remove(&foreign));
+    skipped.extend(foreign.iter().map(|column| column + usize::from(has_index)));
+    skipped
+}
+
+fn items_of(rows: &[&Row], size: Option<usize>, notice: &dyn Fn(String)) -> Result<Items, String> {
     let (take, most) = (rows[0].values.len(), size.unwrap_or(MAX_SIZE));
     if take > most {
         let limit = if size.is_some() { "size is" } else { "an audit takes at most" };
         return Err(format!("{}: there are {take} values, but {limit} {most}", rows[0].place));
     }
-    if let Some(items) = whole.filter(|_| size.is_none_or(|size| size == take)) {
+    if let Some(items) = survey::items_of_whole_rows(rows).filter(|_| size.is_none_or(|size| size == take)) {
         return Ok(items);
     }
-    let items = survey::items_of_draws(&like_the_first(rows), size, notice)?;
+    let items = survey::items_of_draws(rows, size)?;
     if size.is_none() && items.size > take {
         notice(format!(
             "took the rows for draws from the {} items that were seen: give SIZE to catch one that never comes",
@@ -80,10 +99,6 @@ fn items_of(
         ));
     }
     Ok(items)
-}
-
-fn like_the_first<'a>(rows: &'a [Row]) -> Vec<&'a Row<'a>> {
-    rows.iter().filter(|row| row.values.len() == rows[0].values.len()).collect()
 }
 
 /// The lengths of a row's cells without the skipped columns, if they are several and one has several values.
@@ -97,7 +112,7 @@ fn hands(cells: &[usize], skipped: &[usize]) -> Vec<usize> {
 }
 
 /// The sums for the tests that are valid for rows like these.
-fn sums_for(checker: &Checker, rows: &[Vec<u32>], hands: &[usize], notice: &dyn Fn(String)) -> Sums {
+fn sums_for(checker: &Checker, rows: &[Vec<u32>], hands: &[usize]) -> Sums {
     let (size, take) = (checker.items.size, rows[0].len());
     let mut joins = survey::sorted_neighbours(rows, size);
     let mut end = 0;
@@ -115,15 +130,27 @@ fn sums_for(checker: &Checker, rows: &[Vec<u32>], hands: &[usize], notice: &dyn 
     if take < size || groups == hands && !checker.has_copies() {
         return Sums::Draws(Draws::new(size, &groups));
     }
-    if rows.len() >= 20 && size > 2 && 2 * groups.len() <= size {
-        notice(
-            "the rows look sorted, which is unfair unless they are hands: then put each in one cell".into(),
-        );
-    }
-    if checker.has_copies() {
-        notice(
-            "some items come more than once in every row, so their copies are told apart at random".into(),
-        );
-    }
     Sums::Orders(Orders::new(size, checker.has_copies()))
+}
+
+/// What will fail the audit, and may yet be the file's form and not the shuffle's fault.
+fn doubts(rows: &[Row], numbered: &[Vec<u32>], sums: &Sums, skipped: &[usize]) -> Vec<String> {
+    let (size, take, mut doubts) = (sums.table().items.len(), numbered[0].len(), Vec::new());
+    if rows.len() < MIN_ROWS_TO_DOUBT || take == 1 {
+        return doubts;
+    }
+    let is_constant = |&at: &usize| numbered.iter().all(|row| row[at] == numbered[0][at]);
+    if let Some(at) = (0..take).find(is_constant) {
+        let column = (0..).filter(|column| !skipped.contains(column)).nth(at).expect("the range is endless");
+        let value = rows[0].values[at].quoted();
+        doubts.push(format!(
+            "column {} is always {value}: if that is no shuffled item, cut it away",
+            column + 1
+        ));
+    }
+    let sorted = survey::sorted_neighbours(numbered, size).into_iter().filter(|&is_sorted| is_sorted).count();
+    if matches!(sums, Sums::Orders(_)) && 2 * sorted >= take {
+        doubts.push("the rows look sorted: if they are hands, put each in one cell".into());
+    }
+    doubts
 }

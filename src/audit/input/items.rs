@@ -49,7 +49,7 @@ impl Spelling {
                 Key::Label(if is_plain {
                     word
                 } else {
-                    Vec::from_iter(word.split_whitespace()).join(" ").nfc().collect()
+                    Vec::from_iter(word.split_whitespace()).join(" ").replace('’', "'").nfkc().collect()
                 })
             }
         }

@@ -27,7 +27,7 @@ type Fault = Box<dyn std::error::Error>;
 /// The rows that are held have this many values, and are at least three.
 const SURVEYED_VALUES: usize = 100_000;
 
-/// Audits up to `max_rows` rows of `size` items. `notice` hears of what is passed over, and of what is in doubt.
+/// Audits up to `max_rows` rows of `size` items. `notice` hears of what is passed over.
 pub(crate) fn audit_file(
     name: &str,
     input: impl Read,
@@ -37,9 +37,9 @@ pub(crate) fn audit_file(
 ) -> Result<Audit, Error> {
     let mut rows = Rows { size, max_rows, notice: &notice, held: Vec::new(), held_values: 0, counter: None };
     let counter = read(input, &mut rows).and_then(|()| rows.counter.take().map_or_else(|| rows.survey(), Ok));
-    let Counter { checker, sums, sample, .. } =
+    let Counter { checker, sums, sample, warnings, .. } =
         counter.map_err(|cause| Error::invalid("input", format!("{name}: {cause}")))?;
-    Ok(Audit { name: name.into(), sums, items: checker.items, sample, time: None })
+    Ok(Audit { name: name.into(), sums, items: checker.items, sample, warnings, time: None })
 }
 
 fn read(mut input: impl Read, rows: &mut Rows) -> Result<(), Fault> {

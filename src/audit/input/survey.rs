@@ -48,11 +48,7 @@ struct Seen<'a> {
 }
 
 /// The items from which the rows are drawn. `size` is their number, if the user has given it.
-pub(super) fn items_of_draws(
-    rows: &[&Row],
-    size: Option<usize>,
-    notice: &dyn Fn(String),
-) -> Result<Items, String> {
+pub(super) fn items_of_draws(rows: &[&Row], size: Option<usize>) -> Result<Items, String> {
     let (spelling, take, mut seen) = (Spelling::of(rows), rows[0].values.len(), BTreeMap::new());
     for row in rows {
         for value in &row.values {
@@ -68,10 +64,14 @@ pub(super) fn items_of_draws(
     let (values, of_numbers) = (rows.len() * take, numbers.iter().map(|(_, count)| count).sum::<usize>());
     let others_recur = seen.iter().any(|(key, seen)| !matches!(key, Key::Whole(_)) && seen.count > 1);
     let are_numbers = 10 * of_numbers >= 9 * values || 2 * of_numbers > values && !others_recur;
-    if are_numbers && let Some(range) = range_of(&numbers, size, take)? {
+    let with_place = |cause| format!("{}: {cause}", seen[&Key::Whole(numbers[numbers.len() - 1].0)].place);
+    if are_numbers && let Some(range) = range_of(&numbers, size, take).map_err(with_place)? {
         return Ok(range);
     }
 
+    if size.is_none() && rows.len() == 1 {
+        return Err(format!("{} is the only row, and may be a header", rows[0].place));
+    }
     let rarest = seen.values().min_by_key(|seen| seen.count).expect("a row has values");
     let (label, place) = (rarest.value.quoted(), rarest.place);
     if let Some(size) = size.filter(|&size| seen.len() > size) {
@@ -87,9 +87,10 @@ pub(super) fn items_of_draws(
              if they are so many, give their number as SIZE"
         ));
     }
-    if values > 30 * rarest.count * seen.len() {
-        notice(format!(
-            "{label}, first in {place}, is far rarer than the other items: if it is a slip, correct it"
+    if size.is_none() && values > 30 * rarest.count * seen.len() {
+        return Err(format!(
+            "{place}: {label} is far rarer than the other labels: correct it, or if it is an item, give their \
+             number as SIZE"
         ));
     }
     Ok(Items::listed(seen.values().map(|seen| seen.value), spelling, size.unwrap_or(seen.len().max(take))))
@@ -102,8 +103,8 @@ fn range_of(numbers: &[(i64, usize)], size: Option<usize>, take: usize) -> Resul
     let Some(size) = size else {
         if span > take && (span > 2 * numbers.len() || span > MAX_SIZE) {
             return Err(format!(
-                "the numbers go from {lowest} to {highest}, but most between never come: cut away the columns \
-                 that hold no items, or give the number of items as SIZE"
+                "the numbers go from {lowest} to {highest}, but most between never come: cut away the rows and \
+                 columns that hold no items, or give the number of items as SIZE"
             ));
         }
         let first = if span < take && lowest > 1 && highest <= take as i64 { 1 } else { lowest };

@@ -98,8 +98,10 @@ impl Splitter {
         for cell in parts {
             let before = row.values.len();
             row.values.extend(pieces(cell).map(|piece| self.value(piece)));
-            let kind = row.values[before].kind();
-            if kind == Kind::Label || row.values[before..].iter().any(|value| value.kind() != kind) {
+            let count = |kind| row.values[before..].iter().filter(|value| value.kind() == kind).count();
+            // A slip among cards is left on its own, so that an error can name it.
+            let len = row.values.len() - before;
+            if count(Kind::Number) < len && 2 * count(Kind::Card) <= len {
                 row.values.truncate(before);
                 row.values.push(Value::Word(cell.into(), None));
             }

@@ -63,8 +63,9 @@ pub(super) fn heads_an_index(header: &Row, row: &Row) -> bool {
 
 /// The columns that hold no items, in rising order. The rows are equally long.
 ///
-/// A column isn't among them just because it looks unfair, as one does that never changes.
-pub(super) fn foreign_columns(rows: &[&Row]) -> Vec<usize> {
+/// A column isn't among them just because it looks unfair. So if the rows `are_whole`, each with the same
+/// values, it must differ in kind from all the others, as a word does from numbers.
+pub(super) fn foreign_columns(rows: &[&Row], are_whole: bool) -> Vec<usize> {
     let width = rows[0].values.len();
     if rows.len() < MIN_ROWS_TO_JUDGE_A_COLUMN {
         return Vec::new();
@@ -76,6 +77,14 @@ pub(super) fn foreign_columns(rows: &[&Row]) -> Vec<usize> {
     };
     let main_kind = [Kind::Number, Kind::Card].into_iter().find(|&kind| is_mostly(kind));
     let has_other_kind = |at| main_kind.is_some_and(|kind| column(at).all(|value| value.kind() != kind));
+    if are_whole {
+        let is_pure = |at| has_other_kind(at) || column(at).all(|value| Some(value.kind()) == main_kind);
+        return if (0..width).all(is_pure) {
+            (0..width).filter(|&at| has_other_kind(at)).collect()
+        } else {
+            Vec::new()
+        };
+    }
 
     // An index starts again where two files were joined.
     let counts_the_rows = |at| {
