@@ -76,7 +76,7 @@ fn the_command_names_each_mistake_and_never_the_key() {
         (KEY, format!("deal {KEY}"), "the games are"),
         (KEY, "deal --condition @key".into(), "line 1"),
         (KEY, "permute 5 --strata key".into(), "has 1 labels"),
-        (KEY, "audit --input key".into(), "no rows"),
+        (KEY, "audit --input key".into(), "is the only row"),
         (KEY, "permute 5 --key-file key --server nowhere.invalid:1 --retry-for 0".into(), "need https://"),
     ] {
         let (folder, mut command) = (key_folder(file), yates(&arguments as &String));
