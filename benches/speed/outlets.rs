@@ -17,7 +17,7 @@ pub fn sweep() {
     for size in sizes.into_iter().chain([(1 << 21) - 1, 1 << 21, 10_000_000]) {
         let work = Work::new(size, size);
         // Enough to hide the start of the process. The peer runs as long, so that both meet as much noise.
-        let rows = if size <= 100 { 250_000_000 } else { 100_000_000 } / size;
+        let rows = if size <= 100 { 1_000_000_000 } else { 400_000_000 } / size;
         let passes = (rows / work.rows / if size <= 100 { 3 } else { 1 }).max(1);
         let repeated = |mut way: Way<'static>| Box::new(move || (0..passes).for_each(|_| way())) as Way;
         let command = yates(&format!("permute {size} -n {rows} --seed 1 --threads 1 --format raw"));

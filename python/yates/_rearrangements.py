@@ -19,11 +19,11 @@ def count_of(design: Design) -> tuple[int | None, str]:
     """The number of rearrangements, unless it is far beyond the limit, and that number as text."""
     if design.kind == "shifts":
         return design.sizes[0], str(design.sizes[0])
-    if design.strata is None:
-        # Counting plain numbers is several times as fast as counting pairs.
-        classes = {(0, number): members for number, members in Counter(design.classes).items()}
+    if design.kind == "independent" and design.strata is None and design.clusters is None:
+        # Counting them would take as long as dozens of resamples.
+        classes = {(0, number): members for number, members in enumerate(design.sizes)}
     else:
-        classes = Counter(zip(design.strata, design.classes, strict=True))
+        classes = Counter(zip(design.strata or [0] * design.size, design.classes, strict=True))
     strata = Counter(design.strata).values() if design.strata else [design.size]
     logarithm = sum(math.lgamma(n + 1) for n in strata) - sum(math.lgamma(n + 1) for n in classes.values())
     exponent, fraction = divmod(logarithm / math.log(10), 1)
