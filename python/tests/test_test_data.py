@@ -38,6 +38,66 @@ def test_200_sets_of_decimals_give_the_p_values_of_integer_arithmetic(centre, sc
         assert pvalue((x / scale, y / scale), **options) == pvalue((x, y), **options) == exact, seed
 
 
+def first_total(x, y, axis):
+    return x.sum(axis)
+
+
+def products(x, y, axis):
+    return (x * y).sum(axis)
+
+
+LONG_SAMPLES = {
+    "conversions": lambda random: random.random(20_000) < 0.1,
+    "sorted conversions": lambda random: np.sort(random.random(20_000) < 0.1),
+    "rare events": lambda random: random.random(100_000) < 2e-4,
+    "tenths": lambda random: random.integers(368, 374, 20_000),
+}
+
+
+@pytest.mark.parametrize("draw", LONG_SAMPLES.values(), ids=LONG_SAMPLES)
+@pytest.mark.parametrize(
+    ("kind", "statistics", "whole"),
+    [
+        ("independent", ["mean", "t", mean], first_total),
+        ("samples", ["mean", "t", mean], first_total),
+        ("pairings", ["correlation"], products),
+    ],
+)
+def test_long_samples_tie_as_whole_numbers_do(draw, kind, statistics, whole):
+    for seed, side in enumerate(["less", "greater"] * 2):
+        random = np.random.default_rng(seed // 2)
+        x, y = draw(random), draw(random)
+        options = {"permutation_type": kind, "n_resamples": 299, "alternative": side}
+        exact = pvalue((x, y), whole, **options)
+        assert [pvalue((x / 10, y / 10), each, **options) for each in statistics] == [exact] * len(statistics)
+
+
+def test_a_function_whose_resamples_may_differ_by_rounding_alone_is_warned_of():
+    def covariance(x, y, axis):
+        return ((x - 2e-4) * (y - 2e-4)).cumsum(axis)[..., -1]
+
+    # Two rare events that never coincide.
+    data = np.random.default_rng(0).random((2, 100_000)) < 2e-4
+    options = {"permutation_type": "pairings", "n_resamples": 20, "alternative": "greater"}
+    with pytest.warns(UserWarning, match="rounding may decide"):
+        pvalue(data, covariance, **options)
+    assert pvalue(data, covariance, tolerance=1e-9, **options) == pvalue(data, "correlation", **options) == 1
+
+
+@pytest.mark.parametrize(("length", "dtype"), [(1000, "f8"), (5000, "f8"), (50_000, "f4")])
+def test_a_columns_p_value_does_not_depend_on_how_many_stand_beside_it(length, dtype):
+    data = (np.sort(np.random.default_rng(1).integers(368, 374, (2, length, 16)), axis=1) / 10).astype(dtype)
+    options = {"n_resamples": 99 if length > 5000 else 999, "alternative": "less"}
+    assert np.array_equal(pvalue(data, **options)[:8], pvalue(data[..., :8], **options))
+
+
+@pytest.mark.parametrize("statistic", ["mean", mean])
+def test_an_outlier_does_not_widen_the_ties_of_long_samples(statistic):
+    x, y = np.random.default_rng(1).integers(0, 9, (2, 20_000))
+    x[0] = 10**10
+    assert pvalue((x, y), statistic, n_resamples=999) == pvalue((x, y), first_total, n_resamples=999)
+
+
 def test_an_outlier_does_not_widen_ties_even_in_the_next_column():
     x, y = np.array([1e10, 10, 11, 12, 13, 14]), np.arange(6.0)
     alone = pvalue((x, y), alternative="greater")

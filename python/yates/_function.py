@@ -16,13 +16,15 @@ from ._table import rows_within, split
 _BATCH_VALUES = 1 << 17
 # From this many columns on, moving whole observations beats picking values one by one.
 _WIDE = 16
+# But numpy then adds observations one by one, not pairwise, which rounds too much for more than these.
+_MAX_WIDE_OBSERVATIONS = 2048
 
 
 class _Pool:
     """Observations that exchange places."""
 
     def __init__(self, values: Array) -> None:
-        self._is_wide = math.prod(values.shape[:-1]) >= _WIDE
+        self._is_wide = math.prod(values.shape[:-1]) >= _WIDE and values.shape[-1] <= _MAX_WIDE_OBSERVATIONS
         self._values = np.ascontiguousarray(np.moveaxis(values, -1, 0) if self._is_wide else values)
 
     def take(self, rows: Array) -> Array:

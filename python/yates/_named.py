@@ -97,14 +97,21 @@ class NamedStatistic:
             if direct is None
             else np.where(self._undefined, np.nan, direct).reshape(self._shape)
         )
-        self.own_tolerance: Array | float = 0.0
+        self.own_tolerance = self._rounding_near(identity)
+
+    def _rounding_near(self, sums: Array) -> Array:
+        """How far rounding can move the statistic from the observed one, which has these sums."""
+        distances = []
+        for feature, error in enumerate(self._sum_errors):
+            moved = sums.copy()
+            moved[:, feature] += error
+            distances.append(np.abs(self._finished(moved)[0, ...] - self.observed))
         if self._name == "t":
             # The variance is a difference, so it is rounded more the further apart the samples lie.
-            parts = self._studentised(identity)
-            slack = (_NO_VARIANCE * parts.largest_term / parts.variance).reshape(self._shape) * np.abs(
-                self.observed
-            )
-            self.own_tolerance = np.where(np.isfinite(slack), slack, 0)
+            parts = self._studentised(sums)
+            share = (_NO_VARIANCE * parts.largest_term / parts.variance).reshape(self._shape)
+            distances.append(share * np.abs(self.observed))
+        return np.asarray(np.sum(distances, axis=0, where=np.isfinite(distances)))
 
     def _set_table(self, scores: Array, design: Design) -> None:
         """``_table`` is units × features × columns. The features are the score, its square and a count."""
@@ -118,6 +125,10 @@ class NamedStatistic:
         if self._sizes_vary and self._name != "rank":
             features.append(np.ones_like(scores))
         self._table = np.stack(features, axis=1)
+        # Rounding doesn't average out when the same few values are added again and again, so this is the
+        # worst case. The products of two samples of unit length add up to at most 1.
+        magnitudes = np.ones(self._table.shape[1:]) if self._is_product else np.abs(self._table).sum(axis=0)
+        self._sum_errors = len(scores) * EPS * magnitudes
         if design.clusters is not None:
             by_cluster = np.zeros((design.clusters.max() + 1, *self._table.shape[1:]))
             np.add.at(by_cluster, design.clusters, self._table)

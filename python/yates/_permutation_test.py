@@ -172,8 +172,7 @@ def _tie_width(resampling: Resampling, first: Array, count: int) -> Array | None
         pilot = np.concatenate(
             [null for index in spread for null in resampling.values(range(index, index + 1))]
         )
-    width = tolerance_of(statistic.observed, pilot, statistic.data)
-    return None if width is None else np.maximum(width, statistic.own_tolerance)
+    return tolerance_of(statistic.observed, pilot, statistic.data, statistic.own_tolerance)
 
 
 def _given_tolerance(tolerance: ArrayLike, observed: Array) -> Array:

@@ -7,40 +7,53 @@ distribution's width, and that share is the data's rounding error over the data'
 
 import numpy as np
 
+from ._arguments import warn
 from ._samples import Array
+from ._scores import EPS
 
 # The resamples that show the width of the null distribution.
 PILOT_RESAMPLES = 64
 
 
-def tolerance_of(observed: Array, pilot: Array, data: list[Array]) -> Array | None:
-    """``None`` for a statistic that has no rounding error, such as a count."""
+def tolerance_of(observed: Array, pilot: Array, data: list[Array], least: Array | float) -> Array | None:
+    """At least ``least``; or ``None`` for a statistic that has no rounding error, such as a count."""
     if observed.dtype.kind != "f":
         return None
     floats = [array.dtype for array in (observed, *data) if array.dtype.kind == "f"]
     eps = max(float(np.finfo(dtype).eps) for dtype in floats)
     with np.errstate(all="ignore"):
-        condition = np.max([_size_over_width(array) for array in data], axis=0)
+        share = np.max([_rounding_over_width(array, eps) for array in data], axis=0)
         # A statistic of another shape mixes the data's columns.
-        condition = condition if condition.shape == observed.shape else condition.max()
-        share = np.minimum(np.sqrt(eps), 100 * eps * condition)
-        by_data = share * _finite_mean(np.abs(pilot.astype(float) - observed), axis=0)
+        share = np.minimum(np.sqrt(eps), share if share.shape == observed.shape else share.max())
+        distances = np.abs(pilot.astype(float, copy=False) - observed)
+        is_finite = np.isfinite(distances)
+        by_data = share * distances.sum(axis=0, where=is_finite) / is_finite.sum(axis=0)
         tolerance = np.fmax(by_data, np.abs(100 * np.finfo(observed.dtype).eps * observed))
-    return np.where(np.isfinite(tolerance), tolerance, 0)
+        tolerance = np.maximum(np.where(np.isfinite(tolerance), tolerance, 0), least)
+        # So small a spread may be real or may be the rounding of a long sum, and only the user knows which.
+        farthest, terms = distances.max(axis=0), max(array.shape[-1] for array in data)
+        if np.any((tolerance < farthest) & (farthest < terms * EPS * np.abs(observed))):
+            warn(
+                f"the first {len(pilot)} resamples are so close to the statistic that rounding may decide "
+                "the p-value: use a named statistic, centre the data, or pass tolerance"
+            )
+    return np.asarray(tolerance)
 
 
-def _size_over_width(array: Array) -> Array:
-    """max|data| / sd(data) of each column's finite values; 0 where that is undefined."""
+def _rounding_over_width(array: Array, eps: float) -> Array:
+    """For each column's finite values; 0 where it is undefined."""
     try:
         values = array.astype(complex if array.dtype.kind == "c" else float)
     except (TypeError, ValueError):  # Labels, which are never rounded.
         return np.zeros(array.shape[:-1])
-    # Scaled first, so that no square overflows.
-    scaled = values / np.abs(values).max(axis=-1, where=np.isfinite(values), initial=0, keepdims=True)
-    variance = _finite_mean(np.abs(scaled - _finite_mean(scaled, axis=-1)[..., None]) ** 2, axis=-1)
-    return np.where(variance > 0, variance**-0.5, 0)
-
-
-def _finite_mean(values: Array, axis: int) -> Array:
     is_finite = np.isfinite(values)
-    return np.asarray(values.sum(axis=axis, where=is_finite) / is_finite.sum(axis=axis))
+    count = is_finite.sum(axis=-1, keepdims=True)
+    values[~is_finite] = 0
+    # The largest becomes 1, so that no square overflows.
+    values /= np.abs(values).max(axis=-1, keepdims=True)
+    # Each of n additions may be rounded, and the null distribution of a mean narrows with √n.
+    of_long_sums = EPS * np.sqrt(count) * np.abs(values).sum(axis=-1, keepdims=True)
+    values -= values.sum(axis=-1, keepdims=True) / count
+    values *= is_finite
+    variance = (np.abs(values) ** 2).sum(axis=-1, keepdims=True) / count
+    return np.where(variance > 0, np.maximum(100 * eps, of_long_sums) / np.sqrt(variance), 0)[..., 0]
