@@ -81,7 +81,9 @@ def design_of(
 
 
 def _independent(samples: list[Array], strata: list[int] | None, clusters: Array | None) -> Design:
-    classes = np.repeat(range(len(samples)), [sample.shape[-1] for sample in samples]).tolist()
+    classes: list[int] = []
+    for number, sample in enumerate(samples):
+        classes += [number] * sample.shape[-1]
     if clusters is not None:
         classes = _by_cluster(
             classes, clusters, "samples: if it was measured under both, use permutation_type='samples'"

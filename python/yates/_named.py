@@ -44,7 +44,9 @@ class NamedStatistic:
         self.data = design.samples if self._is_product else [np.concatenate(design.samples, axis=-1)]
         self._sizes_vary = design.kind == "independent" and design.clusters is not None
         # The shortest prefix of a row that decides the statistic.
-        self.take = design.classes.count(0) if design.kind == "independent" else design.size
+        self.take = design.size
+        if design.kind == "independent":
+            self.take = design.classes.count(0) if self._sizes_vary else design.sizes[0]
         with np.errstate(all="ignore"):
             self._prepare(design)
         columns = self._undefined.size
