@@ -77,6 +77,11 @@ pub(crate) fn fill<T: Item>(
     fill_bytes(source, indexes, Width::holding(T::MAX), bytemuck::cast_slice_mut(out), stop)
 }
 
+/// Whether `fill` makes these rows soon, and on the calling thread alone.
+pub(crate) fn is_brief(source: &impl Source, start: u64, rows: u64) -> bool {
+    Filling { source, width: Width::One }.cost().is_brief(start..start.saturating_add(rows))
+}
+
 fn fill_bytes(
     source: &impl Source,
     indexes: Range<u64>,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 pub use crate::cards::DealSpec;
 pub use crate::error::without_keys;
-use crate::fill::fill;
+use crate::fill::{fill, is_brief};
 pub use crate::permute::PermuteSpec;
 pub use crate::resample::{Arrangements, Enumeration, Terms};
 use crate::rows::Source;
@@ -43,6 +43,11 @@ impl Table {
 
     pub fn warnings(&self) -> &[String] {
         with_source!(self, source => source.warnings())
+    }
+
+    /// Whether `fill` makes these rows soon, and needs no pool.
+    pub fn is_brief(&self, start: u64, rows: u64) -> bool {
+        with_source!(self, source => is_brief(source, start, rows))
     }
 
     /// Like the public `fill`, but it can be stopped.

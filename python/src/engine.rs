@@ -154,6 +154,10 @@ impl Engine {
     ) -> PyResult<()> {
         let mut array = out.try_readwrite()?;
         let values = array.as_slice_mut()?;
+        // Waking a worker would take longer than making a few rows.
+        if self.table.is_brief(start, (values.len() / self.table.row_len()) as u64) {
+            return out.py().detach(|| self.table.fill(start, values, Default::default())).map_err(to_python);
+        }
         pool::interruptibly(out.py(), threads, |stop| self.table.fill(start, values, stop))
     }
 }

@@ -36,13 +36,28 @@ def test_unused_pools_go():
         threads = lambda: len(os.listdir("/proc/self/task"))
         before = threads()
         for count in range(32, 0, -1):
-            yates.Permutations(52, threads=count)[:10]
+            yates.Permutations(52, threads=count)[:50_000]
         for _ in range(300):
             if threads() > before + 1:
                 time.sleep(0.1)
         print(threads() - before)
     """
     assert output_of(code) == "1\n"
+
+
+@linux
+def test_a_few_rows_start_no_thread_and_any_range_keeps_to_its_limit():
+    code = """
+        import os, yates
+        threads = lambda: len(os.listdir("/proc/self/task"))
+        perms, before = yates.Permutations(52, threads=1), threads()
+        perms[7], perms[:1000]
+        print(threads() - before)
+        for start in range(1024, 50_000, 1024):
+            perms[start - 1 : start + 1]
+        print(threads() - before)
+    """
+    assert output_of(code) == "0\n1\n"
 
 
 def test_ctrl_c_stops_a_row_that_is_half_made():

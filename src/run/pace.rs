@@ -46,6 +46,11 @@ impl Cost {
         std::iter::from_fn(move || split_off(&mut indexes, self.full_step()))
     }
 
+    /// Whether `indexes` are one chunk of ordinary work, which takes a few milliseconds at most.
+    pub fn is_brief(self, indexes: Range<u64>) -> bool {
+        self.work <= CHUNK_WORK && self.split(indexes).nth(1).is_none()
+    }
+
     /// The indexes of a chunk that holds at most `bytes`, or one.
     fn step_within(self, bytes: usize) -> u64 {
         Self { cached_bytes: 0, ..self }.full_step().min(self.aligned(bytes / self.held_bytes.max(1)))
