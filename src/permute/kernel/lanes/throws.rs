@@ -66,12 +66,16 @@ impl Throws {
     /// Sets `targets` to `slots` plus the dice. Each group's words start `stride` after the last's.
     #[inline(always)]
     pub fn roll(&self, cpu: Cpu, words: &[u64], stride: usize, slots: &[Vector], targets: &mut [Vector]) {
+        // If the optimiser sees that this is 1, it finds each carry in four steps instead of three.
+        let one = std::hint::black_box(cpu.shorts(1));
+        // One bounds check then serves both.
+        let slots = &slots[..targets.len()];
         for (group, throws) in self.0.iter().enumerate() {
             let words: &[u64; TILE_ROWS] = words[group * stride..].first_chunk().expect("a whole tile");
             let (mut left, mut right) = (limbs(cpu, words, 0), limbs(cpu, words, 8));
             for throw in throws {
                 let product = cpu.shorts(throw.product);
-                let mut numbers = [multiply(cpu, &mut left, product), multiply(cpu, &mut right, product)];
+                let mut numbers = [multiply(&mut left, product, one), multiply(&mut right, product, one)];
                 for digit in throw.digits.iter().rev() {
                     let (bound, reciprocal) = (cpu.shorts(digit.bound), cpu.shorts(digit.reciprocal));
                     let mut dice = numbers;
@@ -106,14 +110,14 @@ fn limbs(cpu: Cpu, words: &[u64; TILE_ROWS], from: usize) -> [Vector; 4] {
 
 /// Multiplies each word by `factor`, and returns what overflows 64 bits.
 #[inline(always)]
-fn multiply(cpu: Cpu, limbs: &mut [Vector; 4], factor: Vector) -> Vector {
+fn multiply(limbs: &mut [Vector; 4], factor: Vector, one: Vector) -> Vector {
     let mut carry = limbs[0].mul_high_u16(factor);
     limbs[0] = limbs[0].mul_low_u16(factor);
     for limb in &mut limbs[1..] {
         let high = limb.mul_high_u16(factor);
         *limb = limb.mul_low_u16(factor).add_u16(carry);
         // The sum wrapped exactly if it came out below the carry.
-        let wrapped = carry.saturating_sub_u16(*limb).min_u16(cpu.shorts(1));
+        let wrapped = carry.saturating_sub_u16(*limb).min_u16(one);
         carry = high.add_u16(wrapped);
     }
     carry
