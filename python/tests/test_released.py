@@ -3,6 +3,7 @@
 import base64
 import dataclasses
 import pickle
+import zlib
 
 import numpy as np
 
@@ -76,4 +77,92 @@ ZZSMBW51bXB5lIwFZHR5cGWUk5SMAnUxlImIh5RSlChLA4wBfJROTk5K/////0r/////SwB0lGKMCF90
 jAx5YXRlcy5fZGVhbHOUjAVEZWFsc5STlCmBlH2UKIwEX2VuZJRN1gJoBX2UKIwEZ2FtZZSMBmJyaWRnZZRoCEsqaAlLAIwHcGxheWVyc5RO
 jAVoYW5kc5RdlIwFY2FyZHOUjACUjAVkZWNrc5ROjAZqb2tlcnOUSwCMBGdpdmWUXZSMBGRlYWSUaCeMCWNvbmRpdGlvbpSMEGhjcChub3J0
 aCkgPj0gMjKUdWgOSzRoD2gSjAJpOJSJiIeUUpQoSwOMATyUTk5OSv////9K/////0sAdJRiaBhOaBlOdWKGlC4=
+"""
+
+
+# From here on, what the second release added.
+
+KEY = "yates-secret-000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f"
+COMMITMENT = "630dcd2966c4336691125448bbb25b4ff412a49c732db2c8abc1b8581bd710dd"
+
+
+def test_keys(server):
+    key = yates.Key(KEY)
+    assert (key.reveal(), key.commitment) == (KEY, COMMITMENT) and yates.new_key().commitment != COMMITMENT
+    perms = yates.Permutations(5, stream=1, key=key, salt="42", server=server)
+    assert (perms.seed, perms.commitment) == (None, COMMITMENT)
+    assert perms[[0, 0]].tolist() == [[1, 2, 0, 3, 4]] * 2
+    deals = yates.Deals("holdem", key=KEY, salt="42", server=server)
+    assert deals.names(deals[0])["p1"] == "8h 4s"
+
+
+def test_tallies(server):
+    deals = yates.Deals("bridge", 1, condition="points = hcp(south) condition points >= 15", server=server)
+    tally = deals.tally(average=["points"], frequency=["aces(north)"], count=1000, start=0, client=None)
+    average, frequency = tally.averages[0], tally.frequencies[0]
+    assert isinstance(average, yates.Average) and isinstance(frequency, yates.Frequency)
+    assert (tally.tried, tally.matched, average.expression) == (7145, 1000, "points")
+    assert (average.sum, average.sum_of_squares, average.mean) == (16787, 285157, 16787 / 1000)
+    assert 0 < average.standard_error < 0.1
+    assert (frequency.expressions, frequency.cells[0,]) == (("aces(north)",), 462)
+    assert isinstance(tally + tally, yates.Tally) and (tally + tally).averages[0].sum == 2 * average.sum
+
+
+FIRST = np.array([[3, 9, 4, 12, 9, 1, 6], [14, 9, 11, 12, 19, 10, 16]]).T
+SECOND = np.array([[5, 11, 4, 8, 17, 13, 7], [5, 10, 4, 8, 2, 13, 7]]).T
+
+
+def test_named_tests():
+    for name, options, statistic, pvalue in NAMED:
+        result = yates.permutation_test((FIRST[:, 0], SECOND[:, 0]), name, seed=1, stream=2, **options)
+        assert np.allclose([result.statistic, result.pvalue], [statistic, pvalue], atol=1e-6), (name, options)
+
+    result = yates.permutation_test((FIRST, SECOND), "mean", n_resamples=999, seed=1, adjust="max")
+    assert (result.exact, result.n_resamples, result.seed, result.stream) == (False, 999, 1, 0)
+    assert (result.permutation_type, result.alternative, result.tolerance) == (
+        "independent",
+        "two-sided",
+        None,
+    )
+    assert np.allclose(result.adjusted_pvalue, [0.244, 0.026])
+    assert np.allclose(result.confidence_interval(level=0.9).low, [-7.0, 2.5])
+    assert np.allclose(result.pvalue_interval(level=0.9).high, [0.27887108, 0.03877903])
+
+
+def test_stored_keys_tallies_and_results_still_load():
+    deals, tally, result = pickle.loads(zlib.decompress(base64.b64decode(SECOND_PICKLE)))
+    assert deals.commitment == COMMITMENT and deals.names(deals[0])["p1"] == "8h 4s"
+    assert tally == deals.tally(average="aces(p1)", frequency="kings(p2)", count=99)
+    assert result.pvalue == 0.1 and np.allclose(result.confidence_interval(0.8), [-7.0, -3.0])
+
+
+# What the second release gave.
+NAMED = [
+    ("mean", {}, -3.0, 0.238345),
+    ("t", {"exact": False, "alternative": "less"}, -1.308248, 0.1128),
+    ("rank", {"tolerance": 0.1}, -9.0, 0.274476),
+    ("mean", {"clusters": [0, 0, 1, 1, 2, 2, 3, 4, 4, 5, 5, 6, 6, 7]}, -3.0, 0.285714),
+    ("t", {"strata": [0, 0, 0, 1, 1, 1, 1, 0, 0, 0, 1, 1, 1, 1]}, -1.308248, 0.214286),
+    ("rank", {"permutation_type": "samples"}, -17.0, 0.15625),
+    ("t", {"permutation_type": "samples"}, -1.49115, 0.25),
+    ("correlation", {"permutation_type": "pairings", "n_resamples": 999}, 0.233758, 0.608),
+    ("rank", {"permutation_type": "shifts"}, 0.252262, 0.857143),
+]
+SECOND_PICKLE = """
+eNp9Vc1v3EQU34/Eu5ttNkFKK7gipCaIRHaatqkEStBWIGF1BdugSqDKGttv1268tjtj5wOBFA5JGmluGQ4gDj0DEhcunJL/AcGtB66cUMWJ
+C7yZ8e4mTVpb8vObeTPze1+/2Zv4Zq5RUg+/sksyYEuODyRigk/eVfJYLHwtvhLzfMKB2BcdXnN6IUQ+04N9MgDBjSCJfBgIPsEApJHBMgpk
+IOwSDpEoE7yysix4dRN2cWd1EGo2aseC31P6IgOPQrZomqZlLps3zBXzpnnLvG2umndMYrqmZ/ommD3LtCxr2bphrVg3rVvWbWvVumMRy7U8
+y7fA6ol90RW8lkZkFyhDLJMBiRHuQzzYIxT/eAl/ffA25azxKNmUdhJpP9wCaTeBIfBF8AZveEnsh1mYxKjlvO7QZNuJIBZ2gxuOn+2m6Pxk
+nA9S6ZbW0aFKuCqOnhwijnm7ysvvik6n89F/+KiPXcqEi3tlAYbIZyqkDOgWUNHJ3VEaMhJFctcNJUdpmMxoiCG2PV4bkMwL9H+d4HLSB+lm
+8A6vva/V8bIp2EkpMCZdQWsP2HxqLaCrAyCx+HDtl5//eNo9+Zy3WIbRwjA5QGlCceZ7q/Lsz+f/8CrLMZ91tMgHTtJz2OOc4I44lLuEN3sU
+HucQe+EQQ+ODYuQM+OYYBaahsRnGfcSxvIA5w+RAFKmqskv7wt6wy/idyXFzDMp0ERRcnMtquvox0EGeEZmaDWBZV4+PDmowOcey0BP8msrP
+kuMlFJYGaBYSSgmG1mAeiQjFVcFbvNI7k7Ng/mLG2nXdJ3On4kBWmJFukSgHEWwED9r1776Vz69reu61OI8ix0cANHRzXT9dfgXhY0HhYO5J
+rMGbvCZjLcEcC+l1u+wKDaFsz+2L4MFR++nw1E/VM32q9frpD+r590TLyulPha7tfj/5rJDa/u+1wn4oT8p6fGi/1i3kebvK+lAvzl0vcKwX
+uNYFxiaYsstBE1toEnYI+vaEN2OZKzJII1kic3yG+I9yloHvFGHr8Nl0nENHt1IzjH1IkWcgxiQ3kTiAxmiAbckb2XayyEIfCx7/kwgLPPbk
+PnUHdpBtBioV19t17VippFOBvRWEvQzLbbaooTDGXbcUxxn39dyobgwfWNjHFpkekaHWjbv6Z0yHWLz+i4hrQ48fivnADXyZ06A3zGgVletH
+7deHACuFnBgClpF86SqjsKoVsnFmFfC6F8nwKsKT5EsyIonFiwhjGo9dUm9ZvoAtNVXkB3tQ8JnCXS/J40yNTHXH00Ong09G7BQj76P7rY6U
+90fNNqYpZTHkF1RVuIJ9pE0WEMz1gvwLvyiwVe0q8KYTMieliS/b4whZWDqBXHIhJIYOifmyQL4qVEhV+lxni9BdeUxGNkEgT085OaaxF8bo
+2MUzkY0kS7jWWWb/8hJmP2qX1UHoX0bcCC7DL/c7VO1t/qjaq3WqpVHIv060fL6m2628rvVZ1W7SBSRhxdDsMqx2+UDtrilr79p7apVsBaRs
+eT+3MNMp3iOOakZ1+9UTV91Clzi/MN5L0p+6viikCc2k9W98OtnGDh615CvXtzSWSVdeXuJeaQ9LsYUXIbJg3McmjmWrXh3R/fnxVvf8wLjc
+fEq2Y9EJ3sb7XuVX2AY6HBEXolH5H4gXvuXzX2yL4JmCJN9DsfQ/WqFtjw==
 """

@@ -1,8 +1,12 @@
-//! Guards the two promises: programs written against the release still compile and run, and what they
+//! Guards the two promises: programs written against the releases still compile and run, and what they
 //! stored still means the same. Add to these files, but never change what is there.
 
 mod command;
+mod embedded;
+mod keys;
 mod library;
 #[path = "../suite/process.rs"]
 mod process;
 mod proto;
+mod tallies;
+mod tools;

@@ -37,3 +37,11 @@ fn nothing_released_is_gone_or_changed() {
     assert!(released.len() > 50);
     assert_eq!(Vec::from_iter(released.difference(&today)), [""; 0]);
 }
+
+#[test]
+fn nothing_of_the_second_release_is_gone_or_changed() {
+    let released = facts("tests/released/yates-2.proto");
+    let today = facts("proto/yates/v1/yates.proto");
+    assert!(released.iter().any(|fact| fact.contains("TallyResponse.commitment")));
+    assert_eq!(Vec::from_iter(released.difference(&today)), [""; 0]);
+}
