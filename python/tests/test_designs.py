@@ -360,8 +360,8 @@ def test_what_cannot_be_tested_is_refused(data, statistic, options, message):
 @pytest.mark.parametrize(
     ("data", "name", "kind"),
     [
-        (([0.1] * 9, [0.7] * 9), "t", "independent"),
-        ((X / 10 + 37.1, X / 10), "t", "samples"),
+        (([0.1] * 9, [0.1] * 9), "t", "independent"),
+        ((X / 10 + 37.1, (X + 371) / 10), "t", "samples"),
         ((X, [0.1] * 6), "correlation", "pairings"),
         ((X, [2] * 6), "rank", "shifts"),
         *(((X, [*Y[:5], np.nan]), name, kind) for kind, name, _ in EQUALS),

@@ -161,7 +161,8 @@ def test_strata_in_which_nothing_can_change_samples_are_warned_of():
         assert pvalue(data, strata=list("aabbccdd")) == 1
     with pytest.warns(UserWarning, match="nothing can move"):
         pvalue(data, strata=list("abcd"), permutation_type="pairings")
-    assert pvalue(data, strata=list("aabbbbdd")) < 1
+    with pytest.warns(UserWarning, match="unequal shares"):
+        assert pvalue(data, strata=list("aabbbbdd")) < 1
 
 
 def test_floats_and_capitals_are_taken():

@@ -1,11 +1,13 @@
 """Checks of argument types, with errors that name the argument. The engine checks their meaning."""
 
+import functools
 import operator
 import os
 import sys
 import warnings
+from collections.abc import Callable
 from types import FrameType
-from typing import Any, SupportsIndex
+from typing import Any, ParamSpec, SupportsIndex, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -17,6 +19,22 @@ U64_MAX = 2**64 - 1
 
 # An integer, or a float such as 1e6 that is one.
 Whole = SupportsIndex | float
+
+_Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result")
+
+
+def points_to_seed(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
+    """Tells those who use numpy's or scikit-learn's word for the source of chance what it is called here."""
+
+    @functools.wraps(function)
+    def checked(*positional: _Parameters.args, **named: _Parameters.kwargs) -> _Result:
+        for name in ("rng", "random_state"):
+            if name in named:
+                raise TypeError(f"there is no argument {name}: use seed, which is an integer such as 42")
+        return function(*positional, **named)
+
+    return checked
 
 
 def shown(value: object) -> str:

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ._function import FunctionStatistic
+from ._memory import allocate
 from ._named import NamedStatistic
 from ._rearrangements import Rearrangements
 from ._samples import Array
+from ._step_down import StepDown
 from ._table import split
 
 if TYPE_CHECKING:
@@ -29,6 +31,9 @@ class Resampling:
         """The statistic of these resamples, batch by batch."""
         return (self.statistic.null(self.rearrangements, batch) for batch in split(indexes, self.batch))
 
+    def gathered(self, ranges: list[range]) -> Array:
+        return np.concatenate([null for indexes in ranges for null in self.values(indexes)])
+
 
 def _true_by_column(flags: Array) -> Array:
     # Narrow sums are several times as fast.
@@ -36,36 +41,19 @@ def _true_by_column(flags: Array) -> Array:
     return np.asarray(flags.sum(axis=0, dtype=np.uint16) if is_wide else np.count_nonzero(flags, axis=0))
 
 
-class StepDown:
-    """Westfall and Young's max-T: a column is held against the largest of it and the less extreme ones."""
+class NullDistribution:
+    """It takes all of its memory at first, so that a test that can't keep it fails before the work."""
 
-    def __init__(self, observed: Array, tolerance: Array | float, alternative: str) -> None:
-        self._alternative, self._shape = alternative, observed.shape
-        extremity = self._extremity(observed.astype(float)).ravel()
-        family = np.flatnonzero(~np.isnan(extremity))
-        # From the least extreme column up.
-        self._order = family[np.argsort(extremity[family], kind="stable")]
-        self._thresholds = (extremity - np.broadcast_to(tolerance, observed.shape).ravel())[self._order]
+    def __init__(self, count: int, first: Array) -> None:
+        cure = "pass keep_null=False, which gives the same p-values"
+        self.values = allocate((count, *first.shape[1:]), first.dtype, "the null distribution", cure)
+        self._filled = 0
 
-    def __len__(self) -> int:
-        return len(self._order)
-
-    def _extremity(self, values: Array) -> Array:
-        """In place."""
-        if self._alternative == "greater":
-            return values
-        return np.asarray((np.negative if self._alternative == "less" else np.abs)(values, out=values))
-
-    def count(self, null: Array) -> Array:
-        ordered = null.reshape(len(null), -1).take(self._order, axis=1, mode="wrap").astype(float, copy=False)
-        largest = np.fmax.accumulate(self._extremity(ordered), axis=1, out=ordered)
-        return _true_by_column(largest >= self._thresholds)
-
-    def by_column(self, shares: Array) -> Array:
-        """No column may come out ahead of a more extreme one."""
-        adjusted = np.full(self._shape, np.nan)
-        adjusted.flat[self._order] = np.maximum.accumulate(shares[::-1])[::-1]
-        return adjusted
+    def append(self, batch: Array) -> None:
+        # A function may return whole numbers for some resamples, and fractions for others.
+        self.values = self.values.astype(np.result_type(self.values, batch), copy=False)
+        self.values[self._filled : self._filled + len(batch)] = batch
+        self._filled += len(batch)
 
 
 @dataclass
@@ -74,14 +62,14 @@ class Counts:
     at_least: Array
     undefined: Array
     by_step_down: Array
-    null: list[Array]
+    # The resamples themselves, on their way from a worker to the null distribution.
+    batches: list[Array]
 
     def add(self, other: "Counts") -> None:
         self.at_most += other.at_most
         self.at_least += other.at_least
         self.undefined += other.undefined
         self.by_step_down += other.by_step_down
-        self.null += other.null
 
 
 @dataclass(frozen=True)
@@ -96,15 +84,18 @@ class Counter:
 
     def of_values(self, batches: Iterable[Array]) -> Counts:
         at_most, at_least, undefined = (np.zeros(self.low.shape, int) for _ in range(3))
-        counts = Counts(at_most, at_least, undefined, np.zeros(len(self.step_down or ()), int), [])
+        by_step_down = np.zeros(0 if self.step_down is None else self.step_down.shape, int)
+        counts = Counts(at_most, at_least, undefined, by_step_down, [])
         for null in batches:
             counts.at_most += _true_by_column(null <= self.high)
             counts.at_least += _true_by_column(null >= self.low)
             counts.undefined += _true_by_column(null != null)
             if self.step_down is not None:
-                counts.by_step_down += self.step_down.count(null)
+                counts.by_step_down += np.array(
+                    [_true_by_column(each) for each in self.step_down.reached(null)]
+                )
             if self.keep_null:
-                counts.null.append(null)
+                counts.batches.append(null)
         return counts
 
     def of_range(self, indexes: range) -> Counts:
@@ -112,7 +103,12 @@ class Counter:
 
 
 def count_into(
-    total: Counts, counter: Counter, parts: list[range], client: "Client | None", progress: bool
+    total: Counts,
+    null: NullDistribution | None,
+    counter: Counter,
+    parts: list[range],
+    client: "Client | None",
+    progress: bool,
 ) -> None:
     with ExitStack() as stack:
         results: Iterator[Counts] = map(counter.of_range, parts)
@@ -130,5 +126,8 @@ def count_into(
             bar = stack.enter_context(tqdm(total=sum(map(len, parts)), unit="resample", unit_scale=True))
         for part, counts in zip(parts, results, strict=True):
             total.add(counts)
+            if null is not None:
+                for batch in counts.batches:
+                    null.append(batch)
             if progress:
                 bar.update(len(part))

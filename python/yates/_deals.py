@@ -7,7 +7,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._arguments import U32_MAX, Whole, chance, index_range, shown, text, warn, whole, whole_or_none
+from ._arguments import (
+    U32_MAX,
+    Whole,
+    chance,
+    index_range,
+    points_to_seed,
+    shown,
+    text,
+    warn,
+    whole,
+    whole_or_none,
+)
 from ._native import CARD_NAMES, Engine, Key
 from ._server import Server
 from ._table import BATCH_BYTES, Table, split
@@ -99,6 +110,7 @@ class Deals(Table):
 
     _METHOD = "Deal"
 
+    @points_to_seed
     def __init__(
         self,
         game: str = "deck",

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ._arguments import warn
 from ._design import Design, spans_of
 from ._rearrangements import Rearrangements
-from ._samples import Array, in_one_dtype, signed
+from ._samples import Array, exceeds_floats, in_one_dtype, signed
 from ._table import rows_within, split
 
 # A batch of this many values stays in the cache.
@@ -62,7 +63,14 @@ class FunctionStatistic:
         self._pools = [_Pool(values) for values in self.data]
         self.take = design.size
         self._rows_per_call = batch or rows_within(_BATCH_VALUES, sum(values.size for values in self.data))
+        self._samples = samples
+        self._has_warned_of_tuple = False
         self.reported = self.observed = self._call([sample.copy() for sample in samples])
+        if self.observed.dtype.kind == "f" and any(map(exceeds_floats, samples)):
+            warn(
+                "data holds integers beyond 2^53, which a function that gives floats may round until they "
+                "are equal: subtract a common offset first, or use a named statistic"
+            )
         if self.observed.dtype.kind not in "biufmMO":
             raise TypeError(f"statistic returned dtype {self.observed.dtype}, but must give real numbers")
         # On wide data a call takes few rows, so the rows are made and counted for many calls at once.
@@ -74,6 +82,16 @@ class FunctionStatistic:
         rows = rearrangements.rows(indexes)
         calls = split(range(len(rows)), self._rows_per_call)
         return np.concatenate([self._of_rows(rows[call.start : call.stop]) for call in calls])
+
+    def ignores_order_of_samples(self, tolerance: float) -> bool:
+        """Whether samples that exchange observations give the same value when they come last first."""
+        if self._design.kind not in ("independent", "samples") or len(self._samples) < 2:
+            return False
+        try:
+            other = self._call([sample.copy() for sample in reversed(self._samples)])
+            return np.allclose(other, self.observed, rtol=1e-6, atol=tolerance, equal_nan=True)
+        except Exception:  # It relies on each sample's size, and so on their order.
+            return False
 
     def _of_rows(self, rows: Array) -> Array:
         if self._design.kind == "independent" and self._design.clusters is not None:
@@ -122,13 +140,23 @@ class FunctionStatistic:
     def _call(self, samples: list[Array]) -> Array:
         """The statistic along the last axis."""
         if self._vectorized:
-            return np.asarray(_mask_as_nan(self._function(*samples, axis=-1)))
+            return np.asarray(self._as_value(self._function(*samples, axis=-1)))
         shape = samples[0].shape[:-1]
         values = [
-            _mask_as_nan(self._function(*(sample[index] for sample in samples)))
+            self._as_value(self._function(*(sample[index] for sample in samples)))
             for index in np.ndindex(shape)
         ]
         return np.reshape(values, shape + np.shape(values[0]))
+
+    def _as_value(self, returned: Any) -> Any:
+        if hasattr(returned, "statistic") and not hasattr(returned, "__array__"):
+            fault = f"statistic returned a {type(returned).__name__}"
+            if self._vectorized or not isinstance(returned, tuple):
+                raise TypeError(f"{fault}, but must give numbers: return its .statistic")
+            if not self._has_warned_of_tuple:
+                warn(f"{fault}, so each of its numbers is tested, its p-value too: return its .statistic")
+            self._has_warned_of_tuple = True
+        return _mask_as_nan(returned)
 
 
 def _takes_axis(function: Callable[..., Any]) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from ._arguments import shown
 from ._counting import Resampling
 from ._design import Design
+from ._memory import allocate
 from ._named import NamedStatistic
 from ._samples import Array
 
@@ -67,13 +68,21 @@ class Shifts:
         """The crossings that are the ``rank``-th from below, and negated, from above."""
         marks = [np.full(size, float(number == 0)) for number, size in enumerate(self.design.sizes)]
         unit = replace(self.resampling, statistic=NamedStatistic("mean", replace(self.design, samples=marks)))
-        observed, held = self.resampling.statistic.observed, []
+        observed = self.resampling.statistic.observed
+        # The lowest so far stand in front, and are sorted out again whenever the room behind them is full.
+        shape = (2 * rank + min(count, self.resampling.batch), 2, *observed.shape)
+        held = allocate(shape, np.dtype(float), "the interval", "use fewer resamples or columns")
+        filled = 0
         for null, slopes in zip(self.resampling.values(range(count)), unit.values(range(count)), strict=True):
             gaps = (1 - slopes).reshape(-1, *[1] * observed.ndim)
             # The data's own arrangement ties at every shift, so it is in both tails.
             is_own = gaps < 1e-9
             crossings = (observed - null) / np.where(is_own, 1, gaps)
-            held.append(np.where(is_own[:, None], -np.inf, np.stack([crossings, -crossings], axis=1)))
-            if sum(map(len, held)) >= 2 * rank:
-                held = [np.partition(np.concatenate(held), rank - 1, axis=0)[:rank]]
-        return np.asarray(np.partition(np.concatenate(held), rank - 1, axis=0)[rank - 1])
+            both = np.where(is_own[:, None], -np.inf, np.stack([crossings, -crossings], axis=1))
+            held[filled : filled + len(both)] = both
+            filled += len(both)
+            if filled >= 2 * rank:
+                held[:filled].partition(rank - 1, axis=0)
+                filled = rank
+        held[:filled].partition(rank - 1, axis=0)
+        return np.array(held[rank - 1])

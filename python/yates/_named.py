@@ -12,7 +12,7 @@ from ._arguments import warn
 from ._design import Design
 from ._rearrangements import Rearrangements
 from ._samples import Array
-from ._scores import EPS, as_floats, centred, midranks, rounding_of, unit_length
+from ._scores import EPS, centred, is_constant, midranks, rounding_of_pairs, tables_of, unit_length
 from ._table import rows_within
 
 NAMES = ("mean", "t", "rank", "correlation")
@@ -23,6 +23,8 @@ _ENGINE_VALUES = 1 << 24
 _MAX_ENGINE_ROWS = 1 << 15
 # A variance below this share of the terms that it is the difference of is rounding error.
 _NO_VARIANCE = 100 * EPS
+# Where each sample is constant, a variance is either 0 or far above this, and long sums round by more.
+_NO_VARIANCE_OF_CONSTANTS = 1e-9
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class _Studentised:
 class NamedStatistic:
     """``reported`` is the statistic of the data, and ``observed`` the same by the resamples' arithmetic."""
 
-    def __init__(self, name: str, design: Design, batch: int | None = None) -> None:
+    def __init__(self, name: str, design: Design) -> None:
         _require_fit(name, design)
         self._name, self._kind, self._shape = name, design.kind, design.samples[0].shape[:-1]
         self._sizes, self._is_product = design.sizes, design.kind in ("pairings", "shifts")
@@ -50,46 +52,32 @@ class NamedStatistic:
         with np.errstate(all="ignore"):
             self._prepare(design)
         columns = self._undefined.size
-        self.batch = batch or (
+        # The caller has no say in it, since a matrix product rounds differently for each size.
+        self.batch = (
             min(rows_within(_ENGINE_VALUES, design.size), _MAX_ENGINE_ROWS)
             if columns == 1
             else rows_within(_MATRIX_VALUES, max(columns, design.size, self._copied_values))
         )
 
     def _prepare(self, design: Design) -> None:
-        direct, lacks_variance = None, None
+        direct = None
         if self._is_product:
-            tables = [as_floats([sample], shared_offset=True)[0] for sample in design.samples]
-            lacks_variance = (np.ptp(tables[0], axis=0) == 0) | (np.ptp(tables[1], axis=0) == 0)
-            scores = np.concatenate(
-                [unit_length(centred(midranks(each) if self._name == "rank" else each)) for each in tables]
-            )
+            tables = [tables_of([sample])[0] for sample in design.samples]
+            lacks_variance = is_constant(tables[0]) | is_constant(tables[1])
+            ranked = map(midranks, tables) if self._name == "rank" else tables
+            scores = np.concatenate([unit_length(centred(table)) for table in ranked])
         else:
-            tables = as_floats(design.samples, shared_offset=len(design.samples) == 2)
-            if self._kind == "independent":
-                rounding, scores = np.zeros(1), np.concatenate(tables)
-                scores = centred(midranks(scores) if self._name == "rank" else scores)
-                groups = np.split(scores, [self._sizes[0]])
-            else:
-                rounding, scores = (
-                    rounding_of(design.samples, tables),
-                    tables[0] - (tables[1] if len(tables) > 1 else 0),
-                )
-                groups = tables = [scores]
-                if self._name == "rank":
-                    scores = np.sign(scores) * midranks(np.abs(scores), rounding)
+            scores = (
+                self._pooled_scores(design) if self._kind == "independent" else self._paired_scores(design)
+            )
+            lacks_variance = np.zeros(scores.shape[1], bool)
             if self._name == "t":
-                lacks_variance = np.all([np.ptp(table, axis=0) <= rounding for table in tables], axis=0)
-                gap = groups[0].mean(axis=0) - (groups[1].mean(axis=0) if len(groups) > 1 else 0)
-                # By a power of two, which is exact, so that no square overflows or vanishes.
-                unit = 2.0 ** np.frexp(np.abs(scores).max(axis=0))[1]
-                variance = sum((table / unit).var(axis=0, ddof=1) / len(table) for table in tables)
-                direct = gap / unit / np.sqrt(variance)
+                lacks_variance = (scores == 0).all(axis=0)
+                direct = self._t_of(scores)
                 scores = unit_length(scores)
-        self._undefined = ~np.isfinite(scores).all(axis=0)
-        if lacks_variance is not None and lacks_variance.any():
+        if lacks_variance.any():
             warn(f"the data has no variance, so {self._name!r} is undefined")
-            self._undefined |= lacks_variance
+        self._undefined = lacks_variance | ~np.isfinite(scores).all(axis=0)
         self._set_table(np.where(self._undefined, 0, scores), design)
 
         identity = self._sums_by_matrix(np.arange(design.size)[None])
@@ -100,6 +88,38 @@ class NamedStatistic:
             else np.where(self._undefined, np.nan, direct).reshape(self._shape)
         )
         self.own_tolerance = self._rounding_near(identity)
+
+    def _pooled_scores(self, design: Design) -> Array:
+        pooled = np.concatenate(tables_of(design.samples))
+        scores = centred(midranks(pooled) if self._name == "rank" else pooled)
+        scores[:, is_constant(pooled) & np.isfinite(scores[0])] = 0
+        return scores
+
+    def _paired_scores(self, design: Design) -> Array:
+        tables = tables_of(design.samples)
+        differences = tables[0] - tables[1] if len(tables) == 2 else tables[0]
+        rounding = rounding_of_pairs(design.samples, tables)
+        scores = differences.astype(float)
+        if self._name == "rank":
+            return np.asarray(np.sign(scores) * midranks(np.abs(differences), rounding))
+        if self._name == "t" and rounding is not None:
+            # Differences that are equal on paper are made equal, or their rounding would pass for a variance.
+            least = (scores - rounding).max(axis=0)
+            most = (scores + rounding).min(axis=0)
+            common = np.where((least <= 0) & (most >= 0), 0, (least + most) / 2)
+            return np.where(least <= most, common, scores)
+        return np.asarray(scores)
+
+    def _t_of(self, scores: Array) -> Array:
+        """Straight from the data, and so more exact than from sums. It is infinite for constant samples."""
+        groups = np.split(scores, [self._sizes[0]]) if self._kind == "independent" else [scores]
+        are_constant = np.all([is_constant(group) for group in groups], axis=0)
+        self._no_variance = np.where(are_constant, _NO_VARIANCE_OF_CONSTANTS, _NO_VARIANCE)
+        gap = groups[0].mean(axis=0) - (groups[1].mean(axis=0) if len(groups) == 2 else 0)
+        # By a power of two, which is exact, so that no square overflows or vanishes.
+        unit = 2.0 ** np.frexp(np.abs(scores).max(axis=0))[1]
+        variance = sum((group / unit).var(axis=0, ddof=1) / len(group) for group in groups)
+        return np.asarray(gap / unit / np.sqrt(np.where(are_constant, 0, variance)))
 
     def _rounding_near(self, sums: Array) -> Array:
         """How far rounding can move the statistic from the observed one, which has these sums."""
@@ -209,7 +229,7 @@ class NamedStatistic:
                 values *= self._gain(sums)
             elif self._name == "t":
                 parts = self._studentised(sums)
-                np.putmask(parts.variance, parts.variance <= _NO_VARIANCE * parts.largest_term, 0)
+                np.putmask(parts.variance, parts.variance <= self._no_variance * parts.largest_term, 0)
                 values *= parts.gain
                 values /= np.sqrt(parts.variance, out=parts.variance)
         if self._undefined.any():

@@ -1,33 +1,36 @@
 """Permutation tests, with scipy's conventions."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arguments import Whole, choice, shown, thread_limit, warn, whole, whole_or_none
-from ._counting import Counter, Resampling, StepDown, count_into
+from ._arguments import Whole, choice, points_to_seed, shown, thread_limit, warn, whole, whole_or_none
+from ._counting import Counter, NullDistribution, Resampling, count_into
 from ._design import Design, design_of
+from ._doubts import warn_of_pooling, warn_of_spreads, warn_of_swamped_columns, warn_of_two_sides
 from ._function import FunctionStatistic
 from ._intervals import Shifts
-from ._labels import label_numbers
 from ._named import NAMES, NamedStatistic
+from ._observation_labels import Labels, Observations, index_of
 from ._permutations import Permutations
+from ._pilot import PILOT_RESAMPLES, is_off_centre, spread_over
 from ._rearrangements import MAX_EXACT, Rearrangements, count_of
 from ._result import PermutationTestResult
 from ._samples import Array, samples_of
+from ._step_down import SCALE_RESAMPLES, Scale, StepDown
 from ._table import split
-from ._ties import PILOT_RESAMPLES, tolerance_of
+from ._ties import tolerance_of
 
 if TYPE_CHECKING:
     from distributed import Client
 
 # The most parts that the work is cut into: tasks for Dask, and steps of the progress bar.
 _PARTS = 200
-_GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
+@points_to_seed
 def permutation_test(
     data: Sequence[ArrayLike],
     statistic: Callable[..., Any] | str,
@@ -36,21 +39,21 @@ def permutation_test(
     vectorized: bool | None = None,
     n_resamples: Whole = 9999,
     batch: Whole | None = None,
-    alternative: Literal["two-sided", "less", "greater"] = "two-sided",
+    alternative: Literal["two-sided", "less", "greater"] | None = None,
     axis: int = 0,
     seed: Whole | None = None,
     stream: Whole = 0,
-    strata: Iterable[Hashable] | None = None,
+    strata: Labels | None = None,
     threads: Whole | None = None,
     client: "Client | None" = None,
     keep_null: bool = True,
     progress: bool = False,
     exact: bool | None = None,
-    clusters: Iterable[Hashable] | None = None,
+    clusters: Labels | None = None,
     adjust: Literal["max"] | None = None,
     tolerance: ArrayLike | None = None,
 ) -> PermutationTestResult:
-    """A permutation test, whose result is the same for any batch, threads or workers.
+    """A permutation test, whose p-values are the same for any batch, threads or workers.
 
     The arguments up to ``axis`` are those of ``scipy.stats.permutation_test``.
 
@@ -63,36 +66,38 @@ def permutation_test(
             ``shifts`` rotates the second of two time series.
         vectorized: By default, whether ``statistic`` has a parameter called ``axis``.
         n_resamples: How many random permutations to use. ``numpy.inf`` means ``exact=True``.
-        batch: The resamples for each call of a vectorised statistic.
-        alternative: ``two-sided`` is twice the smaller of the other two.
+        batch: The resamples for each call of a vectorised function, whose last bits may depend on it.
+        alternative: ``two-sided``, the default, is twice the smaller of the other two. A statistic like F
+            needs ``greater``.
         axis: The axis along which each sample's observations lie.
         seed: Fixes the result. By default one is drawn and returned.
         stream: One of the seed's independent streams.
         strata: Labels within which observations move: one for each observation, sample after sample,
-            or for ``pairings`` one for each pair.
+            or for ``pairings`` one for each pair; or one list of labels for each sample.
         threads: The threads that make permutations, here or on each worker.
         client: A Dask client, whose workers then share the resamples.
         keep_null: Whether to return the null distribution. Without it, memory is constant.
         progress: Whether to show a progress bar; needs tqdm.
         exact: Whether to take each rearrangement once, up to a billion. By default a named statistic does if
             there are at most ``n_resamples``, and a function doesn't.
-        clusters: Labels of observations, or with ``samples`` of pairs, that move only together.
+        clusters: Labels of observations, or with ``samples`` of pairs, that move only together. They are
+            given like ``strata``.
         adjust: ``max`` also gives p-values that control the family-wise error over all other axes.
         tolerance: The distance from the observed statistic within which a resample is a tie.
     """
     kind = choice("permutation_type", permutation_type, ("independent", "samples", "pairings", "shifts"))
-    side = choice("alternative", alternative, ("two-sided", "less", "greater"))
-    strata_numbers = None if strata is None else label_numbers("strata", strata)
-    cluster_numbers = None if clusters is None else label_numbers("clusters", clusters)
-    design = design_of(kind, samples_of(data, axis), strata_numbers, cluster_numbers)
+    side = "two-sided"
+    if alternative is not None:
+        side = choice("alternative", alternative, ("two-sided", "less", "greater"))
+    design, strata_numbers = _design(kind, data, axis, strata, clusters)
     name = None if callable(statistic) else choice("statistic", statistic, NAMES)
     exact, count = _resamples(design, exact, n_resamples, is_named=name is not None)
-    wants_step_down = adjust is not None and choice("adjust", adjust, ("max",))
+    wants_step_down = adjust is not None and choice("adjust", adjust, ("max",)) == "max"
     batch_rows = whole_or_none("batch", batch, 1)
     compute = (
         FunctionStatistic(statistic, vectorized, design, batch_rows)
         if callable(statistic)
-        else NamedStatistic(str(name), design, batch_rows)
+        else NamedStatistic(str(name), design)
     )
 
     drawn = Permutations(
@@ -100,18 +105,37 @@ def permutation_test(
     )
     rearrangements = Rearrangements(design, None if exact else drawn, thread_limit(threads))
     resampling = Resampling(compute, rearrangements, compute.batch)
-    first = np.concatenate(list(resampling.values(range(min(PILOT_RESAMPLES, count)))))
+    first = resampling.gathered([range(min(PILOT_RESAMPLES, count))])
+    null = NullDistribution(count, first) if keep_null else None
+    pilot = resampling.gathered(spread_over(count, len(first))) if exact and count > len(first) else first
     observed = compute.observed
-    width = (
-        _tie_width(resampling, first, count) if tolerance is None else _given_tolerance(tolerance, observed)
-    )
+    if tolerance is None:
+        width = tolerance_of(observed, pilot, compute.data, compute.own_tolerance, is_named=name is not None)
+    else:
+        width = _given_tolerance(tolerance, observed)
     low, high = (observed, observed) if width is None else (observed - width, observed + width)
-    step_down = StepDown(observed, 0.0 if width is None else width, side) if wants_step_down else None
+    margin = 0.0 if width is None else width
+
+    has_strata = strata_numbers is not None and max(strata_numbers) > 0
+    if strata_numbers and has_strata and is_off_centre(pilot, margin):
+        warn_of_pooling(design, strata_numbers, pilot, is_named=name is not None)
+    warn_of_spreads(design, name, observed, wants_step_down)
+    if alternative is None and isinstance(compute, FunctionStatistic):
+        warn_of_two_sides(compute, pilot)
+
+    step_down = None
+    if wants_step_down:
+        # Two-sided, every null must be centred on 0. One-sided, they need only share a centre.
+        centre = 0 if side == "two-sided" else None
+        needs_scale = has_strata or (name is None and is_off_centre(pilot, margin, centre))
+        step_down = StepDown(observed, margin, side, _scale(resampling, count) if needs_scale else None)
     counter = Counter(resampling, np.asarray(low), np.asarray(high), step_down, keep_null)
     counts = counter.of_values([first])
+    if null is not None:
+        null.append(first)
     parts = split(range(count), resampling.batch * -(-count // (resampling.batch * _PARTS)))
     later = [range(max(part.start, len(first)), part.stop) for part in parts if part.stop > len(first)]
-    count_into(counts, counter, later, client, progress)
+    count_into(counts, null, counter, later, client, progress)
 
     # Drawn resamples don't include the data itself.
     own = int(not exact)
@@ -124,11 +148,13 @@ def permutation_test(
     pvalue = np.where(_undefined(observed, counts.undefined, count), np.nan, pvalue)
     adjusted = None
     if step_down is not None:
-        adjusted = np.maximum(step_down.by_column((counts.by_step_down + own) / (count + own)), pvalue)[()]
+        adjusted = np.maximum(step_down.pvalues((counts.by_step_down + own) / (count + own)), pvalue)[()]
+        if name in (None, "mean"):
+            warn_of_swamped_columns(pvalue, adjusted)
     return PermutationTestResult(
         statistic=np.asarray(compute.reported)[()],
         pvalue=pvalue[()],
-        null_distribution=np.concatenate(counts.null) if keep_null else None,
+        null_distribution=None if null is None else null.values,
         seed=drawn.seed,
         stream=whole("stream", stream),
         exact=exact,
@@ -140,6 +166,23 @@ def permutation_test(
         _extreme=extreme,
         _shifts=Shifts(design, resampling) if name == "mean" else None,
     )
+
+
+def _design(
+    kind: str, data: Sequence[ArrayLike], axis: int, strata: Labels | None, clusters: Labels | None
+) -> tuple[Design, list[int] | None]:
+    """With it comes the stratum of each observation."""
+    given = list(data) if isinstance(data, Iterable) else []
+    samples, axis = samples_of(given, axis)
+    observations = Observations(
+        sizes=[sample.shape[-1] for sample in samples],
+        indexes=[index_of(sample, axis) for sample in given],
+        are_paired=kind != "independent",
+    )
+    observations.warn_of_reordered_pairs()
+    strata_numbers = observations.numbers_of("strata", strata)
+    cluster_numbers = observations.numbers_of("clusters", clusters)
+    return design_of(kind, samples, strata_numbers, cluster_numbers), strata_numbers
 
 
 def _resamples(design: Design, exact: bool | None, n_resamples: Whole, is_named: bool) -> tuple[bool, int]:
@@ -164,15 +207,16 @@ def _resamples(design: Design, exact: bool | None, n_resamples: Whole, is_named:
     return False, drawn
 
 
-def _tie_width(resampling: Resampling, first: Array, count: int) -> Array | None:
-    statistic, pilot = resampling.statistic, first
-    if resampling.rearrangements.drawn is None and count > len(first):
-        # The first rearrangements are nearly the data itself, so these are spread over all of them.
-        spread = [int(number * _GOLDEN_RATIO % 1 * count) for number in range(1, PILOT_RESAMPLES + 1)]
-        pilot = np.concatenate(
-            [null for index in spread for null in resampling.values(range(index, index + 1))]
-        )
-    return tolerance_of(statistic.observed, pilot, statistic.data, statistic.own_tolerance)
+def _scale(resampling: Resampling, count: int) -> Scale:
+    if resampling.rearrangements.drawn is not None:
+        # These come after the counted ones, so that the scale favours none of those over the data.
+        pieces = [[part] for part in split(range(count, count + SCALE_RESAMPLES), PILOT_RESAMPLES)]
+    elif count <= SCALE_RESAMPLES:
+        pieces = [[range(count)]]
+    else:
+        spread = spread_over(count, SCALE_RESAMPLES)
+        pieces = [spread[at : at + PILOT_RESAMPLES] for at in range(0, len(spread), PILOT_RESAMPLES)]
+    return Scale.of(lambda: map(resampling.gathered, pieces))
 
 
 def _given_tolerance(tolerance: ArrayLike, observed: Array) -> Array:

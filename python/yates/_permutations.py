@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._arguments import U32_MAX, Whole, chance, whole, whole_or_none
+from ._arguments import U32_MAX, Whole, chance, points_to_seed, whole, whole_or_none
 from ._labels import label_numbers
 from ._native import Engine, Key
 from ._server import Server
@@ -27,6 +27,7 @@ class Permutations(Table):
         take: Keep only the first ``take`` values of each row.
         first: Added to every value, so that 1 gives 1 to ``size``.
         strata: A label for each position, such as a pandas column. Items move only within their label.
+            With ``take``, a row keeps the labels of its first positions, so it is no stratified sample.
         dtype: Any numpy integer type that holds the values.
         threads: The most threads to use; by default, one for each CPU. They never change the rows.
         server: Fetch the same rows from this server instead of making them here.
@@ -34,6 +35,7 @@ class Permutations(Table):
 
     _METHOD = "Permute"
 
+    @points_to_seed
     def __init__(
         self,
         size: Whole,

@@ -1,33 +1,45 @@
 """The data of a permutation test as arrays that hold the user's own values."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arguments import whole
+from ._arguments import warn, whole
 
 Array = NDArray[Any]
 
 
-def samples_of(data: Sequence[ArrayLike], axis: int) -> list[Array]:
-    """The samples with their observations along the last axis, and their other axes broadcast."""
-    arrays = (
-        [_unmasked(number, sample) for number, sample in enumerate(data)]
-        if isinstance(data, Iterable)
-        else []
-    )
+def samples_of(data: Sequence[ArrayLike], axis: int) -> tuple[list[Array], int]:
+    """The samples with their observations along the last axis, and their other axes broadcast.
+
+    With them comes ``axis``, counted from the end.
+    """
+    arrays = [_unmasked(number, sample) for number, sample in enumerate(data)]
     if not arrays or any(array.ndim == 0 or array.size == 0 for array in arrays):
         raise ValueError("data must be a sequence of samples that aren't empty, such as (x, y)")
     ndim = max(array.ndim for array in arrays)
-    axis = whole("axis", axis, -ndim, ndim - 1)
-    arrays = [np.moveaxis(np.array(array, ndmin=ndim), axis, -1) for array in arrays]
+    axis = whole("axis", axis, -ndim, ndim - 1) % ndim - ndim
+    shapes = ", ".join(str(array.shape) for array in arrays)
+    # Broadcasting makes a single observation of a sample that lacks the axis.
+    short = [array for array in arrays if array.ndim < -axis]
+    lengths = [array.shape[axis] for array in arrays if array.ndim >= -axis]
+    cure = ": give a single column its own axis, as in x[:, None]" if short else ""
+    padded = [np.moveaxis(np.array(array, ndmin=ndim), axis, -1) for array in arrays]
     try:
-        shape = np.broadcast_shapes(*(array.shape[:-1] for array in arrays))
-    except ValueError as error:
-        raise ValueError(f"data has samples whose other axes don't match: {error}") from None
-    return [np.broadcast_to(array, (*shape, array.shape[-1])) for array in arrays]
+        shape = np.broadcast_shapes(*(array.shape[:-1] for array in padded))
+    except ValueError:
+        raise ValueError(f"data has samples of shapes {shapes}, whose other axes don't match{cure}") from None
+    if any(len(array) > 1 and len(array) in lengths for array in short):
+        warn(f"data has samples of shapes {shapes}, so the shorter is taken for one observation{cure}")
+    return [np.broadcast_to(array, (*shape, array.shape[-1])) for array in padded], axis
+
+
+def exceeds_floats(sample: Array) -> bool:
+    """Whether it holds integers so large that float64 can't tell them from their neighbours."""
+    is_wide = sample.dtype.kind in "iu" and sample.dtype.itemsize == 8
+    return is_wide and max(int(sample.max()), -int(sample.min())) > 2**53
 
 
 def _unmasked(number: int, sample: ArrayLike) -> Array:

@@ -2,23 +2,23 @@
 
 import numpy as np
 
-from ._samples import Array
+from ._samples import Array, exceeds_floats
 
 EPS = float(np.finfo(float).eps)
 
 
-def as_floats(samples: list[Array], shared_offset: bool) -> list[Array]:
-    """If an offset that all samples share doesn't matter, huge integers lose it first, and stay exact."""
+def tables_of(samples: list[Array]) -> list[Array]:
+    """In float64, unless that would round a value: then in a dtype that subtracts and compares exactly."""
     if wrong := [sample.dtype for sample in samples if sample.dtype.kind not in "biuf"]:
         raise TypeError(f"data has a sample of dtype {wrong[0]}, but a named statistic needs real numbers")
-    tables = [sample.reshape(-1, sample.shape[-1]).T for sample in samples]
-    if shared_offset and all(table.dtype == np.int64 and table.min() > 2**53 for table in tables):
-        tables = [table - tables[0][0] for table in tables]
-    return [table.astype(float, order="C") for table in tables]
+    dtype = object if any(map(exceeds_floats, samples)) else np.result_type(float, *samples)
+    return [sample.reshape(-1, sample.shape[-1]).T.astype(dtype, order="C") for sample in samples]
 
 
-def centred(values: Array) -> Array:
-    """Twice, since the first mean is itself rounded by the size of the offset."""
+def centred(table: Array) -> Array:
+    """In float64. What is wider loses its offset first, while that is still exact."""
+    values = table if table.dtype == float else (table - table[0]).astype(float)
+    # Twice, since the first mean is itself rounded by the size of the offset.
     once = values - values.mean(axis=0)
     return np.asarray(once - once.mean(axis=0))
 
@@ -29,23 +29,32 @@ def unit_length(values: Array) -> Array:
     return np.asarray(scaled / np.sqrt((scaled * scaled).sum(axis=0)))
 
 
-def midranks(values: Array, tolerance: Array | float = 0.0) -> Array:
-    """Ranks from 1. Values within ``tolerance`` share the mean of theirs, and NaN spoils its column."""
+def is_constant(table: Array) -> Array:
+    return np.asarray((table == table[0]).all(axis=0))
+
+
+def midranks(values: Array, rounding: Array | None = None) -> Array:
+    """Ranks from 1. Neighbours within their ``rounding`` share their mean rank. NaN spoils its column."""
     order = np.argsort(values, axis=0)
-    rising = np.take_along_axis(values, order, axis=0)
+    least = most = np.take_along_axis(values, order, axis=0)
+    if rounding is not None:
+        margins = np.take_along_axis(rounding, order, axis=0)
+        least, most = least - margins, most + margins
     begins = np.ones(values.shape, bool)
-    begins[1:] = rising[1:] > rising[:-1] + tolerance
+    begins[1:] = least[1:] > most[:-1]
     places = np.arange(1, len(values) + 1)[:, None]
     firsts = np.maximum.accumulate(np.where(begins, places, 0), axis=0)
     ends = np.roll(begins, -1, axis=0)
     lasts = np.minimum.accumulate(np.where(ends, places, len(values))[::-1], axis=0)[::-1]
     ranks = np.empty(values.shape)
     np.put_along_axis(ranks, order, (firsts + lasts) / 2, axis=0)
-    return np.where(np.isnan(values).any(axis=0), np.nan, ranks)
+    return np.where((values != values).any(axis=0), np.nan, ranks)
 
 
-def rounding_of(samples: list[Array], tables: list[Array]) -> Array:
-    """How far two differences of these pairs can lie apart if they are equal on paper."""
-    floats = [float(np.finfo(sample.dtype).eps) for sample in samples if sample.dtype.kind == "f"]
-    sizes = [np.abs(table).max(axis=0, where=np.isfinite(table), initial=0) for table in tables]
-    return np.asarray(4 * max(floats, default=0.0) * np.max(sizes, axis=0) * (len(samples) - 1))
+def rounding_of_pairs(samples: list[Array], tables: list[Array]) -> Array | None:
+    """How far each pair's difference can lie from what it is on paper. ``None`` if nothing is rounded."""
+    epsilons = [float(np.finfo(sample.dtype).eps) for sample in samples if sample.dtype.kind == "f"]
+    if len(samples) == 1 or not epsilons:
+        return None
+    sizes = np.maximum(np.abs(tables[0]), np.abs(tables[1])).astype(float)
+    return np.where(np.isfinite(sizes), 2 * max(epsilons) * sizes, 0)
