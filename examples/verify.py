@@ -66,6 +66,9 @@ def main() -> None:
         key = bytes.fromhex(args.key_file.read_text("utf-8-sig").strip().removeprefix("yates-secret-"))
     except (OSError, ValueError):
         sys.exit("the key file can't be read as a key")
+    # HMAC replaces a long key by its hash, which is the commitment, and pads a short one.
+    if len(key) != 32:
+        sys.exit(f"the key has {len(key)} bytes, but must have 32")
     if hashlib.sha256(key).hexdigest() != args.commitment.lower():
         sys.exit("the key doesn't match the commitment")
     deck = [card for card in DECK if card not in args.without]

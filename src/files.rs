@@ -2,23 +2,34 @@
 
 use std::borrow::Cow;
 use std::ffi::OsStr;
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::Error;
 use crate::error::require;
+use crate::{Error, packed};
 
 /// `-` is standard input. A second reader would find that empty, so it gets an error.
-pub(crate) fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+pub(crate) fn open(path: &Path) -> io::Result<File> {
     static IS_INPUT_TAKEN: AtomicBool = AtomicBool::new(false);
     if path != "-" {
-        Ok(Box::new(std::fs::File::open(path)?))
+        File::open(path)
     } else if IS_INPUT_TAKEN.swap(true, Ordering::Relaxed) {
         Err(io::Error::other("standard input has been read already, so name a file"))
     } else {
-        Ok(Box::new(io::stdin().lock()))
+        standard_input()
     }
+}
+
+#[cfg(unix)]
+fn standard_input() -> io::Result<File> {
+    std::os::fd::AsFd::as_fd(&io::stdin()).try_clone_to_owned().map(File::from)
+}
+
+#[cfg(windows)]
+fn standard_input() -> io::Result<File> {
+    std::os::windows::io::AsHandle::as_handle(&io::stdin()).try_clone_to_owned().map(File::from)
 }
 
 /// What to call the file that [`open`] reads.
@@ -35,6 +46,7 @@ pub(crate) fn read_bytes(flag: &'static str, path: &Path, max_bytes: usize) -> R
     let read =
         open(path).and_then(|file| decoder.build(file).take(max_bytes as u64 + 1).read_to_end(&mut bytes));
     read.map_err(|error| Error::invalid(flag, format!("cannot read {flag} {name}: {error}")))?;
+    packed::refuse(flag, &self::name(path), &bytes, "yates …, with - as the file's name")?;
     require!(bytes.len() <= max_bytes, flag, "{flag} {name} is longer than {max_bytes} bytes");
     Ok(bytes)
 }

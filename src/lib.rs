@@ -39,6 +39,8 @@ mod job;
 mod matches;
 #[cfg(feature = "cli")]
 mod output;
+#[cfg(feature = "server")]
+mod packed;
 mod permute;
 #[allow(missing_docs)]
 mod resample;

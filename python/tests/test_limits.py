@@ -63,12 +63,17 @@ def test_a_few_rows_start_no_thread_and_any_range_keeps_to_its_limit():
 def test_ctrl_c_stops_a_row_that_is_half_made():
     # A finished row holds just one zero, and what was never written holds nothing else.
     code = """
-        import os, signal, threading, numpy, yates
+        import os, signal, threading, time, numpy, yates
         signal.signal(signal.SIGINT, signal.default_int_handler)
         row = numpy.zeros((1, 2**28), "i8")
-        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        perms, before = yates.Permutations(2**28), time.process_time()
+        def interrupt_once_at_work():
+            while time.process_time() < before + 0.1:
+                time.sleep(0.01)
+            os.kill(os.getpid(), signal.SIGINT)
+        threading.Thread(target=interrupt_once_at_work).start()
         try:
-            yates.Permutations(2**28)._engine.fill(0, row, 1)
+            perms._engine.fill(0, row, 1)
         except KeyboardInterrupt:
             print(row[0, -9:].any())
     """
@@ -78,10 +83,15 @@ def test_ctrl_c_stops_a_row_that_is_half_made():
 def test_ctrl_c_stops_a_long_call():
     # Each of these rows is one value, but costs a shuffle's set-up, so the call would take hours.
     code = """if True:
-        import signal, yates
+        import signal, threading, time, yates
         signal.signal(signal.SIGINT, signal.default_int_handler)
         perms = yates.Permutations(10**6, take=1, strata=[at // 2 for at in range(10**6)])
-        print(flush=True)
+        before = time.process_time()
+        def report_once_at_work():
+            while time.process_time() < before + 0.3:
+                time.sleep(0.01)
+            print(flush=True)
+        threading.Thread(target=report_once_at_work).start()
         perms[: 10**8]
     """
     with subprocess.Popen(
@@ -89,8 +99,6 @@ def test_ctrl_c_stops_a_long_call():
     ) as child:
         try:
             child.stdout.readline()
-            with pytest.raises(subprocess.TimeoutExpired):
-                child.wait(0.5)
             child.send_signal(signal.SIGINT)
             assert b"KeyboardInterrupt" in child.communicate(timeout=30)[1]
         finally:

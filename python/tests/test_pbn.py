@@ -1,3 +1,4 @@
+import io
 import json
 import re
 import subprocess
@@ -32,3 +33,9 @@ def test_endplay_loads_our_boards(binary, tmp_path):
     text = path.read_bytes().decode("ascii")
     assert text.count("\n") == text.count("\r\n")
     assert re.findall(r"^\[(\w+) ", text, re.MULTILINE) == TAGS.split() * 32
+
+
+def test_two_files_that_are_joined_keep_all_their_boards(binary):
+    deal = [binary, "deal", "bridge", "--seed", "7", "--format", "pbn", "--first-board"]
+    joined = "".join(subprocess.check_output([*deal, number], text=True) for number in "12")
+    assert [board.board_num for board in pbn.load(io.StringIO(joined))] == [1, 2]

@@ -1,3 +1,4 @@
+import hashlib
 import os
 import pickle
 import re
@@ -90,6 +91,15 @@ def test_the_independent_verifier_gives_the_known_deals(tmp_path, case):
     printed = subprocess.check_output([*command, COMMITMENT, *map(str, flags)], text=True)
     assert [line.split() for line in printed.splitlines()] == dealt
     assert subprocess.run([*command, "0" * 64], capture_output=True).returncode == 1
+
+
+@pytest.mark.parametrize("length", [31, 33, 65])
+def test_the_verifier_refuses_a_key_of_another_length(length, tmp_path):
+    key = bytes(range(length))
+    (tmp_path / "key").write_text(f"yates-secret-{key.hex()}")
+    command = [sys.executable, ROOT / "examples/verify.py", tmp_path / "key", hashlib.sha256(key).hexdigest()]
+    refusal = subprocess.run(command, capture_output=True, text=True)
+    assert (refusal.returncode, refusal.stdout) == (1, "") and f"has {length} bytes" in refusal.stderr
 
 
 @pytest.mark.skipif(not shutil.which("grpcurl"), reason="needs grpcurl")

@@ -1,16 +1,22 @@
 //! Comparing the games of a PBN file with the boards that were dealt.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use crate::Card;
 use crate::cards::boards::{Board, Boards, SEAT_NAMES, Vulnerable, seat_named};
 use crate::cards::read_cards;
 use crate::error::excerpt;
-use crate::output::Game;
+use crate::output::{Game, hands_of};
+
+/// So many faults are shown if every board differs, since all then have one cause.
+const FIRST_FAULTS: usize = 4;
 
 pub(crate) struct BoardCheck {
     boards: Boards,
     checked: u64,
+    /// Of those, the ones that the file has, and the ones in which no seat has its cards at any table.
+    present: u64,
+    unlike: u64,
     /// By number. A board has a game for each table that played it.
     unchecked: BTreeMap<u64, Vec<Game>>,
     faults: Vec<String>,
@@ -18,7 +24,14 @@ pub(crate) struct BoardCheck {
 
 impl BoardCheck {
     pub fn new(boards: Boards, games: Vec<Game>) -> Self {
-        let mut check = Self { boards, checked: 0, unchecked: BTreeMap::new(), faults: Vec::new() };
+        let mut check = Self {
+            boards,
+            checked: 0,
+            present: 0,
+            unlike: 0,
+            unchecked: BTreeMap::new(),
+            faults: Vec::new(),
+        };
         for game in games {
             match game.board.as_ref().and_then(|number| number.trim().parse().ok()) {
                 Some(number) => check.unchecked.entry(number).or_default().push(game),
@@ -37,12 +50,23 @@ impl BoardCheck {
         let Some(games) = self.unchecked.remove(&board.number) else {
             return self.faults.push(format!("board {} is missing", board.number));
         };
+        let mut causes_so_far = HashSet::new();
+        let mut seats = [Seat::Unstated; 4];
         for game in &games {
-            let wrong = |cause| format!("board {} is wrong, on line {}: {cause}", board.number, game.line);
-            self.faults.extend(differences(game, board, deal).into_iter().map(wrong));
+            let causes = differences(game, board, deal, &mut seats);
+            // The other tables would only say the same again.
+            for cause in causes.into_iter().filter(|cause| causes_so_far.insert(cause.clone())) {
+                self.faults.push(format!("board {} is wrong, on line {}: {cause}", board.number, game.line));
+            }
+        }
+        self.present += 1;
+        self.unlike += u64::from(seats.contains(&Seat::Wrong) && !seats.contains(&Seat::Right));
+        let has_deal = games.iter().any(|game| game.deal.is_some());
+        if let Some(seat) = seats.iter().position(|&seat| seat == Seat::Unstated).filter(|_| has_deal) {
+            self.faults.push(format!("board {} is missing the cards of {}", board.number, SEAT_NAMES[seat]));
         }
         for (tag, is_stated) in [
-            ("Deal", games.iter().any(|game| game.deal.is_some())),
+            ("Deal", has_deal),
             ("Dealer", games.iter().any(|game| game.dealer.is_some())),
             ("Vulnerable", games.iter().any(|game| game.vulnerable.is_some())),
         ] {
@@ -59,11 +83,23 @@ impl BoardCheck {
                 .iter()
                 .map(|(number, games)| format!("board {number} is extra, on line {}", games[0].line)),
         );
+        if self.present > 0 && self.unlike == self.present {
+            self.faults.truncate(FIRST_FAULTS);
+            self.faults.push("and so on: every board differs, so check the salt and the terms".into());
+        }
         self.faults
     }
 }
 
-fn differences(game: &Game, board: Board, deal: &[u8]) -> Vec<String> {
+/// The best that any table says of a seat's cards.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Seat {
+    Unstated,
+    Wrong,
+    Right,
+}
+
+fn differences(game: &Game, board: Board, deal: &[u8], seats: &mut [Seat; 4]) -> Vec<String> {
     let mut causes = Vec::new();
     if let Some(dealer) = game.dealer.as_ref().filter(|text| seat_named(text) != Some(board.dealer)) {
         causes.push(format!("the dealer is {}, but should be {}", excerpt(dealer), SEAT_NAMES[board.dealer]));
@@ -74,19 +110,18 @@ fn differences(game: &Game, board: Board, deal: &[u8]) -> Vec<String> {
         causes.push(format!("vulnerable is {}, but should be {}", excerpt(text), board.vulnerable.name()));
     }
     let Some(text) = &game.deal else { return causes };
-    let seat_and_hands = text
-        .split_once(':')
-        .and_then(|(seat, hands)| Some((seat_named(seat)?, Vec::from_iter(hands.split_whitespace()))));
-    let Some((first, hands)) = seat_and_hands.filter(|(_, hands)| hands.len() == 4) else {
-        causes.push(format!("the deal {} is not a seat, a colon and four hands", excerpt(text)));
-        return causes;
+    let hands = match hands_of(text) {
+        Ok(hands) => hands,
+        Err(cause) => return [causes, vec![cause]].concat(),
     };
-    for (seat, hand) in (first..).map(|seat| seat % 4).zip(hands) {
+    for (seat, hand) in hands.into_iter().enumerate() {
+        let Some(hand) = hand else { continue };
         let mut dealt: Vec<_> = deal[13 * seat..][..13].iter().copied().filter_map(Card::from_code).collect();
         let mut held = read_cards("deal", hand).unwrap_or_default();
         for cards in [&mut dealt, &mut held] {
             cards.sort_by_key(|card| std::cmp::Reverse((card.suit(), card.rank())));
         }
+        seats[seat] = seats[seat].max(if held == dealt { Seat::Right } else { Seat::Wrong });
         if held != dealt {
             let names: Vec<_> = dealt.iter().map(Card::to_string).collect();
             causes.push(format!(

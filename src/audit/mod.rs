@@ -19,7 +19,7 @@ pub(crate) use self::boards::BoardCheck;
 use self::draws::Draws;
 use self::findings::Finding;
 pub(crate) use self::findings::Verdict;
-pub(crate) use self::input::audit_file;
+pub(crate) use self::input::{Format, audit_file};
 use self::input::{Items, Value};
 pub(crate) use self::methods::{Method, default_count};
 use self::orders::Orders;

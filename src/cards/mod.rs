@@ -19,7 +19,7 @@ pub use card::{Card, Rank, Suit};
 #[cfg(feature = "cli")]
 pub(crate) use condition::MAX_TEXT_BYTES as MAX_CONDITION_BYTES;
 #[cfg(feature = "cli")]
-pub(crate) use condition::{Program, script};
+pub(crate) use condition::{Program, TILE, script};
 pub use deals::Deals;
 pub use game::Hand;
 pub(crate) use read::read_cards;

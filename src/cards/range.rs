@@ -16,7 +16,9 @@ struct Kind {
 }
 
 impl HoleRange {
-    pub fn parse(text: &str) -> Result<Self, String> {
+    /// With the range come warnings of parts that may be meant otherwise.
+    pub fn parse(text: &str) -> Result<(Self, Vec<String>), String> {
+        let mut doubts = Vec::new();
         let (mut range, plain) = (Self([0; 64]), text.to_ascii_uppercase().replace("10", "T"));
         for part in plain
             .split(',')
@@ -30,11 +32,23 @@ impl HoleRange {
             let unknown = || {
                 format!("{} is not a range such as QQ+, 99-66, AKs, ATo+, A5s-A2s or AhTh", excerpt(&part))
             };
-            for kind in kinds(&part).ok_or_else(unknown)? {
+            let kinds = kinds(&part).ok_or_else(unknown)?;
+            if let [only] = kinds[..]
+                && part.ends_with('+')
+                && only.high < Rank::Ace as usize
+            {
+                let written = part.trim_end_matches('+').replace('S', "s").replace('O', "o");
+                let suits = &written[2..];
+                doubts.push(format!(
+                    "{written}+ is only {written}, since + raises just the lower card: for the connectors from \
+                     there up, write AK{suits}-{written}"
+                ));
+            }
+            for kind in kinds {
                 range.add_kind(kind);
             }
         }
-        if range.0 == [0; 64] { Err("the range is empty".into()) } else { Ok(range) }
+        if range.0 == [0; 64] { Err("the range is empty".into()) } else { Ok((range, doubts)) }
     }
 
     fn add_kind(&mut self, Kind { high, low, suited }: Kind) {
@@ -127,7 +141,8 @@ mod tests {
             ("AhTh", 1, "Th Ah"),
             ("QQ+, AA, AsAh, AK,", 34, "Kd Kc"),
         ] {
-            let range = HoleRange::parse(text).unwrap();
+            let (range, doubts) = HoleRange::parse(text).unwrap();
+            assert!(doubts.is_empty(), "{text}");
             let pairs = (0..52).flat_map(|one| (0..one).map(move |other| mask_of(&[one, other])));
             assert_eq!(pairs.filter(|&mask| range.holds(mask)).count(), combinations, "{text}");
             assert!(range.holds(mask_of(&Vec::from_iter(

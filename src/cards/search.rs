@@ -4,7 +4,7 @@ use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
 use super::Deals;
-use super::condition::{Compiled, Program, compile};
+use super::condition::{Compiled, Program, TILE, compile};
 use crate::rows::{Chunk, Quota, Source, Width};
 use crate::run::{Cost, Stage};
 use crate::workspace::{Workspace, refit};
@@ -27,7 +27,7 @@ impl<F: Format> Deals<F> {
     /// If the condition is malformed or too large, or the deck has doubled cards or jokers.
     pub fn search(&self, condition: &str) -> Result<Search, Error> {
         let deals = self.clone().cast();
-        let Compiled { condition: program, warnings, .. } = compile(Some(condition), &[], &deals)?;
+        let Compiled { condition: program, warnings, .. } = compile(Some(condition), &[], &[], &deals)?;
         let (program, warnings) =
             (program.expect("a condition was given"), [self.warnings(), &warnings].concat());
         Ok(Search { deals, text: condition.into(), program: Arc::new(program), warnings: warnings.into() })
@@ -55,7 +55,12 @@ impl Stage for Search {
         /// A match's index in a chunk, and again in a message.
         const INDEX_BYTES: usize = 18;
         let cost = self.deals.cost(self.deals.row_len());
-        Cost { work: cost.work + self.program.steps(), held_bytes: cost.held_bytes + INDEX_BYTES, ..cost }
+        Cost {
+            least_rows: TILE,
+            work: cost.work + self.program.steps(),
+            held_bytes: cost.held_bytes + INDEX_BYTES,
+            ..cost
+        }
     }
 
     fn map(&self, indexes: Range<u64>, chunk: &mut Chunk, workspace: Workspace) -> Result<(), Error> {
@@ -74,6 +79,9 @@ impl Stage for Search {
     }
 
     fn merge(&self, quota: &mut Quota, chunk: &mut Chunk) -> Result<ControlFlow<()>, Error> {
+        if self.program.is_never_true() {
+            quota.stretch_to_the_end(chunk);
+        }
         quota.admit_chunk(chunk, self.deals.row_len())
     }
 

@@ -3,6 +3,7 @@
 use super::number::whole;
 use super::say::warn_of;
 use crate::cards::boards::{Boards, Vulnerable, seat_named};
+use crate::error::without_keys;
 
 const MAX_TEXT_BYTES: usize = 200;
 
@@ -31,6 +32,9 @@ fn board_number(text: &str) -> Result<u32, String> {
 }
 
 fn one_line(text: &str) -> Result<String, String> {
+    if without_keys(text) != text {
+        return Err("this would publish a key".into());
+    }
     if text.len() > MAX_TEXT_BYTES {
         return Err(format!("it may be at most {MAX_TEXT_BYTES} bytes long, to fit a line of PBN"));
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::board_flags::BoardFlags;
 use super::deal_flags::DealFlags;
+use super::say::warn;
 use super::shared::{Format, Shared};
 use super::tally;
 use super::write::write;
@@ -89,7 +90,12 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         shared.writes_to_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let encoder: Arc<dyn Encoder> = match format {
         Format::Text => Arc::new(Table::new(deals, boards, colour)),
-        Format::Csv => Arc::new(HandLines::csv(deals)),
+        Format::Csv => {
+            if deals.hands().iter().any(|hand| hand.name() == "index") {
+                warn("the header has two columns called index, the deal's and a hand's: rename the hand");
+            }
+            Arc::new(HandLines::csv(deals))
+        }
         Format::Jsonl => Arc::new(HandLines::jsonl(deals)),
         Format::Npy => Arc::new(Npy::new(deals, shared.dtype.unwrap_or_default(), sure_rows)?),
         Format::Raw => Arc::new(Raw),

@@ -13,15 +13,17 @@ use super::number::whole;
 use super::progress::Progress;
 use super::say::warn_of;
 use super::write::open_output;
+use crate::Error;
 use crate::cards::script::{Action, MAX_SCRIPT_BYTES, Script};
-use crate::files::read_text;
+use crate::error::require;
+use crate::files::read_bytes;
 use crate::output::Printer;
 use crate::rows::Source;
 use crate::run::Driver;
 
 /// Run a script of the bridge program dealer, unchanged and on all cores
 #[derive(clap::Args)]
-#[command(after_help = ABOUT)]
+#[command(after_help = ABOUT, args_override_self = true)]
 pub(super) struct Args {
     /// The script [default: standard input]
     script: Option<PathBuf>,
@@ -32,7 +34,7 @@ pub(super) struct Args {
     #[arg(short, long, value_name = "N", value_parser = whole::<u64>)]
     produce: Option<u64>,
     /// Fixes the deals, which differ from dealer's [default: drawn, and printed]
-    #[arg(short, long, value_name = "SEED", value_parser = whole::<u64>)]
+    #[arg(short, long, value_name = "SEED", value_parser = seed, allow_negative_numbers = true)]
     seed: Option<u64>,
     /// Switch the closing counts, which are on
     #[arg(short = 'v', action = ArgAction::Count)]
@@ -47,6 +49,17 @@ pub(super) struct Args {
     /// Write honours in upper case, as they are anyway
     #[arg(short = 'u')]
     _upper_case: bool,
+    /// Show progress, as a terminal does anyway
+    #[arg(short = 'm')]
+    _progress_meter: bool,
+    /// Shuffle every deal afresh, as is done anyway
+    #[arg(short = '0')]
+    _no_swapping: bool,
+    /// Print the version
+    #[arg(short = 'V')]
+    version: bool,
+    #[command(flatten)]
+    unsupported: Unsupported,
     /// The most threads to use; they never change the output [default: one for each CPU]
     #[arg(long, value_name = "N", value_parser = whole::<usize>)]
     threads: Option<usize>,
@@ -57,13 +70,56 @@ pub(super) struct Args {
     keys: KeyFlags,
 }
 
+/// The flags of dealer that get an error.
+#[derive(clap::Args)]
+struct Unsupported {
+    #[arg(short = '2', hide = true)]
+    two_way: bool,
+    #[arg(short = '3', hide = true)]
+    three_way: bool,
+    #[arg(short = 'e', hide = true)]
+    exhaust: bool,
+    #[arg(short = 'l', hide = true, num_args = 0..=1)]
+    library: Option<Option<String>>,
+    #[arg(short = 't', hide = true, num_args = 0..=1)]
+    time_limit: Option<Option<String>>,
+}
+
+impl Unsupported {
+    fn refuse(&self) -> Result<(), Error> {
+        let independent = "every deal here is independent of the others";
+        for (is_given, flag, purpose, advice) in [
+            (self.two_way, "-2", "repeats each deal with east and west swapped", independent),
+            (self.three_way, "-3", "repeats each deal with east, south and west in every order", independent),
+            (self.exhaust, "-e", "lists every layout of two hands", "sample them with -g"),
+            (self.library.is_some(), "-l", "reads solved deals from library.dat", "there is no solver"),
+            (self.time_limit.is_some(), "-t", "stops after some seconds", "limit the deals with -g"),
+        ] {
+            require!(!is_given, "flag", "dealer's {flag} {purpose}, which is not supported: {advice}");
+        }
+        Ok(())
+    }
+}
+
+/// As in dealer, a negative seed counts down from 2^64.
+fn seed(text: &str) -> Result<u64, String> {
+    match text.strip_prefix('-') {
+        Some(digits) => whole::<u64>(digits).map(u64::wrapping_neg),
+        None => whole(text),
+    }
+}
+
 const ABOUT: &str = "\
 Example:
   echo 'condition hcp(south) >= 15  action average \"partner\" hcp(north)' | yates dealer";
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
+    args.unsupported.refuse()?;
+    if args.version {
+        return Ok(writeln!(std::io::stdout(), "yates {}", env!("CARGO_PKG_VERSION"))?);
+    }
     let (began, output) = (Instant::now(), args.output.as_deref().filter(|path| *path != "-"));
-    let text = read_text("script", args.script.as_deref().unwrap_or(Path::new("-")), MAX_SCRIPT_BYTES)?;
+    let text = read_bytes("script", args.script.as_deref().unwrap_or(Path::new("-")), MAX_SCRIPT_BYTES)?;
     let script = Script::compile(&text, args.keys.chance(args.seed, 0, output)?)?;
     let counted = script.counting.begin(script.span(args.generate, args.produce))?;
     let Script { deals, boards, actions, counting, printed, warnings, .. } = script;

@@ -1,20 +1,20 @@
 //! `yates verify`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::board_flags::BoardFlags;
 use super::deal_flags::DealFlags;
 use super::key::KeyFlags;
 use super::number::whole;
-use super::say::{print_verdict, warn_of};
-use crate::audit::BoardCheck;
+use super::say::{print_verdict, warn, warn_of};
+use crate::audit::{BoardCheck, Format};
 use crate::cards::DealSpec;
 use crate::cards::boards::Boards;
 use crate::error::{require, without_keys};
 use crate::files::read_text;
 use crate::job::Job;
-use crate::output::read_games;
+use crate::output::{Game, Games};
 use crate::rows::{Source, Span};
 use crate::run::Driver;
 use crate::{Deals, Error};
@@ -73,12 +73,7 @@ pub(super) fn run(
     warn_of(&job.warnings);
     warn_of(&doubts(&spec, condition.is_some()));
 
-    let text = read_text("boards", &file, MAX_FILE_BYTES)?;
-    let games = read_games(&text)
-        .map_err(|cause| Error::invalid("boards", format!("{}: {cause}", file.display())))?;
-    if games.is_empty() {
-        warn_of(&[format!("{} has no Board or Deal tag: is it PBN?", file.display())]);
-    }
+    let (games, mut faults) = read_boards(&file)?;
     let mut report = stated_terms(&job.source, &spec, condition.as_deref(), span, &boards);
     let (mut check, quota) = (BoardCheck::new(boards, games), job.quota.patient());
     let driver = Driver::on_threads(job.stage, quota.clone(), quota.rest(), threads)?;
@@ -86,7 +81,7 @@ pub(super) fn run(
         .read_all(|chunk| chunk.packed.chunks_exact(52).for_each(|deal| check.next_board(deal)))?
         .delivered();
 
-    let mut faults = check.finish();
+    faults.extend(check.finish());
     if dealt < count {
         faults.push(format!("these terms give only {dealt} of the {count} boards"));
     }
@@ -98,6 +93,36 @@ pub(super) fn run(
     });
     print_verdict(&without_keys(&(report.join("\n") + "\n")))?;
     Ok(u8::from(!faults.is_empty()).into())
+}
+
+/// The file's games, and what is wrong with it whatever was dealt.
+fn read_boards(file: &Path) -> Result<(Vec<Game>, Vec<String>), Error> {
+    let text = read_text("boards", file, MAX_FILE_BYTES)?;
+    let invalid = |cause: String| Error::invalid("boards", format!("{}: {cause}", file.display()));
+    let other_format = match Format::of(&text[..text.floor_char_boundary(Format::START_BYTES as usize)]) {
+        Ok(Format::Lin) => Some("LIN"),
+        Ok(Format::DottedHands) => Some("a list of hands"),
+        Err(_) => Some("JSON or binary"),
+        Ok(Format::Rows) if text.starts_with("index,") || text.contains(": board ") => Some("CSV or text"),
+        Ok(Format::Pbn | Format::Rows) => None,
+    };
+    let mut reader = Games::new(text.chars());
+    let games: Result<Vec<_>, _> = std::iter::from_fn(|| reader.next_game().transpose()).collect();
+    if let Some(format) = other_format.filter(|_| games.as_ref().map_or(true, Vec::is_empty)) {
+        let cure = "deal again with the same terms and format, and compare the two files";
+        return Err(invalid(format!("it is {format}, but only PBN is verified: {cure}")));
+    }
+    let games = games.map_err(invalid)?;
+    if games.is_empty() {
+        warn(format_args!("{} has no Board or Deal tag: is it PBN?", file.display()));
+    }
+    let mut faults = Vec::new();
+    for (tag, line) in reader.hidden_tags() {
+        let doubt =
+            format!("line {line} has a {tag} tag in a comment or other text, which another program may read");
+        if tag == "Deal" { faults.push(doubt) } else { warn(doubt) }
+    }
+    Ok((games, faults))
 }
 
 /// The terms by which a dealer could have had a say in the cards.

@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use super::Pbn;
 use super::pbn::spell;
-use crate::cards::Program;
 use crate::cards::boards::Boards;
 use crate::cards::script::{Action, Piece};
+use crate::cards::{Program, TILE};
 use crate::rows::{Batch, Encoder};
 use crate::{Deals, Error};
 
@@ -37,14 +37,16 @@ impl Printer {
     }
 
     pub fn print(&mut self, batch: &Batch, out: &mut dyn Write) -> io::Result<()> {
-        let count = batch.packed.len() / 52;
-        let mut values = vec![0; count * self.values.results()];
-        if count > 0 {
-            self.values.fill_columns(batch.packed, 52, &mut values);
+        if batch.packed.is_empty() {
+            return Ok(());
         }
+        let mut tiles = self.values.tiles(batch.packed, 52);
         for (number, (index, deal)) in batch.rows(52).enumerate() {
+            if number.is_multiple_of(TILE) {
+                tiles.advance();
+            }
             for action in &self.actions {
-                self.act(action, index, deal, |result| values[result * count + number], out)?;
+                self.act(action, index, deal, |result| tiles.values(result)[number % TILE], out)?;
             }
             self.printed += 1;
         }
@@ -84,7 +86,7 @@ impl Printer {
                 named_hands(b' ', out).and_then(|()| writeln!(out, "{}", value(result)))
             }
             Action::Pieces(ref pieces) => pieces.iter().try_for_each(|piece| match *piece {
-                Piece::Text(ref text) => out.write_all(text.as_bytes()),
+                Piece::Text(ref text) => out.write_all(text),
                 Piece::Value(result) => write!(out, "{}", value(result)),
             }),
             Action::Pbn => {
@@ -100,11 +102,6 @@ impl Printer {
             }
             Action::Pages(_) | Action::Average(..) | Action::Frequency(..) => Ok(()),
         }
-    }
-
-    /// Ends the last game of PBN, so that what follows is no part of it.
-    pub(super) fn end_deals(&self, out: &mut dyn Write) -> io::Result<()> {
-        if self.pbn.is_some() && self.printed > 0 { out.write_all(b"\r\n") } else { Ok(()) }
     }
 }
 

@@ -9,7 +9,6 @@ use crate::{Frequency, Tally};
 
 impl Printer {
     pub fn finish(&self, tally: &Tally, out: &mut dyn Write) -> io::Result<()> {
-        self.end_deals(out)?;
         let (mut averages, mut frequencies) = (tally.averages.iter(), tally.frequencies.iter());
         for action in &self.actions {
             match action {
@@ -19,12 +18,14 @@ impl Printer {
                 Action::Average(label, _) => {
                     let mean =
                         averages.next().and_then(|average| average.mean()).map_or("-nan".into(), six_digits);
-                    let label = label.as_ref().map_or(String::new(), |label| format!("{label}: "));
-                    writeln!(out, "{label}{mean}")?;
+                    if let Some(label) = label {
+                        out.write_all(&[label, &b": "[..]].concat())?;
+                    }
+                    writeln!(out, "{mean}")?;
                 }
                 Action::Frequency(label, axes) => {
                     let frequency = frequencies.next().expect("each of these actions has one");
-                    writeln!(out, "Frequency {label}:")?;
+                    out.write_all(&[&b"Frequency "[..], label, b":\n"].concat())?;
                     match axes[..] {
                         [rows, columns] => table(frequency, rows, columns, out)?,
                         _ => list(frequency, axes[0], out)?,

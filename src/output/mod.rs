@@ -18,9 +18,9 @@ pub(crate) use self::dealer::Printer;
 pub(crate) use self::destination::Destination;
 pub(crate) use self::lin::Lin;
 pub(crate) use self::lines::Lines;
-pub(crate) use self::list::List;
+pub(crate) use self::list::{List, Spelling, Survey};
 pub(crate) use self::npy::{Dtype, Npy};
-pub(crate) use self::pbn_games::{Game, read_games};
+pub(crate) use self::pbn_games::{Game, Games, hands_of};
 pub(crate) use self::tally::TallyReport;
 pub(crate) use self::{hands::HandLines, pbn::Pbn, table::Table};
 

@@ -9,6 +9,9 @@ use crate::{Deals, Error, Rank};
 
 const MAX_GAME_BYTES: usize = 512;
 
+/// The longest line of the export format, with its CR and LF.
+const MAX_EXPORT_LINE_BYTES: usize = 255;
+
 pub(crate) struct Pbn {
     boards: Boards,
     before_board: String,
@@ -43,16 +46,16 @@ impl Pbn {
 
 impl Encoder for Pbn {
     fn header(&self, _rows: u64) -> Vec<u8> {
-        b"% PBN 2.1\r\n% EXPORT\r\n".to_vec()
+        // The export format has short lines in Latin-1. An event that doesn't fit it is still valid to import.
+        let fits = |line: &str| line.is_ascii() && line.len() <= MAX_EXPORT_LINE_BYTES;
+        let export = if self.before_board.split_inclusive('\n').all(fits) { "% EXPORT\r\n" } else { "" };
+        format!("% PBN 2.1\r\n{export}").into_bytes()
     }
 
     fn encode(&self, batch: &Batch, rows_before: u64, out: &mut dyn Write) -> io::Result<()> {
         let mut game = Vec::new();
         for ((index, deal), earlier) in batch.rows(52).zip(rows_before..) {
             game.clear();
-            if earlier > 0 {
-                game.extend(b"\r\n");
-            }
             game.extend(self.before_board.as_bytes());
             let board = self.boards.board(earlier);
             game.extend(itoa::Buffer::new().format(board.number).as_bytes());
@@ -63,7 +66,8 @@ impl Encoder for Pbn {
             game.pop();
             game.extend(self.before_index.as_bytes());
             game.extend(itoa::Buffer::new().format(index).as_bytes());
-            game.extend(b"\"]\r\n");
+            // The last game ends in an empty line too, so that files can be joined.
+            game.extend(b"\"]\r\n\r\n");
             out.write_all(&game)?;
         }
         Ok(())

@@ -92,7 +92,13 @@ impl<'a> Stage for Summing<'a> {
         let len = self.rows.row_len();
         match self.rows {
             Arrangements::Drawn(rows) => Cost { held_bytes: 0, ..rows.cost(rows.packed_row_bytes()) },
-            _ => Cost { block_rows: 1, work: len, cached_bytes: len * size_of::<u32>(), held_bytes: 0 },
+            _ => Cost {
+                block_rows: 1,
+                least_rows: 1,
+                work: len,
+                cached_bytes: len * size_of::<u32>(),
+                held_bytes: 0,
+            },
         }
     }
 

@@ -45,7 +45,13 @@ pub(crate) trait Source: Clone + Send + Sync + 'static {
 
     /// The cost of a row whose result takes `bytes`.
     fn cost(&self, bytes: usize) -> Cost {
-        Cost { block_rows: self.block_rows(), work: self.row_work(), cached_bytes: bytes, held_bytes: bytes }
+        Cost {
+            block_rows: self.block_rows(),
+            least_rows: 1,
+            work: self.row_work(),
+            cached_bytes: bytes,
+            held_bytes: bytes,
+        }
     }
 }
 

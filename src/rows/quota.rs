@@ -194,6 +194,12 @@ impl Quota {
         Ok(())
     }
 
+    /// Makes a chunk without matches cover all that is left, for a condition that no deal can satisfy. The
+    /// run then ends at once, as it would have ended after trying them.
+    pub fn stretch_to_the_end(&self, chunk: &mut Chunk) {
+        chunk.covered.end = self.rest().end;
+    }
+
     /// Admits a chunk, cuts it to what is kept, and says whether it is the last.
     pub fn admit_chunk(&mut self, chunk: &mut Chunk, row_bytes: usize) -> Result<ControlFlow<()>, Error> {
         let kept = self.admit(chunk.covered.clone(), chunk.selected.as_deref())? as usize;

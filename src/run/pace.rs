@@ -27,6 +27,8 @@ const READS_TO_GROW: u64 = 4;
 pub(crate) struct Cost {
     /// Rows that share a generator; a power of two. Work is cut at multiples of this where it can be.
     pub block_rows: usize,
+    /// Fewer rows than these take as long, so a chunk has so many however costly they are.
+    pub least_rows: usize,
     /// Roughly how many values are touched.
     pub work: usize,
     /// The bytes that a worker should keep in its cache.
@@ -38,7 +40,8 @@ pub(crate) struct Cost {
 impl Cost {
     /// The indexes of a full chunk.
     pub fn full_step(self) -> u64 {
-        self.aligned((CHUNK_BYTES / self.cached_bytes.max(1)).min(CHUNK_WORK / self.work.max(1)))
+        let by_work = (CHUNK_WORK / self.work.max(1)).max(self.least_rows);
+        self.aligned(by_work.min(CHUNK_BYTES / self.cached_bytes.max(1)))
     }
 
     /// Cuts `indexes` into full chunks.

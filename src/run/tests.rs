@@ -16,7 +16,7 @@ impl Stage for Ranges {
     type Progress = ();
 
     fn cost(&self) -> Cost {
-        Cost { block_rows: 1, work: self.work, cached_bytes: 64, held_bytes: 64 }
+        Cost { block_rows: 1, least_rows: 1, work: self.work, cached_bytes: 64, held_bytes: 64 }
     }
 
     fn map(&self, indexes: Range<u64>, chunk: &mut Range<u64>, _: Workspace) -> Result<(), Error> {

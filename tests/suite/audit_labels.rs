@@ -107,7 +107,7 @@ fn every_way_to_write_cards_gives_the_p_values_of_their_codes() {
         let spelled = |line: fn(usize, &[String]) -> String| file(&rows, any_spelling, line);
         let files = [
             plain(&rows, card),
-            spelled(|_, cards| format!("{},checked", cards.join(" "))),
+            spelled(|number, cards| format!("{},{}", cards.join(" "), ["open", "closed"][number % 2])),
             format!("Deals of 2026\n\n{}", spelled(|_, cards| cards.join(";") + ";\r")),
             spelled(|_, cards| format!("['{}']", cards.join("', '"))),
             format!(
@@ -262,6 +262,11 @@ fn what_is_unclear_names_its_cause() {
     for (file, flags, message) in [
         (slip.clone(), "", "line 501: \"nmae2\" is far rarer"),
         (hands.replacen("Qh", "Qx", 1), "52", "the rarest is \"Qx\", in line 2"),
+        (
+            hands[..3000].replacen("Qh", "Qx", 1).rsplit_once('\n').unwrap().0.into(),
+            "",
+            "\"Qx\" is far rarer",
+        ),
         (hands.replacen("Qh", "", 1), "", "line 2: there are 10 values, but most rows have 11"),
         ("a,b,c\n".into(), "", "line 1 is the only row"),
         (decks.replacen("As", "Zs", 1), "", "line 1: \"Zs\" is not among the 52 items"),

@@ -4,7 +4,7 @@ use yates::grpc::proto::{DealRequest, Encoding};
 
 use crate::deal_grpc::{hands_in, messages};
 use crate::process::{Server, yates};
-use crate::support::{ENDLESS, PATIENCE, assert_fails, bytes_of, text_of, until_idle};
+use crate::support::{ENDLESS, PATIENCE, assert_fails, both_of, bytes_of, text_of, until_idle};
 
 const END: u64 = 60_000;
 const CONDITION: &str = "strong = hcp(north) >= 15\ncondition strong and hearts(south) > 4";
@@ -113,7 +113,7 @@ async fn the_server_finds_them_and_every_next_start_resumes() {
 #[tokio::test]
 async fn a_fruitless_search_reports_progress_and_can_be_cancelled() {
     let server = Server::start("");
-    let mut request = request("hcp(north) > 37", Encoding::Packed);
+    let mut request = request("hcp(north) + hcp(east) > 40", Encoding::Packed);
     request.end = Some(ENDLESS);
     let mut stream = server.stub().await.deal(request.clone()).await.unwrap().into_inner();
     let [first, second] =
@@ -192,6 +192,47 @@ fn a_comment_may_hold_any_bytes() {
     let expected = run("clubs(north) > 5".as_ref());
     assert_eq!(run(format!("@{}", file.path().display()).as_ref()), expected);
     assert_eq!(run(std::ffi::OsStr::from_bytes(text)), expected);
+}
+
+/// Trying 10^18 deals would take centuries.
+#[tokio::test]
+async fn a_condition_that_is_shown_impossible_ends_at_once_as_it_would_have_ended() {
+    const FAR: u64 = 1_000_000_000_000_000_000;
+    let (server, condition) = (Server::start(""), "hcp(north)==15-17");
+    for remote in [String::new(), format!("--server {}", server.address)] {
+        let deal = |flags| {
+            yates(&format!("deal bridge --seed 1 --start 7 --condition {condition} {flags} {remote}"))
+        };
+        for flags in ["", "-n 9 --average 1"] {
+            assert_fails(&mut deal(flags), 1, "none of the 100000000 deals from index 7 on matches");
+        }
+        for flags in ["--end 1e18", "--end 1e18 --average 1"] {
+            let (printed, said) = both_of(&mut deal(flags));
+            assert!((printed + &said).contains(&format!("tried {} deals, 0 matched", FAR - 7)), "{said}");
+        }
+    }
+    let search = bridge().search(condition).unwrap();
+    let batches: Vec<_> =
+        search.matches(0, None, Some(FAR)).unwrap().map(|batch| batch.unwrap().next_start).collect();
+    assert_eq!(batches, [FAR]);
+    let mut request = request(condition, Encoding::Packed);
+    request.end = Some(FAR);
+    assert_eq!(messages(&server, request).await.unwrap().last().unwrap().next_start(), FAR);
+}
+
+#[test]
+fn a_frequency_may_have_a_comment_and_an_average_names_an_unknown_function() {
+    let tally = |flag, text| {
+        let mut command = yates("deal bridge --seed 1 -n 99 --format jsonl");
+        command.args([flag, text]);
+        command
+    };
+    let commented = text_of(&mut tally("--frequency", "hcp(north) // points, of north"));
+    assert_eq!(
+        commented.replace(" // points, of north", ""),
+        text_of(&mut tally("--frequency", "hcp(north)"))
+    );
+    assert_fails(&mut tally("--average", "sevens(north)"), 2, "unknown function \"sevens\"");
 }
 
 #[test]

@@ -49,7 +49,7 @@ fn every_example_in_the_help_runs() {
 #[test]
 fn pbn_numbers_its_boards_across_chunks() {
     let pbn = text_of(&mut yates("deal bridge --seed 42 --start 1023 -n 9000 --format pbn"));
-    let games: Vec<_> = pbn.split("\r\n\r\n").collect();
+    let games: Vec<_> = pbn.split_terminator("\r\n\r\n").collect();
     assert_eq!(games.len(), 9000);
     assert!(games[0].starts_with("% PBN 2.1\r\n% EXPORT\r\n[Event \"?\"]\r\n"));
     assert!(games[0].contains("[Deal \"N:J8543.T5.AQ.QJ63 K6.K973.JT.AK954 T2.J84.K9876"));
@@ -102,4 +102,36 @@ fn bad_input_names_the_card_or_hand() {
         2,
         "there are 1001 hands",
     );
+}
+
+#[test]
+fn a_hand_called_index_is_warned_of_only_in_csv() {
+    let said = |format| {
+        crate::support::both_of(&mut yates(&format!("deal --seed 1 --hand index=2 --format {format}"))).1
+    };
+    assert!(said("csv").starts_with("warning: the header has two columns called index"));
+    assert_eq!(said("jsonl"), "");
+}
+
+#[test]
+fn pbn_claims_the_export_format_only_if_it_has_it_and_never_shows_a_key() {
+    let deal = |flag, text: &str| {
+        let mut command = yates("deal bridge --seed 1 --format pbn");
+        command.args([flag, text]);
+        command
+    };
+    for (flag, text, is_export) in [
+        ("--event", "x".repeat(200), true),
+        ("--event", "\"".repeat(121), true),
+        ("--event", "\"".repeat(122), false),
+        ("--event", "Café".into(), false),
+        ("--date", "1 août".into(), false),
+    ] {
+        let pbn = text_of(&mut deal(flag, &text));
+        assert!(pbn.starts_with("% PBN 2.1\r\n") && pbn.contains(&text.replace('"', "\\\"")));
+        assert_eq!(pbn.contains("% EXPORT"), is_export, "{text}");
+    }
+    for flag in ["--event", "--date"] {
+        assert_fails(&mut deal(flag, &format!("Cup {}", crate::secret::KEY)), 2, "Cup yates-secret-…");
+    }
 }

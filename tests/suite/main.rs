@@ -3,8 +3,10 @@
 //! Those that need another program are ignored by default; `scripts/test` provides it and runs them.
 
 mod audit;
+mod audit_formats;
 mod audit_labels;
 mod client;
+mod clocked;
 mod conditions;
 mod deal_cli;
 mod deal_grpc;
@@ -15,6 +17,7 @@ mod permute_cli;
 mod permute_grpc;
 mod permute_library;
 mod process;
+mod scripts;
 mod secret;
 mod server_access;
 mod server_embedded;

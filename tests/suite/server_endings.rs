@@ -6,7 +6,10 @@ use tonic::{Code, Request};
 use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::health_client::HealthClient;
+use yates::grpc::proto::shuffle_service_client::ShuffleServiceClient;
+use yates::grpc::server::Config;
 
+use crate::clocked::Clocked;
 use crate::process::{Server, packed, yates};
 use crate::support::{ENDLESS, PATIENCE, collect, eventually, text_of};
 
@@ -23,10 +26,13 @@ async fn until_exit(server: &mut Server) {
 
 #[tokio::test]
 async fn a_deadline_ends_a_stream_that_has_begun() {
-    let server = Server::start("");
+    let server = Clocked::start(Config::default());
     let mut request = Request::new(packed(52, ENDLESS));
-    request.set_timeout(Duration::from_secs(1));
-    let stream = server.stub().await.permute(request).await.unwrap().into_inner();
+    request.set_timeout(Duration::from_secs(99));
+    let mut stub = ShuffleServiceClient::connect(server.url.clone()).await.unwrap();
+    let mut stream = stub.permute(request).await.unwrap().into_inner();
+    stream.message().await.unwrap().unwrap();
+    server.advance(Duration::from_secs(100)).await;
     assert_eq!(final_code(stream).await, Code::DeadlineExceeded);
 }
 
@@ -57,14 +63,16 @@ async fn a_shutdown_lets_streams_finish_within_the_grace_time() {
     until_exit(&mut server).await;
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn after_the_grace_time_or_a_second_signal_streams_end_unavailable() {
     for (grace, signals) in [("200ms", &["INT"][..]), ("1h", &["INT", "TERM"])] {
         let mut server = Server::start(&format!("--grace {grace}"));
         let _stalled = server.stub().await.permute(packed(52, ENDLESS)).await.unwrap();
         let read = server.stub().await.permute(packed(52, ENDLESS)).await.unwrap().into_inner();
+        // The status comes behind the rows that are under way, so those are read from the start.
+        let ending = tokio::spawn(final_code(read));
         signals.iter().for_each(|signal| server.process.signal(signal));
-        assert_eq!(final_code(read).await, Code::Unavailable);
+        assert_eq!(ending.await.unwrap(), Code::Unavailable);
         until_exit(&mut server).await;
     }
 }

@@ -7,7 +7,9 @@ use tonic::transport::Endpoint;
 use tonic::{Code, Streaming};
 use yates::grpc::proto::shuffle_service_client::ShuffleServiceClient;
 use yates::grpc::proto::{DealRequest, PermuteRequest, PermuteResponse};
+use yates::grpc::server::Config;
 
+use crate::clocked::Clocked;
 use crate::process::{Server, packed, yates};
 use crate::support::{ENDLESS, PATIENCE, assert_fails, collect, eventually, text_of, until_idle};
 
@@ -18,8 +20,11 @@ pub async fn code_of(server: &Server, request: PermuteRequest) -> Code {
 
 /// Opens a stream on a connection of its own, with the smallest window, and reads nothing.
 pub async fn stall(server: &Server, request: PermuteRequest) -> Result<Streaming<PermuteResponse>, Code> {
-    let channel =
-        Endpoint::from_shared(server.url()).unwrap().initial_stream_window_size(65_535).connect().await;
+    stall_at(server.url(), request).await
+}
+
+async fn stall_at(url: String, request: PermuteRequest) -> Result<Streaming<PermuteResponse>, Code> {
+    let channel = Endpoint::from_shared(url).unwrap().initial_stream_window_size(65_535).connect().await;
     let response = ShuffleServiceClient::new(channel.unwrap()).permute(request).await;
     response.map(tonic::Response::into_inner).map_err(|status| status.code())
 }
@@ -31,38 +36,75 @@ async fn until_closed(mut socket: TcpStream) {
         .ok();
 }
 
+/// It has one slot, and a minute's patience.
+fn clocked() -> Clocked {
+    let mut config = Config::default();
+    config.max_streams = 1;
+    config.stall_timeout = Duration::from_secs(60);
+    config.idle_timeout = Duration::from_secs(60);
+    Clocked::start(config)
+}
+
 #[tokio::test]
 async fn a_stalled_reader_holds_its_slot_only_until_the_timeout() {
     // The second request is just too long for the client's window.
     for count in [ENDLESS, 1400] {
-        let mut command = yates("serve --listen 127.0.0.1:0 --stall-timeout 2s");
-        command.env("YATES_MAX_STREAMS", "1");
-        let server = Server::spawn(command);
-        let stalled = stall(&server, packed(52, count)).await.unwrap();
-        assert_eq!(code_of(&server, packed(5, 1)).await, Code::ResourceExhausted);
-        eventually("the slot is free", async || code_of(&server, packed(5, 1)).await == Code::Ok).await;
+        let server = clocked();
+        let refusal = async || stall_at(server.url.clone(), packed(5, 1)).await.err();
+        let stalled = stall_at(server.url.clone(), packed(52, count)).await.unwrap();
+        server.advance(Duration::from_secs(59)).await;
+        assert_eq!(refusal().await, Some(Code::ResourceExhausted));
+        eventually("the slot is free", async || {
+            server.advance(Duration::from_secs(10)).await;
+            refusal().await.is_none()
+        })
+        .await;
         assert!(stalled.collect::<Result<Vec<_>, _>>().await.is_err());
-        assert!(server.log().contains("stalled for 2s"));
     }
+}
+
+#[tokio::test]
+async fn the_command_takes_its_limits_from_the_environment_and_logs_a_stall() {
+    let mut command = yates("serve --listen 127.0.0.1:0");
+    command.env("YATES_MAX_STREAMS", "1");
+    let server = Server::spawn(command);
+    let _stalled = stall(&server, packed(52, ENDLESS)).await.unwrap();
+    assert_eq!(code_of(&server, packed(5, 1)).await, Code::ResourceExhausted);
+
+    let server = Server::start("--stall-timeout 300ms");
+    let mut streams = Vec::new();
+    eventually("a stall is logged", async || {
+        streams.push(stall(&server, packed(52, ENDLESS)).await);
+        server.log().contains("stalled for 300ms")
+    })
+    .await;
 }
 
 #[tokio::test]
 async fn a_slow_reader_is_not_a_stalled_one() {
-    let server = Server::start("--stall-timeout 1s --idle-timeout 1s");
-    let mut stream = stall(&server, packed(52, ENDLESS)).await.unwrap();
-    for _ in 0..50 {
-        tokio::time::sleep(Duration::from_millis(50)).await;
-        stream.message().await.unwrap().unwrap();
+    let server = clocked();
+    let mut stream = stall_at(server.url.clone(), packed(52, ENDLESS)).await.unwrap();
+    for _ in 0..9 {
+        server.advance(Duration::from_secs(40)).await;
+        // So many don't fit the window, so the server has seen the reader since the clock moved.
+        for _ in 0..12 {
+            stream.message().await.unwrap().unwrap();
+        }
     }
 }
 
 #[tokio::test]
-async fn silent_connections_are_limited_and_then_closed() {
-    let server = Server::start("--max-connections 1 --idle-timeout 2s");
-    let silent = TcpStream::connect(&server.address).await.unwrap();
+async fn silent_connections_are_limited() {
+    let server = Server::start("--max-connections 1 --idle-timeout 1h");
+    let _silent = TcpStream::connect(&server.address).await.unwrap();
     until_closed(TcpStream::connect(&server.address).await.unwrap()).await;
     eventually("the refusal is logged", async || server.log().contains("max-connections is 1")).await;
-    until_closed(silent).await;
+}
+
+#[tokio::test]
+async fn a_silent_connection_is_closed_and_makes_room() {
+    let server = Server::start("--max-connections 1 --idle-timeout 300ms");
+    until_closed(TcpStream::connect(&server.address).await.unwrap()).await;
     let client = yates::grpc::Client::builder(server.url()).build().unwrap();
     eventually("there is room again", async || client.permute(packed(5, 1)).message().await.is_ok()).await;
 }
@@ -83,7 +125,11 @@ async fn a_connection_holds_only_so_many_streams() {
     let mut stub = server.stub().await;
     let first = stub.permute(packed(52, ENDLESS)).await.unwrap();
     let mut second = Box::pin(stub.permute(packed(5, 1)));
-    assert!(tokio::time::timeout(Duration::from_millis(300), &mut second).await.is_err());
+    // Meanwhile a far longer call comes and goes on another connection.
+    tokio::select! {
+        _ = &mut second => panic!("the second stream has begun"),
+        code = code_of(&server, packed(52, 100_000)) => assert_eq!(code, Code::Ok),
+    }
     drop(first);
     assert_eq!(collect(second.await).await.unwrap().len(), 1);
 }

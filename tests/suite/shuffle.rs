@@ -1,10 +1,28 @@
 use std::fs;
+use std::io::Write;
+use std::process::{Command, Output, Stdio};
 
 use crate::process::yates;
 use crate::support::{assert_fails, both_of, bytes_of, input, text_of};
 
+/// A regular file may be read twice, and a pipe only once, so this tries both.
 fn shuffled(text: impl AsRef<[u8]>, flags: &str) -> Vec<u8> {
-    bytes_of(yates(&format!("shuffle {flags}")).stdin(input(text)))
+    let from_file = bytes_of(yates(&format!("shuffle {flags}")).stdin(input(&text)));
+    assert!(piped(text.as_ref(), flags).stdout == from_file, "{flags}");
+    from_file
+}
+
+fn piped(text: &[u8], flags: &str) -> Output {
+    let mut command = yates(&format!("shuffle {flags}"));
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // A refusal may close the pipe early.
+    child.stdin.take().unwrap().write_all(text).ok();
+    child.wait_with_output().unwrap()
+}
+
+fn said_of(text: &str, flags: &str) -> String {
+    String::from_utf8(piped(text.as_bytes(), flags).stderr).unwrap()
 }
 
 /// `lines` in the order that `permute` gives with these flags.
@@ -33,7 +51,9 @@ fn any_bytes_and_line_ends_come_in_the_order_of_permute() {
     let mixed = [&b"a\n"[..], b"b\r\n", b"c\0\n", b"d\r\n"].map(Vec::from);
     assert_eq!(shuffled(b"a\nb\r\nc\0\nd\r", "--seed 1"), in_order(&mixed, "--seed 1"));
     let old_mac = lines(&[b"a", b"b", b"c", b"d"], b"\r");
-    assert_eq!(shuffled(b"a\rb\rc\rd", "--seed 1"), in_order(&old_mac, "--seed 1"));
+    for flags in ["--seed 1", "--seed 1 --take 4"] {
+        assert_eq!(shuffled(b"a\rb\rc\rd", flags), in_order(&old_mac, flags));
+    }
 }
 
 #[test]
@@ -41,7 +61,9 @@ fn lines_of_every_length_pass_through_many_writes() {
     let length = |number: usize| if number % 20_000 == 7 { 300_000 } else { number % 70 };
     let lines: Vec<_> =
         (0..50_000).map(|number| format!("{number}{}\n", "x".repeat(length(number))).into_bytes()).collect();
-    assert!(shuffled(lines.concat(), "--seed 1") == in_order(&lines, "--seed 1"));
+    for flags in ["--seed 1", "--seed 1 --take 49999"] {
+        assert!(shuffled(lines.concat(), flags) == in_order(&lines, flags));
+    }
 }
 
 #[test]
@@ -72,7 +94,9 @@ fn the_byte_order_mark_and_the_header_stay_in_front() {
         for (front, flag) in [("\u{feff}", ""), ("\u{feff}name\r\n", "--header")] {
             let text = encode(&format!("{front}{}", names.concat().trim_end()));
             let expected = [encode(front), in_order(&names.map(encode), "--seed 1")].concat();
-            assert_eq!(shuffled(text, &format!("--seed 1 {flag}")), expected);
+            for take in ["", "--take 5"] {
+                assert_eq!(shuffled(&text, &format!("--seed 1 {flag} {take}")), expected);
+            }
         }
     }
 }
@@ -129,10 +153,101 @@ fn a_line_break_inside_quotes_gets_a_warning_in_csv() {
     let folder = tempfile::tempdir().unwrap();
     let said = |name: &str, text: &str| {
         fs::write(folder.path().join(name), text).unwrap();
-        both_of(yates(&format!("shuffle {name} --header --seed 1 --quiet")).current_dir(&folder)).1
+        both_of(yates(&format!("shuffle {name} --seed 1 --quiet")).current_dir(&folder)).1
     };
     let torn = "item;note\n5\" disk;\"say \"\"a\"\"\r\nb\"\n";
     assert!(said("a.CSV", torn).starts_with("warning: line 2 of a.CSV has a line break inside quotes"));
+    assert!(said("a.tsv", &torn.replace(';', "\t")).starts_with("warning: line 2 of a.tsv has a line break"));
+    assert!(
+        said_of(torn, "--header --seed 1").starts_with("warning: line 2 of standard input has a line break")
+    );
     assert_eq!(said("a.txt", torn), "");
     assert_eq!(said("a.csv", "item,note\n5\" disk,\"a, \"\"b\"\"\"\n\"\",x\n"), "");
+}
+
+#[test]
+fn a_title_that_is_taken_for_the_header_is_warned_of() {
+    let table = "name,town\nAnn,Oslo\nBob,Rome\n";
+    for title in ["sep=,\n", "# Exported today\n", "Members,\r\n"] {
+        assert!(
+            said_of(&format!("{title}{table}"), "--header --seed 1").contains("if it is a title, remove it")
+        );
+    }
+    for list in [table, "name\nDoe, Jo\nRoe, Al\n", ",name\n0,Ann\n1,Bob\n"] {
+        assert_eq!(said_of(list, "--header --seed 1"), "");
+    }
+}
+
+#[test]
+fn a_packed_file_is_refused_and_spared() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, start, message) in [
+        ("d.gz", &b"\x1f\x8b\x08\0"[..], "gzip -dc FILE | yates shuffle"),
+        ("d.csv", b"BZh91AY&SY", "bzip2 -dc FILE | yates shuffle"),
+        ("d.zst", b"\x28\xb5\x2f\xfd", "zstd -dc"),
+        ("d.XLSX", b"PK\x03\x04", "is a spreadsheet, and not lines of text: save it as text or CSV"),
+        ("d.xls", b"\xd0\xcf\x11\xe0", "is an office file"),
+    ] {
+        let (path, content) = (folder.path().join(name), [start, b"\na\nb\nc\nd\n"].concat());
+        fs::write(&path, &content).unwrap();
+        for flags in ["", "--take 2"] {
+            assert_fails(
+                yates(&format!("shuffle {name} -o {name} {flags}")).current_dir(&folder),
+                2,
+                message,
+            );
+        }
+        assert_fails(
+            yates(&format!("permute 5 --strata {name}")).current_dir(&folder),
+            2,
+            "not lines of text",
+        );
+        assert_eq!((piped(&content, "").status.code(), fs::read(path).unwrap()), (Some(2), content));
+    }
+    assert_eq!(shuffled("BZh9 PK", ""), b"BZh9 PK\n");
+}
+
+#[test]
+fn a_draw_counts_the_empty_and_the_repeated_lines() {
+    let untidy = "Ann\r\nBob\r\n\r\nAnn \r\n;;\r\nname\r\nAnn";
+    for flags in ["--take 1", "-n 1", "--secure"] {
+        let said = said_of(&format!("name\r\n{untidy}"), &format!("--header --quiet {flags}"));
+        assert!(
+            said.starts_with("warning: standard input has 2 empty lines and 2 repeated lines,"),
+            "{said}"
+        );
+        assert_eq!(both_of(yates(&format!("shuffle --quiet {flags}")).stdin(input(untidy))).1, said);
+        assert_eq!(said_of("Ann\nBob\n", &format!("--quiet {flags}")), "");
+    }
+    assert_eq!(said_of(untidy, "--seed 1"), "");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_few_lines_are_taken_from_a_file_that_is_larger_than_the_memory() {
+    let line = |number: usize| format!("{number:<9999}\n");
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    (0..15_000).for_each(|number| file.write_all(line(number).as_bytes()).unwrap());
+    let limited = |flags: &str| {
+        let mut command = Command::new("sh");
+        let script = format!("ulimit -d 100000; exec \"$0\" shuffle \"$1\" --seed 1 {flags}");
+        command.args(["-c", &script, env!("CARGO_BIN_EXE_yates")]).arg(file.path());
+        command
+    };
+    let row = text_of(&mut yates("permute 15000 --take 3 --seed 1"));
+    let expected: String = row.split_whitespace().map(|number| line(number.parse().unwrap())).collect();
+    assert!(text_of(&mut limited("--take 3")) == expected);
+    assert_fails(&mut limited(""), 2, "out of memory");
+}
+
+#[test]
+fn shufs_flags_work_or_get_a_hint() {
+    let list = "title\na\nb\nc\n";
+    for (flags, same) in [("-n 2", "--take 2"), ("--head-count=9", ""), ("-n 1e12 --header", "--header")] {
+        assert_eq!(shuffled(list, &format!("--seed 1 {flags}")), shuffled(list, &format!("--seed 1 {same}")));
+    }
+    assert_eq!([shuffled(list, "-n 0"), shuffled(list, "-n 0 --header")], [&b""[..], b"title\n"]);
+    for (flags, hint) in [("-e a b c", "printf"), ("-i 1-9", "seq 1 100"), ("-r -n 5", "with replacement")] {
+        assert_fails(&mut yates(&format!("shuffle {flags}")), 2, hint);
+    }
 }

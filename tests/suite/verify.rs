@@ -33,8 +33,7 @@ fn boards_pass_as_dealt_and_as_scoring_programs_write_them_back() {
     let games: Vec<_> = pbn.split("\r\n\r\n").collect();
     let (first, others) = deal_of(games[0])["N:".len()..].split_once(' ').unwrap();
     let second_table = "[Board \"#\"] [Room \"Closed\"]\n[Deal \"#\"]\n[Dealer \"#\"]\n[ScoreTable \"Names\"]\n\"A; {B [\" 50";
-    let comment =
-        "{ Board 9,\n\n[Board \"9\"] }\n; [Deal \"N:\"]\n% [Board \"8\"]\n[Event \"The \\\"Open\\\" ]\"]";
+    let comment = "{ Board 9,\n\n[Board \"9\"] }\n; [Deal of the week]\n% [Board \"8\"]\n[Event \"The \\\"Open\\\" ]\"]";
     let reordered = [comment, games[3], games[1], second_table, games[0], games[0], games[2]].join("\n\n");
     for text in [
         reordered.clone(),
@@ -43,6 +42,11 @@ fn boards_pass_as_dealt_and_as_scoring_programs_write_them_back() {
         pbn.replace("\"None\"", "\"Love\"")
             .replace("\"All\"", "\"Both\"")
             .replace("[Board \"", "[ board  \"0"),
+        pbn.replace("\r\n", "\r\r\n"),
+        pbn.replace("\r\n\r\n", "\n\n[Board \"#\"]\n[Deal \"N:- - - -\"]\n\n"),
+        format!("{pbn}[Board \"1\"]\n[Deal \"N:{first} - - -\"]"),
+        pbn.split_inclusive('\n').map(|line| line.repeat(2)).collect(),
+        pbn.split_inclusive('\n').map(|line| line.repeat(2)).collect::<String>().replace("\n\r", ""),
         pbn.replace("\r\n\r\n", "\n").replace("\"?\"", "\"##Café\""),
     ] {
         let latin_1: Vec<_> = text.chars().map(|letter| letter as u8).collect();
@@ -68,8 +72,12 @@ fn every_kind_of_tampering_is_named() {
         ),
         (pbn.replace(games[2], ""), &["board 3 is missing"]),
         (dealt("-n 5"), &["board 5 is extra"]),
-        (dealt("-n 4 --stream 1"), &["board 1 is wrong", "board 4 is wrong"]),
-        (format!("{pbn}[Deal \"{swapped}\"]"), &["has no board number"]),
+        (pbn.replace(one, "N:- - - -"), &["board 1 is missing the cards of North"]),
+        (
+            format!("{pbn}[Board \"1\"]\n[Deal \"E:{} - - -\"]", &one[2..18]),
+            &["board 1 is wrong", "East holds"],
+        ),
+        (format!("{}[Deal \"{swapped}\"]", pbn.trim_end()), &["has no board number"]),
         (format!("{pbn}\n{}", games[0].replace(one, &swapped)), &["board 1 is wrong"]),
         (pbn.replace("[Dealer \"E\"]", "[Dealer \"S\"]"), &["board 2 is wrong", "should be East"]),
         (pbn.replace("\"EW\"", "\"NS\""), &["board 3 is wrong", "should be EW"]),
@@ -93,4 +101,43 @@ fn terms_that_give_the_dealer_a_say_are_checked_and_warned_of() {
         status == 0 && said.contains("warning: the given") && said.contains("warning: the condition"),
         "{said}"
     );
+}
+
+#[test]
+fn a_deal_in_any_skipped_text_fails() {
+    let pbn = dealt("-n 2");
+    let rigged = format!("[Deal \"{}\"]", deal_of(&dealt("--stream 1")));
+    for hiding in [" % @", "% @", "{ @ }", "{\n@\n}", "; @", "\"@", "[Note \"x\" @", "[Note \"x] @"] {
+        for tag in [rigged.clone(), rigged.to_lowercase().replace("deal ", " deal")] {
+            let text = pbn.replacen("[Deal ", &format!("{}\r\n[Deal ", hiding.replace('@', &tag)), 1);
+            let (status, said) = verify(text.as_bytes(), KEY, "-n 2 --salt 42");
+            assert!(status == 1 && said.contains("has a Deal tag in a comment"), "{hiding}: {said}");
+        }
+    }
+    let (status, said) = verify(format!("; [Board \"2\"]\n{pbn}").as_bytes(), KEY, "-n 2 --salt 42");
+    assert!(status == 0 && said.contains("warning: line 1 has a Board tag"), "{said}");
+}
+
+#[test]
+fn a_mistyped_salt_gets_a_short_report_that_suspects_it() {
+    let tables: String = dealt("-n 32").split_inclusive("\r\n\r\n").map(|game| game.repeat(9)).collect();
+    let (status, said) = verify(tables.as_bytes(), KEY, "-n 32 --salt 24");
+    assert!(status == 1 && said.contains("board 1 is wrong") && said.lines().count() < 15, "{said}");
+    assert!(said.contains("every board differs, so check the salt and the terms"), "{said}");
+
+    let one_wrong = tables.replace(deal_of(&tables), deal_of(&dealt("--stream 1")));
+    let said = verify(one_wrong.as_bytes(), KEY, "-n 32 --salt 42").1;
+    assert!(said.matches("is wrong").count() == 4 && !said.contains("every board"), "{said}");
+}
+
+#[test]
+fn our_other_formats_are_bad_input_and_no_wrong_boards() {
+    for (format, name) in
+        [("lin", "LIN"), ("csv", "CSV"), ("text", "text"), ("jsonl", "JSON"), ("raw", "binary")]
+    {
+        let mut command = yates(&format!("deal bridge -n 2 --key-file key --salt 42 --format {format}"));
+        let file = crate::support::bytes_of(command.current_dir(key_folder(KEY).path()));
+        let (status, said) = verify(&file, KEY, "-n 2 --salt 42");
+        assert!(status == 2 && said.contains(name) && said.contains("only PBN is verified"), "{said}");
+    }
 }

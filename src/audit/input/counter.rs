@@ -30,9 +30,7 @@ impl Counter {
     ) -> Result<Self, String> {
         let header = rows.drain(..titles::count_titles(&rows, notice)).next_back();
         rows.truncate(max_rows.try_into().unwrap_or(usize::MAX));
-        let first = *usual(&rows).first().ok_or("there are no rows")?;
-        let has_index = header.is_some_and(|header| titles::heads_an_index(&header, first));
-        let skipped = remove_foreign_columns(&mut rows, has_index);
+        let skipped = remove_foreign_columns(&mut rows, header.as_ref())?;
         for column in skipped.iter().take(titles::MAX_TITLES) {
             notice(format!("skipped column {} as an index, a date or the like", column + 1));
         }
@@ -72,14 +70,31 @@ fn usual<'a>(rows: &'a [Row]) -> Vec<&'a Row<'a>> {
 }
 
 /// Returns those columns, in rising order.
-fn remove_foreign_columns(rows: &mut [Row<'static>], has_index: bool) -> Vec<usize> {
+fn remove_foreign_columns(rows: &mut [Row<'static>], header: Option<&Row>) -> Result<Vec<usize>, String> {
+    let first = *usual(rows).first().ok_or("there are no rows")?;
+    let has_index = header.is_some_and(|header| titles::heads_an_index(header, first));
+    let has_named_fields = header.is_some_and(|header| titles::names_the_fields(header, first));
     let mut skipped = Vec::from_iter(has_index.then_some(0));
     rows.iter_mut().for_each(|row| row.remove(&skipped));
-    let usual = usual(rows);
-    let foreign = titles::foreign_columns(&usual, survey::items_of_whole_rows(&usual).is_some());
+    let typical = usual(rows);
+    let foreign = titles::foreign_columns(&typical, survey::items_of_whole_rows(&typical).is_some());
+    let is_in_every_row =
+        |value: &Value| typical.iter().all(|row| foreign.iter().any(|&at| row.values[at] == *value));
+    let mut candidates = foreign.iter().take(titles::MAX_TITLES).map(|&at| &typical[0].values[at]);
+    let constant = candidates.find(|value| is_in_every_row(value)).map(Value::quoted);
     rows.iter_mut().for_each(|row| row.remove(&foreign));
+
+    // A word is no ball of a lottery, but in a deck it may be a card that is stuck.
+    let rest = usual(rows);
+    let are_balls = rest[0].values[0].number().is_some() && survey::items_of_whole_rows(&rest).is_none();
+    if let Some(value) = constant.filter(|_| !are_balls && !has_named_fields) {
+        return Err(format!(
+            "every row has {value} apart from its other items: if that is a note, cut its column away; if it is \
+             an item, it is stuck and the shuffle is unfair"
+        ));
+    }
     skipped.extend(foreign.iter().map(|column| column + usize::from(has_index)));
-    skipped
+    Ok(skipped)
 }
 
 fn items_of(rows: &[&Row], size: Option<usize>, notice: &dyn Fn(String)) -> Result<Items, String> {

@@ -19,7 +19,7 @@ pub(super) enum Key {
 /// Which spellings mean the same item.
 #[derive(Clone, Copy)]
 pub(super) struct Spelling {
-    has_cards: bool,
+    pub has_cards: bool,
     folds_case: bool,
 }
 
@@ -78,6 +78,12 @@ enum Names {
 impl Items {
     pub fn range(first: i64, size: usize) -> Self {
         Self { size, names: Names::From(first) }
+    }
+
+    /// The 52 cards, whose numbers are their codes.
+    pub(super) fn cards() -> Self {
+        let cards: Vec<_> = (0..52).filter_map(Card::from_code).map(Value::of_card).collect();
+        Self::listed(cards.iter(), Spelling { has_cards: true, folds_case: true }, cards.len())
     }
 
     pub(super) fn from_0_or_1(size: usize) -> Self {

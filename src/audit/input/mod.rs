@@ -1,11 +1,15 @@
 //! Reading other people's rows, from text or from a numpy array.
 //!
-//! The first rows are held until they show what the file is. From then on, each is counted and dropped.
+//! Bridge deals are read by their formats. Of other files, the first rows are held until they show what the
+//! items are. From then on, each is counted and dropped.
 
+mod bridge;
 mod checker;
 mod counter;
+mod format;
 mod items;
 mod npy;
+mod records;
 mod row;
 mod survey;
 #[cfg(test)]
@@ -16,11 +20,14 @@ mod titles;
 use std::io::{BufReader, Read};
 
 use self::counter::Counter;
+pub(crate) use self::format::Format;
 pub(super) use self::items::Items;
+use self::records::{Brackets, Records};
 use self::row::Row;
 pub(super) use self::row::Value;
 use super::{Audit, MAX_SIZE};
-use crate::Error;
+use crate::files::shown;
+use crate::{Error, packed};
 
 type Fault = Box<dyn std::error::Error>;
 
@@ -35,21 +42,42 @@ pub(crate) fn audit_file(
     max_rows: u64,
     notice: impl Fn(String),
 ) -> Result<Audit, Error> {
-    let mut rows = Rows { size, max_rows, notice: &notice, held: Vec::new(), held_values: 0, counter: None };
-    let counter = read(input, &mut rows).and_then(|()| rows.counter.take().map_or_else(|| rows.survey(), Ok));
-    let Counter { checker, sums, sample, warnings, .. } =
-        counter.map_err(|cause| Error::invalid("input", format!("{name}: {cause}")))?;
-    Ok(Audit { name: name.into(), sums, items: checker.items, sample, warnings, time: None })
+    let rows = Rows { size, max_rows, notice: &notice, held: Vec::new(), held_values: 0, counter: None };
+    read(name, input, rows).map_err(|cause| match cause.downcast() {
+        Ok(ours) => *ours,
+        Err(cause) => Error::invalid("input", format!("{name}: {cause}")),
+    })
 }
 
-fn read(mut input: impl Read, rows: &mut Rows) -> Result<(), Fault> {
-    let mut start = Vec::new();
-    input.by_ref().take(npy::MAGIC.len() as u64).read_to_end(&mut start)?;
-    if start == npy::MAGIC {
-        npy::read(BufReader::new(input), rows)
-    } else {
-        text::read(BufReader::new(encoding_rs_io::DecodeReaderBytes::new(start.chain(input))), rows)
+fn read(name: &str, mut input: impl Read, mut rows: Rows) -> Result<Audit, Fault> {
+    let magic = start_of(&mut input, packed::START_BYTES as u64)?;
+    if let Some(rest) = magic.strip_prefix(npy::MAGIC) {
+        npy::read(BufReader::new(rest.chain(input)), &mut rows)?;
+        return rows.into_audit(name);
     }
+    packed::refuse("input", name, &magic, "yates audit --input -")?;
+
+    let mut text = encoding_rs_io::DecodeReaderBytes::new(magic.chain(input));
+    let start = start_of(&mut text, Format::START_BYTES)?;
+    let text = BufReader::new(start.chain(text));
+    match Format::of(&shown(&start))? {
+        Format::Rows => {
+            text::read(Records::new(text, Brackets::of(&shown(&start))), &mut rows)?;
+            rows.into_audit(name)
+        }
+        format => {
+            if let Some(size) = rows.size.filter(|&size| size != 52) {
+                (rows.notice)(format!("ignored the size {size}, since these are bridge deals of 52 cards"));
+            }
+            bridge::audit(name, text, format, rows.max_rows)
+        }
+    }
+}
+
+fn start_of(input: &mut impl Read, len: u64) -> std::io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    input.take(len).read_to_end(&mut start)?;
+    Ok(start)
 }
 
 /// Where a reader puts its rows.
@@ -93,6 +121,12 @@ impl Rows<'_> {
         has_all_that_is_wanted
             || self.held_values >= SURVEYED_VALUES && is_past_titles
             || self.held_values > 4 * MAX_SIZE
+    }
+
+    fn into_audit(mut self, name: &str) -> Result<Audit, Fault> {
+        let Counter { checker, sums, sample, warnings, .. } =
+            self.counter.take().map_or_else(|| self.survey(), Ok)?;
+        Ok(Audit { name: name.into(), sums, items: checker.items, sample, warnings, time: None })
     }
 
     fn survey(&mut self) -> Result<Counter, Fault> {

@@ -22,6 +22,10 @@ pub(super) enum Kind {
 }
 
 impl Value<'_> {
+    pub(super) fn of_card(card: Card) -> Self {
+        Self::Word(Card::name(card.code()).into(), Some(card))
+    }
+
     pub(super) fn kind(&self) -> Kind {
         match self {
             Self::Number(_) => Kind::Number,

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use super::items::{Items, Key, Spelling, whole};
-use super::row::{Place, Row, Value};
+use super::row::{Kind, Place, Row, Value};
 use crate::audit::MAX_SIZE;
 
 /// The items, if most rows hold the same ones. A row that doesn't is then a fault, and no draw.
@@ -64,6 +64,16 @@ pub(super) fn items_of_draws(rows: &[&Row], size: Option<usize>) -> Result<Items
     let (values, of_numbers) = (rows.len() * take, numbers.iter().map(|(_, count)| count).sum::<usize>());
     let others_recur = seen.iter().any(|(key, seen)| !matches!(key, Key::Whole(_)) && seen.count > 1);
     let are_numbers = 10 * of_numbers >= 9 * values || 2 * of_numbers > values && !others_recur;
+    if size.is_none()
+        && matches!(rows[0].place, Place::Row(_))
+        && let Some(code) = missing_code(&numbers)
+    {
+        let count = numbers.len();
+        return Err(format!(
+            "{code} never comes, which is fair if it is the code of a dead card: give SIZE, {count} if it is, and \
+             more if it should come"
+        ));
+    }
     let with_place = |cause| format!("{}: {cause}", seen[&Key::Whole(numbers[numbers.len() - 1].0)].place);
     if are_numbers && let Some(range) = range_of(&numbers, size, take).map_err(with_place)? {
         return Ok(range);
@@ -72,7 +82,10 @@ pub(super) fn items_of_draws(rows: &[&Row], size: Option<usize>) -> Result<Items
     if size.is_none() && rows.len() == 1 {
         return Err(format!("{} is the only row, and may be a header", rows[0].place));
     }
-    let rarest = seen.values().min_by_key(|seen| seen.count).expect("a row has values");
+    let rarest = seen
+        .values()
+        .min_by_key(|seen| (seen.count, seen.value.kind() == Kind::Card))
+        .expect("a row has values");
     let (label, place) = (rarest.value.quoted(), rarest.place);
     if let Some(size) = size.filter(|&size| seen.len() > size) {
         return Err(format!(
@@ -87,13 +100,20 @@ pub(super) fn items_of_draws(rows: &[&Row], size: Option<usize>) -> Result<Items
              if they are so many, give their number as SIZE"
         ));
     }
-    if size.is_none() && values > 30 * rarest.count * seen.len() {
+    let is_stray = spelling.has_cards && rarest.count == 1 && rarest.value.kind() != Kind::Card;
+    if size.is_none() && (is_stray || values > 30 * rarest.count * seen.len()) {
         return Err(format!(
             "{place}: {label} is far rarer than the other labels: correct it, or if it is an item, give their \
              number as SIZE"
         ));
     }
     Ok(Items::listed(seen.values().map(|seen| seen.value), spelling, size.unwrap_or(seen.len().max(take))))
+}
+
+/// A gap that chance can't explain among numbers that may be card codes. They rise, each with its count.
+fn missing_code(numbers: &[(i64, usize)]) -> Option<i64> {
+    let are_common_codes = numbers.iter().all(|&(number, count)| (0..=52).contains(&number) && count > 5);
+    numbers.windows(2).find(|pair| are_common_codes && pair[1].0 > pair[0].0 + 1).map(|pair| pair[0].0 + 1)
 }
 
 /// `numbers` rise, each with its count. `None` if they are `size` numbers with gaps, and so labels.

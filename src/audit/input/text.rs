@@ -1,9 +1,11 @@
 //! Rows from text, as programs and spreadsheets write them.
 
-use std::io::{self, BufRead};
+use std::io::BufRead;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::format::refusal;
+use super::records::Records;
 use super::row::{Kind, Place, Row, Value};
 use super::{Fault, Rows};
 use crate::Card;
@@ -11,39 +13,36 @@ use crate::audit::MAX_SIZE;
 use crate::error::excerpt;
 use crate::files::shown;
 
-/// Room for the longest row in numpy's default text format, which has 25 characters for a value.
-const MAX_LINE_BYTES: usize = 32 * MAX_SIZE;
-
 /// Ten, a suit's symbol and its variation selector.
 const MAX_CARD_BYTES: usize = 8;
 const MAX_REMEMBERED_WORDS: usize = 10_000;
 
 const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
 
-pub(super) fn read(mut input: impl BufRead, rows: &mut Rows) -> Result<(), Fault> {
-    let (mut bytes, mut number, mut splitter) = (Vec::new(), 0, Splitter::default());
-    while rows.wants_more() && next_line(&mut input, &mut bytes)? {
-        number += 1;
-        let place = Place::Line(number);
-        if bytes.len() > MAX_LINE_BYTES {
-            return Err(format!("{place}: it is longer than {MAX_LINE_BYTES} bytes").into());
+pub(super) fn read(mut records: Records<impl BufRead>, rows: &mut Rows) -> Result<(), Fault> {
+    let mut splitter = Splitter::default();
+    while rows.wants_more()
+        && let Some(place) = records.advance()?
+    {
+        let text = shown(&records.text);
+        if matches!(pieces(&text).next(), None | Some("#")) {
+            continue;
         }
-        let text = shown(&bytes);
-        match pieces(&text).next() {
-            None | Some("#") => continue,
-            Some(piece) if piece.starts_with('{') && text.contains("\":") => {
-                return Err(
-                    format!("{place}: a JSON object is no row: write CSV, or a list on each line").into()
-                );
-            }
-            Some(_) => {}
+        if let Some(cause) = refusal(&text) {
+            return Err(format!("{place}: {cause}").into());
         }
         if text.len() > 2 * MAX_SIZE && pieces(&text).nth(2 * MAX_SIZE).is_some() {
             return Err(
                 format!("{place}: there are too many values: an audit takes at most {MAX_SIZE}").into()
             );
         }
-        let mut row = splitter.row(place, &text);
+        let mut row = splitter.row(place, inside_array(&text));
+        if records.is_nested && has_equal_numbers(&row) {
+            return Err(format!(
+                "{place}: its lists share numbers, so they may be several rows: write one on each line"
+            )
+            .into());
+        }
         if rows.may_take_a_title() {
             row.excerpt = Some(excerpt(&text));
             row.has_corner = text.trim_start_matches(['"', '\u{feff}']).starts_with(SEPARATORS);
@@ -53,9 +52,20 @@ pub(super) fn read(mut input: impl BufRead, rows: &mut Rows) -> Result<(), Fault
     Ok(())
 }
 
+/// numpy's `array([3, 0, 1], dtype=uint8)` without its words.
+fn inside_array(text: &str) -> &str {
+    text.strip_prefix("array(").and_then(|rest| rest.rsplit_once(']')).map_or(text, |(inside, _)| inside)
+}
+
+fn has_equal_numbers(row: &Row) -> bool {
+    let mut seen = FxHashSet::default();
+    !row.values.iter().filter_map(Value::number).all(|number| seen.insert(number as i64))
+}
+
 /// Quotes and brackets come from spreadsheets, JSON lines and printed lists.
 fn is_wrapping(letter: char) -> bool {
-    letter.is_whitespace() || matches!(letter, '"' | '\'' | '[' | ']' | '(' | ')' | '\u{feff}' | '\u{200b}')
+    letter.is_whitespace()
+        || matches!(letter, '"' | '\'' | '[' | ']' | '(' | ')' | '{' | '}' | '\u{feff}' | '\u{200b}')
 }
 
 /// The text between all gaps.
@@ -63,12 +73,18 @@ fn pieces(text: &str) -> impl Iterator<Item = &str> {
     text.split(|letter| is_wrapping(letter) || SEPARATORS.contains(&letter)).filter(|piece| !piece.is_empty())
 }
 
-/// The cells that aren't empty. Nothing between double quotes ends one.
+/// The cells that aren't empty. Nothing in quotes ends one. Single quotes count only in a row
+/// like numpy's `['Mary Ann' 'Bob']`, since elsewhere they are apostrophes.
 fn cells(text: &str, ends_cell: impl Fn(char) -> bool) -> Vec<&str> {
-    let mut is_quoted = false;
+    let has_single_quotes = ["' '", "\" '", "' \""].iter().any(|gap| text.contains(gap));
+    let mut open_quote = None;
     let cells = text.split(|letter| {
-        is_quoted ^= letter == '"';
-        !is_quoted && ends_cell(letter)
+        if open_quote == Some(letter) {
+            open_quote = None;
+        } else if open_quote.is_none() && (letter == '"' || letter == '\'' && has_single_quotes) {
+            open_quote = Some(letter);
+        }
+        open_quote.is_none() && ends_cell(letter)
     });
     cells.map(|cell| cell.trim_matches(is_wrapping)).filter(|cell| pieces(cell).next().is_some()).collect()
 }
@@ -126,23 +142,4 @@ impl Splitter {
         }
         *self.cards.entry(word.into()).or_insert(word.parse().ok())
     }
-}
-
-/// Reads up to LF, CRLF or CR, but not far past the limit. Returns whether there was a line.
-fn next_line(input: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<bool> {
-    line.clear();
-    while line.len() <= MAX_LINE_BYTES {
-        let buffer = input.fill_buf()?;
-        let len = buffer.iter().position(|byte| matches!(byte, b'\n' | b'\r')).unwrap_or(buffer.len());
-        let end = buffer.get(len).copied();
-        line.extend(&buffer[..len]);
-        input.consume(len + usize::from(end.is_some()));
-        if end == Some(b'\r') && input.fill_buf()?.starts_with(b"\n") {
-            input.consume(1);
-        }
-        if end.is_some() || len == 0 {
-            return Ok(end.is_some() || !line.is_empty());
-        }
-    }
-    Ok(true)
 }

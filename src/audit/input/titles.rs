@@ -61,10 +61,16 @@ pub(super) fn heads_an_index(header: &Row, row: &Row) -> bool {
     row.values.len() > 1 && (is_unnamed || is_named && row.values[0].kind() == Kind::Number)
 }
 
+/// Whether `header` names each cell of `row`, and not just by its place, as `card 53` would.
+pub(super) fn names_the_fields(header: &Row, row: &Row) -> bool {
+    let is_name = |value: &Value| value.word().is_some_and(|word| !word.contains(char::is_numeric));
+    header.values.len() == row.cells.len() && header.values[1..].iter().any(is_name)
+}
+
 /// The columns that hold no items, in rising order. The rows are equally long.
 ///
 /// A column isn't among them just because it looks unfair. So if the rows `are_whole`, each with the same
-/// values, it must differ in kind from all the others, as a word does from numbers.
+/// values, it must differ in kind from most others, as a word does from numbers.
 pub(super) fn foreign_columns(rows: &[&Row], are_whole: bool) -> Vec<usize> {
     let width = rows[0].values.len();
     if rows.len() < MIN_ROWS_TO_JUDGE_A_COLUMN {
@@ -76,15 +82,8 @@ pub(super) fn foreign_columns(rows: &[&Row], are_whole: bool) -> Vec<usize> {
         2 * of_kind.count() > rows.len() * width
     };
     let main_kind = [Kind::Number, Kind::Card].into_iter().find(|&kind| is_mostly(kind));
-    let has_other_kind = |at| main_kind.is_some_and(|kind| column(at).all(|value| value.kind() != kind));
-    if are_whole {
-        let is_pure = |at| has_other_kind(at) || column(at).all(|value| Some(value.kind()) == main_kind);
-        return if (0..width).all(is_pure) {
-            (0..width).filter(|&at| has_other_kind(at)).collect()
-        } else {
-            Vec::new()
-        };
-    }
+    let is_foreign = |value: &Value| main_kind.is_some_and(|kind| value.kind() != kind) && !is_joker(value);
+    let has_other_kind = |at| column(at).all(is_foreign);
 
     // An index starts again where two files were joined.
     let counts_the_rows = |at| {
@@ -103,7 +102,15 @@ pub(super) fn foreign_columns(rows: &[&Row], are_whole: bool) -> Vec<usize> {
     let has_items_that_recur = (0..width).any(|at| 2 * lone_words(at) < rows.len());
     let names_the_rows = |at| has_items_that_recur && 10 * lone_words(at) >= 9 * rows.len();
 
-    let foreign: Vec<_> =
-        (0..width).filter(|&at| has_other_kind(at) || counts_the_rows(at) || names_the_rows(at)).collect();
+    let foreign: Vec<_> = (0..width)
+        .filter(|&at| has_other_kind(at) || !are_whole && (counts_the_rows(at) || names_the_rows(at)))
+        .collect();
     if 2 * foreign.len() <= width { foreign } else { Vec::new() }
+}
+
+fn is_joker(value: &Value) -> bool {
+    value
+        .word()
+        .map(str::to_lowercase)
+        .is_some_and(|word| word.contains("joker") || ["x", "jk", "🃏"].contains(&&*word))
 }

@@ -23,6 +23,8 @@ struct Value {
     step: usize,
     /// The terms that it would have with every name written out.
     expanded: usize,
+    /// Whether it takes its amount from a division, and not only its truth.
+    is_rounded: bool,
 }
 
 /// It takes statements and expressions from one text or several, and then makes programs of any of them.
@@ -77,8 +79,15 @@ impl<'a> Compiler<'a> {
         Ok(self.value(expression)?.step)
     }
 
-    pub fn names(&self) -> impl Iterator<Item = String> {
-        self.names.keys().cloned()
+    /// Like `expression`. Rounding may be meant in a condition or a frequency, but it biases an average.
+    pub fn averaged(&mut self, expression: &Expression) -> Result<usize, Remark> {
+        let value = self.value(expression)?;
+        if value.is_rounded {
+            let cause = "a division rounds each deal's value towards 0 before it is averaged: average it \
+                         without the division, and divide the result";
+            self.warnings.push(Remark(expression.offset, cause.into()));
+        }
+        Ok(value.step)
     }
 
     pub fn program(&self, results: &[usize]) -> Program {
@@ -89,6 +98,7 @@ impl<'a> Compiler<'a> {
         let mut stack: Vec<Value> = Vec::new();
         for term in terms {
             let mut expanded = 1usize;
+            let is_rounded = is_rounded(term, &stack);
             let mut pop = || {
                 let operand = stack.pop().expect("the grammar puts operands first");
                 expanded = expanded.saturating_add(operand.expanded);
@@ -129,7 +139,7 @@ impl<'a> Compiler<'a> {
                     Step::Choose([test, yes, no])
                 }
             };
-            stack.push(Value { step: self.number(step), expanded });
+            stack.push(Value { step: self.number(step), expanded, is_rounded });
             if self.steps.len() > MAX_STEPS {
                 return Err(Remark(
                     offset,
@@ -165,6 +175,11 @@ impl<'a> Compiler<'a> {
         } else {
             self.counts.measure_named(function)
         };
+        if matches!(measure, Some((Measure::Losers, _))) && self.counts.change_dealers_losers() {
+            let cause =
+                "in dealer, altcount 1 and altcount 8 also change losers, but here it stays the usual count";
+            self.warnings.push(Remark(at, cause.into()));
+        }
         match (measure, arguments) {
             (None, &[hand]) if function == "cccc" => {
                 self.count_pattern(at).and(self.hand(hand)).map(|hand| self.cccc(hand))
@@ -211,7 +226,9 @@ impl<'a> Compiler<'a> {
             return Err(Remark(hand.0, format!("range is for hands of 2 cards, but {name} holds {size}")));
         }
         self.count_pattern(at)?;
-        Ok(Step::Range(number, Box::new(HoleRange::parse(text).map_err(|cause| Remark(at, cause))?)))
+        let (range, doubts) = HoleRange::parse(text).map_err(|cause| Remark(at, cause))?;
+        self.warnings.extend(doubts.into_iter().map(|doubt| Remark(at, doubt)));
+        Ok(Step::Range(number, Box::new(range)))
     }
 
     /// Each shape or range costs a table.
@@ -260,6 +277,17 @@ impl<'a> Compiler<'a> {
             }
         }
         Ok(Step::Shape(hand, set))
+    }
+}
+
+/// Whether `term` gives a rounded amount. Its operands are the last of `stack`.
+fn is_rounded(term: &Term, stack: &[Value]) -> bool {
+    let of_last = |operands: usize| stack.iter().rev().take(operands).any(|value| value.is_rounded);
+    match term {
+        Term::Binary(Operator::Divide) => true,
+        Term::Binary(Operator::Add | Operator::Subtract | Operator::Multiply) | Term::Choose => of_last(2),
+        Term::Negate => of_last(1),
+        _ => false,
     }
 }
 

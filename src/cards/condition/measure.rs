@@ -54,6 +54,12 @@ impl Default for Counts {
 }
 
 impl Counts {
+    /// `dealer` works its losers out from the counts for `controls` and `top3`.
+    pub fn change_dealers_losers(&self) -> bool {
+        let usual = Self::default();
+        [1, 8].into_iter().any(|count| self.0[count] != usual.0[count])
+    }
+
     /// The measure of a function, and its suit if the name is one.
     pub fn measure_named(&self, name: &str) -> Option<(Measure, Option<Suit>)> {
         if let Some(count) = POINT_COUNTS.iter().position(|(names, _)| names.contains(&name)) {

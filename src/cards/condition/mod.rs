@@ -20,8 +20,9 @@ mod tests;
 use std::collections::HashSet;
 
 use self::compile::Compiler;
-pub(crate) use self::program::Program;
-use self::syntax::Parser;
+pub(crate) use self::program::{Program, TILE};
+use self::scanner::Scanner;
+use self::syntax::{Expression, Parser};
 use crate::error::require;
 use crate::{Deals, Error};
 
@@ -51,14 +52,15 @@ pub(super) struct Compiled {
     pub warnings: Vec<String>,
 }
 
-/// Compiles a condition, and expressions that may use its names.
+/// Compiles a condition, and expressions to average and to count, which may use its names.
 pub(super) fn compile(
     condition: Option<&str>,
-    expressions: &[Text],
+    averaged: &[Text],
+    counted: &[Text],
     deals: &Deals,
 ) -> Result<Compiled, Error> {
     let condition = condition.map(|text| Text { field: "condition", text });
-    for texts in [condition.as_slice(), expressions] {
+    for texts in [condition.as_slice(), &[averaged, counted].concat()] {
         let (field, len) = (
             texts.first().map_or("", |text| text.field),
             texts.iter().map(|text| text.text.len()).sum::<usize>(),
@@ -75,19 +77,26 @@ pub(super) fn compile(
         );
     }
     let (mut compiler, mut warnings) = (Compiler::new(deals.hands()), Vec::new());
+    let mut names = HashSet::new();
     let mut take = |text: Text, read: fn(&mut Parser, &mut Compiler) -> Result<usize, Remark>| {
         let mut parser = Parser::new(text.text).map_err(|fault| fault.into_error(text))?;
-        parser.names.extend(compiler.names());
+        parser.names = std::mem::take(&mut names);
         let step = read(&mut parser, &mut compiler).map_err(|fault| fault.into_error(text))?;
         warnings.extend(warnings_of(&mut parser, &mut compiler, text));
+        names = parser.names;
         Ok::<_, Error>(step)
     };
     let condition = condition.map(|text| take(text, read_condition)).transpose()?;
-    let results =
-        expressions.iter().map(|&text| take(text, read_expression)).collect::<Result<Vec<_>, _>>()?;
-    let condition = condition.map(|step| compiler.program(&[step]));
+    let mut results = Vec::new();
+    for &text in averaged {
+        results.push(take(text, |parser, compiler| compiler.averaged(&lone_expression(parser)?))?);
+    }
+    for &text in counted {
+        results.push(take(text, |parser, compiler| compiler.expression(&lone_expression(parser)?))?);
+    }
+    let mut condition = condition.map(|step| compiler.program(&[step]));
     warnings.truncate(MAX_WARNINGS);
-    warnings.extend(condition.as_ref().and_then(|program| constancy(program, deals)));
+    warnings.extend(condition.as_mut().and_then(|program| constancy(program, deals)));
     Ok(Compiled { condition, values: compiler.program(&results), warnings })
 }
 
@@ -101,13 +110,34 @@ fn read_condition(parser: &mut Parser, compiler: &mut Compiler) -> Result<usize,
     compiler.statements(&statements)?.ok_or_else(lacking)
 }
 
-fn read_expression(parser: &mut Parser, compiler: &mut Compiler) -> Result<usize, Remark> {
+fn lone_expression<'a>(parser: &mut Parser<'a>) -> Result<Expression<'a>, Remark> {
     let expression = parser.whole_expression()?;
-    if parser.is_at_end() {
-        compiler.expression(&expression)
-    } else {
-        Err(parser.scanner.expected("an operator"))
-    }
+    if parser.is_at_end() { Ok(expression) } else { Err(parser.scanner.expected("an operator")) }
+}
+
+/// The expressions of `text`, of which there are at most `limit`. Commas in parentheses, quotes and comments
+/// don't separate them. A malformed text is left for the parser to find.
+pub(super) fn split_at_commas(text: &str, limit: usize) -> Vec<&str> {
+    let mut expressions = Vec::new();
+    let mut start = 0;
+    let mut scan = || {
+        let mut scanner = Scanner::new(text)?;
+        let mut depth = 0i64;
+        while let Some(letter) = scanner.rest().chars().next().filter(|_| expressions.len() + 1 < limit) {
+            depth += i64::from(letter == '(') - i64::from(letter == ')');
+            if letter == ',' && depth == 0 {
+                expressions.push(text[start..scanner.offset].trim());
+                start = scanner.offset + 1;
+            }
+            if scanner.string()?.is_none() {
+                scanner.advance(letter.len_utf8())?;
+            }
+        }
+        Ok::<_, Remark>(())
+    };
+    scan().ok();
+    expressions.push(text[start..].trim());
+    expressions
 }
 
 /// The first warnings about `text`. Each cause is given once.
@@ -124,8 +154,8 @@ fn warnings_of(parser: &mut Parser, compiler: &mut Compiler, text: Text) -> Vec<
         .collect()
 }
 
-fn constancy(condition: &Program, deals: &Deals) -> Option<String> {
-    let is_true = condition.constant_truth(|step| bounds::values_of(step, deals))?;
+fn constancy(condition: &mut Program, deals: &Deals) -> Option<String> {
+    let is_true = condition.prove_constant(|step| bounds::values_of(step, deals))?;
     Some(format!(
         "the condition is true of {}",
         if is_true { "every deal, so it leaves none out" } else { "no deal" }

@@ -9,7 +9,7 @@ use crate::cards::mask_of;
 use crate::cards::range::HoleRange;
 use crate::{Hand, Suit};
 
-const TILE: usize = 64;
+pub(crate) const TILE: usize = 64;
 
 /// A suit has 0 to 13 cards.
 pub(super) const LENGTHS: usize = 14;
@@ -91,9 +91,14 @@ impl Step {
 
 #[derive(Debug)]
 pub(crate) struct Program {
-    /// Only those that the results need.
-    steps: Vec<Step>,
+    /// Only those that the results need, each with the column that it writes. Their operands are columns too.
+    steps: Vec<(Step, usize)>,
+    /// A column is used again once its value is dead, so that a long program stays in the cache.
+    columns: usize,
+    /// The column of each result.
     results: Vec<usize>,
+    /// Whether the first result has been shown to be 0 for every deal.
+    is_never_true: bool,
     tables: HashMap<Measure, Table, rustc_hash::FxBuildHasher>,
     /// Each hand's places, if any step looks at it.
     hands: Vec<Option<Range<usize>>>,
@@ -103,24 +108,36 @@ impl Program {
     /// `results` are numbers of steps in `all`.
     pub(super) fn new(all: &[Step], results: &[usize], hands: &[Hand]) -> Self {
         let mut needed: Vec<Option<Step>> = vec![None; all.len()];
+        // A result counts as a use that never comes, so it keeps its column.
+        let mut uses_left = vec![0usize; all.len()];
         let mut pending = results.to_vec();
         while let Some(number) = pending.pop() {
+            uses_left[number] += 1;
             if needed[number].is_none() {
                 pending.extend(&*needed[number].insert(all[number].clone()).operands());
             }
         }
         let mut program = Self {
             steps: Vec::new(),
+            columns: 0,
             results: Vec::new(),
+            is_never_true: false,
             tables: HashMap::default(),
             hands: vec![None; hands.len()],
         };
-        let mut new_numbers = Vec::new();
-        for step in needed {
-            new_numbers.push(program.steps.len());
+        let mut column_of = vec![0; all.len()];
+        let mut free_columns = Vec::new();
+        for (number, step) in needed.into_iter().enumerate() {
             let Some(mut step) = step else { continue };
+            // It is chosen before the operands' are freed, so that no step writes what it reads.
+            column_of[number] = free_columns.pop().unwrap_or(program.columns);
+            program.columns = program.columns.max(column_of[number] + 1);
             for operand in step.operands() {
-                *operand = new_numbers[*operand];
+                uses_left[*operand] -= 1;
+                if uses_left[*operand] == 0 {
+                    free_columns.push(column_of[*operand]);
+                }
+                *operand = column_of[*operand];
             }
             if let Some(hand) = step.hand() {
                 program.hands[hand] = Some(hands[hand].places());
@@ -128,16 +145,21 @@ impl Program {
             if let Step::Measure(_, measure, _) = step {
                 program.tables.entry(measure).or_insert_with(|| measure.table());
             }
-            program.steps.push(step);
+            program.steps.push((step, column_of[number]));
         }
-        program.results = results.iter().map(|&result| new_numbers[result]).collect();
+        program.results = results.iter().map(|&result| column_of[result]).collect();
         program
     }
 
     pub fn bytes(&self) -> usize {
-        let sets = self.steps.iter().filter(|step| matches!(step, Step::Shape(..) | Step::Range(..))).count();
+        let has_set = |(step, _): &&(Step, usize)| matches!(step, Step::Shape(..) | Step::Range(..));
+        let sets = self.steps.iter().filter(has_set).count();
         let tables: usize = self.tables.values().map(Table::bytes).sum();
-        self.steps.capacity() * size_of::<Step>() + sets * LENGTHS.pow(3) + tables
+        self.steps.capacity() * size_of::<(Step, usize)>() + sets * LENGTHS.pow(3) + tables
+    }
+
+    pub fn is_never_true(&self) -> bool {
+        self.is_never_true
     }
 
     pub fn steps(&self) -> usize {
@@ -155,13 +177,15 @@ impl Program {
 
     /// The condition's truth, if it is the same for every combination of its steps' values. `values_of`
     /// bounds the steps that look at cards. `None` also if there are too many combinations to try.
-    pub(super) fn constant_truth(
-        &self,
+    ///
+    /// A search skips every deal for what is shown here, so the bounds must hold.
+    pub(super) fn prove_constant(
+        &mut self,
         values_of: impl Fn(&Step) -> Option<RangeInclusive<i32>>,
     ) -> Option<bool> {
         // A case is a number whose digits, in mixed radix, are those values.
         let (mut cases, mut digits) = (1, Vec::new());
-        for step in &self.steps {
+        for (step, _) in &self.steps {
             let digit = values_of(step).map(|values| (*values.start(), values.count(), cases));
             cases = digit.map_or(1, |(_, radix, _)| radix).saturating_mul(cases);
             if cases.saturating_mul(self.steps.len()) > MAX_PROOF_WORK {
@@ -169,15 +193,15 @@ impl Program {
             }
             digits.push(digit);
         }
-        let (mut columns, mut truth) = (vec![[0; TILE]; self.steps.len()], None);
+        let mut columns = vec![[0; TILE]; self.columns];
+        let mut truth = None;
         for from in (0..cases).step_by(TILE) {
-            for (number, (step, digit)) in self.steps.iter().zip(&digits).enumerate() {
-                let (earlier, rest) = columns.split_at_mut(number);
+            for ((step, column), digit) in self.steps.iter().zip(&digits) {
                 match *digit {
                     Some((least, radix, weight)) => {
-                        each(&mut rest[0], |case| least + ((from + case) / weight % radix) as i32);
+                        each(&mut columns[*column], |case| least + ((from + case) / weight % radix) as i32);
                     }
-                    None => self.run(step, &[], earlier, &mut rest[0]),
+                    None => self.run(step, &[], &mut columns, *column),
                 }
             }
             let values = &columns[self.results[0]];
@@ -186,55 +210,46 @@ impl Program {
                 return None;
             }
         }
+        self.is_never_true = truth == Some(false);
         truth
     }
 
     /// Calls `visit` with the number of each deal for which the first result is true.
     pub fn select(&self, deals: &[u8], row_len: usize, mut visit: impl FnMut(usize)) {
-        self.evaluate(deals, row_len, |from, _, values| {
+        let mut tiles = self.tiles(deals, row_len);
+        while let Some(from) = tiles.advance() {
+            let values = tiles.values(0);
             // As bits, since a branch on each value would often be mispredicted.
             let mut bits = values.iter().rfold(0u64, |bits, &value| bits << 1 | u64::from(value != 0));
             while bits != 0 {
                 visit(from + bits.trailing_zeros() as usize);
                 bits &= bits - 1;
             }
-        });
+        }
     }
 
     /// Fills `out` with the first result for every deal, then the second, and so on.
     pub fn fill_columns(&self, deals: &[u8], row_len: usize, out: &mut [i32]) {
         let count = deals.len() / row_len;
-        self.evaluate(deals, row_len, |from, result, values| {
-            out[result * count + from..][..values.len()].copy_from_slice(values);
-        });
-    }
-
-    /// For each tile, calls `visit` with the number of its first deal, each result's number and its values.
-    fn evaluate(&self, deals: &[u8], row_len: usize, mut visit: impl FnMut(usize, usize, &[i32])) {
-        let (mut columns, mut masks) = (vec![[0; TILE]; self.steps.len()], vec![[0; TILE]; self.hands.len()]);
-        for (tile, from) in deals.chunks(TILE * row_len).zip((0..).step_by(TILE)) {
-            for (masks, places) in masks.iter_mut().zip(&self.hands) {
-                let Some(places) = places else { continue };
-                for (mask, deal) in masks.iter_mut().zip(tile.chunks_exact(row_len)) {
-                    let hand = &deal[places.clone()];
-                    // A constant length unrolls the loop for bridge.
-                    *mask = match <&[u8; 13]>::try_from(hand) {
-                        Ok(thirteen) => mask_of(thirteen),
-                        Err(_) => mask_of(hand),
-                    };
-                }
-            }
-            for (number, step) in self.steps.iter().enumerate() {
-                let (earlier, rest) = columns.split_at_mut(number);
-                self.run(step, &masks, earlier, &mut rest[0]);
-            }
-            for (result, &step) in self.results.iter().enumerate() {
-                visit(from, result, &columns[step][..tile.len() / row_len]);
+        let mut tiles = self.tiles(deals, row_len);
+        while let Some(from) = tiles.advance() {
+            for result in 0..self.results.len() {
+                let values = tiles.values(result);
+                out[result * count + from..][..values.len()].copy_from_slice(values);
             }
         }
     }
 
-    fn run(&self, step: &Step, masks: &[[u64; TILE]], earlier: &[Column], out: &mut Column) {
+    pub fn tiles<'a>(&'a self, deals: &'a [u8], row_len: usize) -> Tiles<'a> {
+        let columns = vec![[0; TILE]; self.columns];
+        let masks = vec![[0; TILE]; self.hands.len()];
+        Tiles { program: self, deals, row_len, current: 0..0, columns, masks }
+    }
+
+    fn run(&self, step: &Step, masks: &[[u64; TILE]], columns: &mut [Column], column: usize) {
+        let (before, rest) = columns.split_at_mut(column);
+        let (out, after) = rest.split_first_mut().expect("each step has a column");
+        let operand = |other: usize| before.get(other).unwrap_or_else(|| &after[other - column - 1]);
         let masks = step.hand().map_or(&[0; TILE], |hand| &masks[hand]);
         match *step {
             Step::Constant(value) => out.fill(value),
@@ -256,20 +271,60 @@ impl Program {
                 });
             }
             Step::Range(_, ref range) => each(out, |deal| range.holds(masks[deal]).into()),
-            Step::Unary(function, [operand]) => {
-                let values = &earlier[operand];
+            Step::Unary(function, [argument]) => {
+                let values = operand(argument);
                 match function {
                     Function::Score(contract) => each(out, |deal| contract.score(values[deal])),
                     Function::Imps => each(out, |deal| imps(values[deal])),
                     Function::Clamp(low, high) => each(out, |deal| values[deal].max(low).min(high)),
                 }
             }
-            Step::Binary(operator, [left, right]) => operator.run(&earlier[left], &earlier[right], out),
+            Step::Binary(operator, [left, right]) => operator.run(operand(left), operand(right), out),
             Step::Choose(operands) => {
-                let [test, yes, no] = operands.map(|operand| &earlier[operand]);
+                let [test, yes, no] = operands.map(operand);
                 each(out, |deal| if test[deal] != 0 { yes[deal] } else { no[deal] });
             }
         }
+    }
+}
+
+/// A program's way through some deals, in memory that doesn't grow with them.
+pub(crate) struct Tiles<'a> {
+    program: &'a Program,
+    deals: &'a [u8],
+    row_len: usize,
+    /// The numbers of the deals whose values are in the columns.
+    current: Range<usize>,
+    columns: Vec<Column>,
+    masks: Vec<[u64; TILE]>,
+}
+
+impl Tiles<'_> {
+    /// Evaluates the next tile, and returns the number of its first deal.
+    pub fn advance(&mut self) -> Option<usize> {
+        let from = self.current.end;
+        let tile = self.deals[from * self.row_len..].chunks(TILE * self.row_len).next()?;
+        self.current = from..from + tile.len() / self.row_len;
+        for (masks, places) in self.masks.iter_mut().zip(&self.program.hands) {
+            let Some(places) = places else { continue };
+            for (mask, deal) in masks.iter_mut().zip(tile.chunks_exact(self.row_len)) {
+                let hand = &deal[places.clone()];
+                // A constant length unrolls the loop for bridge.
+                *mask = match <&[u8; 13]>::try_from(hand) {
+                    Ok(thirteen) => mask_of(thirteen),
+                    Err(_) => mask_of(hand),
+                };
+            }
+        }
+        for (step, column) in &self.program.steps {
+            self.program.run(step, &self.masks, &mut self.columns, *column);
+        }
+        Some(from)
+    }
+
+    /// A result's value for each deal of the tile.
+    pub fn values(&self, result: usize) -> &[i32] {
+        &self.columns[self.program.results[result]][..self.current.len()]
     }
 }
 

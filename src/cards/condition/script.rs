@@ -19,7 +19,7 @@ pub(crate) const MAX_SCRIPT_BYTES: usize = 1 << 20;
 const GENERATE: u64 = 10_000_000;
 const PRODUCE_IF_PRINTING: u64 = 40;
 
-/// A number in an action is that of a result of [`Script::printed`].
+/// A number in an action is that of a result of [`Script::printed`]. A label is in the script's own bytes.
 pub(crate) enum Action {
     All,
     EastWest,
@@ -29,12 +29,12 @@ pub(crate) enum Action {
     Pieces(Vec<Piece>),
     /// These three are printed at the end.
     Pages(Vec<usize>),
-    Average(Option<String>, usize),
-    Frequency(String, Vec<Axis>),
+    Average(Option<Vec<u8>>, usize),
+    Frequency(Vec<u8>, Vec<Axis>),
 }
 
 pub(crate) enum Piece {
-    Text(String),
+    Text(Vec<u8>),
     Value(usize),
 }
 
@@ -65,11 +65,15 @@ impl Action {
 }
 
 impl Script {
-    pub fn compile(text: &str, chance: Chance) -> Result<Self, Error> {
-        let text = Text { field: "script", text };
+    /// `source` may be in any encoding that includes ASCII.
+    pub fn compile(source: &[u8], chance: Chance) -> Result<Self, Error> {
+        let text = Text { field: "script", text: &with_same_offsets(source) };
         let located = |fault: Remark| fault.into_error(text);
         let mut parser = Parser::new(text.text).map_err(located)?;
-        let mut parts = Parts::parse(&mut parser).map_err(located)?;
+        if parser.is_at_end() {
+            parser.warnings.push(Remark(0, "the script is empty, so any deals are printed".into()));
+        }
+        let mut parts = Parts::parse(&mut parser, source).map_err(located)?;
         let given = predeal::given_cards(&parts.holdings).map_err(located)?;
         predeal::require_possible(&given, &parts.lengths).map_err(located)?;
         let spelled = |cards: Vec<Card>| Vec::from_iter(cards.iter().map(Card::to_string)).join(" ");
@@ -78,14 +82,12 @@ impl Script {
 
         let (mut compiler, actions) =
             (Compiler::new(deals.hands()), parts.actions.take().unwrap_or(vec![Action::All]));
-        let condition =
+        let mut condition =
             condition_of(&parts, &mut compiler).map_err(located)?.map(|step| compiler.program(&[step]));
-        let steps: Result<Vec<_>, _> =
-            parts.expressions.iter().map(|expression| compiler.expression(expression)).collect();
-        let steps = steps.map_err(located)?;
+        let steps = steps_of(&parts, &actions, &mut compiler).map_err(located)?;
         let (counted, blank) = counted_by(&actions, &steps, &mut compiler, &parts).map_err(located)?;
         let mut warnings = warnings_of(&mut parser, &mut compiler, text);
-        warnings.extend(condition.as_ref().and_then(|program| constancy(program, &deals)));
+        warnings.extend(condition.as_mut().and_then(|program| constancy(program, &deals)));
 
         let keeps_deals = actions.iter().any(Action::prints_deals);
         let counting = Counting::new(&deals, condition, compiler.program(&counted), blank, keeps_deals)?;
@@ -114,6 +116,30 @@ impl Script {
             end: set(generate, self.generate).or(Some(GENERATE)),
         }
     }
+}
+
+/// `source` as text, with a control character for each byte that is no UTF-8.
+fn with_same_offsets(source: &[u8]) -> String {
+    let mut text = String::new();
+    for chunk in source.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().map(|_| '\u{1a}'));
+    }
+    text
+}
+
+/// The step of each expression that an action has.
+fn steps_of(parts: &Parts, actions: &[Action], compiler: &mut Compiler) -> Result<Vec<usize>, Remark> {
+    let mut is_averaged = vec![false; parts.expressions.len()];
+    for action in actions {
+        if let Action::Average(_, value) = *action {
+            is_averaged[value] = true;
+        }
+    }
+    let compile = |(expression, is_averaged)| {
+        if is_averaged { compiler.averaged(expression) } else { compiler.expression(expression) }
+    };
+    parts.expressions.iter().zip(is_averaged).map(compile).collect()
 }
 
 /// The script's condition, and the predealt lengths.

@@ -12,6 +12,8 @@ use crate::error::excerpt;
 /// Expressions stand in `expressions`, and an action names them by their numbers there.
 #[derive(Default)]
 pub(super) struct Parts<'a> {
+    /// The script's own bytes, from which its labels are taken. They have the offsets of the parser's text.
+    source: &'a [u8],
     pub statements: Vec<Statement<'a>>,
     pub generate: u64,
     pub produce: u64,
@@ -33,14 +35,14 @@ pub(super) struct Length {
 }
 
 impl<'a> Parts<'a> {
-    pub fn parse(parser: &mut Parser<'a>) -> Result<Self, Remark> {
-        let mut parts = Self::default();
+    pub fn parse(parser: &mut Parser<'a>, source: &'a [u8]) -> Result<Self, Remark> {
+        let mut parts = Self { source, ..Default::default() };
         while !parser.is_at_end() {
             let at = parser.scanner.offset;
             if parser.scanner.eat("generate")? {
-                parts.generate = parser.scanner.number(0..=i64::MAX)? as u64;
+                set_once(&mut parts.generate, "generate", at, parser)?;
             } else if parser.scanner.eat("produce")? {
-                parts.produce = parser.scanner.number(0..=i64::MAX)? as u64;
+                set_once(&mut parts.produce, "produce", at, parser)?;
             } else if parser.scanner.eat("dealer")? {
                 parts.dealer = Some(seat(parser)?);
             } else if parser.scanner.eat("vulnerable")? {
@@ -58,6 +60,7 @@ impl<'a> Parts<'a> {
                     ));
                 }
             } else {
+                refuse_version_2(parser)?;
                 parts.statements.push(parser.statement()?);
             }
         }
@@ -123,7 +126,7 @@ impl<'a> Parts<'a> {
             "printes" => {
                 |parts, parser| Ok(Action::Pieces(in_parentheses(parser, |parser| parts.piece(parser))?))
             }
-            "average" => |parts, parser| Ok(Action::Average(label(parser)?, parts.value(parser)?)),
+            "average" => |parts, parser| Ok(Action::Average(parts.label(parser)?, parts.value(parser)?)),
             "frequency" => |parts, parser| parts.frequency(parser),
             // As an expression it gets the error that points to a solver.
             "evalcontract" => return parser.whole_expression().map(|_| None),
@@ -151,14 +154,18 @@ impl<'a> Parts<'a> {
         if parser.scanner.eat("\\n")? {
             return Ok(Piece::Text("\n".into()));
         }
-        Ok(match label(parser)? {
+        Ok(match self.label(parser)? {
             Some(text) => Piece::Text(text),
             None => Piece::Value(self.value(parser)?),
         })
     }
 
+    fn label(&self, parser: &mut Parser) -> Result<Option<Vec<u8>>, Remark> {
+        Ok(parser.scanner.string()?.map(|Word(at, text)| self.source[at..][..text.len()].to_vec()))
+    }
+
     fn frequency(&mut self, parser: &mut Parser<'a>) -> Result<Action, Remark> {
-        let (label, at) = (label(parser)?.unwrap_or_default(), parser.scanner.offset);
+        let (label, at) = (self.label(parser)?.unwrap_or_default(), parser.scanner.offset);
         let axes = in_parentheses(parser, |parser| {
             // One more on each side must fit too, for the values beyond them.
             let (value, most) = (self.value(parser)?, i64::from(i32::MAX) - 1);
@@ -187,8 +194,34 @@ fn in_parentheses<'a, T>(
     Ok(items)
 }
 
-fn label(parser: &mut Parser) -> Result<Option<String>, Remark> {
-    Ok(parser.scanner.string()?.map(|Word(_, text)| text.into()))
+/// As in dealer, the first number that isn't 0 counts.
+fn set_once(setting: &mut u64, keyword: &str, at: usize, parser: &mut Parser) -> Result<(), Remark> {
+    let number = parser.scanner.number(0..=i64::MAX)? as u64;
+    if *setting == 0 {
+        *setting = number;
+    } else if number != *setting {
+        let cause = format!("this is ignored: of several {keyword} only the first counts, as in dealer");
+        parser.warnings.push(Remark(at, cause));
+    }
+    Ok(())
+}
+
+/// Dealer V2 is a later program with more statements. Their words stay free as names.
+fn refuse_version_2(parser: &Parser) -> Result<(), Remark> {
+    let word = parser.scanner.peek_word();
+    let purpose = match word {
+        "title" => "names a run",
+        "seed" => "sets the seed",
+        "opener" => "names the opening bidder",
+        "csvrpt" | "printrpt" | "printns" | "printside" | "export" => "writes a report",
+        _ => return Ok(()),
+    };
+    let mut ahead = parser.scanner;
+    ahead.advance(word.len())?;
+    if parser.names.contains(word) || ahead.is_at("=") {
+        return Ok(());
+    }
+    Err(parser.scanner.remark(format!("{word} {purpose} in Dealer V2, but is no part of dealer: remove it")))
 }
 
 fn seat(parser: &mut Parser) -> Result<usize, Remark> {

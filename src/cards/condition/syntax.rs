@@ -7,6 +7,7 @@ use super::Remark;
 use super::measure::{Counts, POINT_COUNTS, Weights};
 use super::program::Operator::{self, *};
 use super::scanner::{Scanner, Word};
+use crate::error::excerpt;
 
 const MAX_NESTING: usize = 64;
 
@@ -19,6 +20,9 @@ const LEVELS: [&[(&str, Operator)]; 6] = [
     &[("+", Add), ("-", Subtract)],
     &[("*", Multiply), ("/", Divide), ("%", Remainder)],
 ];
+
+const FUNCTIONS: &str = "the functions are the four suits, hcp, controls, losers, aces to tens, top2 to top5, \
+                         c13, hascard, shape, cccc, quality, score, imps and range";
 
 /// Large enough for any count, and small enough that no hand's sum overflows.
 const MAX_WEIGHT: i64 = 1_000_000;
@@ -250,7 +254,7 @@ impl<'a> Parser<'a> {
                     "dealer's rnd is not supported: it would be a second source of chance".into(),
                 ));
             }
-            _ => return Ok(Term::Name(name)),
+            _ => return Err(Remark(at, format!("unknown function {}: {FUNCTIONS}", excerpt(function)))),
         };
         let term = match function {
             "range" => {

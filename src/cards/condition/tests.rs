@@ -7,7 +7,7 @@ use crate::Deals;
 fn values(text: &str, deals: &[u8]) -> Result<Vec<i32>, String> {
     let bridge = Deals::builder("bridge").seed(0).build().unwrap();
     let program =
-        super::compile(Some(text), &[], &bridge).map_err(|error| error.to_string())?.condition.unwrap();
+        super::compile(Some(text), &[], &[], &bridge).map_err(|error| error.to_string())?.condition.unwrap();
     let mut values = vec![0; deals.len() / 52];
     program.fill_columns(deals, 52, &mut values);
     Ok(values)
@@ -63,7 +63,9 @@ fn a_fault_is_pointed_at() {
         ("hcp(north, trumps)", "\"trumps\" is not spades"),
         ("spades(north, hearts)", "spades takes one hand"),
         ("hascard(north, X)", "\"X\" is not a card"),
-        ("HCP(north)", "\"HCP\" is neither a function"),
+        ("HCP(north)", "unknown function \"HCP\""),
+        ("sevens(north) > 1", "column 1: unknown function \"sevens\": the functions are"),
+        ("sevens > 1", "\"sevens\" is neither a function"),
         ("shape(north, 4444)", "4444 has 16 cards, but north holds 13"),
         ("shape(north, 433)", "expected a shape"),
         ("a = 1 a = 2 a", "column 7: \"a\" is defined twice"),
@@ -117,6 +119,12 @@ fn what_can_hardly_be_meant_is_warned_of() {
         ("hcp(north) > 31", &[never]),
         ("hascard(north, AS) or shape(south, 2xxx)", &[never]),
         ("hascard(south, AS)", &[always]),
+        (
+            "altcount 8 0 losers(north) < 7",
+            &["changes pt6", "column 14: in dealer, altcount 1 and altcount 8"],
+        ),
+        ("losers(north) < 7 altcount 1 3 1", &["also change losers", "changes controls"]),
+        ("altcount 7 0 losers(north) < 7", &["changes pt5"]),
         ("hcp(south) >= 10", &[]),
         ("hcp(north) >= 31", &[]),
         ("not (hcp(north) > 11) and (aces(east) > 1) + (aces(west) > 1) == 1", &[]),
@@ -127,6 +135,80 @@ fn what_can_hardly_be_meant_is_warned_of() {
         assert!(all_found && warnings.len() == expected.len(), "{text}: {warnings:?}");
     }
     assert_eq!(warnings(&"aces(north) ".repeat(5000)).len(), 1);
+}
+
+#[test]
+fn a_plus_that_adds_nothing_to_connectors_is_warned_of() {
+    let warnings = |range: &str| {
+        let holdem = Deals::builder("holdem").build().unwrap();
+        holdem.search(&format!("range(p1, \"{range}\")")).unwrap().warnings().concat()
+    };
+    assert!(warnings("QQ+, 54s+").contains("54s+ is only 54s, since + raises just the lower card"));
+    assert!(warnings("kq+").ends_with("write AK-KQ"));
+    assert_eq!(warnings("AA+, KK+, AKs+, T8s+, AKs-54s"), "");
+}
+
+#[test]
+fn a_division_is_warned_of_only_where_it_biases_an_average() {
+    let search = Deals::builder("bridge").build().unwrap().search("half = hcp(north) / 2 half > 3").unwrap();
+    let warnings = |average: &str| {
+        let counter = search.tally().average(average).frequency(["hcp(north) / 5"]).build().unwrap();
+        counter.warnings().concat()
+    };
+    for text in ["(hcp(north) + hcp(south)) / 2", "1 - half * 3", "aces(north) ? -half : 0"] {
+        assert!(warnings(text).contains("a division rounds each deal's value"), "{text}");
+    }
+    for text in ["hcp(north) / 5 == 2", "half ? 1 : 2", "hcp(north) % 2"] {
+        assert_eq!(warnings(text), "", "{text}");
+    }
+}
+
+#[test]
+fn only_a_bare_comma_separates_a_frequencys_expressions() {
+    for (text, expected) in [
+        ("hcp(north) // points, of north", &["hcp(north) // points, of north"][..]),
+        ("hcp(north, spades) /* a, (b */, 2 # c, d", &["hcp(north, spades) /* a, (b */", "2 # c, d"]),
+        ("range(p1, \"AA), KK\"), é", &["range(p1, \"AA), KK\")", "é"]),
+        ("1, 2, 3, 4", &["1", "2", "3, 4"]),
+        ("1, /* open, ", &["1", "/* open,"]),
+    ] {
+        assert_eq!(super::split_at_commas(text, 3), expected);
+    }
+}
+
+/// A search ends at once if these bounds rule its condition out, so none may be too narrow.
+#[test]
+fn the_bounds_hold_every_holding_and_every_deal() {
+    use super::measure::Measure;
+    use super::program::Step;
+    let bridge = Deals::builder("bridge").seed(1).build().unwrap();
+    for measure in [Measure::Losers, Measure::Quality, Measure::SuitValue, Measure::Length] {
+        let step = Step::Measure(0, measure, Some(crate::Suit::Spades));
+        let bounds = super::bounds::values_of(&step, &bridge).unwrap();
+        assert!((0..1 << 13).all(|holding| bounds.contains(&measure.of(holding))), "{measure:?}");
+    }
+    let few =
+        Deals::builder("deck").cards("AKQ2.AKJ.T9.A").hand("a", 4).give("a", "As").seed(1).build().unwrap();
+    for function in ["hcp(a)", "hcp(a, hearts)", "spades(a)", "losers(a)", "cccc(a)", "shape(a, 4xxx)"] {
+        let text = format!("pointcount 4 -3 2 1 x = {function} condition 1");
+        let counter = few.search(&text).unwrap().tally().frequency(["x"]).build().unwrap();
+        for value in counter.run(0, Some(5000), None).unwrap().frequencies[0].cells.keys() {
+            let search = few.search(&format!("{text} == 1 and x == {}", value[0])).unwrap();
+            assert!(!search.warnings().concat().contains("no deal"), "{function} is {value:?}");
+        }
+    }
+}
+
+/// A chunk of fewer deals would cost a whole tile, and each deal's time would then grow with the square.
+#[test]
+fn a_long_condition_is_evaluated_in_whole_tiles() {
+    use crate::run::Stage;
+    let bridge = Deals::builder("bridge").build().unwrap();
+    let text = format!("a=hcp(north) b=hcp(south) condition a{}", "+b-a".repeat(15_000));
+    let search = bridge.search(&text).unwrap();
+    assert_eq!(search.cost().full_step(), super::TILE as u64);
+    let spec = crate::cards::TallySpec { averages: vec!["a".into()], ..Default::default() };
+    assert_eq!(spec.validate(&bridge, Some(&text)).unwrap().0.cost().full_step(), super::TILE as u64);
 }
 
 const TOKENS: &str = "( ) ( ) , , ? : = == < + - * / % ! && or not any shape( hcp( hascard( spades north west AS 4333 x5xx \

@@ -3,7 +3,7 @@
 use std::ops::{ControlFlow, Range};
 
 use super::{MAX_CELLS, Tally};
-use crate::cards::condition::Program;
+use crate::cards::condition::{Program, TILE};
 use crate::error::require;
 use crate::rows::{Chunk, Quota, Source, Span, Width};
 use crate::run::{Cost, Stage};
@@ -149,7 +149,7 @@ impl Stage for Counting {
         let deal_bytes = if self.keeps_deals { self.deals.row_len() } else { 0 };
         let held_bytes =
             deal_bytes + size_of::<u64>() + size_of::<(u32, [i32; 2], u32)>() * self.blank.frequencies.len();
-        Cost { work: cost.work + steps, held_bytes, ..cost }
+        Cost { least_rows: TILE, work: cost.work + steps, held_bytes, ..cost }
     }
 
     fn map(&self, indexes: Range<u64>, sums: &mut Sums, workspace: Workspace) -> Result<(), Error> {
@@ -168,6 +168,9 @@ impl Stage for Counting {
         Counted { quota, tally }: &mut Counted,
         sums: &mut Sums,
     ) -> Result<ControlFlow<()>, Error> {
+        if self.condition.as_ref().is_some_and(Program::is_never_true) {
+            quota.stretch_to_the_end(&mut sums.matches);
+        }
         let found = sums.matches.batch().len();
         let flow = quota.admit_chunk(&mut sums.matches, self.deals.row_len())?;
         if sums.matches.batch().len() < found {

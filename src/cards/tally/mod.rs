@@ -6,7 +6,7 @@ mod totals;
 pub(crate) use self::counting::{Counted, Counting};
 pub use self::totals::{Average, Frequency, Tally};
 use super::Deals;
-use super::condition::{Compiled, Text, compile};
+use super::condition::{Compiled, Text, compile, split_at_commas};
 use crate::Error;
 use crate::error::{excerpt, require};
 
@@ -40,7 +40,7 @@ impl TallySpec {
         let mut frequencies = Vec::new();
         for texts in &self.frequencies {
             let expressions: Vec<_> =
-                texts.iter().flat_map(|text| split_at_commas(text)).take(3).map(String::from).collect();
+                texts.iter().flat_map(|text| split_at_commas(text, 3)).take(3).map(String::from).collect();
             require!(
                 matches!(expressions.len(), 1 | 2),
                 "frequencies",
@@ -52,18 +52,8 @@ impl TallySpec {
         let averaged = self.averages.iter().map(|text| Text { field: "average", text });
         let binned = frequencies.iter().flatten().map(|text| Text { field: "frequency", text });
         let Compiled { condition, values, warnings } =
-            compile(condition, &Vec::from_iter(averaged.chain(binned)), deals)?;
+            compile(condition, &Vec::from_iter(averaged), &Vec::from_iter(binned), deals)?;
         let blank = Tally::blank(self.averages.clone(), frequencies);
         Ok((Counting::new(deals, condition, values, blank, false)?, [deals.warnings(), &warnings].concat()))
     }
-}
-
-/// The commas inside a function's parentheses don't count.
-fn split_at_commas(text: &str) -> impl Iterator<Item = &str> {
-    let mut depth = 0i64;
-    let is_separator = move |letter| {
-        depth += i64::from(letter == '(') - i64::from(letter == ')');
-        letter == ',' && depth == 0
-    };
-    text.split(is_separator).map(str::trim)
 }

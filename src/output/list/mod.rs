@@ -1,14 +1,18 @@
 //! A user's file as a list of lines, which are written in another order and otherwise left as they are.
 
-use std::io::{self, BufWriter, Write};
+mod spelling;
+mod survey;
+
+use std::io::{self, BufWriter, Read, Seek, Write};
 use std::ops::Range;
 
+pub(crate) use self::spelling::Spelling;
+use self::spelling::ends;
+pub(crate) use self::survey::Survey;
 use crate::Error;
 use crate::error::require;
 use crate::permute::prefetch;
 use crate::workspace::refit;
-
-const UTF8_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// Most of the time would go into waiting for memory. So a line is fetched this many turns before its own,
 /// and its place twice as many.
@@ -26,15 +30,12 @@ pub(crate) struct List {
 }
 
 impl List {
-    /// `ends_in_nul` is for lists such as `find -print0` writes.
-    pub fn new(mut text: Vec<u8>, has_header: bool, ends_in_nul: bool) -> Result<Self, Error> {
-        let Spelling { mark, end, carriage_return } = Spelling::of(&text, ends_in_nul);
+    pub fn new(mut text: Vec<u8>, spelling: Spelling, has_header: bool) -> Result<Self, Error> {
+        let mark = spelling.mark.len();
+        let end = spelling.end;
         if text.len() > mark && !text.ends_with(end) {
-            let last_end = ends(&text, end).next_back().map(|after| after - end.len());
-            let wants_return = !ends_in_nul
-                && last_end.is_some_and(|at| text[..at].ends_with(carriage_return))
-                && !text.ends_with(carriage_return);
-            let missing = [if wants_return { carriage_return } else { b"" }, end].concat();
+            let (whole_lines, last) = text.split_at(ends(&text, end).next_back().unwrap_or(0));
+            let missing = spelling.missing_end(last, spelling.ends_with_return(whole_lines));
             // Plain growth would ask for twice the file.
             text.try_reserve_exact(missing.len()).map_err(|_| Error::OutOfMemory { bytes: 4 })?;
             text.extend(missing);
@@ -46,15 +47,46 @@ impl List {
             [byte] => memchr::memchr_iter(*byte, body).count(),
             _ => ends(body, end).count(),
         };
-        require!(
-            count <= u32::MAX as usize,
-            "file",
-            "there are {count} lines, but at most {} can be shuffled",
-            u32::MAX
-        );
+        Self::require_count(count as u64)?;
         let starts = [0].into_iter().chain(ends(body, end)).map(|start| (front + start) as u64);
         let starts = Offsets::new(starts, count + 1)?;
         Ok(Self { text, mark, front, starts })
+    }
+
+    /// Reads only the header and the lines that `row` names, and then renumbers `row` for the new list.
+    pub fn selected(
+        input: &mut (impl Read + Seek),
+        spelling: Spelling,
+        has_header: bool,
+        row: &mut [u32],
+    ) -> anyhow::Result<Self> {
+        let mut in_file_order = Vec::new();
+        in_file_order.try_reserve_exact(row.len())?;
+        in_file_order.extend(row.iter_mut());
+        in_file_order.sort_unstable();
+        let mut wanted = in_file_order.into_iter().zip(0..).peekable();
+        let mut text = spelling.mark.to_vec();
+        let mut number = -i64::from(has_header);
+        spelling.read_lines(input, |line| {
+            let entry = wanted.next_if(|(entry, _)| i64::from(**entry) == number);
+            if entry.is_some() || number < 0 {
+                text.try_reserve(line.len())?;
+                text.extend(line);
+            }
+            if let Some((entry, new_number)) = entry {
+                *entry = new_number;
+            }
+            number += 1;
+            Ok(())
+        })?;
+        anyhow::ensure!(wanted.next().is_none(), "it has become shorter");
+        Ok(Self::new(text, spelling, has_header)?)
+    }
+
+    pub fn require_count(count: u64) -> Result<u32, Error> {
+        let most = u32::MAX;
+        require!(count <= most.into(), "file", "there are {count} lines, but at most {most} can be shuffled");
+        Ok(count as u32)
     }
 
     /// The number of lines, without the header.
@@ -68,7 +100,7 @@ impl List {
 
     /// Writes the front, and then the lines that `row` names.
     pub fn write(&self, row: &[u32], out: &mut dyn Write) -> io::Result<()> {
-        if self.text.len() > self.mark {
+        if self.front > self.mark || !row.is_empty() {
             out.write_all(&self.text[..self.front])?;
         }
         let mut out = BufWriter::with_capacity(WRITE_BYTES, out);
@@ -84,69 +116,13 @@ impl List {
         out.flush()
     }
 
-    /// Taking the lines for CSV: the first that ends inside a quoted cell, counted from 1 with the header.
-    pub fn line_with_open_quote(&self) -> Option<u64> {
-        memchr::memchr(b'"', &self.text)?;
+    pub fn add_to(&self, survey: &mut Survey) {
         let header = (self.front > self.mark).then_some(self.mark..self.front);
-        let mut lines = header.into_iter().chain((0..self.len()).map(|number| self.line(number)));
-        lines.position(|line| ends_inside_quotes(&self.text[line])).map(|at| at as u64 + 1)
-    }
-}
-
-/// Only a quote that begins a cell opens it, so that `5" disk` is no quotation.
-fn ends_inside_quotes(line: &[u8]) -> bool {
-    let (mut is_inside, mut may_open) = (false, true);
-    for &byte in line {
-        match byte {
-            // The second of a doubled quote opens again what the first has closed.
-            b'"' if is_inside => (is_inside, may_open) = (false, true),
-            b'"' => is_inside = may_open,
-            b',' | b';' | b'\t' => may_open = true,
-            // A zero is half of a letter of UTF-16.
-            b' ' | 0 => {}
-            _ => may_open = false,
+        let lines = header.into_iter().chain((0..self.len()).map(|number| self.line(number)));
+        for line in lines.take(survey.lines_wanted(&self.text)) {
+            survey.add(&self.text[line]);
         }
     }
-    is_inside
-}
-
-/// How a text begins, and how its lines end.
-struct Spelling {
-    mark: usize,
-    end: &'static [u8],
-    carriage_return: &'static [u8],
-}
-
-impl Spelling {
-    fn of(text: &[u8], ends_in_nul: bool) -> Self {
-        let has = |byte| memchr::memchr(byte, text).is_some();
-        // Other bytes can begin like UTF-16 too, but cutting real UTF-16 after a 10 would garble it.
-        let is_wide = || !ends_in_nul && text.len().is_multiple_of(2) && has(0);
-        let (mark, line_feed, carriage_return): (_, &[u8], &[u8]) = match text {
-            [0xff, 0xfe, ..] if is_wide() => (2, b"\n\0", b"\r\0"),
-            [0xfe, 0xff, ..] if is_wide() => (2, b"\0\n", b"\0\r"),
-            _ => (if text.starts_with(UTF8_MARK) { UTF8_MARK.len() } else { 0 }, b"\n", b"\r"),
-        };
-        let end = if ends_in_nul {
-            b"\0"
-        } else if ends(text, line_feed).next().is_none() && ends(text, carriage_return).next().is_some() {
-            carriage_return
-        } else {
-            line_feed
-        };
-        Self { mark, end, carriage_return }
-    }
-}
-
-/// The offset after each `end`, which is one unit of one or two bytes.
-fn ends<'a>(text: &'a [u8], end: &'a [u8]) -> impl DoubleEndedIterator<Item = usize> {
-    // A zero is far more common in UTF-16 than the unit's other byte.
-    let place = usize::from(matches!(end, [0, _]));
-    memchr::memchr_iter(end[place], text).filter_map(move |at| {
-        let start = at.checked_sub(place)?;
-        let is_end = end.len() == 1 || start.is_multiple_of(2) && text[start..].starts_with(end);
-        is_end.then_some(start + end.len())
-    })
 }
 
 /// Rising offsets in four bytes each, however long the file is.
