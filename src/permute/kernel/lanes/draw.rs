@@ -45,11 +45,11 @@ impl<'a, W: Words> Draw<'a, W> {
             count,
             #[inline(always)]
             |words| {
-                number -= 1;
+                number = number.checked_sub(1).expect("a source gives only the words that are asked for");
                 work(number);
                 for word in words {
                     // Up to 1 word in 16 is rejected, too many for a branch, so it is overwritten instead.
-                    // SAFETY: `run` gives `WORDS × count` words, and `room` has a place for each.
+                    // SAFETY: `number` lets at most `WORDS × count` words get here, and `room` has as many places.
                     unsafe { *room.get_unchecked_mut(accepted) = word };
                     accepted += usize::from(group.accepts(word));
                 }
@@ -68,5 +68,30 @@ impl<'a, W: Words> Draw<'a, W> {
                 room => self.beside::<8>(room / 8, drop),
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::permute::dice::groups;
+
+    struct OneTooMany;
+
+    impl Words for OneTooMany {
+        fn next_word(&mut self) -> u64 {
+            u64::MAX
+        }
+
+        fn run<const N: usize>(&mut self, count: usize, mut visit: impl FnMut([u64; N])) {
+            (0..=count).for_each(|_| visit([u64::MAX; N]));
+        }
+    }
+
+    #[test]
+    #[should_panic = "only the words that are asked for"]
+    fn a_source_that_gives_too_many_words_cannot_write_past_the_room() {
+        let groups = Vec::from_iter(groups(5, 5, |position| 5 - position));
+        Draw::new(OneTooMany, &groups, &mut [0; 4 + PADDING], 4).beside::<1>(4, drop);
     }
 }
