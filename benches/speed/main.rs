@@ -3,6 +3,7 @@
 mod audit;
 mod cards;
 mod chart;
+mod growth;
 mod lines;
 mod outlets;
 mod peers;
@@ -32,6 +33,7 @@ fn main() {
         ("threads", shuffle::two_threads),
         ("processes", outlets::two_threads),
         ("deals", cards::deals),
+        ("growth", growth::growth),
         ("audit", audit::audit),
         ("memory", server::memory),
         ("wire", wire::cpu_time),
