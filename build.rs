@@ -8,15 +8,28 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     compiler.include_source_info(true).open_file("yates/v1/yates.proto")?;
     let out_dir = std::path::PathBuf::from(std::env::var("OUT_DIR")?);
     std::fs::write(out_dir.join("descriptors.bin"), compiler.encode_file_descriptor_set())?;
-    // New fields must not break programs that build messages, so those start from `default()`.
-    let with_keys = ["PermuteRequest", "PermuteResponse", "DealRequest", "DealResponse", "TallyResponse"];
+
+    let descriptors = compiler.file_descriptor_set();
+    // A message with a key gets the `Debug` of `src/grpc/debug.rs`, which leaves the key out.
+    let mut with_keys = Vec::new();
+    let mut macro_calls = String::new();
+    for message in descriptors.file.iter().flat_map(|file| &file.message_type) {
+        let fields = message.field.iter().map(|field| field.name());
+        let (keys, others): (Vec<_>, Vec<_>) = fields.partition(|&name| name == "key");
+        if !keys.is_empty() {
+            with_keys.push(format!(".yates.v1.{}", message.name()));
+            macro_calls += &format!("debug_without_key!({}: {});\n", message.name(), others.join(" "));
+        }
+    }
+    std::fs::write(out_dir.join("debug_without_key.rs"), macro_calls)?;
+
     prost_build::Config::new()
         .bytes(["."])
+        // New fields must not break programs that build messages, so those start from `default()`.
         .type_attribute(".", "#[non_exhaustive]")
-        // `src/grpc/debug.rs` prints these without the key.
-        .skip_debug(with_keys.map(|name| format!(".yates.v1.{name}")))
+        .skip_debug(with_keys)
         .service_generator(Box::new(Stubs))
-        .compile_fds(compiler.file_descriptor_set())?;
+        .compile_fds(descriptors)?;
     Ok(())
 }
 
@@ -30,10 +43,9 @@ impl prost_build::ServiceGenerator for Stubs {
     fn generate(&mut self, service: prost_build::Service, code: &mut String) {
         let mut released = service.clone();
         released.methods.retain(|method| ["Permute", "Deal"].contains(&&*method.proto_name));
-        let builder = tonic_prost_build::configure;
-        for (builder, service) in
-            [(builder().build_server(false), service), (builder().build_client(false), released)]
-        {
+        let client = tonic_prost_build::configure().build_server(false);
+        let server = tonic_prost_build::configure().build_client(false);
+        for (builder, service) in [(client, service), (server, released)] {
             let mut generator = builder.service_generator();
             generator.generate(service, code);
             generator.finalize(code);

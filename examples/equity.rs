@@ -1,51 +1,92 @@
-//! Estimates the equity of one hold'em hand against another, from packed deals.
+//! Estimates the equity of one hold'em hand against another, on all cores.
 //!
 //!     cargo run --release --example equity -- AhKh QsQd "Jh 7h 2c"
+//!
+//! It prints the same on any number of threads, which `RAYON_NUM_THREADS` sets.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 
 use aya_poker::base::{Card, Hand};
-use yates::Deals;
+use yates::request::{Batch, DealSpec, Plan, Request, Runner};
 
-const BATCHES: u64 = 100;
-const BATCH_DEALS: u64 = 100_000;
+const DEALS: u64 = 10_000_000;
 
 fn main() -> Result<(), yates::Error> {
     let mut arguments = std::env::args().skip(1);
-    let [hero, villain, board] =
-        ["AhKh", "QsQd", ""].map(|default| arguments.next().unwrap_or(default.into()));
-    let deals = Deals::builder("holdem")
-        .give("p1", &hero)
-        .give("p2", &villain)
-        .give("board", board)
-        .seed(1)
-        .build()?;
+    let hero = arguments.next().unwrap_or("AhKh".into());
+    let villain = arguments.next().unwrap_or("QsQd".into());
+    let board = arguments.next().unwrap_or_default();
 
-    // The evaluator numbers its cards in its own way, so translate by name, once.
-    let cards: Vec<Card> = (0..52)
-        .filter_map(yates::Card::from_code)
-        .map(|card| card.to_string().parse().expect("both crates write cards as Th"))
-        .collect();
-    let strength = |hole: &[u8], board: &[u8]| {
-        aya_poker::poker_rank(
-            &hole.iter().chain(board).map(|&code| cards[usize::from(code)]).collect::<Hand>(),
-        )
-    };
+    let mut spec = DealSpec::new("holdem");
+    spec.give.push(("p1".into(), hero.clone()));
+    spec.give.push(("p2".into(), villain.clone()));
+    spec.give.push(("board".into(), board));
+    let mut request = Request::new(spec);
+    request.chance.seed = Some(1);
+    request.span.count = Some(DEALS);
+    let plan = request.validate()?;
 
-    let (mut wins, mut ties) = (0, 0);
-    let mut batch = vec![0u8; BATCH_DEALS as usize * deals.row_len()];
-    for number in 0..BATCHES {
-        deals.fill(number * BATCH_DEALS, &mut batch)?;
-        for deal in batch.chunks_exact(deals.row_len()) {
-            let [p1, p2, board] = [0, 1, 2].map(|hand| &deal[deals.hands()[hand].places()]);
-            match strength(p1, board).cmp(&strength(p2, board)) {
-                Ordering::Greater => wins += 1,
-                Ordering::Equal => ties += 1,
+    // The closure runs on the workers. Whole numbers add up the same wherever the batches are cut.
+    let showdown = Showdown::new(&plan);
+    let run = plan.run(&Runner::current_pool(), move |batch: &Batch| showdown.score(batch))?;
+    let mut total = Score::default();
+    for score in run {
+        let score = score?;
+        total.wins += score.wins;
+        total.ties += score.ties;
+    }
+
+    let wins = 100.0 * total.wins as f64 / DEALS as f64;
+    let ties = 100.0 * total.ties as f64 / DEALS as f64;
+    let equity = wins + ties / 2.0;
+    println!("{hero} against {villain}: wins {wins:.2}%, ties {ties:.2}%, equity {equity:.2}%");
+    Ok(())
+}
+
+#[derive(Default)]
+struct Score {
+    wins: u64,
+    ties: u64,
+}
+
+struct Showdown {
+    /// The evaluator numbers its cards in its own way. This is its card for each of our codes.
+    cards: Vec<Card>,
+    /// The places of each hand in a deal.
+    hero: Range<usize>,
+    villain: Range<usize>,
+    board: Range<usize>,
+}
+
+impl Showdown {
+    fn new(plan: &Plan) -> Self {
+        let cards = (0..52)
+            .filter_map(yates::Card::from_code)
+            .map(|card| card.name().parse().expect("both crates write cards as Th"))
+            .collect();
+        let hands = plan.hands();
+        Self { cards, hero: hands[0].places(), villain: hands[1].places(), board: hands[2].places() }
+    }
+
+    fn score(&self, batch: &Batch) -> Score {
+        let mut score = Score::default();
+        for deal in batch.rows() {
+            let board = &deal.bytes[self.board.clone()];
+            let hero = self.strength(&deal.bytes[self.hero.clone()], board);
+            let villain = self.strength(&deal.bytes[self.villain.clone()], board);
+            match hero.cmp(&villain) {
+                Ordering::Greater => score.wins += 1,
+                Ordering::Equal => score.ties += 1,
                 Ordering::Less => {}
             }
         }
+        score
     }
-    let [wins, ties] = [wins, ties].map(|count| 100.0 * f64::from(count) / (BATCHES * BATCH_DEALS) as f64);
-    println!("{hero} against {villain}: wins {wins:.2}%, ties {ties:.2}%, equity {:.2}%", wins + ties / 2.0);
-    Ok(())
+
+    fn strength(&self, hole: &[u8], board: &[u8]) -> impl Ord + use<> {
+        let codes = hole.iter().chain(board);
+        let hand: Hand = codes.map(|&code| self.cards[usize::from(code)]).collect();
+        aya_poker::poker_rank(&hand)
+    }
 }

@@ -1,5 +1,7 @@
 //! The one error type that the library, the CLI, the server and Python share.
 
+use crate::text::without_keys;
+
 /// Why a request was refused or could not be finished.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -33,14 +35,26 @@ pub enum Error {
         /// About how much was asked for.
         bytes: u64,
     },
+    /// The run's [`Stop`](crate::request::Stop) was raised.
+    #[error("the work was stopped")]
+    Stopped,
+    /// A server could not be reached, refused the call, or sent something else than what was asked for.
+    #[error("{0}")]
+    Remote(String),
     /// The request is fine, but the system failed: it gave no entropy or threads, or a worker panicked.
     #[error("{0}")]
     Internal(String),
 }
 
 impl Error {
-    pub(crate) fn invalid(field: &'static str, message: impl Into<String>) -> Self {
+    /// An [`Invalid`](Self::Invalid) error. Any key in the message is hidden.
+    pub fn invalid(field: &'static str, message: impl Into<String>) -> Self {
         Self::Invalid { field, message: without_keys(&message.into()) }
+    }
+
+    /// An [`OutOfMemory`](Self::OutOfMemory) error, for an allocation of `bytes` that failed.
+    pub fn out_of_memory(bytes: u64) -> Self {
+        Self::OutOfMemory { bytes }
     }
 }
 
@@ -53,28 +67,3 @@ macro_rules! require {
     };
 }
 pub(crate) use require;
-
-/// A user's text in quotes, cut short so that an error fits a terminal and a gRPC trailer.
-pub(crate) fn excerpt(text: &str) -> String {
-    match text.char_indices().nth(80) {
-        Some((end, _)) => format!("{:?}…", &text[..end]),
-        None => format!("{text:?}"),
-    }
-}
-
-/// How the text of a key begins.
-pub(crate) const KEY_LABEL: &str = "yates-secret-";
-
-/// `text` without the digits of any key, for when one was given in the wrong place.
-pub fn without_keys(text: &str) -> String {
-    let (mut clean, mut from) = (String::new(), 0);
-    for (at, label) in text.to_ascii_lowercase().match_indices(KEY_LABEL) {
-        let after = at + label.len();
-        let digits = text[after..].bytes().take_while(u8::is_ascii_hexdigit).count();
-        if digits > 0 {
-            clean.extend([&text[from..after], "…"]);
-            from = after + digits;
-        }
-    }
-    clean + &text[from..]
-}

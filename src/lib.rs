@@ -15,51 +15,39 @@
 //!
 //! Rows from a seed are predictable. For cards that people play, use a [`Key`] in its place.
 //!
+//! The builders suit most programs. To run a function of your own on all cores, or to switch between this
+//! machine and a server, see [`request`].
+//!
 //! With `default-features = false` the crate builds without tonic and tokio. The feature `grpc` adds
 //! the client, and `server` a server that can be embedded.
 
-// Much of the driver and of the packed encoding serves the server and the CLI.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
-
-#[cfg(feature = "cli")]
-mod audit;
+pub mod boards;
+mod builders;
 mod cards;
-#[cfg(feature = "cli")]
-mod cli;
+mod condition;
+pub mod dealer;
 mod error;
-#[cfg(feature = "server")]
-mod files;
-mod fill;
 #[cfg(feature = "grpc")]
 pub mod grpc;
-#[doc(hidden)]
-#[allow(missing_docs)]
-pub mod internal;
-mod job;
-mod matches;
-#[cfg(feature = "cli")]
-mod output;
-#[cfg(feature = "server")]
-mod packed;
+pub mod labels;
 mod permute;
-#[allow(missing_docs)]
-mod resample;
+pub mod request;
 mod rows;
 mod run;
-mod tallying;
+pub mod text;
 mod words;
 mod workspace;
 
-pub use cards::{Average, Card, Deals, DealsBuilder, Frequency, Hand, Rank, Search, Suit, Tally};
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub use cli::main as cli_main;
+pub use builders::{
+    Counter, Deals, DealsBuilder, Format, Keyed, Permutations, PermutationsBuilder, Search, Seeded,
+    TallyBuilder,
+};
+pub use cards::{Card, Hand, Rank, Suit, read_cards};
+pub use condition::tally::{Average, Frequency, Tally};
 pub use error::Error;
-pub use fill::Item;
-pub use matches::Matches;
-pub use permute::{Permutations, PermutationsBuilder};
-pub use tallying::{Counter, TallyBuilder};
-pub use words::{Format, Key, Keyed, Seeded};
+pub use request::Matches;
+pub use rows::Item;
+pub use words::Key;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/rust.md")]

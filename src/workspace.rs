@@ -2,8 +2,9 @@
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bytemuck::{Pod, Zeroable};
 
@@ -31,14 +32,22 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// A flag that long loops look at. It is never lowered.
-#[derive(Debug, Default)]
-pub struct Stop(AtomicBool);
+/// Stops work from another thread. Clones share one flag, which is never lowered.
+#[derive(Debug, Clone, Default)]
+pub struct Stop(Arc<AtomicBool>);
 
 impl Stop {
-    /// Asks the work to end soon, with an error.
+    /// Makes the work end within milliseconds, with [`Error::Stopped`].
     pub fn raise(&self) {
         self.0.store(true, Relaxed);
+    }
+
+    /// For a long loop of your own.
+    ///
+    /// # Errors
+    /// [`Error::Stopped`], once the flag has been raised.
+    pub fn check(&self) -> Result<(), Error> {
+        if self.0.load(Relaxed) { Err(Error::Stopped) } else { Ok(()) }
     }
 }
 
@@ -46,20 +55,24 @@ impl Stop {
 ///
 /// They are a stack, so nested loans meet the same buffers in the same roles each time.
 #[derive(Default)]
-pub struct Scratch(Mutex<Vec<Vec<u64>>>);
+pub(crate) struct Scratch(Mutex<Vec<Vec<u64>>>);
 
 impl Scratch {
     /// A workspace that nobody stops.
     pub(crate) fn workspace(&self) -> Workspace<'_> {
-        static NEVER: Stop = Stop(AtomicBool::new(false));
+        static NEVER: AtomicBool = AtomicBool::new(false);
         Workspace { scratch: self, stop: &NEVER }
+    }
+
+    pub(crate) fn workspace_until<'a>(&'a self, stop: &'a Stop) -> Workspace<'a> {
+        Workspace { scratch: self, stop: &stop.0 }
     }
 }
 
 #[derive(Clone, Copy)]
-pub struct Workspace<'a> {
-    pub(crate) scratch: &'a Scratch,
-    pub(crate) stop: &'a Stop,
+pub(crate) struct Workspace<'a> {
+    scratch: &'a Scratch,
+    stop: &'a AtomicBool,
 }
 
 impl<'a> Workspace<'a> {
@@ -87,12 +100,12 @@ impl<'a> Workspace<'a> {
 
     #[inline(always)]
     pub(crate) fn is_stopped(self) -> bool {
-        self.stop.0.load(Relaxed)
+        self.stop.load(Relaxed)
     }
 
     #[inline(always)]
     pub(crate) fn check(self) -> Result<(), Error> {
-        if self.is_stopped() { Err(Error::Internal("the work was stopped".into())) } else { Ok(()) }
+        if self.is_stopped() { Err(Error::Stopped) } else { Ok(()) }
     }
 }
 

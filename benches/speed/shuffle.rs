@@ -2,12 +2,11 @@
 
 use std::hint::black_box;
 
-use crate::chart;
-use crate::each_type;
 use crate::peers::{
     Work, fastrand, fastrand_by_stratum, index_sample, ours, rand, rand_on_chacha, swaps_alone, writing_alone,
 };
 use crate::timing::{COMPARISON, Way, duration, pool, print_comparison, race, table_head};
+use crate::{chart, each_type};
 
 /// The seconds for a row, on one thread.
 fn per_row<const N: usize>(work: Work, rivals: [Vec<Way>; N]) -> [f64; N] {

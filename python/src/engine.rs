@@ -1,134 +1,103 @@
-//! A validated request, for Python.
+//! A plan, for Python.
 
 use numpy::{Element, PyArray2, PyArrayMethods};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use yates::internal::{Chance, DealSpec, PermuteSpec, Table, require_dtype};
+use yates::request::{Plan, Request, Runner, Span, Stop, Subject, TallySpec};
 
-use crate::key::Key;
-use crate::{pool, search, tally, to_python};
+use crate::error::to_python;
+use crate::fields::Fields;
+use crate::pool::{interruptibly, pool};
+use crate::resume::Remainder;
+use crate::search::Search;
+use crate::tally::PlainTally;
 
 #[pyclass(frozen)]
-pub struct Engine {
-    pub table: Table,
-    search: Option<yates::Search>,
-}
+pub struct Engine(pub Plan);
 
 // Python aligns its objects to 16 bytes at most.
 const _: () = assert!(align_of::<Engine>() <= 16);
 
-/// A request's fields by their names in the proto file.
-struct Fields<'a, 'py>(&'a Bound<'py, PyAny>);
-
-impl<'py> Fields<'_, 'py> {
-    fn get<T: FromPyObjectOwned<'py>>(&self, name: &str) -> PyResult<T> {
-        self.0.get_item(name)?.extract().map_err(Into::into)
-    }
-
-    fn chance(&self) -> PyResult<Chance> {
-        let mut chance =
-            Chance { seed: self.get("seed")?, stream: self.get("stream")?, ..Default::default() };
-        if self.0.contains("salt")? {
-            chance.salt = self.get("salt")?;
-        }
-        if self.0.contains("key")? {
-            (chance.secure, chance.key) =
-                (true, Some(self.0.get_item("key")?.cast::<Key>()?.get().0.clone()));
-        }
-        Ok(chance)
-    }
-}
-
 #[pymethods]
 impl Engine {
     #[staticmethod]
-    fn permutations(fields: &Bound<PyAny>) -> PyResult<Self> {
-        let (py, fields) = (fields.py(), Fields(fields));
-        let spec = PermuteSpec {
-            size: fields.get("size")?,
-            take: fields.get("take")?,
-            first: fields.get("first")?,
-            strata: fields.get("strata")?,
-            chance: fields.chance()?,
-        };
-        let permutations = py.detach(|| spec.validate()).map_err(to_python)?;
-        Ok(Self { table: Table::Permutations(permutations), search: None })
+    fn permutations(py: Python, fields: Fields) -> PyResult<Self> {
+        Self::new(py, fields.permutations()?)
     }
 
     #[staticmethod]
-    fn deals(fields: &Bound<PyAny>) -> PyResult<Self> {
-        let fields = Fields(fields);
-        let spec = DealSpec {
-            game: fields.get("game")?,
-            players: fields.get("players")?,
-            hands: fields.get("hands")?,
-            cards: fields.get("cards")?,
-            decks: fields.get("decks")?,
-            jokers: fields.get("jokers")?,
-            give: fields.get("give")?,
-            dead: fields.get("dead")?,
-            chance: fields.chance()?,
+    fn deals(py: Python, fields: Fields) -> PyResult<Self> {
+        Self::new(py, fields.deals()?)
+    }
+
+    /// The engine for a tally of these deals.
+    fn tallying(&self, py: Python, averages: Vec<String>, frequencies: Vec<Vec<String>>) -> PyResult<Self> {
+        let mut request = self.0.request();
+        let Subject::Deals(deals) = request.subject else {
+            return Err(PyTypeError::new_err("only deals can be tallied"));
         };
-        let deals = spec.validate().map_err(to_python)?;
-        let search = match &*fields.get::<String>("condition")? {
-            "" => None,
-            condition => Some(deals.search(condition).map_err(to_python)?),
-        };
-        Ok(Self { table: Table::Deals(deals), search })
+        let mut spec = TallySpec::new(deals);
+        spec.averages = averages;
+        spec.frequencies = frequencies;
+        request.subject = spec.into();
+        // Each run brings its own span.
+        request.span.count = Some(0);
+        Self::new(py, request)
+    }
+
+    /// The same engine for the indexes that `search`, `tally` or `remainder` are to cover.
+    fn over(&self, start: u64, count: Option<u64>, end: Option<u64>) -> PyResult<Self> {
+        self.0.with_span(Span::new(start, count, end)).map(Self).map_err(to_python)
     }
 
     #[getter]
     fn seed(&self) -> Option<u64> {
-        self.table.seed()
+        self.0.origin().seed()
     }
 
     #[getter]
     fn row_len(&self) -> usize {
-        self.table.row_len()
-    }
-
-    #[getter]
-    fn max_value(&self) -> u32 {
-        self.table.max_value()
+        self.0.row_len()
     }
 
     /// The name and size of each hand; empty for permutations.
     #[getter]
     fn hands(&self) -> Vec<(&str, usize)> {
-        let Table::Deals(deals) = &self.table else { return Vec::new() };
-        deals.hands().iter().map(|hand| (hand.name(), hand.places().len())).collect()
+        self.0.hands().iter().map(|hand| (hand.name(), hand.places().len())).collect()
     }
 
     #[getter]
     fn warnings(&self) -> &[String] {
-        self.search.as_ref().map_or(self.table.warnings(), yates::Search::warnings)
+        self.0.warnings()
     }
 
     fn require_dtype(&self, name: &str, limit: u64) -> PyResult<()> {
-        require_dtype(name, limit, self.table.max_value()).map_err(to_python)
+        self.0.require_dtype(name, limit).map_err(to_python)
     }
 
-    fn search(
-        &self,
-        start: u64,
-        count: Option<u64>,
-        end: Option<u64>,
-        threads: Option<usize>,
-    ) -> PyResult<search::Search> {
-        let search = self.search.as_ref().ok_or_else(|| PyTypeError::new_err("there is no condition"))?;
-        let batches = search.matches(start, count, end).map_err(to_python)?;
-        Ok(search::Search { batches: std::sync::Mutex::new(Box::new(batches)), threads })
+    fn check_packed(&self, count: u32, row_length: u32, item_bytes: u32, data: &[u8]) -> PyResult<()> {
+        self.0.check_packed(count, row_length, item_bytes, data).map_err(to_python)
     }
 
-    fn counter(&self, averages: Vec<String>, frequencies: Vec<Vec<String>>) -> PyResult<tally::Counter> {
-        let Table::Deals(deals) = &self.table else {
-            return Err(PyTypeError::new_err("only deals can be tallied"));
-        };
-        let builder = self.search.as_ref().map_or_else(|| deals.tally(), yates::Search::tally);
-        let builder = averages.into_iter().fold(builder, |builder, expression| builder.average(expression));
-        let builder =
-            frequencies.into_iter().fold(builder, |builder, expressions| builder.frequency(expressions));
-        builder.build().map(tally::Counter).map_err(to_python)
+    fn remainder(&self) -> Remainder {
+        Remainder(Box::new(yates::request::Remainder::of(&self.0)))
+    }
+
+    fn search(&self, threads: Option<usize>) -> Search {
+        Search::new(self.0.clone(), threads)
+    }
+
+    /// The totals come a few times a second, and Python answers Ctrl-C between them.
+    fn tally(&self, py: Python, threads: Option<usize>) -> PyResult<PlainTally> {
+        let pool = pool(py, threads)?;
+        let mut run =
+            py.detach(|| pool.install(|| self.0.tally(&Runner::current_pool()))).map_err(to_python)?;
+        let mut total = yates::Tally::default();
+        while let Some(so_far) = py.detach(|| pool.install(|| run.next())) {
+            total = so_far.map_err(to_python)?;
+            py.check_signals()?;
+        }
+        Ok(PlainTally(total))
     }
 
     /// Writes the rows from `start` on straight into `out`.
@@ -146,6 +115,10 @@ impl Engine {
 }
 
 impl Engine {
+    fn new(py: Python, request: Request) -> PyResult<Self> {
+        py.detach(|| request.validate()).map(Self).map_err(to_python)
+    }
+
     fn fill_array<T: Element + yates::Item>(
         &self,
         start: u64,
@@ -154,10 +127,11 @@ impl Engine {
     ) -> PyResult<()> {
         let mut array = out.try_readwrite()?;
         let values = array.as_slice_mut()?;
+        let rows = (values.len() / self.0.row_len()) as u64;
         // Waking a worker would take longer than making a few rows.
-        if self.table.is_brief(start, (values.len() / self.table.row_len()) as u64) {
-            return out.py().detach(|| self.table.fill(start, values, Default::default())).map_err(to_python);
+        if self.0.fills_at_once(start..start.saturating_add(rows)) {
+            return out.py().detach(|| self.0.fill(start, values, &Stop::default())).map_err(to_python);
         }
-        pool::interruptibly(out.py(), threads, |stop| self.table.fill(start, values, stop))
+        interruptibly(out.py(), threads, |stop| self.0.fill(start, values, stop))
     }
 }

@@ -3,7 +3,7 @@
 use pyo3::prelude::*;
 use pyo3::types::PyType;
 
-use crate::to_python;
+use crate::error::to_python;
 
 /// The secret of stream format 2. Get one from ``new_key()``, or from its text with ``Key(text)``.
 ///

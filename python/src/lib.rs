@@ -1,29 +1,27 @@
 //! The engine for the `yates` Python package, which checks the arguments' types before they get here.
 
+mod arrangements;
 mod engine;
+mod enumeration;
+mod error;
+mod fields;
 mod key;
 mod pool;
-mod resample;
+mod resume;
 mod search;
+mod sums;
 mod tally;
 
-use pyo3::exceptions::{PyLookupError, PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
-use yates::internal::{Span, thread_count};
+use pyo3::types::PyString;
+use yates::request::{Span, thread_count};
 
-fn to_python(error: yates::Error) -> PyErr {
-    match error {
-        yates::Error::Invalid { message, .. } => PyValueError::new_err(message),
-        yates::Error::NoMatch { .. } => PyLookupError::new_err(error.to_string()),
-        yates::Error::OutOfMemory { .. } => PyMemoryError::new_err(error.to_string()),
-        other => PyRuntimeError::new_err(other.to_string()),
-    }
-}
+use self::error::to_python;
 
 /// The first index of these rows, and the one after the last.
 #[pyfunction]
 fn index_range(start: u64, count: Option<u64>, end: Option<u64>) -> PyResult<(u64, u64)> {
-    let indexes = Span { start, count, end }.indexes().map_err(to_python)?;
+    let indexes = Span::new(start, count, end).indexes().map_err(to_python)?;
     Ok((indexes.start, indexes.end))
 }
 
@@ -34,7 +32,12 @@ fn require_threads(threads: usize) -> PyResult<()> {
 
 #[pyfunction]
 fn without_keys(text: &str) -> String {
-    yates::internal::without_keys(text)
+    yates::text::without_keys(text)
+}
+
+#[pyfunction]
+fn look_alikes(labels: Vec<Bound<PyString>>) -> Option<[usize; 2]> {
+    yates::labels::look_alikes(labels.iter().map(|label| label.to_string_lossy()))
 }
 
 #[pymodule]
@@ -50,10 +53,12 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(index_range, module)?)?;
     module.add_function(wrap_pyfunction!(require_threads, module)?)?;
     module.add_function(wrap_pyfunction!(without_keys, module)?)?;
+    module.add_function(wrap_pyfunction!(look_alikes, module)?)?;
     module.add_function(wrap_pyfunction!(key::new_key, module)?)?;
-    module.add_function(wrap_pyfunction!(tally::moments, module)?)?;
-    module.add_class::<resample::Arrangements>()?;
+    module.add_function(wrap_pyfunction!(tally::add_tallies, module)?)?;
+    module.add_class::<arrangements::Arrangements>()?;
     module.add_class::<key::Key>()?;
-    module.add_class::<tally::Counter>()?;
+    module.add_class::<resume::Remainder>()?;
+    module.add_class::<resume::Retries>()?;
     module.add_class::<engine::Engine>()
 }

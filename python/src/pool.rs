@@ -6,9 +6,9 @@ use std::time::Duration;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use yates::internal::{Stop, thread_count};
+use yates::request::{Stop, thread_count};
 
-use crate::to_python;
+use crate::error::to_python;
 
 /// How often a long call looks for Ctrl-C.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
@@ -47,13 +47,14 @@ fn start_pool(threads: Option<usize>) -> PyResult<Arc<ThreadPool>> {
 pub fn interruptibly<T: Send>(
     py: Python,
     threads: Option<usize>,
-    work: impl FnOnce(Arc<Stop>) -> Result<T, yates::Error> + Send,
+    work: impl FnOnce(&Stop) -> Result<T, yates::Error> + Send,
 ) -> PyResult<T> {
-    let (pool, stop) = (pool(py, threads)?, &Arc::new(Stop::default()));
+    let pool = pool(py, threads)?;
+    let stop = &Stop::default();
     py.detach(|| {
         let (sender, outcome) = mpsc::channel();
         pool.in_place_scope(|scope| {
-            scope.spawn(move |_| drop(sender.send(work(Arc::clone(stop)))));
+            scope.spawn(move |_| drop(sender.send(work(stop))));
             loop {
                 match outcome.recv_timeout(SIGNAL_INTERVAL) {
                     Ok(result) => return result.map_err(to_python),

@@ -4,17 +4,35 @@ use std::sync::{Mutex, PoisonError};
 
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
+use yates::request::{Plan, Span};
+use yates::{Error, Matches};
 
+use crate::error::to_python;
 use crate::pool::pool;
-use crate::to_python;
 
-type Batches = Box<dyn Iterator<Item = Result<yates::Matches, yates::Error>> + Send>;
 type IndexesAndCodes<'py> = (Bound<'py, PyArray1<u64>>, Bound<'py, PyArray1<u8>>);
 
 #[pyclass(frozen)]
 pub struct Search {
-    pub batches: Mutex<Batches>,
-    pub threads: Option<usize>,
+    state: Mutex<State>,
+    threads: Option<usize>,
+}
+
+struct State {
+    plan: Plan,
+    /// What has not been handed out yet.
+    rest: Span,
+    running: Option<Box<dyn Iterator<Item = Result<Matches, Error>> + Send>>,
+    /// The process whose threads work for it.
+    process: u32,
+}
+
+impl Search {
+    pub fn new(plan: Plan, threads: Option<usize>) -> Self {
+        let rest = plan.outlook().rest();
+        let state = State { plan, rest, running: None, process: std::process::id() };
+        Self { state: Mutex::new(state), threads }
+    }
 }
 
 #[pymethods]
@@ -23,14 +41,44 @@ impl Search {
         this
     }
 
-    /// Each batch is brief, so Python answers Ctrl-C between them.
+    /// Each item is brief, so Python answers Ctrl-C between them.
     fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<IndexesAndCodes<'py>>> {
         let pool = pool(py, self.threads)?;
-        let batch = py.detach(|| {
-            let batches = &mut *self.batches.lock().unwrap_or_else(PoisonError::into_inner);
-            pool.install(|| batches.next())
+        let found = py.detach(|| {
+            let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
+            pool.install(|| state.advance())
         });
-        let batch = batch.transpose().map_err(to_python)?;
-        Ok(batch.map(|matches| (matches.indexes.into_pyarray(py), matches.codes.into_pyarray(py))))
+        let found = found.map_err(to_python)?;
+        Ok(found.map(|found| (found.indexes.into_pyarray(py), found.codes.into_pyarray(py))))
+    }
+}
+
+impl State {
+    fn advance(&mut self) -> Result<Option<Matches>, Error> {
+        self.leave_inherited_run();
+        let running = match &mut self.running {
+            Some(running) => running,
+            none => none.insert(Box::new(self.plan.with_span(self.rest)?.matches()?)),
+        };
+        let found = running.next().transpose()?;
+        if let Some(found) = &found {
+            self.rest.start = found.next_start;
+            self.rest.count = self.rest.count.map(|count| count - found.indexes.len() as u64);
+        }
+        Ok(found)
+    }
+
+    /// A forked child inherits a run, but not the threads that are making its batches and may hold its locks.
+    fn leave_inherited_run(&mut self) {
+        if self.process != std::process::id() {
+            self.process = std::process::id();
+            std::mem::forget(self.running.take());
+        }
+    }
+}
+
+impl Drop for State {
+    fn drop(&mut self) {
+        self.leave_inherited_run();
     }
 }

@@ -1,45 +1,64 @@
-//! A compiled tally, for Python.
+//! Tallies to and from Python.
+
+use std::collections::BTreeMap;
 
 use pyo3::prelude::*;
-use yates::internal::{Span, run_tally};
+use pyo3::types::PyTuple;
+use yates::{Average, Frequency, Tally};
 
-use crate::pool::interruptibly;
+use crate::error::to_python;
 
-/// Tried, matched, each average's sum and sum of squares, and each frequency's expressions and cells.
-type Sums = (u64, u64, Vec<(i128, u128)>, Vec<(Vec<String>, Vec<(Vec<i32>, u64)>)>);
+/// It crosses as nested tuples, which `_tally.py` spells out.
+pub struct PlainTally(pub Tally);
 
-#[pyclass(frozen)]
-pub struct Counter(pub yates::Counter);
+/// Tried, matched, each average's expression, sum and sum of squares, and each frequency's expressions and cells.
+type Given = (u64, u64, Vec<(String, i128, u128)>, Vec<(Vec<String>, BTreeMap<Vec<i32>, u64>)>);
 
-#[pymethods]
-impl Counter {
-    #[getter]
-    fn warnings(&self) -> &[String] {
-        self.0.warnings()
-    }
+impl FromPyObject<'_, '_> for PlainTally {
+    type Error = PyErr;
 
-    fn run(
-        &self,
-        py: Python,
-        start: u64,
-        count: Option<u64>,
-        end: Option<u64>,
-        threads: Option<usize>,
-    ) -> PyResult<Sums> {
-        let tally = interruptibly(py, threads, |stop| run_tally(&self.0, Span { start, count, end }, stop))?;
-        let sums = tally.averages.iter().map(|average| (average.sum, average.sum_of_squares));
-        let cells = tally
-            .frequencies
-            .into_iter()
-            .map(|frequency| (frequency.expressions, Vec::from_iter(frequency.cells)));
-        Ok((tally.tried, tally.matched, sums.collect(), cells.collect()))
+    fn extract(object: Borrowed<PyAny>) -> PyResult<Self> {
+        let (tried, matched, averages, frequencies): Given = object.extract()?;
+        let mut tally = Tally::default();
+        tally.tried = tried;
+        tally.matched = matched;
+        for (expression, sum, sum_of_squares) in averages {
+            let mut average = Average::default();
+            average.expression = expression;
+            average.count = matched;
+            average.sum = sum;
+            average.sum_of_squares = sum_of_squares;
+            tally.averages.push(average);
+        }
+        for (expressions, cells) in frequencies {
+            let mut frequency = Frequency::default();
+            frequency.expressions = expressions;
+            frequency.cells = cells;
+            tally.frequencies.push(frequency);
+        }
+        Ok(Self(tally))
     }
 }
 
-/// The mean and its standard error, to the same last digit as in every other front end.
+/// Means and standard errors go along, so that they have the same last digit as in every other front end.
+impl<'py> IntoPyObject<'py> for PlainTally {
+    type Target = PyTuple;
+    type Output = Bound<'py, PyTuple>;
+    type Error = PyErr;
+
+    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
+        let tally = self.0;
+        let averages = tally.averages.iter().map(|each| {
+            (&each.expression, each.mean(), each.standard_error(), each.sum, each.sum_of_squares)
+        });
+        let frequencies =
+            tally.frequencies.iter().map(|each| (&each.expressions, Vec::from_iter(&each.cells)));
+        (tally.tried, tally.matched, Vec::from_iter(averages), Vec::from_iter(frequencies)).into_pyobject(py)
+    }
+}
+
 #[pyfunction]
-pub fn moments(count: u64, sum: i128, sum_of_squares: u128) -> (Option<f64>, Option<f64>) {
-    let mut average = yates::Average::default();
-    (average.count, average.sum, average.sum_of_squares) = (count, sum, sum_of_squares);
-    (average.mean(), average.standard_error())
+pub fn add_tallies(mut one: PlainTally, other: PlainTally) -> PyResult<PlainTally> {
+    one.0.add(&other.0).map_err(to_python)?;
+    Ok(one)
 }

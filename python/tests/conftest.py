@@ -36,8 +36,10 @@ def server(request, serve):
     return serve()[1] if request.param == "over gRPC" else None
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def client():
+    """A Dask cluster takes seconds to start, so all tests share one, and leave it with its two workers."""
     options = {"host": "127.0.0.1", "processes": True, "dashboard_address": None, "threads_per_worker": 1}
-    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
+    # Not the default client, so that tests without it compute in their own process.
+    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster, set_as_default=False) as client:
         yield client

@@ -1,3 +1,5 @@
+import multiprocessing
+
 import numpy as np
 import pytest
 
@@ -66,3 +68,22 @@ def test_what_cannot_work_is_an_error(server):
         strong().batches()
     with pytest.raises(ValueError, match="set end"):
         strong().to_dask(5)
+
+
+def test_a_forked_child_goes_on_with_a_search_that_its_parent_began():
+    def indexes_of(batches):
+        return np.concatenate([batch.indexes for batch in batches]).tolist()
+
+    deals = strong(end=2_000_000, threads=2)
+    expected = indexes_of(deals.batches(30_000))
+    batches = deals.batches(30_000, rows=100)
+    first = indexes_of([next(batches)])
+
+    def finish():
+        assert first + indexes_of(batches) == expected
+
+    child = multiprocessing.get_context("fork").Process(target=finish, daemon=True)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
+    finish()

@@ -111,6 +111,8 @@ def test_dask_gives_the_same_result_even_if_a_worker_is_killed(client, tmp_path)
         result = permutation_test((X, Y), kill_one_worker, client=client, **options)
         assert killed.exists() and result.pvalue == expected.pvalue
         assert np.array_equal(result.null_distribution, expected.null_distribution)
+    client.cluster.scale(2)
+    client.wait_for_workers(2, timeout=120)
 
 
 def test_dask_arrays_hold_the_same_rows(client):

@@ -114,7 +114,7 @@ def test_the_command_reports_the_same_numbers(binary, server, count):
 
 def test_both_clients_add_up_a_tally_across_a_killed_server(binary, serve, monkeypatch):
     (process, address), count = serve(), 3_000_000
-    expected, of_message, starts = strong().tally(AVERAGES, FREQUENCIES, count), _client.of_message, []
+    expected, tally_of, starts = strong().tally(AVERAGES, FREQUENCIES, count), _client.tally_of, []
     run = subprocess.Popen(
         command(binary, "-n", str(count), "--format", "jsonl", "--server", address),
         stdout=subprocess.PIPE,
@@ -127,9 +127,9 @@ def test_both_clients_add_up_a_tally_across_a_killed_server(binary, serve, monke
             process.kill()
             process.wait()
             serve(listen=address)
-        return of_message(message)
+        return tally_of(message)
 
-    monkeypatch.setattr(_client, "of_message", restart_the_server_once)
+    monkeypatch.setattr(_client, "tally_of", restart_the_server_once)
     assert strong(server=address).tally(AVERAGES, FREQUENCIES, count) == expected and starts[-1] > 0
     line, said = run.communicate(timeout=120)
     assert_same(line, expected)

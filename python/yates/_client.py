@@ -1,9 +1,7 @@
-"""Reading packed rows over gRPC, and resuming by the retry table of the manual."""
+"""Reading packed rows over gRPC, with the library's rules for resuming."""
 
 import functools
-import operator
 import os
-import random
 import re
 import time
 from collections.abc import Iterator, Mapping
@@ -12,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._native import DESCRIPTORS, Key
+from ._native import DESCRIPTORS, Engine, Remainder, Retries
 from ._server import Server
-from ._tally import Tally, of_message
+from ._tally import Tally, from_engine
 from ._watchdog import Watchdog
 
 try:
@@ -27,24 +25,10 @@ _MESSAGES: Mapping[str, Any] = message_factory.GetMessages(
     descriptor_pb2.FileDescriptorSet.FromString(DESCRIPTORS).file
 )
 
-# This client sets no deadline, so one that has passed is a proxy's.
-_MAY_PASS = {
-    "UNAVAILABLE",
-    "RESOURCE_EXHAUSTED",
-    "CANCELLED",
-    "UNKNOWN",
-    "INTERNAL",
-    "ABORTED",
-    "DEADLINE_EXCEEDED",
-}
 # grpcio tells a certificate that it doesn't trust from a closed port only in words.
 _DISTRUST = re.compile(
     "CERTIFICATE_VERIFY_FAILED|verification check failed|is not in peer certificate", re.IGNORECASE
 )
-# However short retry_for is, a healthy server gets this long for its next message.
-_SHORTEST_WAIT = 1.0
-_FIRST_PAUSE = 0.05
-_LONGEST_PAUSE = 2.0
 
 
 @functools.lru_cache(maxsize=16)
@@ -67,91 +51,87 @@ def _channel(server: Server, _process: int) -> grpc.Channel:
     return grpc.insecure_channel(target, options)
 
 
-def rows_of(message: Any, row_len: int, max_value: int) -> NDArray[Any]:
-    """The rows of a message, if they are of the kind that was asked for."""
+def rows(
+    server: Server, method: str, fields: Mapping[str, Any], engine: Engine
+) -> Iterator[tuple[list[int], NDArray[Any]]]:
+    """All the rows of ``engine``, once and in order, with their indexes if a condition chose them."""
+    request = _MESSAGES[f"yates.v1.{method}Request"](**fields, encoding="ENCODING_PACKED")
+    remainder = engine.remainder()
+    for message in _resumed(server, method, request, request, remainder):
+        if method == "Deal":
+            indexes = list(message.indexes)
+            next_start = message.next_start
+        else:
+            indexes = []
+            next_start = (message.start + message.count) % 2**64
+        remainder.take_rows(next_start, message.count, indexes)
+        yield indexes, rows_of(message, engine)
+
+
+def rows_of(message: Any, engine: Engine) -> NDArray[Any]:
     packed = message.packed
+    # Each use of the field would copy it.
     data = packed.data
-    if (
-        packed.item_bytes in (1, 2, 4)
-        and packed.row_length == row_len
-        and len(data) == message.count * row_len * packed.item_bytes
-    ):
-        rows = np.frombuffer(data, f"<u{packed.item_bytes}").reshape(message.count, row_len)
-        if rows.max(initial=0) <= max_value:
-            return rows
-    raise RuntimeError(
-        f"the server sent rows that don't match the request: {row_len} values up to {max_value}"
-    )
+    engine.check_packed(message.count, packed.row_length, packed.item_bytes, data)
+    return np.frombuffer(data, f"<u{packed.item_bytes}").reshape(message.count, packed.row_length)
 
 
-def messages(server: Server, method: str, fields: Mapping[str, Any]) -> Iterator[Any]:
-    """Every message of a request for rows, once and in order."""
-    rest = _MESSAGES[f"yates.v1.{method}Request"](**fields, encoding="ENCODING_PACKED")
-    for message, _ in _resumed(server, method, rest, rest):
-        _advance(rest, message)
-        yield message
+def tally(server: Server, fields: Mapping[str, Any], engine: Engine) -> Tally:
+    """The whole tally of ``engine``, which must have something to count."""
+    request = _MESSAGES["yates.v1.TallyRequest"](**fields)
+    remainder = engine.remainder()
+    for message in _resumed(server, "Tally", request, request.deals, remainder):
+        total = remainder.take_tally(message.next_start, tally_of(message))
+    return from_engine(total)
 
 
-def tally(server: Server, deals: Mapping[str, Any], blank: Tally) -> Tally:
-    """A server counts only its own call, so what came before a break is added."""
-    averages = [each.expression for each in blank.averages]
-    frequencies = [{"expressions": each.expressions} for each in blank.frequencies]
-    request = _MESSAGES["yates.v1.TallyRequest"](deals=deals, averages=averages, frequencies=frequencies)
-    rest, total, of_earlier_calls = request.deals, blank, blank
-    for message, begins_call in _resumed(server, "Tally", request, rest):
-        if begins_call:
-            of_earlier_calls = total
-        before, total = total, of_earlier_calls + of_message(message)
-        matched = total.matched - before.matched
-        follows = message.next_start - rest.start == total.tried - before.tried >= matched >= 0
-        _take(rest, message, follows, message.next_start, matched)
-    return total
+def tally_of(message: Any) -> tuple[int, int, list[Any], list[Any]]:
+    averages = [(each.expression, int(each.sum), int(each.sum_of_squares)) for each in message.averages]
+    frequencies = [
+        (list(each.expressions), {tuple(cell.values): cell.count for cell in each.cells})
+        for each in message.frequencies
+    ]
+    return message.tried, message.matched, averages, frequencies
 
 
-def _resumed(server: Server, method: str, request: Any, rest: Any) -> Iterator[tuple[Any, bool]]:
-    """Each message, and whether it is the first of a call, over as many connections as it takes.
+def _resumed(server: Server, method: str, request: Any, span: Any, remainder: Remainder) -> Iterator[Any]:
+    """Each message, over as many connections as it takes. The caller hands each one to ``remainder``.
 
-    ``rest`` is the part of ``request`` that says what is still owed. The caller keeps it up to date.
+    ``span`` is the part of ``request`` that holds its start and count.
     """
-    time_left, pause = server.retry_for, _FIRST_PAUSE
-
-    def wait() -> float:
-        """A silent connection gets only half of the time, so that a new one gets the rest."""
-        return (
-            _SHORTEST_WAIT
-            if _is_complete(rest)
-            else max(min(time_left, server.retry_for / 2), _SHORTEST_WAIT)
-        )
-
-    while not _is_complete(rest):
+    retries = Retries(server.retry_for)
+    while not remainder.is_complete:
+        span.start = remainder.start
+        span.count = remainder.count
+        remainder.begin_call()
         stream = _open(server, method, request)
-        with Watchdog(stream.cancel, wait()) as watchdog:
+        with Watchdog(stream.cancel, retries.wait()) as watchdog:
             try:
-                for number, message in enumerate(stream):
+                for message in stream:
                     watchdog.rest()
-                    time_left, pause = server.retry_for, _FIRST_PAUSE
-                    yield message, number == 0
-                    watchdog.watch(wait())
+                    seed = message.seed if message.HasField("seed") else None
+                    remainder.take_origin(seed, message.commitment)
+                    yield message
+                    retries = Retries(server.retry_for)
+                    # Once all has come, only the stream's end is awaited, and that briefly.
+                    watchdog.watch(Retries.SHORTEST_WAIT if remainder.is_complete else retries.wait())
                 cause = "the stream ended early"
             except grpc.RpcError as error:
-                if _is_complete(rest):
+                if remainder.is_complete:
                     return
                 cause = _passing_cause(server, error)
             finally:
                 stream.cancel()
-        if _is_complete(rest):
+        if remainder.is_complete:
             return
         if watchdog.has_fired:
             cause = "the server has stopped sending"
             # Open streams keep their channels.
             _channel.cache_clear()
-        time_left -= watchdog.waited()
-        if time_left <= 0:
-            raise ConnectionError(f"cannot get row {rest.start} from {server.url}: {cause}")
-        # The system's generator, so that the user's seeded one is left alone.
-        jittered = min(pause * random.SystemRandom().uniform(0.5, 1), time_left)
-        time.sleep(jittered)
-        time_left, pause = time_left - jittered, min(2 * pause, _LONGEST_PAUSE)
+        pause = retries.fail(watchdog.waited())
+        if pause is None:
+            raise ConnectionError(f"cannot get row {remainder.start} from {server.url}: {cause}")
+        time.sleep(pause)
 
 
 def _open(server: Server, method: str, request: Any) -> Any:
@@ -167,44 +147,16 @@ def _open(server: Server, method: str, request: Any) -> Any:
 
 def _passing_cause(server: Server, error: grpc.RpcError) -> str:
     """What broke a stream. It raises if trying again can't help."""
-    code, cause = error.code().name, f"{error.details()} ({error.code().name})"
+    code = error.code().name
+    cause = f"{error.details()} ({code})"
     if code in ("INVALID_ARGUMENT", "OUT_OF_RANGE"):
         raise ValueError(error.details()) from None
     if code == "UNAUTHENTICATED":
         raise PermissionError(f"{server.url}: {cause}") from None
     if code == "NOT_FOUND":
         raise LookupError(error.details()) from None
-    if code not in _MAY_PASS:
+    if not Retries.may_pass(error.code().value[0]):
         raise RuntimeError(f"{server.url}: {cause}") from None
     if _DISTRUST.search(cause):
         raise ConnectionError(f"{server.url}: {cause}") from None
     return cause
-
-
-def _is_complete(rest: Any) -> bool:
-    ended = hasattr(rest, "end") and rest.HasField("end") and rest.start >= rest.end
-    return bool(ended or rest.count == 0)
-
-
-def _advance(rest: Any, message: Any) -> None:
-    """Checks that ``message`` is what comes next, and turns ``rest`` into the request for what follows."""
-    end = message.next_start if hasattr(message, "next_start") else message.start + message.count
-    if getattr(rest, "condition", ""):
-        follows = end - rest.start >= message.count == len(message.indexes)
-        bounds = [rest.start - 1, *message.indexes, end, rest.end + 1 if rest.HasField("end") else 2**64]
-        follows = follows and all(map(operator.lt, bounds, bounds[1:]))
-    else:
-        follows = end - rest.start == message.count
-    _take(rest, message, follows, end, message.count)
-
-
-def _take(rest: Any, message: Any, follows: bool, end: int, count: int) -> None:
-    # A server that ignores the key can't know its commitment, so its predictable rows stop here.
-    if rest.key and message.commitment != Key(rest.key).commitment:
-        raise RuntimeError(
-            "a message from the server lacks the key's commitment, so its rows may not be secret"
-        )
-    if not follows or message.seed != rest.seed or count > rest.count:
-        raise RuntimeError(f"the server sent other rows than those from {rest.start} on")
-    rest.start = end
-    rest.count -= count

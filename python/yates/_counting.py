@@ -73,8 +73,8 @@ class Counts:
 
 
 @dataclass(frozen=True)
-class Counter:
-    """Values from ``low`` to ``high`` tie with the observed one."""
+class TailCounter:
+    """It counts the resamples in each tail. Values from ``low`` to ``high`` tie with the observed one."""
 
     resampling: Resampling
     low: Array
@@ -105,7 +105,7 @@ class Counter:
 def count_into(
     total: Counts,
     null: NullDistribution | None,
-    counter: Counter,
+    counter: TailCounter,
     parts: list[range],
     client: "Client | None",
     progress: bool,

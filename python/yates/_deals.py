@@ -22,7 +22,7 @@ from ._arguments import (
 from ._native import CARD_NAMES, Engine, Key
 from ._server import Server
 from ._table import BATCH_BYTES, Table, split
-from ._tally import Tally, count_here
+from ._tally import Tally, from_engine
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -254,7 +254,7 @@ class Deals(Table):
         frequencies = [
             _texts("frequency", each) for each in ([frequency] if isinstance(frequency, str) else frequency)
         ]
-        for warning in self._engine.counter(averages, frequencies).warnings:
+        for warning in self._engine.tallying(averages, frequencies).warnings:
             if warning not in self._engine.warnings:
                 warn(warning)
         start, most = self._limits(start, count)
@@ -279,13 +279,17 @@ class Deals(Table):
     def _tally(
         self, averages: list[str], frequencies: list[list[str]], start: int, count: int, end: int | None
     ) -> Tally:
-        counter = self._engine.counter(averages, frequencies)
-        if self._server is None:
-            return count_here(counter, averages, start, count, end, self._threads)
+        engine = self._engine.tallying(averages, frequencies).over(start, count, end)
+        if self._server is None or engine.remainder().is_complete:
+            return from_engine(engine.tally(self._threads))
         from . import _client
 
-        fields = {**self._request_fields(), "start": start, "count": count, "end": end}
-        return _client.tally(self._server, fields, count_here(counter, averages, 0, 0, None, self._threads))
+        fields = {
+            "deals": {**self._request_fields(), "end": end},
+            "averages": averages,
+            "frequencies": [{"expressions": expressions} for expressions in frequencies],
+        }
+        return _client.tally(self._server, fields, engine)
 
     def _limits(self, start: Whole, count: Whole | None) -> tuple[int, int]:
         """The first index, and the most deals that can come."""
@@ -297,9 +301,9 @@ class Deals(Table):
     def _search(self, start: int, count: int, end: int | None) -> Iterator[Matches]:
         found: Iterator[tuple[Any, NDArray[Any]]]
         if self._server is None:
-            found = self._engine.search(start, count, end, self._threads)
+            found = self._engine.over(start, count, end).search(self._threads)
         else:
-            found = self._fetch(self._server, start=start, count=count, end=end)
+            found = self._fetch(self._server, start, count, end)
         for indexes, codes in found:
             yield Matches(
                 np.asarray(indexes, np.uint64), codes.reshape(-1, self._row_len).astype(self._dtype)
@@ -307,9 +311,8 @@ class Deals(Table):
 
     def _matches_early(self, part: range) -> bool:
         probe = part[:_DASK_PROBE_DEALS]
-        return any(
-            len(indexes) for indexes, _ in self._engine.search(probe.start, 1, probe.stop, self._threads)
-        )
+        found = self._engine.over(probe.start, 1, probe.stop).search(self._threads)
+        return any(len(indexes) for indexes, _ in found)
 
     def _search_range(self, start: int, end: int) -> tuple[NDArray[Any], NDArray[Any]]:
         return self._joined(self._search(start, end - start, end))

@@ -9,7 +9,7 @@ import numpy as np
 
 from ._arguments import shown
 from ._counting import Resampling
-from ._design import Design
+from ._design import Design, spans_of
 from ._memory import allocate
 from ._named import NamedStatistic
 from ._samples import Array
@@ -48,9 +48,18 @@ class Shifts:
     design: Design
     resampling: Resampling
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Older pickles hold the statistic in another form, so it is made again from their data."""
+        design, resampling = state["design"], state["resampling"]
+        if not hasattr(resampling.statistic, "_formula"):
+            samples = [resampling.statistic.data[0][..., span] for span in spans_of(design.sizes)]
+            resampling = replace(resampling, statistic=_mean_of(design, samples))
+        vars(self).update(design=design, resampling=resampling)
+
     def not_rejected(self, count: int, exact: bool, alternative: str, level: float) -> Interval:
         # A tail is not rejected once this many resamples lie in it. When drawn, the data itself is one more.
-        tail, own = tail_of(level, 2 if alternative == "two-sided" else 1), int(not exact)
+        tail = tail_of(level, 2 if alternative == "two-sided" else 1)
+        own = int(not exact)
         needed = math.floor(tail * (count + own) + 1e-9) + 1 - own
         observed = self.resampling.statistic.observed
         infinite = np.where(np.isnan(observed), np.nan, np.inf)
@@ -67,7 +76,7 @@ class Shifts:
     def _ends(self, count: int, rank: int) -> Array:
         """The crossings that are the ``rank``-th from below, and negated, from above."""
         marks = [np.full(size, float(number == 0)) for number, size in enumerate(self.design.sizes)]
-        unit = replace(self.resampling, statistic=NamedStatistic("mean", replace(self.design, samples=marks)))
+        unit = replace(self.resampling, statistic=_mean_of(self.design, marks))
         observed = self.resampling.statistic.observed
         # The lowest so far stand in front, and are sorted out again whenever the room behind them is full.
         shape = (2 * rank + min(count, self.resampling.batch), 2, *observed.shape)
@@ -86,3 +95,7 @@ class Shifts:
                 filled = rank
         held[:filled].partition(rank - 1, axis=0)
         return np.array(held[rank - 1])
+
+
+def _mean_of(design: Design, samples: list[Array]) -> NamedStatistic:
+    return NamedStatistic("mean", replace(design, samples=samples))

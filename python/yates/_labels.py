@@ -1,12 +1,12 @@
 """Labels of any type as numbers. Only which of them are equal matters."""
 
-import unicodedata
 from collections.abc import Hashable, Iterable, Mapping, Set
 from typing import Any
 
 import numpy as np
 
 from ._arguments import warn
+from ._native import look_alikes
 
 
 def label_numbers(name: str, labels: Iterable[Hashable]) -> list[int]:
@@ -45,11 +45,7 @@ def _is_missing(label: Any) -> bool:
 
 
 def _warn_of_look_alikes(name: str, distinct: list[Any]) -> None:
-    """Aa and AA can be different genotypes, so such a difference is pointed out but not undone."""
-    by_look: dict[str, Any] = {}
-    for label in distinct:
-        text = unicodedata.normalize("NFKC", str(label)).lower()
-        earlier = by_look.setdefault("".join(text.replace("\u200b", "").replace("\ufeff", "").split()), label)
-        if earlier is not label:
-            warn(f"{earlier!r} and {label!r} differ only in case, spacing or encoding, but are two {name}")
-            return
+    positions = look_alikes([str(label) for label in distinct])
+    if positions is not None:
+        one, other = (distinct[position] for position in positions)
+        warn(f"{one!r} and {other!r} differ only in case, spacing or encoding, but are two {name}")

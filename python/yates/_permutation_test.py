@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arguments import Whole, choice, points_to_seed, shown, thread_limit, warn, whole, whole_or_none
-from ._counting import Counter, NullDistribution, Resampling, count_into
+from ._counting import NullDistribution, Resampling, TailCounter, count_into
 from ._design import Design, design_of
 from ._doubts import warn_of_pooling, warn_of_spreads, warn_of_swamped_columns, warn_of_two_sides
 from ._function import FunctionStatistic
@@ -129,7 +129,7 @@ def permutation_test(
         centre = 0 if side == "two-sided" else None
         needs_scale = has_strata or (name is None and is_off_centre(pilot, margin, centre))
         step_down = StepDown(observed, margin, side, _scale(resampling, count) if needs_scale else None)
-    counter = Counter(resampling, np.asarray(low), np.asarray(high), step_down, keep_null)
+    counter = TailCounter(resampling, np.asarray(low), np.asarray(high), step_down, keep_null)
     counts = counter.of_values([first])
     if null is not None:
         null.append(first)

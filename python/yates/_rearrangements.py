@@ -44,7 +44,9 @@ class Rearrangements:
     """
 
     def __init__(self, design: Design, drawn: Permutations | None, threads: int | None) -> None:
-        self.drawn, self._threads, self._size = drawn, threads, design.size
+        self.drawn = drawn
+        self._threads = threads
+        self._size = design.size
         strata = design.strata or [0] * design.size
         is_listed = drawn is None and design.kind != "shifts"
         self._labels = list(zip(strata, design.classes, strict=True)) if is_listed else None
@@ -67,7 +69,7 @@ class Rearrangements:
 
     def sums(self, terms: str, table: Array, positions: int, indexes: range) -> Array:
         """For each row, the sums of ``table``, which has a line for each item, over ``terms``."""
-        return self._computed(terms, table, positions, indexes, table.shape[1])
+        return self._computed(terms, np.ascontiguousarray(table), positions, indexes, table.shape[1])
 
     def _computed(self, terms: str, table: Array, positions: int, indexes: range, results: int) -> Array:
         out = np.empty((len(indexes), results))

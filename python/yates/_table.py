@@ -165,7 +165,7 @@ class Table:
             self._engine.fill(indexes.start, out, self._threads)
         else:
             done = 0
-            for _, rows in self._fetch(self._server, start=indexes.start, count=len(out)):
+            for _, rows in self._fetch(self._server, indexes.start, len(out)):
                 out[done : done + len(rows)] = rows
                 done += len(rows)
         return out
@@ -182,15 +182,16 @@ class Table:
             out[run] = self._rows(range(int(first), int(last) + 1))[(indexes[run] - first).astype(np.intp)]
         return out
 
-    def _fetch(self, server: Server, **limits: int | None) -> Iterator[tuple[Any, NDArray[Any]]]:
+    def _fetch(
+        self, server: Server, start: int, count: int, end: int | None = None
+    ) -> Iterator[tuple[list[int], NDArray[Any]]]:
         """Each message's indexes, if a condition chose them, and its rows."""
         from . import _client
 
-        for message in _client.messages(server, self._METHOD, {**self._request_fields(), **limits}):
-            yield (
-                getattr(message, "indexes", ()),
-                _client.rows_of(message, self._row_len, self._engine.max_value),
-            )
+        fields = self._request_fields()
+        if end is not None:
+            fields = {**fields, "end": end}
+        return _client.rows(server, self._METHOD, fields, self._engine.over(start, count, end))
 
 
 def _dask_chunk(table: Table, start: int, block_info: Any = None) -> NDArray[Any]:

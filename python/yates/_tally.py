@@ -1,6 +1,5 @@
 """The result of a tally. It is exact, so it adds up over any split of the range."""
 
-from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,55 +51,23 @@ class Tally:
     def __add__(self, other: "Tally") -> "Tally":
         if not isinstance(other, Tally):
             return NotImplemented
-        if _expressions(self) != _expressions(other):
-            raise ValueError("the two tallies have different expressions")
-        matched = self.matched + other.matched
-        averages = [
-            _average(one.expression, matched, one.sum + two.sum, one.sum_of_squares + two.sum_of_squares)
-            for one, two in zip(self.averages, other.averages, strict=True)
-        ]
-        frequencies = [
-            Frequency(one.expressions, dict(sorted((Counter(one.cells) + Counter(two.cells)).items())))
-            for one, two in zip(self.frequencies, other.frequencies, strict=True)
-        ]
-        return Tally(self.tried + other.tried, matched, averages, frequencies)
+        return from_engine(_native.add_tallies(_for_engine(self), _for_engine(other)))
 
 
-def _expressions(tally: Tally) -> list[object]:
-    return [*(each.expression for each in tally.averages), *(each.expressions for each in tally.frequencies)]
-
-
-def _average(expression: str, count: int, total: int, squares: int) -> Average:
-    return Average(expression, *_native.moments(count, total, squares), total, squares)
-
-
-def count_here(
-    counter: _native.Counter,
-    averages: list[str],
-    start: int,
-    count: int | None,
-    end: int | None,
-    threads: int | None,
-) -> Tally:
-    tried, matched, sums, frequencies = counter.run(start, count, end, threads)
+def from_engine(plain: tuple[int, int, list[Any], list[Any]]) -> Tally:
+    tried, matched, averages, frequencies = plain
     return Tally(
         tried,
         matched,
-        [_average(text, matched, *each) for text, each in zip(averages, sums, strict=True)],
-        [Frequency(tuple(texts), {tuple(values): n for values, n in cells}) for texts, cells in frequencies],
+        [Average(*fields) for fields in averages],
+        [
+            Frequency(tuple(expressions), {tuple(values): count for values, count in cells})
+            for expressions, cells in frequencies
+        ],
     )
 
 
-def of_message(message: Any) -> Tally:
-    return Tally(
-        message.tried,
-        message.matched,
-        [
-            _average(each.expression, message.matched, int(each.sum), int(each.sum_of_squares))
-            for each in message.averages
-        ],
-        [
-            Frequency(tuple(each.expressions), {tuple(cell.values): cell.count for cell in each.cells})
-            for each in message.frequencies
-        ],
-    )
+def _for_engine(tally: Tally) -> tuple[int, int, list[Any], list[Any]]:
+    averages = [(each.expression, each.sum, each.sum_of_squares) for each in tally.averages]
+    frequencies = [(each.expressions, each.cells) for each in tally.frequencies]
+    return tally.tried, tally.matched, averages, frequencies

@@ -27,8 +27,8 @@ class Watchdog:
         self._limit = float("inf")
 
     def waited(self) -> float:
-        """The length of the last wait. Time in which this process was suspended doesn't count."""
-        return min(time.monotonic() - self._began, self._limit)
+        """The length of the last wait."""
+        return time.monotonic() - self._began
 
     def __enter__(self) -> "Watchdog":
         threading.Thread(target=self._run, name="yates-watchdog", daemon=True).start()

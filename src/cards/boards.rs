@@ -2,14 +2,38 @@
 
 use std::fmt;
 
-use crate::error::require;
-use crate::{Deals, Error};
+/// A seat at a bridge table. As a number, it is that of its hand in a deal.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the names say it all")]
+pub enum Seat {
+    North,
+    East,
+    South,
+    West,
+}
 
-/// The seats, in the order of a deal and of play.
-pub(crate) const SEAT_NAMES: [&str; 4] = ["North", "East", "South", "West"];
+impl Seat {
+    /// In the order of a deal and of play.
+    pub const ALL: [Self; 4] = [Self::North, Self::East, Self::South, Self::West];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Vulnerable {
+    /// Such as `North`.
+    pub fn name(self) -> &'static str {
+        ["North", "East", "South", "West"][self as usize]
+    }
+
+    /// The seat with this name or initial, in any letter case.
+    pub fn named(text: &str) -> Option<Self> {
+        let is_spelled = |spelling: &str| spelling.eq_ignore_ascii_case(text.trim());
+        Self::ALL.into_iter().find(|seat| is_spelled(seat.name()) || is_spelled(&seat.name()[..1]))
+    }
+}
+
+/// The side or sides that are vulnerable.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the names say it all")]
+pub enum Vulnerable {
     None,
     NorthSouth,
     EastWest,
@@ -17,14 +41,14 @@ pub(crate) enum Vulnerable {
 }
 
 impl Vulnerable {
-    const ALL: [Self; 4] = [Self::None, Self::NorthSouth, Self::EastWest, Self::All];
+    const IN_TURN: [Self; 4] = [Self::None, Self::NorthSouth, Self::EastWest, Self::All];
 
     /// As PBN writes it.
     pub fn name(self) -> &'static str {
         ["None", "NS", "EW", "All"][self as usize]
     }
 
-    /// As people and programs write it.
+    /// As people and programs write it, in any letter case.
     pub fn named(text: &str) -> Option<Self> {
         match &*text.trim().to_ascii_lowercase() {
             "none" | "love" | "-" => Some(Self::None),
@@ -36,29 +60,31 @@ impl Vulnerable {
     }
 }
 
-/// The number of the seat with this name or initial.
-pub(crate) fn seat_named(text: &str) -> Option<usize> {
-    SEAT_NAMES
-        .iter()
-        .position(|name| [name, &name[..1]].iter().any(|name| name.eq_ignore_ascii_case(text.trim())))
-}
-
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Board {
+/// What is marked on one board.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Board {
+    /// From 1 up.
     pub number: u64,
-    pub dealer: usize,
+    /// Who calls first.
+    pub dealer: Seat,
+    /// Who is vulnerable.
     pub vulnerable: Vulnerable,
 }
 
-/// How a file's boards are numbered and marked.
+/// How a file's boards are numbered and marked. By default they go through the usual cycle of 16.
 #[derive(Debug, Clone)]
-pub(crate) struct Boards {
+#[non_exhaustive]
+pub struct Boards {
+    /// The number of the first board. Default: 1.
     pub first: u32,
-    /// `None` for the usual cycle of 16.
-    pub dealer: Option<usize>,
+    /// The dealer of every board.
+    pub dealer: Option<Seat>,
+    /// Who is vulnerable on every board.
     pub vulnerable: Option<Vulnerable>,
-    /// Each is one line of text.
+    /// The name of the event.
     pub event: Option<String>,
+    /// The date, which PBN wants as `2026.12.25`.
     pub date: Option<String>,
 }
 
@@ -69,27 +95,21 @@ impl Default for Boards {
 }
 
 impl Boards {
-    pub fn require_bridge(deals: &Deals, what: &str) -> Result<(), Error> {
-        require!(
-            deals.is_bridge(),
-            "format",
-            "{what} is only for bridge: north, east, south and west with 13 of the 52 cards each"
-        );
-        Ok(())
-    }
-
     /// The board that follows `earlier` others.
     pub fn board(&self, earlier: u64) -> Board {
-        let number = u64::from(self.first) + earlier;
-        let place = ((number + 15) % 16) as usize;
-        let vulnerable = self.vulnerable.unwrap_or(Vulnerable::ALL[(place + place / 4) % 4]);
-        Board { number, dealer: self.dealer.unwrap_or(place % 4), vulnerable }
+        let number = earlier.wrapping_add(self.first.into());
+        let turn = (number.wrapping_sub(1) % 16) as usize;
+        Board {
+            number,
+            dealer: self.dealer.unwrap_or(Seat::ALL[turn % 4]),
+            vulnerable: self.vulnerable.unwrap_or(Vulnerable::IN_TURN[(turn + turn / 4) % 4]),
+        }
     }
 }
 
 impl fmt::Display for Boards {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let dealer = self.dealer.map_or("in turn", |seat| SEAT_NAMES[seat]);
+        let dealer = self.dealer.map_or("in turn", Seat::name);
         let vulnerable = self.vulnerable.map_or("in turn", Vulnerable::name);
         write!(formatter, "from number {}, dealer {dealer}, vulnerable {vulnerable}", self.first)
     }

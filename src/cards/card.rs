@@ -4,7 +4,7 @@ use std::fmt;
 
 /// A card's suit, lowest first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[allow(missing_docs)]
+#[expect(missing_docs, reason = "the names say it all")]
 pub enum Suit {
     Clubs,
     Diamonds,
@@ -14,7 +14,7 @@ pub enum Suit {
 
 /// A card's rank, lowest first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[allow(missing_docs)]
+#[expect(missing_docs, reason = "the names say it all")]
 pub enum Rank {
     Two,
     Three,
@@ -32,16 +32,23 @@ pub enum Rank {
 }
 
 impl Suit {
-    pub(crate) const ALL: [Self; 4] = [Self::Clubs, Self::Diamonds, Self::Hearts, Self::Spades];
+    /// Lowest first.
+    pub const ALL: [Self; 4] = [Self::Clubs, Self::Diamonds, Self::Hearts, Self::Spades];
     pub(crate) const LETTERS: &str = "cdhs";
 }
 
 impl Rank {
-    pub(crate) const ALL: [Self; 13] = {
+    /// Lowest first.
+    pub const ALL: [Self; 13] = {
         use Rank::*;
         [Two, Three, Four, Five, Six, Seven, Eight, Nine, Ten, Jack, Queen, King, Ace]
     };
     pub(crate) const LETTERS: &str = "23456789TJQKA";
+
+    /// `2` to `9`, `T`, `J`, `Q`, `K` or `A`.
+    pub fn letter(self) -> char {
+        Self::LETTERS.as_bytes()[self as usize].into()
+    }
 }
 
 /// One of the 52 cards, or a joker. It prints as `2c` … `Th` … `As`, or `X`.
@@ -85,19 +92,18 @@ impl Card {
         self.rank().map(|_| Suit::ALL[usize::from(self.0 % 4)])
     }
 
-    /// The name of the card with this code.
-    pub(crate) fn name(code: u8) -> &'static str {
-        const NAMES: &str = "2c2d2h2s3c3d3h3s4c4d4h4s5c5d5h5s6c6d6h6s7c7d7h7s8c8d8h8s9c9d9h9s\
-                             TcTdThTsJcJdJhJsQcQdQhQsKcKdKhKsAcAdAhAs";
-        NAMES.get(2 * usize::from(code)..2 * usize::from(code) + 2).unwrap_or("X")
+    /// How it prints, with no allocation.
+    #[inline]
+    pub fn name(self) -> &'static str {
+        Self::name_of(self.0)
     }
 
-    /// Appends the names of `codes`, with `separator` between them.
-    pub(crate) fn join_names(codes: &[u8], separator: &str, text: &mut String) {
-        for (place, &code) in codes.iter().enumerate() {
-            text.push_str(if place > 0 { separator } else { "" });
-            text.push_str(Self::name(code));
-        }
+    #[inline]
+    pub(crate) fn name_of(code: u8) -> &'static str {
+        const NAMES: &str = "2c2d2h2s3c3d3h3s4c4d4h4s5c5d5h5s6c6d6h6s7c7d7h7s8c8d8h8s9c9d9h9s\
+                             TcTdThTsJcJdJhJsQcQdQhQsKcKdKhKsAcAdAhAs";
+        let start = 2 * usize::from(code);
+        NAMES.get(start..start + 2).unwrap_or("X")
     }
 }
 
@@ -117,7 +123,7 @@ pub(crate) fn mask_of(codes: &[u8]) -> u64 {
 
 impl fmt::Display for Card {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.pad(Self::name(self.0))
+        formatter.pad(self.name())
     }
 }
 

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::{Card, Rank};
 use crate::Error;
-use crate::error::{excerpt, require};
+use crate::error::require;
+use crate::text::excerpt;
 
 pub(super) const MAX_HANDS: usize = 1000;
 const MAX_NAME_BYTES: usize = 64;
@@ -141,7 +142,7 @@ pub(super) fn lay_out(sizes: &[(String, u32)], live: usize) -> Result<Vec<Hand>,
 }
 
 /// The number of the hand called `name`, in any letter case. `N`, `E`, `S` and `W` stand for the seats.
-pub(super) fn find_hand(hands: &[Hand], name: &str) -> Result<usize, String> {
+pub(crate) fn find_hand(hands: &[Hand], name: &str) -> Result<usize, String> {
     let position = |name: &str| hands.iter().position(|hand| hand.name.eq_ignore_ascii_case(name));
     let seat = SEATS.into_iter().find(|seat| seat[..1].eq_ignore_ascii_case(name));
     position(name).or_else(|| position(seat?)).ok_or_else(|| {

@@ -1,28 +1,19 @@
 //! Cards, games and deals, as `docs/deals.md` defines them.
 
-pub(crate) mod boards;
-mod builder;
+mod boards;
 mod card;
-mod condition;
-mod deals;
+mod dealing;
 mod game;
 mod range;
 mod read;
-mod search;
-#[allow(missing_docs)]
 mod spec;
-pub(crate) mod tally;
 
-pub use builder::DealsBuilder;
-pub(crate) use card::mask_of;
-pub use card::{Card, Rank, Suit};
-#[cfg(feature = "cli")]
-pub(crate) use condition::MAX_TEXT_BYTES as MAX_CONDITION_BYTES;
-#[cfg(feature = "cli")]
-pub(crate) use condition::{Program, TILE, script};
-pub use deals::Deals;
-pub use game::Hand;
-pub(crate) use read::read_cards;
-pub use search::Search;
-pub use spec::DealSpec;
-pub use tally::{Average, Frequency, Tally, TallySpec};
+pub use self::boards::{Board, Boards, Seat, Vulnerable};
+pub(crate) use self::card::mask_of;
+pub use self::card::{Card, Rank, Suit};
+pub(crate) use self::dealing::Dealing;
+pub use self::game::Hand;
+pub(crate) use self::game::find_hand;
+pub(crate) use self::range::HoleRange;
+pub use self::read::read_cards;
+pub use self::spec::DealSpec;

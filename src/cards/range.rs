@@ -1,11 +1,11 @@
 //! Hold'em ranges, such as `QQ+, AKs, A5s-A2s, KQ, AhTh`.
 
 use super::{Card, Rank, Suit, mask_of};
-use crate::error::excerpt;
+use crate::text::excerpt;
 
 /// A set of two-card hands: for each bit of a hand's mask, the bits that it pairs with.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(super) struct HoleRange([u64; 64]);
+pub(crate) struct HoleRange([u64; 64]);
 
 /// Two ranks, the higher first, and whether their suits are the same.
 #[derive(Clone, Copy)]

@@ -4,15 +4,26 @@ use std::str::FromStr;
 
 use super::{Card, Rank, Suit};
 use crate::Error;
-use crate::error::{excerpt, require};
+use crate::error::require;
+use crate::text::excerpt;
 
 const MAX_TEXT_BYTES: usize = 1 << 20;
 
 const VOID: char = '-';
 const JOKER: char = 'X';
 
-/// The cards of `text`, in the order written. An error is about `field`.
-pub(crate) fn read_cards(field: &'static str, text: &str) -> Result<Vec<Card>, Error> {
+/// The cards of `text`, in the order written, in any of the usual spellings: `As Kd`, `♠AQ5 ♥KJ` or
+/// `AQ5.KJ..84`.
+///
+/// ```
+/// let cards = yates::read_cards("hand", "♠A10 ♥K")?;
+/// assert_eq!(format!("{cards:?}"), "[As, Ts, Kh]");
+/// # Ok::<(), yates::Error>(())
+/// ```
+///
+/// # Errors
+/// If any part of the text is unclear. The error is about `field`.
+pub fn read_cards(field: &'static str, text: &str) -> Result<Vec<Card>, Error> {
     let len = text.len();
     require!(
         len <= MAX_TEXT_BYTES,

@@ -1,81 +1,99 @@
-//! A request for deals as every front end states it, and its validation.
+//! Which deals are asked for, and the check of that.
 
-use super::game::{Game, find_hand, lay_out};
+use super::card::Card;
+use super::dealing::Dealing;
+use super::game::{Game, Hand, find_hand, lay_out};
 use super::range::HoleRange;
 use super::read::read_cards;
-use super::{Card, Deals};
 use crate::Error;
-use crate::error::{excerpt, require};
-use crate::words::Chance;
+use crate::error::require;
+use crate::text::excerpt;
+use crate::words::Origin;
 
 const MAX_DECKS: u32 = 1000;
 const MAX_CARDS: u64 = 100_000;
 
-/// `docs/deals.md` explains the fields. Empty text and lists mean the game's own.
+/// Card deals, for a [`Request`](crate::request::Request). Empty text and lists mean the game's own.
+///
+/// Cards are text in any spelling that [`read_cards`] knows.
 #[derive(Debug, Clone, Default)]
+#[non_exhaustive]
 pub struct DealSpec {
+    /// `deck`, `blackjack`, `bridge`, `holdem`, `omaha`, `draw` or `skat`.
     pub game: String,
+    /// The number of players in `holdem`, `omaha` or `draw`. Default: 2.
     pub players: Option<u32>,
+    /// The names and sizes of hands, in place of the game's.
     pub hands: Vec<(String, u32)>,
+    /// The cards of one deck, which may repeat.
     pub cards: String,
+    /// How many decks are shuffled together. Default: 6 for `blackjack`, otherwise 1.
     pub decks: Option<u32>,
+    /// The jokers added to each deck.
     pub jokers: u32,
+    /// A hand's name, and cards that it holds in every deal, ahead of its dealt ones.
     pub give: Vec<(String, String)>,
+    /// Cards that are never dealt.
     pub dead: String,
-    pub chance: Chance,
+    /// Keeps only the deals that satisfy this, in the expression language of `dealer`. That makes the
+    /// request a search.
+    pub condition: Option<String>,
 }
 
 impl DealSpec {
-    pub fn validate(&self) -> Result<Deals, Error> {
+    /// The longest condition, and also the most text in a tally's expressions together.
+    pub const MAX_CONDITION_BYTES: usize = 64 << 10;
+
+    /// Every deal of this game, by its usual rules.
+    pub fn new(game: impl Into<String>) -> Self {
+        Self { game: game.into(), ..Self::default() }
+    }
+
+    /// Checks all but the condition. What is valid but can hardly be meant is added to `warnings`.
+    pub(crate) fn validate(&self, origin: &Origin, warnings: &mut Vec<String>) -> Result<Dealing, Error> {
         let game = Game::named(&self.game)?;
         let mut stock = self.stock(game)?;
         for card in read_cards("dead", &self.dead)? {
             stock.remove(card, "dead", "dead")?;
         }
-        let live = stock.cards().len();
-        require!(live > 0, "dead", "dead holds all the cards, so none can be dealt");
-        let sizes = if self.hands.is_empty() {
-            &game.hands(self.players, live)?
-        } else {
-            require!(
-                self.players.is_none(),
-                "players",
-                "players and hands exclude each other: give only one"
-            );
-            &self.hands
-        };
-        let hands = lay_out(sizes, live)?;
+        let hands = self.laid_out_hands(game, stock.cards().len())?;
+        let given = self.take_given(&hands, &mut stock)?;
+        let remaining = stock.cards();
+        if given.iter().all(Option::is_some) {
+            warnings.push("every card of the hands is given, so all deals are the same".into());
+        } else if remaining.first() == remaining.last() {
+            warnings.push(format!("only {} is left to deal, so all deals are the same", remaining[0]));
+        }
+        Dealing::new(origin, hands, &given, &remaining, stock.is_one_standard_deck())
+    }
 
+    /// `live` cards aren't dead.
+    fn laid_out_hands(&self, game: &Game, live: usize) -> Result<Vec<Hand>, Error> {
+        require!(live > 0, "dead", "dead holds all the cards, so none can be dealt");
+        if self.hands.is_empty() {
+            return lay_out(&game.hands(self.players, live)?, live);
+        }
+        require!(self.players.is_none(), "players", "players and hands exclude each other: give only one");
+        lay_out(&self.hands, live)
+    }
+
+    /// Moves the given cards from the stock to their places in a row.
+    fn take_given(&self, hands: &[Hand], stock: &mut Stock) -> Result<Vec<Option<Card>>, Error> {
         let mut row = vec![None; hands.last().map_or(0, |hand| hand.places().end)];
-        let mut named = vec![false; hands.len()];
+        let mut is_named = vec![false; hands.len()];
         for (name, text) in &self.give {
-            let number = find_hand(&hands, name).map_err(|message| Error::invalid("give", message))?;
-            let (name, places, cards) =
-                (hands[number].name(), hands[number].places(), read_cards("give", text));
-            let are_cards = cards.as_ref().is_ok_and(|cards| cards.len() <= places.len());
-            require!(
-                are_cards || places.len() != 2 || HoleRange::parse(text).is_err(),
-                "give",
-                "give takes cards, but this is a range: use the condition range({name}, {})",
-                excerpt(text)
-            );
-            let cards = cards?;
-            require!(!named[number], "give", "give names {name} twice: list its cards once");
-            named[number] = true;
-            require!(
-                cards.len() <= places.len(),
-                "give",
-                "{name} is given {} cards, but holds only {}",
-                cards.len(),
-                places.len()
-            );
-            for (place, card) in places.zip(cards) {
+            let number = find_hand(hands, name).map_err(|message| Error::invalid("give", message))?;
+            let hand = &hands[number];
+            let name = hand.name();
+            let cards = read_given(hand, text)?;
+            require!(!is_named[number], "give", "give names {name} twice: list its cards once");
+            is_named[number] = true;
+            for (place, card) in hand.places().zip(cards) {
                 stock.remove(card, "give", &format!("given to {name}"))?;
                 row[place] = Some(card);
             }
         }
-
-        Deals::new(self.chance.settle()?, hands, &row, &stock.cards(), stock.is_one_standard_deck())
+        Ok(row)
     }
 
     fn stock(&self, game: &Game) -> Result<Stock, Error> {
@@ -100,6 +118,23 @@ impl DealSpec {
         }
         Ok(Stock { held, left: held })
     }
+}
+
+fn read_given(hand: &Hand, text: &str) -> Result<Vec<Card>, Error> {
+    let name = hand.name();
+    let size = hand.places().len();
+    let cards = read_cards("give", text);
+    let fits = cards.as_ref().is_ok_and(|cards| cards.len() <= size);
+    let is_range = !fits && size == 2 && HoleRange::parse(text).is_ok();
+    require!(
+        !is_range,
+        "give",
+        "give takes cards, but this is a range: use the condition range({name}, {})",
+        excerpt(text)
+    );
+    let cards = cards?;
+    require!(fits, "give", "{name} is given {} cards, but holds only {size}", cards.len());
+    Ok(cards)
 }
 
 /// The copies of each card, by code.

@@ -1,20 +1,124 @@
-//! Plain requests and errors, to and from their proto forms.
+//! Requests and tallies, to and from their proto forms. Each request's two directions stand side by side.
 
 #[cfg(feature = "server")]
-use tonic::{Code, Status};
-#[cfg(feature = "server")]
-use tonic_types::{ErrorDetails, StatusExt};
 use zeroize::Zeroizing;
 
-use super::proto::{Algorithm, DealRequest, Encoding, HandSpec, PermuteRequest};
-use crate::Error;
-use crate::cards::DealSpec;
-use crate::error::require;
-use crate::permute::PermuteSpec;
-use crate::rows::Span;
-use crate::words::{Chance, Key};
+use super::proto::{
+    self, Algorithm, Cell, DealRequest, Encoding, FrequencySpec, HandSpec, PermuteRequest, TallyRequest,
+    TallyResponse,
+};
+use crate::request::{Chance, DealSpec, PermuteSpec, Span, TallySpec};
+use crate::{Average, Frequency, Key, Tally};
+#[cfg(feature = "server")]
+use crate::{Error, error::require};
+
+impl PermuteRequest {
+    /// A request for packed rows. The span must have a count.
+    pub(crate) fn of(spec: &PermuteSpec, chance: &Chance, span: Span) -> Self {
+        Self {
+            size: spec.size,
+            take: spec.take,
+            first: spec.first,
+            strata: spec.strata.clone().unwrap_or_default(),
+            seed: chance.seed,
+            stream: chance.stream,
+            algorithm: algorithm_of(chance),
+            key: key_of(chance),
+            salt: chance.salt.clone(),
+            start: span.start,
+            count: span.count,
+            encoding: Encoding::Packed.into(),
+        }
+    }
+
+    #[cfg(feature = "server")]
+    pub(crate) fn into_parts(self) -> Result<(PermuteSpec, Chance, Span), Error> {
+        let spec = PermuteSpec {
+            size: self.size,
+            take: self.take,
+            first: self.first,
+            strata: Some(self.strata).filter(|labels| !labels.is_empty()),
+        };
+        let chance = chance_of(self.algorithm, self.seed, self.stream, self.key, self.salt)?;
+        Ok((spec, chance, Span::new(self.start, self.count, None)))
+    }
+}
+
+impl DealRequest {
+    /// A request for packed deals. `spec` must be valid: a map would swallow a hand that is given cards twice.
+    pub(crate) fn of(spec: &DealSpec, chance: &Chance, span: Span) -> Self {
+        Self {
+            game: spec.game.clone(),
+            players: spec.players.unwrap_or(0),
+            hands: spec.hands.iter().cloned().map(|(name, size)| HandSpec { name, size }).collect(),
+            cards: spec.cards.clone(),
+            decks: spec.decks.unwrap_or(0),
+            jokers: spec.jokers,
+            give: spec.give.iter().cloned().collect(),
+            dead: spec.dead.clone(),
+            condition: spec.condition.clone().unwrap_or_default(),
+            seed: chance.seed,
+            stream: chance.stream,
+            algorithm: algorithm_of(chance),
+            key: key_of(chance),
+            salt: chance.salt.clone(),
+            start: span.start,
+            count: span.count,
+            end: span.end,
+            encoding: Encoding::Packed.into(),
+        }
+    }
+
+    #[cfg(feature = "server")]
+    pub(crate) fn into_parts(self) -> Result<(DealSpec, Chance, Span), Error> {
+        let mut give: Vec<_> = self.give.into_iter().collect();
+        // A map has no order, and the same request should always get the same error.
+        give.sort();
+        let spec = DealSpec {
+            game: if self.game.is_empty() { "deck".into() } else { self.game },
+            players: Some(self.players).filter(|&players| players > 0),
+            hands: self.hands.into_iter().map(|hand| (hand.name, hand.size)).collect(),
+            cards: self.cards,
+            decks: Some(self.decks).filter(|&decks| decks > 0),
+            jokers: self.jokers,
+            give,
+            dead: self.dead,
+            condition: Some(self.condition).filter(|text| !text.is_empty()),
+        };
+        let chance = chance_of(self.algorithm, self.seed, self.stream, self.key, self.salt)?;
+        Ok((spec, chance, Span::new(self.start, self.count, self.end)))
+    }
+}
+
+impl TallyRequest {
+    pub(crate) fn of(spec: &TallySpec, chance: &Chance, span: Span) -> Self {
+        let frequencies = spec.frequencies.iter().cloned();
+        Self {
+            deals: Some(DealRequest::of(&spec.deals, chance, span)),
+            averages: spec.averages.clone(),
+            frequencies: frequencies.map(|expressions| FrequencySpec { expressions }).collect(),
+        }
+    }
+
+    #[cfg(feature = "server")]
+    pub(crate) fn into_parts(self) -> Result<(TallySpec, Chance, Span), Error> {
+        let (deals, chance, span) = self.deals.unwrap_or_default().into_parts()?;
+        let frequencies = self.frequencies.into_iter().map(|frequency| frequency.expressions).collect();
+        Ok((TallySpec { deals, averages: self.averages, frequencies }, chance, span))
+    }
+}
+
+fn algorithm_of(chance: &Chance) -> i32 {
+    let algorithm = if chance.secure { Algorithm::Chacha20V2 } else { Algorithm::Unspecified };
+    algorithm.into()
+}
+
+fn key_of(chance: &Chance) -> String {
+    chance.key.as_ref().map(Key::reveal).unwrap_or_default()
+}
 
 /// prost hands unknown numbers of an enum to the handler.
+#[cfg(feature = "server")]
 fn chance_of(
     algorithm: i32,
     seed: Option<u64>,
@@ -32,99 +136,43 @@ fn chance_of(
     Ok(Chance { seed, stream, secure: algorithm == Algorithm::Chacha20V2 as i32, key, salt })
 }
 
-/// The fields `algorithm` and `key`.
-fn secrecy_of(chance: &Chance) -> (i32, String) {
-    let algorithm = if chance.secure { Algorithm::Chacha20V2 } else { Algorithm::Unspecified };
-    (algorithm.into(), chance.key.as_ref().map(Key::reveal).unwrap_or_default())
-}
-
-impl PermuteRequest {
-    pub(crate) fn into_spec(self) -> Result<(PermuteSpec, Span), Error> {
-        let Self { size, seed, stream, start, count, algorithm, take, first, strata, key, salt, encoding: _ } =
-            self;
-        let strata = Some(strata).filter(|labels| !labels.is_empty());
-        let chance = chance_of(algorithm, seed, stream, key, salt)?;
-        Ok((PermuteSpec { size, take, first, strata, chance }, Span { start, count, end: None }))
-    }
-
-    /// A request for packed rows.
-    pub(crate) fn of(spec: PermuteSpec, Span { start, count, .. }: Span) -> Self {
-        let (algorithm, key) = secrecy_of(&spec.chance);
-        let PermuteSpec { size, take, first, strata, chance: Chance { seed, stream, salt, .. } } = spec;
-        let (encoding, strata) = (Encoding::Packed.into(), strata.unwrap_or_default());
-        Self { size, seed, stream, start, count, encoding, algorithm, key, salt, take, first, strata }
-    }
-}
-
-impl DealRequest {
-    /// Also gives the condition.
-    pub(crate) fn into_spec(self) -> Result<(DealSpec, Option<String>, Span), Error> {
-        let Self { game, start, count, end, cards, jokers, dead, .. } = self;
-        let mut give: Vec<_> = self.give.into_iter().collect();
-        // A map has no order, and the same request should always get the same error.
-        give.sort();
-        let spec = DealSpec {
-            game: if game.is_empty() { "deck".into() } else { game },
-            players: Some(self.players).filter(|&players| players > 0),
-            hands: self.hands.into_iter().map(|hand| (hand.name, hand.size)).collect(),
-            decks: Some(self.decks).filter(|&decks| decks > 0),
-            chance: chance_of(self.algorithm, self.seed, self.stream, self.key, self.salt)?,
-            cards,
-            jokers,
-            give,
-            dead,
+impl TallyResponse {
+    pub(crate) fn set_tally(&mut self, tally: &Tally) {
+        let average = |average: &Average| proto::Average {
+            expression: average.expression.clone(),
+            mean: average.mean(),
+            standard_error: average.standard_error(),
+            sum: average.sum.to_string(),
+            sum_of_squares: average.sum_of_squares.to_string(),
         };
-        Ok((spec, Some(self.condition).filter(|text| !text.is_empty()), Span { start, count, end }))
+        let cell = |(values, &count): (&Vec<i32>, &u64)| Cell { values: values.clone(), count };
+        let frequency = |frequency: &Frequency| proto::Frequency {
+            expressions: frequency.expressions.clone(),
+            cells: frequency.cells.iter().map(cell).collect(),
+        };
+        self.tried = Some(tally.tried);
+        self.matched = Some(tally.matched);
+        self.averages = tally.averages.iter().map(average).collect();
+        self.frequencies = tally.frequencies.iter().map(frequency).collect();
     }
 
-    /// A request for packed deals. `spec` must be valid: a map would swallow a hand that is given cards twice.
-    pub(crate) fn of(spec: DealSpec, condition: Option<String>, Span { start, count, end }: Span) -> Self {
-        let (algorithm, key) = secrecy_of(&spec.chance);
-        let DealSpec {
-            game,
-            players,
-            hands,
-            cards,
-            decks,
-            jokers,
-            give,
-            dead,
-            chance: Chance { seed, stream, salt, .. },
-        } = spec;
-        Self {
-            game,
-            seed,
-            stream,
-            start,
-            count,
-            encoding: Encoding::Packed.into(),
-            algorithm,
-            key,
-            salt,
-            players: players.unwrap_or(0),
-            hands: hands.into_iter().map(|(name, size)| HandSpec { name, size }).collect(),
-            cards,
-            decks: decks.unwrap_or(0),
-            jokers,
-            give: give.into_iter().collect(),
-            dead,
-            condition: condition.unwrap_or_default(),
-            end,
+    /// `None` if a number is missing or malformed.
+    pub(crate) fn tally(&self) -> Option<Tally> {
+        let mut tally = Tally { tried: self.tried?, matched: self.matched?, ..Tally::default() };
+        for average in &self.averages {
+            tally.averages.push(Average {
+                expression: average.expression.clone(),
+                count: tally.matched,
+                sum: average.sum.parse().ok()?,
+                sum_of_squares: average.sum_of_squares.parse().ok()?,
+            });
         }
-    }
-}
-
-#[cfg(feature = "server")]
-impl From<Error> for Status {
-    fn from(error: Error) -> Self {
-        match error {
-            Error::Invalid { field, message } => {
-                let details = ErrorDetails::with_bad_request_violation(field, &message);
-                Self::with_error_details(Code::InvalidArgument, message, details)
-            }
-            Error::NoMatch { .. } => Self::not_found(error.to_string()),
-            Error::OutOfMemory { .. } => Self::resource_exhausted(error.to_string()),
-            Error::Internal(message) => Self::internal(message),
+        for frequency in &self.frequencies {
+            tally.frequencies.push(Frequency {
+                expressions: frequency.expressions.clone(),
+                cells: frequency.cells.iter().map(|cell| (cell.values.clone(), cell.count)).collect(),
+            });
         }
+        Some(tally)
     }
 }

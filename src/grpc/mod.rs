@@ -3,22 +3,17 @@
 mod client;
 mod convert;
 mod debug;
-mod messages;
-mod resume;
 #[cfg(feature = "server")]
 pub mod server;
-mod tally;
+mod tokens;
 
-pub use client::{Client, ClientBuilder};
-pub use messages::Messages;
-#[cfg(feature = "cli")]
-pub(crate) use messages::describe;
-pub use resume::Resumable;
 /// The tonic that the stubs and errors here belong to, so that a program needs no matching version.
 pub use tonic::{self, Code, Status};
 
+pub use self::client::{Client, ClientBuilder, Messages, Resumable};
+pub use self::tokens::read_tokens;
+
 /// The generated messages and stubs. Build a message from `default()`, since fields may be added.
-#[allow(missing_docs)]
 pub mod proto {
     tonic::include_proto!("yates.v1");
 }

@@ -1,36 +1,39 @@
-//! A request for permutations as every front end states it, and its validation.
+//! Which permutations are asked for, and the check of that.
 
 use std::sync::Arc;
 
-use super::Permutations;
 use super::kernel::Shape;
+use super::shuffling::Shuffling;
 use super::strata::Strata;
 use crate::Error;
 use crate::error::require;
-use crate::words::Chance;
+use crate::words::Origin;
 
 /// The longest row: 4 GiB of `u32`.
 const MAX_TAKE: u32 = 1 << 30;
 
-/// A slot, a bound, a position and a share of a group.
-const STRATA_BYTES_PER_POSITION: usize = 16;
-
-/// A share of a group, for sizes whose groups are listed.
-const GROUP_BYTES_PER_POSITION: usize = 16;
-const MAX_SIZE_TO_LIST_GROUPS: u32 = 1 << 15;
-
-/// `docs/stream-format.md` explains the fields.
+/// Permutations of `0..size`, for a [`Request`](crate::request::Request).
 #[derive(Debug, Clone, Default)]
+#[non_exhaustive]
 pub struct PermuteSpec {
+    /// The number of items.
     pub size: u32,
+    /// Keeps only the first values of each row, at most 2^30. Default: all of them.
     pub take: Option<u32>,
+    /// Is added to every value, so that 1 gives `1..=size`.
     pub first: u32,
+    /// A label for each position. Items move only among positions with equal labels.
     pub strata: Option<Vec<u32>>,
-    pub chance: Chance,
 }
 
 impl PermuteSpec {
-    pub fn validate(&self) -> Result<Permutations, Error> {
+    /// Whole permutations of `0..size`.
+    pub fn new(size: u32) -> Self {
+        Self { size, ..Self::default() }
+    }
+
+    /// What is valid but can hardly be meant is added to `warnings`.
+    pub(crate) fn validate(&self, origin: &Origin, warnings: &mut Vec<String>) -> Result<Shuffling, Error> {
         let Self { size, first, .. } = *self;
         let take = self.take.unwrap_or(size);
         require!(size > 0, "size", "size is 0, but must be at least 1");
@@ -52,18 +55,24 @@ impl PermuteSpec {
             require!(labels == size as usize, "strata", "strata has {labels} labels, but size is {size}");
         }
         let strata = self.strata.as_deref().map(Strata::new).transpose()?.map(Arc::new);
-        let mut warnings = Vec::new();
         if strata.as_deref().is_some_and(Strata::pin_every_item) {
             warnings.push(format!(
                 "all {size} labels of strata differ, so nothing can move: do they hold a row number or an id?"
             ));
         }
         let shape = Shape { size: size as usize, take: take as usize, first };
-        Ok(Permutations::new(self.chance.settle()?, shape, strata, warnings))
+        Ok(Shuffling::new(origin, shape, strata.as_ref()))
     }
 
     /// More than the tables of the validated request take, known before they are built.
+    #[cfg(feature = "server")]
     pub(crate) fn table_bytes(&self) -> usize {
+        /// A slot, a bound, a position and a share of a group.
+        const STRATA_BYTES_PER_POSITION: usize = 16;
+        /// A share of a group, for sizes whose groups are listed.
+        const GROUP_BYTES_PER_POSITION: usize = 16;
+        const MAX_SIZE_TO_LIST_GROUPS: u32 = 1 << 15;
+
         let take = self.take.unwrap_or(self.size).min(self.size) as usize;
         match self.strata.as_ref().map(Vec::len) {
             Some(labels) => {

@@ -3,21 +3,8 @@
 //! Sorting the positions by label gives each a *slot*. A position's candidates are then the slots from
 //! its own to the end of its stratum, so its target is its slot plus its die, as without strata.
 
-use std::collections::HashMap;
-use std::hash::Hash;
-
-use crate::Error;
 use crate::workspace::zeroed;
-
-/// Numbers labels in order of appearance.
-pub(crate) fn number_labels(labels: impl IntoIterator<Item: Hash + Eq>) -> Vec<u32> {
-    let mut numbers = HashMap::new();
-    let number = |label| {
-        let next = numbers.len() as u32;
-        *numbers.entry(label).or_insert(next)
-    };
-    labels.into_iter().map(number).collect()
-}
+use crate::{Error, labels};
 
 pub(super) struct Strata {
     /// By position.
@@ -37,7 +24,7 @@ impl Strata {
         let highest = labels.iter().max().map_or(0, |&highest| highest as usize);
         // Labels index tables, so they have to be small.
         if highest > labels.len() {
-            return Self::new(&number_labels(labels.iter().copied()));
+            return Self::new(&labels::numbered(labels.iter().copied()));
         }
         let mut unseen = zeroed::<u32>(highest + 1)?;
         for &label in labels {

@@ -10,7 +10,7 @@ use super::reference::{Request, chacha_words, xoshiro_words};
 use super::strata::Strata;
 use crate::rows::{Width, unpack, with_width};
 use crate::words::{AnyGenerator, ChaCha, Xoshiro};
-use crate::workspace::{Scratch, Stop, Workspace};
+use crate::workspace::{Scratch, Stop};
 
 fn assert_kernels_agree(request: &Request, seed: u64, start: u64, count: u64) {
     let (indexes, stream) = (start..start + count, seed.rotate_left(7));
@@ -128,7 +128,8 @@ fn kernels_agree_where_sparse_targets_often_collide() {
 fn a_raised_stop_leaves_a_long_row_unfinished() {
     let (size, stop) = (1 << 21, Stop::default());
     stop.raise();
-    let workspace = Workspace { scratch: &Scratch::default(), stop: &stop };
+    let scratch = Scratch::default();
+    let workspace = scratch.workspace_until(&stop);
     let halves = Arc::new(Strata::new(&Vec::from_iter((0..size as u32).map(|at| at % 2))).unwrap());
     for (take, strata) in [(size, None), (size / 16, None), (size, Some(&halves))] {
         let mut out = vec![0; 4 * take];

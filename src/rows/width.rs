@@ -1,18 +1,5 @@
 //! Values as little-endian bytes.
 
-use crate::Error;
-use crate::error::require;
-
-/// Refuses a numpy type that stops at `limit`, if values go beyond that.
-pub fn require_dtype(name: &str, limit: u64, max_value: u32) -> Result<(), Error> {
-    require!(
-        u64::from(max_value) <= limit,
-        "dtype",
-        "dtype is {name}, which stops at {limit}, but values go up to {max_value}"
-    );
-    Ok(())
-}
-
 /// The bytes of one little-endian value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Width {

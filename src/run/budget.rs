@@ -1,7 +1,8 @@
 //! Memory that many runs share.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 pub(crate) struct Budget {
     total: usize,
@@ -20,6 +21,12 @@ impl Budget {
     /// A share of no bytes yet.
     pub fn share(self: &Arc<Self>) -> Share {
         Share { budget: Arc::clone(self), bytes: AtomicUsize::new(0) }
+    }
+
+    /// A share of `bytes`, if the budget has them.
+    pub fn take(self: &Arc<Self>, bytes: usize) -> Option<Share> {
+        let share = self.share();
+        share.grow(bytes).then_some(share)
     }
 }
 

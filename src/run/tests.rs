@@ -1,8 +1,12 @@
+use std::ops::{ControlFlow, Range};
 use std::sync::{Arc, Mutex, mpsc};
 use std::task::{Context, Waker};
 
-use super::pace::CHUNK_WORK;
+use super::cost::CHUNK_WORK;
+use super::pace::Pace;
 use super::*;
+use crate::Error;
+use crate::workspace::{Stop, Workspace};
 
 /// Each chunk is its own range. Index 13 panics, and 1,000 is the last that is wanted.
 #[derive(Default)]
@@ -13,7 +17,7 @@ struct Ranges {
 
 impl Stage for Ranges {
     type Chunk = Range<u64>;
-    type Progress = ();
+    type State = ();
 
     fn cost(&self) -> Cost {
         Cost { block_rows: 1, least_rows: 1, work: self.work, cached_bytes: 64, held_bytes: 64 }
@@ -29,30 +33,42 @@ impl Stage for Ranges {
     fn merge(&self, (): &mut (), chunk: &mut Range<u64>) -> Result<ControlFlow<()>, Error> {
         Ok(if chunk.contains(&1000) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     }
+
+    fn finish(&self, (): &()) -> Result<(), Error> {
+        Ok(())
+    }
 }
 
-fn driver(
+fn driver<P: Pace>(
     stage: Ranges,
     indexes: Range<u64>,
-    pace: impl Fn(Cost) -> Pace,
-    workers: &Workers,
-) -> Driver<Ranges, Workers> {
+    pace: impl Fn(Cost) -> P,
+    helpers: Helpers,
+) -> Driver<Ranges> {
     let pace = pace(stage.cost());
-    Driver::new(Arc::new(stage), (), indexes, pace, Some(workers.clone()), Arc::default())
+    Driver::new(stage, (), indexes, pace, helpers, Stop::default())
+}
+
+fn chunks_of(mut driver: Driver<Ranges>) -> Vec<Range<u64>> {
+    let mut chunks = Vec::new();
+    while driver.advance_blocking().unwrap() {
+        chunks.push(driver.chunk().clone());
+    }
+    chunks
 }
 
 #[test]
 fn chunks_come_in_order_and_cover_the_range_until_a_break() {
-    let (workers, stage) =
-        (Workers::new(4).unwrap(), || Ranges { work: CHUNK_WORK / 7, ..Default::default() });
+    let workers = Workers::new(4).unwrap();
     let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
     for (indexes, expected) in [(0..0, 0..0), (3..4, 3..4), (5..9999, 5..1001), (!20..!0, !20..!0)] {
-        let (mut own, mut current) = (Vec::new(), Vec::new());
-        let run = driver(stage(), indexes.clone(), |cost| Pace::full(cost, 4), &workers);
-        run.read_all(|chunk| own.extend(chunk.clone())).unwrap();
-        let visit = |chunk: &Range<u64>| current.extend(chunk.clone());
-        pool.install(|| on_current_pool(Arc::new(stage()), (), indexes, Arc::default(), visit)).unwrap();
-        assert!(own == current && own.into_iter().eq(expected));
+        for helpers in [Helpers::Nobody, Helpers::CurrentPool, Helpers::Own(workers.clone())] {
+            let stage = Ranges { work: CHUNK_WORK / 7, ..Default::default() };
+            let chunks = pool.install(|| {
+                chunks_of(driver(stage, indexes.clone(), |cost| FullPace::new(cost, 4), helpers))
+            });
+            assert!(chunks.into_iter().flatten().eq(expected.clone()));
+        }
     }
 }
 
@@ -63,8 +79,8 @@ fn a_panic_is_an_error_and_spares_the_pool() {
         let mut run = driver(
             Ranges { work: CHUNK_WORK, ..Default::default() },
             indexes,
-            |cost| Pace::full(cost, 2),
-            &workers,
+            |cost| FullPace::new(cost, 2),
+            Helpers::Own(workers.clone()),
         );
         let outcome =
             std::iter::repeat_with(|| pollster::block_on(run.advance())).find(|more| *more != Ok(true));
@@ -78,15 +94,11 @@ fn order_of_work(runs: &[(usize, Range<u64>)], cancel_the_first: bool) -> Vec<u6
     let ((release, held), (began, is_busy)) = (mpsc::channel(), mpsc::channel());
     workers.submit(Priority::Urgent, move || began.send(()).map(|()| held.recv().unwrap()).unwrap());
     is_busy.recv().unwrap();
-    let three_deep = |cost| {
-        let mut pace = Pace::full(cost, 2);
-        pace.depth = 3;
-        pace
-    };
+    let three_deep = |cost| FullPace { depth: 3, ..FullPace::new(cost, 2) };
     let mut drivers = Vec::new();
     for (work, indexes) in runs.iter().cloned() {
         let stage = Ranges { work, made: Arc::clone(&made) };
-        let mut run = driver(stage, indexes, three_deep, &workers);
+        let mut run = driver(stage, indexes, three_deep, Helpers::Own(workers.clone()));
         assert!(std::pin::pin!(run.advance()).poll(&mut Context::from_waker(Waker::noop())).is_pending());
         drivers.push(run);
     }
@@ -121,10 +133,11 @@ fn dropping_a_driver_cancels_its_queued_chunks() {
 fn reading_earns_large_chunks_as_far_as_the_budget_goes() {
     let workers = Workers::new(2).unwrap();
     for (total, largest) in [(0, 256), (48 << 10, 512), (1 << 30, 8192)] {
-        let (budget, mut lengths) = (Budget::new(total), Vec::new());
-        let pace = |cost| Pace::earned(cost, 2, Arc::new(budget.share()));
-        let run = driver(Ranges { work: 1, ..Default::default() }, 4096..1 << 20, pace, &workers);
-        run.read_all(|chunk| lengths.push(chunk.end - chunk.start)).unwrap();
+        let budget = Budget::new(total);
+        let pace = |cost| EarnedPace::new(cost, 2, Arc::new(budget.share()));
+        let stage = Ranges { work: 1, ..Default::default() };
+        let chunks = chunks_of(driver(stage, 4096..1 << 20, pace, Helpers::Own(workers.clone())));
+        let lengths: Vec<_> = chunks.iter().map(|chunk| chunk.end - chunk.start).collect();
         assert_eq!(
             (lengths[0], lengths.iter().max(), lengths.iter().sum()),
             (256, Some(&largest), (1 << 20) - 4096)

@@ -4,17 +4,19 @@ use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 
-use futures_channel::oneshot;
-
-use super::driver::Scratches;
-use super::pace::CHUNK_WORK;
+use super::cost::CHUNK_WORK;
+use super::scratches::Scratches;
 use crate::Error;
 use crate::error::require;
 use crate::workspace::lock;
 
 const MAX_THREADS: usize = 1024;
 
-/// One for each CPU, but at most `threads`. More would only hold memory, and make no row sooner.
+/// The threads that are worth having: one for each CPU, but at most `threads`, or else `RAYON_NUM_THREADS`.
+/// More would only hold memory, and make no row sooner.
+///
+/// # Errors
+/// If `threads` is 0 or above 1,024.
 pub fn thread_count(threads: Option<usize>) -> Result<usize, Error> {
     let most = threads.unwrap_or(MAX_THREADS);
     require!(
@@ -68,9 +70,8 @@ impl Queues {
         if let Some(task) = self.urgent.pop_front() {
             return Some(task);
         }
-        if (self.ordinary_credit == 0 || self.ordinary.is_empty())
-            && let Some((task, work)) = self.long.pop_front()
-        {
+        let is_long_rows_turn = self.ordinary_credit == 0 || self.ordinary.is_empty();
+        if is_long_rows_turn && let Some((task, work)) = self.long.pop_front() {
             self.ordinary_credit = work;
             return Some(task);
         }
@@ -87,20 +88,26 @@ impl Workers {
             .thread_name(|number| format!("yates-worker-{number}"))
             .build()
             .map_err(|error| Error::Internal(format!("cannot start the worker threads: {error}")))?;
-        Ok(Self { pool: Arc::new(pool), queues: Arc::default(), scratches: Scratches::new(threads) })
+        Ok(Self {
+            pool: Arc::new(pool),
+            queues: Arc::default(),
+            scratches: Arc::new(Scratches::new(threads)),
+        })
     }
 
+    #[cfg(feature = "server")]
     pub fn threads(&self) -> usize {
         self.pool.current_num_threads()
     }
 
     /// Runs `work` once, apart from any stage. Dropping the future cancels it if it has not begun.
+    #[cfg(feature = "server")]
     pub async fn run<T: Send + 'static>(
         &self,
         priority: Priority,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T, Error> {
-        let (sender, receiver) = oneshot::channel();
+        let (sender, receiver) = futures_channel::oneshot::channel();
         self.submit(priority, move || {
             if !sender.is_canceled() {
                 sender.send(work()).ok();
@@ -121,6 +128,11 @@ impl Workers {
     }
 }
 
+/// A panic in `work` becomes an error, so that it fails one run and no other.
+pub(crate) fn catching_panics<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(panicked)?
+}
+
 pub(super) fn panicked<Cause>(_: Cause) -> Error {
-    Error::Internal("a worker panicked; this is a bug in Yates".into())
+    Error::Internal("a worker panicked: standard error says where".into())
 }

@@ -1,120 +1,161 @@
 //! The part of a request that decides its words.
 
+use std::fmt;
+
 use super::{AnyGenerator, ChaCha, Key, Xoshiro};
 use crate::Error;
 use crate::error::require;
 
 const MAX_SALT_BYTES: usize = 1024;
 
-/// As the user gave it.
+/// The seed or key of a request, as the user gave it. By default, a seed is drawn.
 #[derive(Debug, Clone, Default)]
-#[allow(missing_docs)]
+#[non_exhaustive]
 pub struct Chance {
+    /// Fixes predictable rows: stream format 1. Default: one below 2^53 from the OS.
     pub seed: Option<u64>,
+    /// One of the seed's or key's 2^64 independent streams.
     pub stream: u64,
-    /// Whether stream format 2 is wanted. Without a key, one is then drawn.
+    /// Makes the rows secret: stream format 2. Without a key, one is then drawn.
     pub secure: bool,
+    /// Fixes secret rows. It needs `secure`.
     pub key: Option<Key>,
+    /// Public text of up to 1,024 bytes that changes every row of a key.
     pub salt: String,
 }
 
-/// A valid [`Chance`] with nothing left to draw: it has a seed or a key.
+/// A valid [`Chance`] with nothing left to draw. It prints as `seed 42` or `commitment 630d…`, which names
+/// the rows and may be published.
 #[derive(Debug, Clone)]
-pub(crate) struct Origin(Chance);
+pub struct Origin {
+    root: Root,
+    stream: u64,
+}
+
+#[derive(Debug, Clone)]
+enum Root {
+    Seed(u64),
+    Key { key: Key, salt: String },
+}
 
 impl Chance {
-    pub(crate) fn settle(&self) -> Result<Origin, Error> {
-        let Self { seed, secure, key, salt, .. } = self;
+    /// Checks the fields for rows from index `start` on, and draws a seed or key if there is none.
+    /// Validating a request does this.
+    ///
+    /// # Errors
+    /// If the fields contradict each other, or `start` would continue rows whose seed or key nobody knows.
+    pub fn settle(&self, start: u64) -> Result<Origin, Error> {
+        let name = if self.secure { "key" } else { "seed" };
         require!(
-            *secure || key.is_none(),
+            start == 0 || self.seed.is_some() || self.key.is_some(),
+            "start",
+            "start is {start}, but there is no {name}: give the {name} of the rows that you want to continue"
+        );
+        self.require_consistent()?;
+        let root = if self.secure {
+            Root::Key { key: self.key.clone().map_or_else(Key::draw, Ok)?, salt: self.salt.clone() }
+        } else {
+            Root::Seed(self.seed.map_or_else(draw_seed, Ok)?)
+        };
+        Ok(Origin { root, stream: self.stream })
+    }
+
+    fn require_consistent(&self) -> Result<(), Error> {
+        require!(
+            self.secure || self.key.is_none(),
             "algorithm",
             "there is a key, but algorithm is not ALGORITHM_CHACHA20_V2: set it, so that no server can ignore the key"
         );
         require!(
-            key.is_some() || salt.is_empty(),
+            self.key.is_some() || self.salt.is_empty(),
             "salt",
             "there is a salt, but no key: give the key that was committed to"
         );
         require!(
-            salt.len() <= MAX_SALT_BYTES,
+            self.salt.len() <= MAX_SALT_BYTES,
             "salt",
             "salt is {} bytes long, but may be at most {MAX_SALT_BYTES}",
-            salt.len()
+            self.salt.len()
         );
-        if !secure {
-            return Ok(Origin(Self { seed: Some(seed_or_drawn(*seed)?), ..self.clone() }));
-        }
         require!(
-            seed.is_none(),
+            !self.secure || self.seed.is_none(),
             "seed",
             "there is a seed, but secret rows take a key in its place: leave the seed out"
-        );
-        let key = key.clone().map_or_else(Key::draw, Ok)?;
-        Ok(Origin(Self { key: Some(key), ..self.clone() }))
-    }
-
-    /// Refuses to resume a stream whose seed or key nobody knows.
-    pub(crate) fn require_known_from(&self, start: u64) -> Result<(), Error> {
-        let root = if self.secure { "key" } else { "seed" };
-        require!(
-            start == 0 || self.seed.is_some() || self.key.is_some(),
-            "start",
-            "start is {start}, but there is no {root}: give the {root} of the rows that you want to continue"
         );
         Ok(())
     }
 }
 
+/// Predictable rows from this seed.
+impl From<u64> for Chance {
+    fn from(seed: u64) -> Self {
+        Self { seed: Some(seed), ..Self::default() }
+    }
+}
+
+/// Secret rows from this key.
+impl From<Key> for Chance {
+    fn from(key: Key) -> Self {
+        Self { secure: true, key: Some(key), ..Self::default() }
+    }
+}
+
 impl Origin {
-    /// `None` in format 2.
+    /// The seed, given or drawn. `None` for secret rows.
     pub fn seed(&self) -> Option<u64> {
-        self.0.seed
+        match self.root {
+            Root::Seed(seed) => Some(seed),
+            Root::Key { .. } => None,
+        }
     }
 
-    /// `None` in format 1.
+    /// The key, given or drawn. `None` for rows from a seed.
     pub fn key(&self) -> Option<&Key> {
-        self.0.key.as_ref()
+        match &self.root {
+            Root::Seed(_) => None,
+            Root::Key { key, .. } => Some(key),
+        }
     }
 
+    /// The key's commitment, which is for publishing.
     pub fn commitment(&self) -> Option<&str> {
         self.key().map(Key::commitment)
     }
 
+    /// Which of the seed's or key's streams it is.
     pub fn stream(&self) -> u64 {
-        self.0.stream
+        self.stream
     }
 
-    /// What asks for the same words again.
+    /// What asks for the same rows again.
     pub fn chance(&self) -> Chance {
-        self.0.clone()
+        let chance = match self.root.clone() {
+            Root::Seed(seed) => seed.into(),
+            Root::Key { key, salt } => Chance { salt, ..key.into() },
+        };
+        Chance { stream: self.stream, ..chance }
     }
 
     /// Block 0 of the rows of this size.
-    pub fn generator(&self, size: u32) -> AnyGenerator {
-        let Chance { seed, stream, key, salt, .. } = &self.0;
-        match key {
-            Some(key) => AnyGenerator::ChaCha(ChaCha::origin(key, salt, *stream, size)),
-            None => AnyGenerator::Xoshiro(Xoshiro::origin(seed.expect("there is a seed or a key"), *stream)),
+    pub(crate) fn generator(&self, size: u32) -> AnyGenerator {
+        match &self.root {
+            Root::Seed(seed) => AnyGenerator::Xoshiro(Xoshiro::origin(*seed, self.stream)),
+            Root::Key { key, salt } => AnyGenerator::ChaCha(ChaCha::origin(key, salt, self.stream, size)),
         }
     }
 }
 
-/// `seed 42` or `commitment 630d…`: what may be published, and names the rows.
-impl std::fmt::Display for Origin {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match self.commitment() {
-            Some(commitment) => write!(formatter, "commitment {commitment}"),
-            None => write!(formatter, "seed {}", self.seed().unwrap_or_default()),
+impl fmt::Display for Origin {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match &self.root {
+            Root::Seed(seed) => write!(formatter, "seed {seed}"),
+            Root::Key { key, .. } => write!(formatter, "commitment {}", key.commitment()),
         }
     }
 }
 
-/// The given seed, or one from the OS that is below 2^53, so that R and JavaScript keep it exactly.
-pub(crate) fn seed_or_drawn(seed: Option<u64>) -> Result<u64, Error> {
-    let Some(seed) = seed else {
-        let bits =
-            getrandom::u64().map_err(|error| Error::Internal(format!("cannot draw a seed: {error}")))?;
-        return Ok(bits >> 11);
-    };
-    Ok(seed)
+/// It is below 2^53, so that R and JavaScript keep it exactly.
+fn draw_seed() -> Result<u64, Error> {
+    let bits = getrandom::u64().map_err(|error| Error::Internal(format!("cannot draw a seed: {error}")))?;
+    Ok(bits >> 11)
 }

@@ -8,7 +8,8 @@ use sha2::{Digest, Sha256};
 use zeroize::Zeroizing;
 
 use crate::Error;
-use crate::error::{KEY_LABEL, require};
+use crate::error::require;
+use crate::text::KEY_LABEL;
 
 /// 32 random bytes that fix secret rows, as a seed fixes predictable ones.
 ///
@@ -61,8 +62,11 @@ impl Key {
         &self.bytes
     }
 
-    /// The given text is never quoted, since it may be the key itself.
-    pub(crate) fn require_commitment(&self, given: &str) -> Result<(), Error> {
+    /// Checks the key against a published commitment, in any letter case.
+    ///
+    /// # Errors
+    /// If that is malformed or another key's. The error never quotes it, since it may be the key itself.
+    pub fn require_commitment(&self, given: &str) -> Result<(), Error> {
         require!(
             is_digest(given.trim()),
             "commitment",

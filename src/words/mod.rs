@@ -2,14 +2,11 @@
 
 mod chacha;
 mod chance;
-mod format;
 mod key;
 mod xoshiro;
 
 pub(crate) use self::chacha::ChaCha;
-pub use self::chance::Chance;
-pub(crate) use self::chance::{Origin, seed_or_drawn};
-pub use self::format::{Format, Keyed, Seeded};
+pub use self::chance::{Chance, Origin};
 pub use self::key::Key;
 pub(crate) use self::xoshiro::Xoshiro;
 

@@ -17,6 +17,7 @@ mod permute_cli;
 mod permute_grpc;
 mod permute_library;
 mod process;
+mod requests;
 mod scripts;
 mod secret;
 mod server_access;

@@ -43,9 +43,9 @@ fn quiet_leaves_the_data_and_the_warnings() {
         "shuffle Cargo.toml",
         "deal bridge --condition hcp(north)>9",
         "audit 5 -n 1 --method naive-swap",
-        "dealer /dev/null -v",
+        "dealer -v",
     ] {
-        let said = |arguments: &str| yates(arguments).output().unwrap();
+        let said = |arguments: &str| yates(arguments).stdin(input("produce 1")).output().unwrap();
         assert!(!said(arguments).stderr.is_empty(), "{arguments}");
         for quiet in [said(&format!("{arguments} --quiet")), said(&format!("-q {arguments}"))] {
             assert!(quiet.stderr.is_empty() && !quiet.stdout.is_empty(), "{arguments}: {quiet:?}");

@@ -10,7 +10,8 @@ use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::health_server::{Health, HealthServer};
 use tonic_health::pb::{HealthCheckRequest, HealthCheckResponse};
 
-use super::{State, method};
+use super::service;
+use super::state::State;
 
 pub(super) const SERVICE_NAME: &str = "grpc.health.v1.Health";
 
@@ -45,8 +46,8 @@ struct Reporter(Arc<State>);
 impl Reporter {
     fn status_of(&self, request: &Request<HealthCheckRequest>) -> ServingStatus {
         match &*request.get_ref().service {
-            "" | method::SERVICE_NAME if self.0.draining.is_cancelled() => ServingStatus::NotServing,
-            "" | method::SERVICE_NAME => ServingStatus::Serving,
+            "" | service::SERVICE_NAME if self.0.draining.is_cancelled() => ServingStatus::NotServing,
+            "" | service::SERVICE_NAME => ServingStatus::Serving,
             _ => ServingStatus::ServiceUnknown,
         }
     }

@@ -16,7 +16,7 @@ use prometheus_client::registry::Registry;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
-use super::connection::PAUSE_AFTER_ERROR;
+use super::listening::next_connection;
 
 pub(super) struct Metrics {
     pub open_streams: Gauge,
@@ -50,10 +50,7 @@ impl Metrics {
         registry.register("request_duration_seconds", "How long calls took", self.seconds.clone());
         let (registry, mut connections) = (Arc::new(registry), JoinSet::new());
         loop {
-            let Ok((socket, _)) = listener.accept().await else {
-                tokio::time::sleep(PAUSE_AFTER_ERROR).await;
-                continue;
-            };
+            let (socket, _) = next_connection(&listener).await;
             while connections.try_join_next().is_some() {}
             let registry = Arc::clone(&registry);
             let service =

@@ -1,49 +1,30 @@
-//! The real server with a stage that panics, which no request can provoke.
-
-use std::ops::Range;
+//! The real server with work that panics, which no request can provoke.
 
 use hyper::body::Bytes;
+use prost::Message;
 use tokio_stream::StreamExt;
 use tonic::Status;
 
-use super::call::Call;
-use super::method::{Replies, decode};
+use super::admission::call::Call;
+use super::service::Replies;
+use super::service::rows::{Readable, replies};
 use super::*;
 use crate::grpc::proto::shuffle_service_client::ShuffleServiceClient;
 use crate::grpc::proto::{PermuteRequest, PermuteResponse};
-use crate::job::Job;
-use crate::rows::{Batch, Chunk, Quota, RowStage};
-use crate::run::{Cost, Stage};
-use crate::workspace::Workspace;
+use crate::request::{Batch, Request};
 
 const CURSED_SEED: u64 = 13;
 
-struct Panicking(Arc<RowStage>);
-
-impl Stage for Panicking {
-    type Chunk = Chunk;
-    type Progress = Quota;
-
-    fn cost(&self) -> Cost {
-        self.0.cost()
-    }
-
-    fn map(&self, indexes: Range<u64>, chunk: &mut Chunk, workspace: Workspace) -> Result<(), Error> {
-        assert_eq!(indexes.start, 0);
-        self.0.map(indexes, chunk, workspace)
-    }
-}
-
 fn start(bytes: Bytes, call: &Call) -> Result<Box<dyn Replies>, Status> {
-    let (spec, span) = decode::<PermuteRequest>(bytes)?.into_spec()?;
-    let mut job = Job::permute(&spec, span)?;
-    if spec.chance.seed == Some(CURSED_SEED) {
-        job.stage = Arc::new(Panicking(job.stage));
-    }
+    let (spec, chance, span) = PermuteRequest::decode(bytes).unwrap().into_parts()?;
+    let is_cursed = chance.seed == Some(CURSED_SEED);
+    let plan = Request { subject: spec.into(), chance, span }.validate()?;
+    let encode = move |batch: &Batch, _: &mut Vec<u8>| assert!(!is_cursed || batch.covered.start == 0);
     let count = |batch: &Batch, _| {
-        prost::Message::encode_to_vec(&PermuteResponse { count: batch.len() as u32, ..Default::default() })
+        PermuteResponse { count: batch.len() as u32, ..Default::default() }.encode_to_vec()
     };
-    rows::replies(job, Default::default(), None, count, call)
+    let readable = Readable { row_bytes: 0, encode: Box::new(encode) };
+    replies(&plan, Default::default(), Some(readable), count, call)
 }
 
 #[tokio::test]
@@ -51,8 +32,8 @@ async fn a_panic_fails_its_own_stream_and_no_other() {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
     let config = Config { threads: Some(1), ..Default::default() };
-    let server =
-        Server::with_methods(config, &[Method { name: "Permute", is_quick: |_| true, start }]).unwrap();
+    let methods = &[Method { name: "Permute", is_quick: |_| true, start }];
+    let server = Server { methods, ..Server::new(config).unwrap() };
     tokio::spawn(async move { server.serve(listener, std::future::pending()).await });
 
     let stub = ShuffleServiceClient::connect(url).await.unwrap();

@@ -14,7 +14,6 @@ mod swaps;
 use std::sync::Arc;
 
 use self::blocks::Blocks;
-pub(crate) use self::cpu::prefetch;
 use self::short::Short;
 use self::sparse::Sparse;
 use self::stratified::Stratified;
@@ -53,10 +52,10 @@ impl Shape {
 
 pub(super) struct Kernel {
     shape: Shape,
-    method: Method,
+    variant: Variant,
 }
 
-enum Method {
+enum Variant {
     #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
     Lanes(lanes::Lanes),
     Short(Short),
@@ -72,42 +71,42 @@ impl Kernel {
 
     /// Every kernel that can make these rows on this CPU, fastest first.
     pub fn suited(shape: Shape, strata: Option<&Arc<Strata>>) -> impl Iterator<Item = Self> {
-        type Maker = fn(Shape, Option<&Arc<Strata>>) -> Option<Method>;
+        type Maker = fn(Shape, Option<&Arc<Strata>>) -> Option<Variant>;
         let makers: &[Maker] = &[
             #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-            |shape, strata| lanes::Lanes::new(shape, strata.map(Arc::as_ref)).map(Method::Lanes),
-            |shape, strata| if strata.is_none() { Short::new(shape).map(Method::Short) } else { None },
-            |shape, strata| if strata.is_none() { Sparse::new(shape).map(Method::Sparse) } else { None },
+            |shape, strata| lanes::Lanes::new(shape, strata.map(Arc::as_ref)).map(Variant::Lanes),
+            |shape, strata| if strata.is_none() { Short::new(shape).map(Variant::Short) } else { None },
+            |shape, strata| if strata.is_none() { Sparse::new(shape).map(Variant::Sparse) } else { None },
             |shape, strata| match strata {
-                None => Some(Method::Swaps(Swaps::new(shape))),
-                Some(strata) => Some(Method::Stratified(Stratified::new(shape, strata))),
+                None => Some(Variant::Swaps(Swaps::new(shape))),
+                Some(strata) => Some(Variant::Stratified(Stratified::new(shape, strata))),
             },
         ];
-        makers.iter().filter_map(move |make| Some(Self { shape, method: make(shape, strata)? }))
+        makers.iter().filter_map(move |make| Some(Self { shape, variant: make(shape, strata)? }))
     }
 
     #[cfg(test)]
     pub fn name(&self) -> &'static str {
-        match self.method {
+        match self.variant {
             #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-            Method::Lanes(_) => "lanes",
-            Method::Short(_) => "short",
-            Method::Sparse(_) => "sparse",
-            Method::Swaps(_) => "swaps",
-            Method::Stratified(_) => "stratified",
+            Variant::Lanes(_) => "lanes",
+            Variant::Short(_) => "short",
+            Variant::Sparse(_) => "sparse",
+            Variant::Swaps(_) => "swaps",
+            Variant::Stratified(_) => "stratified",
         }
     }
 
     /// Roughly how many values are touched to make one row.
     pub fn row_work(&self) -> usize {
         let Shape { size, take, .. } = self.shape;
-        match self.method {
+        match self.variant {
             #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-            Method::Lanes(_) => take.max(size / 8),
-            Method::Short(_) => 8 * take + 32,
-            Method::Sparse(_) => take.saturating_mul(8),
-            Method::Swaps(_) => take.max(size / 4),
-            Method::Stratified(_) => size,
+            Variant::Lanes(_) => take.max(size / 8),
+            Variant::Short(_) => 8 * take + 32,
+            Variant::Sparse(_) => take.saturating_mul(8),
+            Variant::Swaps(_) => take.max(size / 4),
+            Variant::Stratified(_) => size,
         }
     }
 
@@ -136,13 +135,13 @@ impl Kernel {
         out: &mut [[u8; N]],
         workspace: Workspace,
     ) -> Result<(), Error> {
-        match &self.method {
+        match &self.variant {
             #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-            Method::Lanes(kernel) => kernel.write(blocks, out, workspace),
-            Method::Short(kernel) => kernel.write(blocks, out, workspace),
-            Method::Sparse(kernel) => kernel.write(blocks, out, workspace),
-            Method::Swaps(kernel) => kernel.write(blocks, out, workspace),
-            Method::Stratified(kernel) => kernel.write(blocks, out, workspace),
+            Variant::Lanes(kernel) => kernel.write(blocks, out, workspace),
+            Variant::Short(kernel) => kernel.write(blocks, out, workspace),
+            Variant::Sparse(kernel) => kernel.write(blocks, out, workspace),
+            Variant::Swaps(kernel) => kernel.write(blocks, out, workspace),
+            Variant::Stratified(kernel) => kernel.write(blocks, out, workspace),
         }
     }
 }

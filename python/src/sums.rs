@@ -1,0 +1,72 @@
+//! The inner loop of a permutation test: sums of data over one rearrangement, with no copy of the data.
+
+/// What is computed from a row. The tables have an entry for each item.
+#[derive(Clone, Copy)]
+pub enum Terms<'a> {
+    /// The row itself.
+    Items,
+    /// The sums of a table of `columns`, 1 to 3, over the first `positions`.
+    Prefix { table: &'a [f64], columns: usize, positions: usize },
+    /// The sum over the even positions.
+    EveryOther(&'a [f64]),
+    /// The sum of the products of the row's two halves.
+    Products(&'a [f64]),
+}
+
+impl Terms<'_> {
+    /// How many numbers a row of this length gives.
+    pub fn results(self, row_len: usize) -> usize {
+        match self {
+            Self::Items => row_len,
+            Self::Prefix { columns, .. } => columns,
+            Self::EveryOther(_) | Self::Products(_) => 1,
+        }
+    }
+
+    /// Writes the results of one row to `out`.
+    #[inline(always)]
+    pub fn reduce<T: Copy + Into<u32>>(self, row: &[T], out: &mut [f64]) {
+        let at = |item: T| item.into() as usize;
+        match self {
+            Self::Items => {
+                for (out, &item) in out.iter_mut().zip(row) {
+                    *out = f64::from(item.into());
+                }
+            }
+            Self::Prefix { table, columns: 1, positions } => {
+                out[0] = sum(&row[..positions], |item| [table[at(item)]])[0]
+            }
+            Self::Prefix { table, columns: 2, positions } => {
+                out.copy_from_slice(&sum(&row[..positions], |item| table.as_chunks::<2>().0[at(item)]));
+            }
+            Self::Prefix { table, positions, .. } => {
+                out.copy_from_slice(&sum(&row[..positions], |item| table.as_chunks::<3>().0[at(item)]));
+            }
+            Self::EveryOther(table) => out[0] = sum(row.as_chunks::<2>().0, |[item, _]| [table[at(item)]])[0],
+            Self::Products(table) => {
+                let (first, second) = row.split_at(row.len() / 2);
+                out[0] =
+                    first.iter().zip(second).map(|(&one, &other)| table[at(one)] * table[at(other)]).sum();
+            }
+        }
+    }
+}
+
+/// In four running sums, so that no addition waits for the last. The order depends on the row alone.
+#[inline(always)]
+fn sum<T: Copy, const COLUMNS: usize>(
+    items: &[T],
+    values_of: impl Fn(T) -> [f64; COLUMNS],
+) -> [f64; COLUMNS] {
+    let add = |one: [f64; COLUMNS], other: [f64; COLUMNS]| {
+        std::array::from_fn(|column| one[column] + other[column])
+    };
+    let (mut sums, (fours, rest)) = ([[0.0; COLUMNS]; 4], items.as_chunks::<4>());
+    for four in fours {
+        for (sum, &item) in sums.iter_mut().zip(four) {
+            *sum = add(*sum, values_of(item));
+        }
+    }
+    let total = add(add(sums[0], sums[1]), add(sums[2], sums[3]));
+    rest.iter().fold(total, |total, &item| add(total, values_of(item)))
+}

@@ -1,0 +1,56 @@
+//! What an audit has found out about some rows.
+
+use std::time::Duration;
+
+use super::draws::Draws;
+use super::findings::{Finding, Verdict};
+use super::input::{Items, Value};
+use super::orders::Orders;
+use super::positions::PositionTable;
+
+/// The audit of one method or file.
+pub(crate) struct Audit {
+    pub(super) name: String,
+    pub(super) sums: Sums,
+    pub(super) items: Items,
+    /// The first row, as it was written.
+    pub(super) sample: Vec<Value<'static>>,
+    pub warnings: Vec<String>,
+    /// The time that making the rows took, if they were made here.
+    pub(super) time: Option<Duration>,
+}
+
+impl Audit {
+    pub fn verdict(&self) -> Verdict {
+        Verdict::of(&self.sums.findings())
+    }
+}
+
+/// What is kept of the rows.
+pub(super) enum Sums {
+    Orders(Orders),
+    Draws(Draws),
+}
+
+impl Sums {
+    pub fn add(&mut self, row: &[u32]) {
+        match self {
+            Self::Orders(orders) => orders.add(row),
+            Self::Draws(draws) => draws.add(row),
+        }
+    }
+
+    pub fn table(&self) -> &PositionTable {
+        match self {
+            Self::Orders(orders) => &orders.table,
+            Self::Draws(draws) => &draws.table,
+        }
+    }
+
+    pub fn findings(&self) -> Vec<Finding> {
+        match self {
+            Self::Orders(orders) => orders.findings(),
+            Self::Draws(draws) => draws.findings(),
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! `yates audit`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Context;
+use clap::builder::PossibleValuesParser;
+use yates::Error;
+use yates::request::Chance;
+
+use crate::audit::{self, Audit, MAX_SIZE, Shuffle, Verdict};
+use crate::files::{self, Destination};
+use crate::flags::number::whole;
+use crate::progress_bar::Bar;
+use crate::require::require;
+use crate::say::{inform, print_verdict, warn_of};
+
+/// Test a shuffle for fairness: ours, a classic one, or the rows in your file
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true, after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// The number of items, up to 1000000; with --input, the number that draws are from [default: those seen]
+    #[arg(value_parser = whole::<usize>, required_unless_present = "input")]
+    size: Option<usize>,
+    /// A method to audit; repeat it to compare several
+    #[arg(long = "method", value_name = "NAME", default_value = "fisher-yates", ignore_case = true)]
+    #[arg(value_parser = PossibleValuesParser::new(Shuffle::ALL.map(Shuffle::name).into_iter().chain(["all"])))]
+    methods: Vec<String>,
+    /// Audit this text or .npy file, with a permutation, deal or draw in each row; - is standard input
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["methods", "seed"])]
+    input: Option<PathBuf>,
+    /// How many rows [default: 100000 for 9 to 200 items, or the whole file]
+    #[arg(short = 'n', long, value_name = "N", value_parser = whole::<u64>)]
+    count: Option<u64>,
+    /// Fixes the rows [default: drawn, and printed on standard error]
+    #[arg(long, value_name = "S", value_parser = whole::<u64>)]
+    seed: Option<u64>,
+    /// Draw the position table as a heat map in this SVG file
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
+    /// Report in JSON
+    #[arg(long)]
+    json: bool,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  yates audit 52 --method all --plot positions.svg
+  yates permute 52 -n 1e5 | yates audit --input -
+  yates audit --input deals.csv
+  yates audit 49 --input lottery.csv
+
+Exit status: 0 if all pass, 1 if any fails, 2 for bad input or too few rows for a verdict.";
+
+pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
+    require!(args.count != Some(0), "count", "count is 0, but an audit needs rows");
+    let plot = args.plot.as_deref().map(open_plot).transpose()?;
+    let (audits, seed) = match &args.input {
+        Some(path) => (vec![audit_input(path, args.size, args.count)?], None),
+        None => {
+            let seed = args.seed.map_or_else(draw_seed, Ok)?;
+            (audit_methods(&args, seed)?, Some(seed))
+        }
+    };
+    warn_of(&audits[0].warnings);
+    if let Some(mut plot) = plot {
+        let written = plot.writer().write_all(audit::heat_map(&audits).as_bytes());
+        written.and_then(|()| plot.finish()).context("cannot write the plot")?;
+    }
+    let report = if args.json { format!("{}\n", audit::json(&audits, seed)) } else { audit::text(&audits) };
+    print_verdict(&report)?;
+    let status = |audit: &Audit| match audit.verdict() {
+        Verdict::Pass => 0,
+        Verdict::Fail => 1,
+        Verdict::None => 2,
+    };
+    Ok(audits.iter().map(status).max().unwrap_or(0).into())
+}
+
+fn draw_seed() -> Result<u64, Error> {
+    Ok(Chance::default().settle(0)?.seed().expect("the default is a seed"))
+}
+
+fn open_plot(path: &Path) -> anyhow::Result<Destination> {
+    let is_svg = path.extension().is_none_or(|extension| extension.eq_ignore_ascii_case("svg"));
+    require!(is_svg, "plot", "plot is {}, but the picture is an SVG: end the name in .svg", path.display());
+    Destination::open(Some(path)).with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn audit_input(path: &Path, size: Option<usize>, count: Option<u64>) -> Result<Audit, Error> {
+    if let Some(size) = size {
+        require!(
+            (1..=MAX_SIZE).contains(&size),
+            "size",
+            "size is {size}, but an audit takes 1 to {MAX_SIZE} items"
+        );
+    }
+    let name = files::name(path);
+    let input =
+        files::open(path).map_err(|error| Error::invalid("input", format!("cannot read {name}: {error}")))?;
+    audit::audit_file(&name, input, size, count.unwrap_or(u64::MAX), inform)
+}
+
+fn audit_methods(args: &Args, seed: u64) -> Result<Vec<Audit>, Error> {
+    let size = args.size.expect("clap requires it without --input");
+    let is_named = |name: &str| args.methods.iter().any(|given| given.eq_ignore_ascii_case(name));
+    let methods: Vec<_> =
+        Shuffle::ALL.into_iter().filter(|method| is_named("all") || is_named(method.name())).collect();
+    methods.iter().try_for_each(|method| method.check_size(size))?;
+    if args.seed.is_none() {
+        inform(format_args!("seed: {seed}"));
+    }
+    let count = args.count.unwrap_or_else(|| audit::default_count(size));
+    let audit = |method: Shuffle| {
+        let bar = Bar::new(true);
+        method.audit(size, count, seed, |done| bar.show(done, count))
+    };
+    methods.into_iter().map(audit).collect()
+}

@@ -1,0 +1,119 @@
+//! `yates deal`.
+
+use std::sync::Arc;
+
+use yates::Error;
+use yates::boards::Boards;
+use yates::request::{Plan, Subject, TallySpec};
+
+use super::tally;
+use crate::flags::boards::{BoardFlags, require_bridge};
+use crate::flags::deal::DealFlags;
+use crate::flags::rows::{OutputFormat, RowFlags};
+use crate::formats::{DealsAsText, Encoder, HandLines, Lin, Npy, Pbn, Raw};
+use crate::require::require;
+use crate::say::warn;
+use crate::write::{certain_rows, write};
+
+/// Deal cards: a shuffled deck, a shoe, or hands of poker, bridge or skat
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true, after_help = GAMES)]
+pub(crate) struct Args {
+    /// One of the games below
+    #[arg(default_value = "deck")]
+    game: String,
+    #[command(flatten)]
+    terms: DealFlags,
+    /// In place of the deals, write the average of this expression; repeat it for more
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    average: Vec<String>,
+    /// In place of the deals, count each value of this expression, or each pair of two; repeat it for more
+    #[arg(long, value_name = "EXPR[,EXPR]", allow_hyphen_values = true)]
+    frequency: Vec<String>,
+    #[command(flatten)]
+    boards: BoardFlags,
+    #[command(flatten)]
+    rows: RowFlags,
+}
+
+const GAMES: &str = "\
+Games:
+  deck       one shuffled deck          yates deal --jokers 2
+  blackjack  a shoe of 6 decks          yates deal blackjack --decks 8
+  bridge     four seats, 13 each        yates deal bridge --give south=AQ5.KJ..84 -n 32 --format pbn
+  holdem     2 each, and a board of 5   yates deal holdem --players 6 --give p1=AhAd
+  omaha      4 each, and a board of 5   yates deal omaha --dead 9c
+  draw       5 each                     yates deal draw --players 4 -n 10 --format csv
+  skat       10 each, and a skat of 2   yates deal skat
+
+Write cards as \"As Kd\", 10♥, \"SAQ5, HKJ\" or AQ5.KJ..84, in any letter case. X is a joker.
+A condition reads like \"shape(north, any 4333 + any 4432) and hcp(north) >= 15\".
+Add -n 1e6 --average \"hcp(south)\" to get a number in place of the deals.
+
+Deals from a seed are predictable, and their PBN files carry the seed. For cards that people will play, add
+--secure, or --key-file to be able to prove afterwards that the deal was fair: see the command key.";
+
+impl Args {
+    fn is_tally(&self) -> bool {
+        !self.average.is_empty() || !self.frequency.is_empty()
+    }
+
+    fn subject(&self) -> Result<Subject, Error> {
+        let deals = self.terms.spec(&self.game)?;
+        if !self.is_tally() {
+            return Ok(deals.into());
+        }
+        let mut tally = TallySpec::new(deals);
+        tally.averages = self.average.clone();
+        tally.frequencies = self.frequency.iter().map(|text| vec![text.clone()]).collect();
+        Ok(tally.into())
+    }
+}
+
+pub(crate) fn run(args: Args) -> anyhow::Result<()> {
+    let request = args.rows.request(args.subject()?, args.terms.end)?;
+    let format = args.rows.format()?;
+    let has_boards = matches!(format, OutputFormat::Text | OutputFormat::Pbn | OutputFormat::Lin);
+    let shows_boards = has_boards && !args.is_tally();
+    require!(
+        shows_boards || !args.boards.are_given(),
+        "format",
+        "--first-board, --dealer, --vulnerable, --event and --date show only in deals as text, pbn or lin"
+    );
+    let plan = request.validate().map_err(|error| args.terms.with_hint(error))?;
+    if args.is_tally() {
+        return tally::run(&plan, &args.rows);
+    }
+    if args.boards.are_given() {
+        require_bridge(&plan, "a board's number, dealer, vulnerability, event or date")?;
+    }
+    let encoder = encoder_of(format, &plan, args.boards.boards(), &args.rows)?;
+    write(&plan, encoder, &args.rows)
+}
+
+fn encoder_of(
+    format: OutputFormat,
+    plan: &Plan,
+    boards: Boards,
+    flags: &RowFlags,
+) -> Result<Arc<dyn Encoder>, Error> {
+    Ok(match format {
+        OutputFormat::Text => {
+            let allows_colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+            Arc::new(DealsAsText::new(plan, boards, allows_colour && flags.writes_to_terminal()))
+        }
+        OutputFormat::Csv => {
+            if plan.hands().iter().any(|hand| hand.name() == "index") {
+                warn("the header has two columns called index, the deal's and a hand's: rename the hand");
+            }
+            Arc::new(HandLines::csv(plan))
+        }
+        OutputFormat::Jsonl => Arc::new(HandLines::jsonl(plan)),
+        OutputFormat::Npy => {
+            Arc::new(Npy::new(plan, flags.dtype.unwrap_or_default(), certain_rows(plan).unwrap_or(0))?)
+        }
+        OutputFormat::Raw => Arc::new(Raw),
+        OutputFormat::Pbn => Arc::new(Pbn::new(plan, boards)?),
+        OutputFormat::Lin => Arc::new(Lin::new(plan, boards)?),
+    })
+}

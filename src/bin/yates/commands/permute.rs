@@ -1,0 +1,61 @@
+//! `yates permute`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use yates::Error;
+use yates::request::PermuteSpec;
+
+use crate::flags::number::whole;
+use crate::flags::rows::{OutputFormat, RowFlags};
+use crate::flags::strata::read_strata;
+use crate::formats::{Encoder, Lines, Npy, Raw};
+use crate::write::write;
+
+/// Write random permutations of 0 to SIZE-1, one to a row
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true, after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// The number of items, up to 4294967295
+    #[arg(value_parser = whole::<u32>)]
+    size: u32,
+    /// Keep only the first K values of each row [default: SIZE]
+    #[arg(long, value_name = "K", value_parser = whole::<u32>)]
+    take: Option<u32>,
+    /// The lowest value: 1 gives 1 to SIZE
+    #[arg(long, value_name = "F", default_value = "0", value_parser = whole::<u32>)]
+    first: u32,
+    /// Move items only among positions with the same label; the file has one label a line
+    #[arg(long, value_name = "FILE")]
+    strata: Option<PathBuf>,
+    #[command(flatten)]
+    rows: RowFlags,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  yates permute 100 --first 1                      1 to 100 in random order
+  yates permute 1e9 --take 10                      10 different numbers below a billion
+  yates permute 52 -n 1e6 --seed 42 -o rows.npy    a million rows for numpy";
+
+pub(crate) fn run(args: Args) -> anyhow::Result<()> {
+    let mut spec = PermuteSpec::new(args.size);
+    spec.take = args.take;
+    spec.first = args.first;
+    spec.strata = args.strata.map(|path| read_strata(&path, args.size)).transpose()?;
+    let plan = args.rows.request(spec, None)?.validate()?;
+    let encoder: Arc<dyn Encoder> = match args.rows.format()? {
+        OutputFormat::Text => Arc::new(Lines::text(&plan)),
+        OutputFormat::Csv => Arc::new(Lines::csv(&plan, args.rows.header)?),
+        OutputFormat::Jsonl => Arc::new(Lines::jsonl(&plan)),
+        OutputFormat::Npy => {
+            Arc::new(Npy::new(&plan, args.rows.dtype.unwrap_or_default(), plan.outlook().most_rows())?)
+        }
+        OutputFormat::Raw => Arc::new(Raw),
+        format @ (OutputFormat::Pbn | OutputFormat::Lin) => {
+            let message = format!("format is {}, which is only for yates deal bridge", format.name());
+            return Err(Error::invalid("format", message).into());
+        }
+    };
+    write(&plan, encoder, &args.rows)
+}

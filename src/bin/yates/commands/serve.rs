@@ -1,0 +1,211 @@
+//! `yates serve`.
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use bytesize::ByteSize;
+use humantime::Duration;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use tracing::level_filters::LevelFilter;
+use yates::Error;
+use yates::grpc::server::{Config, Server};
+
+use crate::flags::number::{duration, whole};
+use crate::say::{inform, start_logging};
+
+/// Run the gRPC server
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The address to listen on; port 0 picks a free one
+    #[arg(long, env = "YATES_LISTEN", value_name = "ADDRESS", default_value = "127.0.0.1:50051")]
+    listen: String,
+    /// The most worker threads [default: one for each CPU]
+    #[arg(long, env = "YATES_THREADS", value_name = "N", value_parser = whole::<usize>)]
+    threads: Option<usize>,
+    /// Serve Prometheus metrics at http://ADDRESS/metrics
+    #[arg(long, env = "YATES_METRICS_LISTEN", value_name = "ADDRESS")]
+    metrics_listen: Option<String>,
+    /// off, error, warn, info or debug; info logs each request
+    #[arg(long, env = "YATES_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
+    log_level: LevelFilter,
+    /// Lines for people, or one JSON object to a line
+    #[arg(long, env = "YATES_LOG_FORMAT", value_name = "FORMAT", default_value = "text", ignore_case = true)]
+    log_format: LogFormat,
+    #[command(flatten)]
+    access: AccessFlags,
+    #[command(flatten)]
+    limits: LimitFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Access (SIGHUP reads the files again)")]
+struct AccessFlags {
+    /// Serve TLS with this PEM certificate chain
+    #[arg(long, env = "YATES_TLS_CERT", value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// The certificate's PEM private key
+    #[arg(long, env = "YATES_TLS_KEY", value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+    /// Require one of the bearer tokens in this file, one a line, for everything but health
+    #[arg(long, env = "YATES_TOKEN_FILE", value_name = "FILE")]
+    token_file: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Limits")]
+struct LimitFlags {
+    /// Open calls; more get RESOURCE_EXHAUSTED
+    #[arg(long, env = "YATES_MAX_STREAMS", value_name = "N", default_value_t = Config::default().max_streams, value_parser = whole::<u32>)]
+    max_streams: u32,
+    /// Open connections; more are closed at once
+    #[arg(long, env = "YATES_MAX_CONNECTIONS", value_name = "N", default_value_t = Config::default().max_connections, value_parser = whole::<u32>)]
+    max_connections: u32,
+    /// Streams of any kind on one connection; more wait in the client
+    #[arg(long, env = "YATES_MAX_STREAMS_PER_CONNECTION", value_name = "N", default_value_t = Config::default().max_streams_per_connection, value_parser = whole::<u32>)]
+    max_streams_per_connection: u32,
+    /// The largest request or response message, from 1MiB to 1GiB
+    #[arg(long, env = "YATES_MAX_MESSAGE_SIZE", value_name = "SIZE", default_value_t = ByteSize(Config::default().max_message_size as u64))]
+    max_message_size: ByteSize,
+    /// Memory that all streams share for rows and requests [default: the next and 192MiB]
+    #[arg(long, env = "YATES_MAX_MEMORY", value_name = "SIZE")]
+    max_memory: Option<ByteSize>,
+    /// The part of that for long rows and large requests [default: 80 × the message size, or 5/8 of all]
+    #[arg(long, env = "YATES_LONG_ROW_MEMORY", value_name = "SIZE")]
+    long_row_memory: Option<ByteSize>,
+    /// The rows that one call may get [default: no limit]
+    #[arg(long, env = "YATES_MAX_ROWS", value_name = "N", value_parser = whole::<u64>)]
+    max_rows: Option<u64>,
+    /// The deals that one call may try [default: no limit]
+    #[arg(long, env = "YATES_MAX_TRIES", value_name = "N", value_parser = whole::<u64>)]
+    max_tries: Option<u64>,
+    /// Reset a stream whose client takes no message for this long
+    #[arg(long, env = "YATES_STALL_TIMEOUT", value_name = "TIME", default_value_t = Config::default().stall_timeout.into(), value_parser = time)]
+    stall_timeout: Duration,
+    /// Close a connection that has had no stream for this long
+    #[arg(long, env = "YATES_IDLE_TIMEOUT", value_name = "TIME", default_value_t = Config::default().idle_timeout.into(), value_parser = time)]
+    idle_timeout: Duration,
+    /// How long streams may go on after SIGTERM or Ctrl-C
+    #[arg(long, env = "YATES_GRACE", value_name = "TIME", default_value_t = Config::default().grace.into(), value_parser = time)]
+    grace: Duration,
+}
+
+fn time(text: &str) -> Result<Duration, String> {
+    duration(text).map(Duration::from)
+}
+
+impl Args {
+    fn config(&self) -> Config {
+        let Self { access, limits, .. } = self;
+        let bytes = |size: ByteSize| usize::try_from(size.0).unwrap_or(usize::MAX);
+        let mut config = Config::default();
+        config.threads = self.threads;
+        config.max_streams = limits.max_streams;
+        config.max_connections = limits.max_connections;
+        config.max_streams_per_connection = limits.max_streams_per_connection;
+        config.max_message_size = bytes(limits.max_message_size);
+        config.max_memory = limits.max_memory.map(bytes);
+        config.long_row_memory = limits.long_row_memory.map(bytes);
+        config.max_rows = limits.max_rows;
+        config.max_tries = limits.max_tries;
+        config.stall_timeout = limits.stall_timeout.into();
+        config.idle_timeout = limits.idle_timeout.into();
+        config.grace = limits.grace.into();
+        config.tls_cert = access.tls_cert.clone();
+        config.tls_key = access.tls_key.clone();
+        config.token_file = access.token_file.clone();
+        config
+    }
+
+    /// Says something at any log level, since scripts wait for it.
+    fn announce(&self, message: String) {
+        match self.log_format {
+            LogFormat::Text => inform(message),
+            LogFormat::Json => inform(serde_json::json!({ "level": "INFO", "message": message })),
+        }
+    }
+}
+
+#[tokio::main]
+pub(crate) async fn run(args: Args) -> anyhow::Result<()> {
+    start_logging(args.log_level, args.log_format == LogFormat::Json);
+    let mut next_signal = signals()?;
+    let server = Server::new(args.config())?;
+    let listener = bind("listen", &args.listen).await?;
+    let address = listener.local_addr()?;
+    for (lacking, remedy) in [
+        (args.access.tls_cert.is_none(), "TLS: add --tls-cert and --tls-key"),
+        (args.access.token_file.is_none(), "a token: add --token-file"),
+    ] {
+        if lacking && !address.ip().is_loopback() {
+            tracing::warn!("{address} is open beyond loopback without {remedy}");
+        }
+    }
+    if let Some(address) = &args.metrics_listen {
+        let (listener, server) = (bind("metrics-listen", address).await?, server.clone());
+        args.announce(format!("metrics at http://{}/metrics", listener.local_addr()?));
+        tokio::spawn(async move { server.serve_metrics(listener).await });
+    }
+    args.announce(format!("listening on {address}"));
+
+    let shutdown = CancellationToken::new();
+    let obey_signals = async {
+        loop {
+            match next_signal().await {
+                Signal::Reload => match server.reload() {
+                    Ok(()) => tracing::info!("read the tokens and the certificate again"),
+                    Err(error) => tracing::error!("kept the old tokens and certificate: {error}"),
+                },
+                Signal::Stop if shutdown.is_cancelled() => server.hurry(),
+                Signal::Stop => shutdown.cancel(),
+            }
+        }
+    };
+    tokio::select! {
+        () = server.serve(listener, shutdown.cancelled()) => {}
+        () = obey_signals => {}
+    }
+    Ok(())
+}
+
+async fn bind(flag: &'static str, address: &str) -> anyhow::Result<TcpListener> {
+    let resolved = tokio::net::lookup_host(address).await.map_err(|error| {
+        Error::invalid(flag, format!("{flag} is {address:?}, but must be like 127.0.0.1:50051: {error}"))
+    })?;
+    TcpListener::bind(&*Vec::from_iter(resolved)).await.with_context(|| format!("cannot listen on {address}"))
+}
+
+enum Signal {
+    Stop,
+    #[cfg_attr(not(unix), allow(dead_code))]
+    Reload,
+}
+
+/// Waits for the next SIGTERM, Ctrl-C or SIGHUP. The handlers are in place from this call on.
+#[cfg(unix)]
+fn signals() -> std::io::Result<impl AsyncFnMut() -> Signal> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut hang_up = signal(SignalKind::hangup())?;
+    Ok(async move || {
+        tokio::select! {
+            _ = terminate.recv() => Signal::Stop,
+            _ = interrupt.recv() => Signal::Stop,
+            _ = hang_up.recv() => Signal::Reload,
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn signals() -> std::io::Result<impl AsyncFnMut() -> Signal> {
+    Ok(async || {
+        tokio::signal::ctrl_c().await.ok();
+        Signal::Stop
+    })
+}

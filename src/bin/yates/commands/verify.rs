@@ -1,0 +1,168 @@
+//! `yates verify`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use yates::Error;
+use yates::boards::Boards;
+use yates::request::{Batch, Chance, DealSpec, Plan, Request, Runner, Span};
+use yates::text::without_keys;
+
+use crate::audit::InputFormat;
+use crate::board_check::BoardCheck;
+use crate::files::read_text;
+use crate::flags::boards::{BoardFlags, require_bridge};
+use crate::flags::deal::DealFlags;
+use crate::flags::key::KeyFlags;
+use crate::flags::number::whole;
+use crate::pbn_games::{Game, Games};
+use crate::require::require;
+use crate::say::{print_verdict, warn, warn_of};
+
+const MAX_BOARDS: u64 = 1_000_000;
+const MAX_FILE_BYTES: usize = 1 << 30;
+
+/// Check that a PBN file holds exactly the boards that a published key deals
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true, after_help = ABOUT)]
+#[command(mut_arg("key_file", |flag| flag.required(true)), mut_arg("commitment", |flag| flag.required(true)))]
+#[command(mut_arg("secure", |flag| flag.hide(true)))]
+pub(crate) struct Args {
+    /// The boards, as dealt or as a scoring program wrote them back
+    #[arg(value_name = "BOARDS.pbn")]
+    file: PathBuf,
+    /// How many boards were announced
+    #[arg(short = 'n', long, value_name = "BOARDS", value_parser = whole::<u64>)]
+    count: u64,
+    /// The stream that was announced
+    #[arg(long, value_name = "T", default_value = "0", value_parser = whole::<u64>)]
+    stream: u64,
+    /// The index of the first deal
+    #[arg(long, value_name = "I", default_value = "0", value_parser = whole::<u64>)]
+    start: u64,
+    /// The most threads to use [default: one for each CPU]
+    #[arg(long, value_name = "N", value_parser = whole::<usize>)]
+    threads: Option<usize>,
+    #[command(flatten)]
+    terms: DealFlags,
+    #[command(flatten)]
+    boards: BoardFlags,
+    #[command(flatten)]
+    keys: KeyFlags,
+}
+
+const ABOUT: &str = "\
+Take the commitment and every term from what was published before the salt was known. None is read from the file.
+
+Exit status: 0 if the file holds exactly those boards, 1 if any is wrong, missing or extra, and 2 for bad input,
+such as a key that doesn't match the commitment.";
+
+pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let count = args.count;
+    require!(
+        (1..=MAX_BOARDS).contains(&count),
+        "count",
+        "count is {count}, but must be from 1 to {MAX_BOARDS}"
+    );
+    let spec = args.terms.spec("bridge")?;
+    let mut request = Request::new(spec.clone());
+    request.chance = args.keys.chance(None, args.stream, None)?;
+    request.span = Span::new(args.start, Some(count), args.terms.end);
+    request.span.is_patient = true;
+    let plan = request.validate().map_err(|error| args.terms.with_hint(error))?;
+    let boards = args.boards.boards();
+    require_bridge(&plan, "verify")?;
+    warn_of(plan.warnings());
+    warn_of(&doubts(&spec, &plan.origin().chance()));
+
+    let (games, mut faults) = read_boards(&args.file)?;
+    let mut report = stated_terms(&plan, &spec, &boards);
+    let mut check = BoardCheck::new(boards, games);
+    let mut run = plan.run(&Runner::threads(args.threads)?, |_: &Batch| ())?;
+    while run.next().transpose()?.is_some() {
+        for deal in run.batch().rows() {
+            check.next_board(deal.bytes);
+        }
+    }
+    let dealt = run.progress().matched();
+
+    faults.extend(check.finish());
+    if dealt < count {
+        faults.push(format!("these terms give only {dealt} of the {count} boards"));
+    }
+    report.push(String::new());
+    report.extend(faults.iter().cloned());
+    report.push(match faults.len() {
+        0 => format!("Verified: the file holds exactly these {count} boards."),
+        _ => format!("NOT verified: the file doesn't hold exactly these {count} boards."),
+    });
+    print_verdict(&without_keys(&(report.join("\n") + "\n")))?;
+    Ok(u8::from(!faults.is_empty()).into())
+}
+
+/// The file's games, and what is wrong with it whatever was dealt.
+fn read_boards(file: &Path) -> Result<(Vec<Game>, Vec<String>), Error> {
+    let text = read_text("boards", file, MAX_FILE_BYTES)?;
+    let invalid = |cause: String| Error::invalid("boards", format!("{}: {cause}", file.display()));
+    let other_format =
+        match InputFormat::of(&text[..text.floor_char_boundary(InputFormat::START_BYTES as usize)]) {
+            Ok(InputFormat::Lin) => Some("LIN"),
+            Ok(InputFormat::DottedHands) => Some("a list of hands"),
+            Err(_) => Some("JSON or binary"),
+            Ok(InputFormat::Rows) if text.starts_with("index,") || text.contains(": board ") => {
+                Some("CSV or text")
+            }
+            Ok(InputFormat::Pbn | InputFormat::Rows) => None,
+        };
+    let mut reader = Games::new(text.chars());
+    let games: Result<Vec<_>, _> = std::iter::from_fn(|| reader.next_game().transpose()).collect();
+    if let Some(format) = other_format.filter(|_| games.as_ref().map_or(true, Vec::is_empty)) {
+        let cure = "deal again with the same terms and format, and compare the two files";
+        return Err(invalid(format!("it is {format}, but only PBN is verified: {cure}")));
+    }
+    let games = games.map_err(invalid)?;
+    if games.is_empty() {
+        warn(format_args!("{} has no Board or Deal tag: is it PBN?", file.display()));
+    }
+    let mut faults = Vec::new();
+    for (tag, line) in reader.hidden_tags() {
+        let doubt =
+            format!("line {line} has a {tag} tag in a comment or other text, which another program may read");
+        if tag == "Deal" { faults.push(doubt) } else { warn(doubt) }
+    }
+    Ok((games, faults))
+}
+
+/// The terms by which a dealer could have had a say in the cards.
+fn doubts(spec: &DealSpec, chance: &Chance) -> Vec<String> {
+    let mut doubts = Vec::new();
+    if chance.salt.is_empty() {
+        doubts.push("the salt is empty, so the dealer could have tried keys until one gave pleasing boards");
+    }
+    if !spec.give.is_empty() {
+        doubts.push(
+            "the given cards were chosen, not dealt: check that they were announced with the commitment",
+        );
+    }
+    if spec.condition.is_some() {
+        doubts.push("the condition chose among the deals: check that it was announced with the commitment");
+    }
+    doubts.into_iter().map(String::from).collect()
+}
+
+fn stated_terms(plan: &Plan, spec: &DealSpec, boards: &Boards) -> Vec<String> {
+    let origin = plan.origin();
+    let span = plan.span();
+    let mut terms = vec![
+        ("commitment", origin.commitment().unwrap_or_default().to_owned()),
+        ("salt", format!("{:?}", origin.chance().salt)),
+        ("game", spec.game.clone()),
+        ("stream", origin.stream().to_string()),
+        ("start", span.start.to_string()),
+        ("boards", format!("{}, {boards}", span.count.unwrap_or_default())),
+    ];
+    terms.extend(span.end.map(|end| ("end", end.to_string())));
+    terms.extend(spec.give.iter().map(|(seat, cards)| ("given", format!("{seat}: {cards:?}"))));
+    terms.extend(spec.condition.as_ref().map(|text| ("condition", format!("{text:?}"))));
+    terms.into_iter().map(|(name, value)| format!("{name:11} {value}")).collect()
+}

@@ -1,0 +1,9 @@
+//! Reading the files that flags name, and writing a file whole or not at all.
+
+mod destination;
+mod draft;
+mod input;
+pub(crate) mod packed;
+
+pub(crate) use self::destination::{Destination, open_output};
+pub(crate) use self::input::{name, open, read_bytes, read_text, shown, text_or_file};

@@ -1,0 +1,86 @@
+//! The flags that number and mark bridge boards.
+
+use yates::Error;
+use yates::boards::{Boards, Seat, Vulnerable};
+use yates::request::Plan;
+use yates::text::without_keys;
+
+use super::number::whole;
+use crate::require::require;
+use crate::say::warn;
+
+const MAX_TEXT_BYTES: usize = 200;
+
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "Bridge boards")]
+pub(crate) struct BoardFlags {
+    /// The number of the first board [default: 1]
+    #[arg(long, value_name = "N", value_parser = board_number)]
+    first_board: Option<u32>,
+    /// The dealer of every board [default: in turn]
+    #[arg(long, value_name = "SEAT", value_parser = |text: &str| Seat::named(text).ok_or("expected north, east, south or west"))]
+    dealer: Option<Seat>,
+    /// Who is vulnerable on every board: none, ns, ew or all [default: in turn]
+    #[arg(long, value_name = "SIDE", value_parser = |text: &str| Vulnerable::named(text).ok_or("expected none, ns, ew or all"))]
+    vulnerable: Option<Vulnerable>,
+    /// The name of the event
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = one_line)]
+    event: Option<String>,
+    /// The date, as 2026-12-25
+    #[arg(long, value_name = "DATE", value_parser = one_line)]
+    date: Option<String>,
+}
+
+fn board_number(text: &str) -> Result<u32, String> {
+    Some(whole(text)?).filter(|&number| number > 0).ok_or_else(|| "boards count from 1".into())
+}
+
+fn one_line(text: &str) -> Result<String, String> {
+    if without_keys(text) != text {
+        return Err("this would publish a key".into());
+    }
+    if text.len() > MAX_TEXT_BYTES {
+        return Err(format!("it may be at most {MAX_TEXT_BYTES} bytes long, to fit a line of PBN"));
+    }
+    Ok(text.replace(char::is_control, " "))
+}
+
+/// `2026.12.25`, as PBN has it.
+fn as_pbn_date(text: &str) -> Option<String> {
+    let parts: Option<Vec<u32>> = text.trim().split(['-', '.', '/']).map(|part| part.parse().ok()).collect();
+    match parts?[..] {
+        [year @ 1000..=9999, month @ 1..=12, day @ 1..=31] => Some(format!("{year}.{month:02}.{day:02}")),
+        _ => None,
+    }
+}
+
+impl BoardFlags {
+    pub fn are_given(&self) -> bool {
+        *self != Self::default()
+    }
+
+    pub fn boards(self) -> Boards {
+        let mut boards = Boards::default();
+        boards.first = self.first_board.unwrap_or(1);
+        boards.dealer = self.dealer;
+        boards.vulnerable = self.vulnerable;
+        boards.event = self.event;
+        boards.date = self.date.map(|text| {
+            as_pbn_date(&text).unwrap_or_else(|| {
+                warn(format_args!("the date {text:?} is not like 2026-12-25, so it is written as it is"));
+                text
+            })
+        });
+        boards
+    }
+}
+
+/// `what` is only for bridge.
+pub(crate) fn require_bridge(plan: &Plan, what: &str) -> Result<(), Error> {
+    require!(
+        plan.is_bridge(),
+        "format",
+        "{what} is only for bridge: north, east, south and west with 13 of the 52 cards each"
+    );
+    Ok(())
+}

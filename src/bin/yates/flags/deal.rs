@@ -1,0 +1,87 @@
+//! The flags that say which deals are meant, for `deal` and `verify`.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use yates::Error;
+use yates::request::DealSpec;
+
+use super::number::whole;
+use crate::files::text_or_file;
+
+#[derive(clap::Args)]
+pub(crate) struct DealFlags {
+    /// Players in holdem, omaha or draw [default: 2]
+    #[arg(long, value_name = "N", value_parser = whole::<u32>)]
+    players: Option<u32>,
+    /// A hand of your own, in place of the game's; repeat it for each hand
+    #[arg(long = "hand", value_name = "NAME=SIZE", value_parser = |text: &str| named(text, whole::<u32>))]
+    hands: Vec<(String, u32)>,
+    /// The cards of one deck [default: the game's]
+    #[arg(long, allow_hyphen_values = true)]
+    cards: Option<String>,
+    /// Decks shuffled together [default: 6 for blackjack, otherwise 1]
+    #[arg(long, value_name = "N", value_parser = whole::<u32>)]
+    decks: Option<u32>,
+    /// Jokers added to each deck
+    #[arg(long, value_name = "N", default_value = "0", value_parser = whole::<u32>)]
+    jokers: u32,
+    /// Cards that a hand holds in every deal; repeat it for each hand
+    #[arg(long, value_name = "NAME=CARDS", value_parser = |text: &str| named(text, |cards| Ok(cards.to_owned())))]
+    give: Vec<(String, String)>,
+    /// Cards that are never dealt
+    #[arg(long, value_name = "CARDS", allow_hyphen_values = true)]
+    dead: Option<String>,
+    /// Deal only what satisfies this, in the language of dealer; @FILE reads a file, and @- standard input
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    condition: Option<OsString>,
+    /// Stop before this index; without --count, take every deal before it
+    #[arg(long, value_name = "I", value_parser = whole::<u64>)]
+    pub end: Option<u64>,
+}
+
+fn named<T>(text: &str, value: fn(&str) -> Result<T, String>) -> Result<(String, T), String> {
+    let (name, rest) =
+        text.split_once('=').ok_or("expected a hand's name and =, as in p1=2 or north=AsKd")?;
+    Ok((name.trim().to_owned(), value(rest.trim())?))
+}
+
+impl DealFlags {
+    /// It reads the condition's file, if there is one.
+    pub fn spec(&self, game: &str) -> Result<DealSpec, Error> {
+        let mut spec = DealSpec::new(game);
+        spec.players = self.players;
+        spec.hands = self.hands.clone();
+        spec.cards = self.cards.clone().unwrap_or_default();
+        spec.decks = self.decks;
+        spec.jokers = self.jokers;
+        spec.give = self.give.clone();
+        spec.dead = self.dead.clone().unwrap_or_default();
+        if let Some(argument) = &self.condition {
+            spec.condition = Some(text_or_file("condition", argument, DealSpec::MAX_CONDITION_BYTES)?);
+        }
+        Ok(spec)
+    }
+
+    /// Adds to an error in the condition that its `@` may have been forgotten.
+    pub fn with_hint(&self, error: Error) -> Error {
+        match (error, self.condition.as_deref().map(Path::new)) {
+            (Error::Invalid { field: "condition", message, .. }, Some(path)) if looks_like_a_file(path) => {
+                let hint =
+                    format!("to read the condition from a file, write --condition @{}", path.display());
+                Error::invalid("condition", format!("{message}\n{hint}"))
+            }
+            (error, _) => error,
+        }
+    }
+}
+
+fn looks_like_a_file(path: &Path) -> bool {
+    let text = path.to_string_lossy();
+    let is_word =
+        |part: &str| (1..=8).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_alphabetic());
+    let has_extension = text.rsplit_once('.').is_some_and(|(_, extension)| is_word(extension));
+    let is_plain = text.len() < 256 && !text.contains(['(', '\n']);
+    let is_like_a_name = has_extension && is_plain;
+    !text.starts_with('@') && (path == "-" || path.exists() || is_like_a_name)
+}

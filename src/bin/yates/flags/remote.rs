@@ -1,0 +1,48 @@
+//! The flags that fetch rows from a server instead of making them.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use tracing::level_filters::LevelFilter;
+use yates::Error;
+use yates::grpc::{Client, ClientBuilder, read_tokens};
+
+use super::number::duration;
+use crate::files::read_text;
+use crate::say::start_logging;
+
+const MAX_CERTIFICATE_BYTES: usize = 16 << 20;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Server")]
+pub(crate) struct ServerFlags {
+    /// Fetch the rows from this server, such as http://127.0.0.1:50051, and resume if the stream breaks
+    #[arg(long, value_name = "URL")]
+    server: Option<String>,
+    /// Send the first bearer token in this file
+    #[arg(long, value_name = "FILE", requires = "server")]
+    token_file: Option<PathBuf>,
+    /// Trust the PEM certificates in this file for https [default: the system's]
+    #[arg(long, value_name = "FILE", requires = "server")]
+    ca_cert: Option<PathBuf>,
+    /// How long to keep trying without a message
+    #[arg(long, value_name = "TIME", default_value = "30s", requires = "server", value_parser = duration)]
+    retry_for: Duration,
+}
+
+impl ServerFlags {
+    /// `None` without `--server`.
+    pub fn client(&self) -> Result<Option<ClientBuilder>, Error> {
+        let Some(url) = &self.server else { return Ok(None) };
+        // The client logs that it is retrying.
+        start_logging(LevelFilter::WARN, false);
+        let mut client = Client::builder(url).retry_for(self.retry_for);
+        if let Some(path) = &self.ca_cert {
+            client = client.ca_certificate(read_text("ca-cert", path, MAX_CERTIFICATE_BYTES)?.into_bytes());
+        }
+        if let Some(path) = &self.token_file {
+            client = client.token(read_tokens(path)?.into_iter().next());
+        }
+        Ok(Some(client))
+    }
+}

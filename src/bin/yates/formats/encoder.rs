@@ -1,0 +1,57 @@
+//! What a format of rows has to do.
+
+use std::io::{self, Write};
+
+use yates::request::Batch;
+
+/// The values encoded between writes, so that a long row needs no long buffer.
+pub(super) const PIECE_VALUES: usize = 4096;
+
+pub(crate) trait Encoder: Send + Sync + 'static {
+    /// What comes before `rows` rows.
+    fn header(&self, _rows: u64) -> Vec<u8> {
+        Vec::new()
+    }
+
+    /// Whether the header depends on the number of rows.
+    fn states_count(&self) -> bool {
+        false
+    }
+
+    /// Whether a row's bytes depend on how many came before it.
+    fn numbers_rows(&self) -> bool {
+        false
+    }
+
+    fn encode(&self, batch: &Batch, rows_before: u64, out: &mut dyn Write) -> io::Result<()>;
+
+    /// About the most bytes that a row becomes. `None` if it is best encoded only as it is written.
+    fn row_bytes(&self) -> Option<usize>;
+}
+
+/// The packed bytes themselves.
+pub(crate) struct Raw;
+
+impl Encoder for Raw {
+    fn encode(&self, batch: &Batch, _rows_before: u64, out: &mut dyn Write) -> io::Result<()> {
+        out.write_all(batch.bytes())
+    }
+
+    fn row_bytes(&self) -> Option<usize> {
+        None
+    }
+}
+
+/// The memory in which a worker may encode a row of `bytes`. A longer one is encoded as it is written,
+/// so that its text is never in memory as a whole.
+pub(super) fn if_short(bytes: usize) -> Option<usize> {
+    (bytes <= 32 << 20).then_some(bytes)
+}
+
+/// A packed value of up to 4 bytes.
+#[inline(always)]
+pub(super) fn unpack<const N: usize>(item: [u8; N]) -> u32 {
+    let mut wide = [0; 4];
+    wide[..N].copy_from_slice(&item);
+    u32::from_le_bytes(wide)
+}

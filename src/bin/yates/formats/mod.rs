@@ -1,0 +1,19 @@
+//! File formats: from batches of rows to bytes.
+
+mod encoder;
+mod hands;
+mod lin;
+mod lines;
+mod npy;
+mod pbn;
+mod tally;
+mod text;
+
+pub(crate) use self::encoder::{Encoder, Raw};
+pub(crate) use self::hands::HandLines;
+pub(crate) use self::lin::Lin;
+pub(crate) use self::lines::Lines;
+pub(crate) use self::npy::{Dtype, Npy};
+pub(crate) use self::pbn::Pbn;
+pub(crate) use self::tally::TallyReport;
+pub(crate) use self::text::DealsAsText;

@@ -1,0 +1,146 @@
+//! A tally for people, for scripts and for spreadsheets.
+
+use std::io::{self, Write};
+
+use serde_json::json;
+use yates::request::Origin;
+use yates::{Average, Frequency, Tally};
+
+/// The length of the longest bar.
+const BAR: f64 = 40.0;
+
+pub(crate) struct TallyReport<'a> {
+    pub tally: &'a Tally,
+    pub origin: &'a Origin,
+}
+
+impl TallyReport<'_> {
+    /// `summary` says how many deals were tried and matched.
+    pub fn text(&self, summary: &str, with_bars: bool, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(out, "{summary}")?;
+        for average in &self.tally.averages {
+            writeln!(out, "average {}: {}", one_line(&average.expression), estimate(average))?;
+        }
+        self.tally.frequencies.iter().try_for_each(|frequency| self.table(frequency, with_bars, out))
+    }
+
+    fn table(&self, frequency: &Frequency, with_bars: bool, out: &mut dyn Write) -> io::Result<()> {
+        let mut head: Vec<_> = frequency.expressions.iter().map(|text| one_line(text)).collect();
+        head.extend(["count".into(), "share".into()]);
+        let (mut lines, highest) =
+            (vec![(head, String::new())], frequency.cells.values().max().map_or(1.0, |&count| count as f64));
+        for (values, &count) in &frequency.cells {
+            let mut cells: Vec<_> = values.iter().map(i32::to_string).collect();
+            let percent = 100.0 * self.share(count);
+            // Enough decimals that no share shows as 0.
+            let decimals = (1.0 - percent.log10().floor()).max(2.0) as usize;
+            cells.extend([count.to_string(), format!("{percent:.decimals$}%")]);
+            lines.push((
+                cells,
+                "█".repeat(if with_bars { (BAR * count as f64 / highest).round() as usize } else { 0 }),
+            ));
+        }
+        let width_of =
+            |column: usize| lines.iter().map(|(cells, _)| cells[column].chars().count()).max().unwrap_or(0);
+        let widths: Vec<_> = (0..frequency.expressions.len() + 2).map(width_of).collect();
+        writeln!(out)?;
+        for (cells, bar) in &lines {
+            // A format's width stops at 65,535, and an expression can be longer.
+            let aligned = cells
+                .iter()
+                .zip(&widths)
+                .map(|(cell, width)| " ".repeat(width - cell.chars().count()) + cell + "  ");
+            writeln!(out, "{}", (aligned.collect::<String>() + bar).trim_end())?;
+        }
+        Ok(())
+    }
+
+    fn share(&self, count: u64) -> f64 {
+        count as f64 / self.tally.matched as f64
+    }
+
+    /// One line. It is put together by hand, since a JSON object would sort its keys.
+    pub fn jsonl(&self, out: &mut dyn Write) -> io::Result<()> {
+        let Tally { tried, matched, averages, frequencies, .. } = self.tally;
+        let averages = averages.iter().map(|average| {
+            let (expression, mean, error) =
+                (json!(average.expression), json!(average.mean()), json!(average.standard_error()));
+            format!(r#"{{"expression":{expression},"mean":{mean},"standard_error":{error}}}"#)
+        });
+        let frequencies = frequencies.iter().map(|frequency| {
+            let cells = frequency
+                .cells
+                .iter()
+                .map(|(values, count)| format!(r#"{{"values":{},"count":{count}}}"#, json!(values)));
+            format!(r#"{{"expressions":{},"cells":[{}]}}"#, json!(frequency.expressions), joined(cells))
+        });
+        write!(out, r#"{{"seed":{},"#, json!(self.origin.seed()))?;
+        if let Some(commitment) = self.origin.commitment() {
+            write!(out, r#""commitment":"{commitment}","#)?;
+        }
+        writeln!(
+            out,
+            r#""tried":{tried},"matched":{matched},"averages":[{}],"frequencies":[{}]}}"#,
+            joined(averages),
+            joined(frequencies)
+        )
+    }
+
+    pub fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
+        let Tally { tried, matched, averages, frequencies, .. } = self.tally;
+        writeln!(
+            out,
+            "kind,expression,value,second_expression,second_value,count,share,mean,standard_error"
+        )?;
+        writeln!(out, "tried,,,,,{tried},,,\nmatched,,,,,{matched},,,")?;
+        for average in averages {
+            let [mean, error] = [average.mean(), average.standard_error()]
+                .map(|value| value.map_or(String::new(), |value| value.to_string()));
+            writeln!(out, "average,{},,,,{matched},,{mean},{error}", cell(&average.expression))?;
+        }
+        for Frequency { expressions, cells, .. } in frequencies {
+            let names: Vec<_> = expressions.iter().map(|text| cell(text)).collect();
+            for (values, &count) in cells {
+                let [first, second] = [0, 1].map(|at| {
+                    names
+                        .get(at)
+                        .zip(values.get(at))
+                        .map_or(",".into(), |(name, value)| format!("{name},{value}"))
+                });
+                writeln!(out, "frequency,{first},{second},{count},{},,", self.share(count))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn joined(items: impl Iterator<Item = String>) -> String {
+    Vec::from_iter(items).join(",")
+}
+
+fn one_line(text: &str) -> String {
+    text.replace(char::is_control, " ").trim().to_owned()
+}
+
+/// In quotes, and behind an apostrophe if a spreadsheet would take it for a formula.
+fn cell(text: &str) -> String {
+    let text = one_line(text);
+    format!(
+        "\"{}{}\"",
+        if text.starts_with(['=', '+', '-', '@']) { "'" } else { "" },
+        text.replace('"', "\"\"")
+    )
+}
+
+/// The mean and its standard error, with the decimals that two digits of the error need.
+fn estimate(average: &Average) -> String {
+    match (average.mean(), average.standard_error()) {
+        (Some(mean), Some(error)) if error > 0.0 => {
+            let decimals = (1.0 - error.log10().floor()).max(0.0) as usize;
+            format!("{mean:.decimals$} (standard error {error:.decimals$})")
+        }
+        (Some(mean), Some(_)) => format!("{mean} (standard error 0)"),
+        (Some(mean), None) => mean.to_string(),
+        (None, _) => "undefined".into(),
+    }
+}

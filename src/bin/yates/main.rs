@@ -1,0 +1,101 @@
+//! The `yates` command: flags, files and formats around the library's public requests.
+
+mod audit;
+mod board_check;
+mod commands;
+mod files;
+mod flags;
+mod formats;
+mod list;
+mod memory;
+mod pbn_games;
+mod progress_bar;
+mod require;
+mod say;
+mod summary;
+mod write;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use yates::Error;
+use yates::text::without_keys;
+
+use self::commands::{deal, dealer, key, permute, serve, shell, shuffle, verify};
+use self::say::insist;
+
+/// Fair, reproducible random permutations and card deals, by the million.
+#[derive(Parser)]
+#[command(version, max_term_width = 110, after_help = ABOUT)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Say nothing but warnings and errors on standard error: no drawn seed, progress or summary
+    #[arg(short, long, global = true)]
+    quiet: bool,
+}
+
+const ABOUT: &str = "\
+Examples:
+  yates permute 100 --first 1            1 to 100 in random order
+  yates shuffle names.txt --take 3       three of your own lines
+  yates deal holdem --players 6          a hand of poker
+
+Exit status: 0 if done, 1 for a failure, and 2 for bad usage or input.";
+
+#[derive(Subcommand)]
+enum Command {
+    Permute(permute::Args),
+    Shuffle(shuffle::Args),
+    Deal(deal::Args),
+    Dealer(dealer::Args),
+    Key(key::Args),
+    Verify(verify::Args),
+    Audit(commands::audit::Args),
+    Serve(serve::Args),
+    Completions(shell::Completions),
+    /// Print the man page, as for: yates man | man -l -
+    Man,
+}
+
+fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        // clap quotes what it can't use, which might be a key.
+        Err(error) if without_keys(&error.to_string()) != error.to_string() => {
+            insist(format_args!(
+                "{error}\nA key is never an argument: put it in a file, and use --key-file."
+            ));
+            return ExitCode::from(2);
+        }
+        Err(error) => error.exit(),
+    };
+    say::set_quiet(cli.quiet);
+    run(cli.command).unwrap_or_else(report)
+}
+
+fn run(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Permute(args) => permute::run(args)?,
+        Command::Shuffle(args) => shuffle::run(args)?,
+        Command::Deal(args) => deal::run(args)?,
+        Command::Dealer(args) => dealer::run(args)?,
+        Command::Key(args) => key::run(args)?,
+        Command::Verify(args) => return verify::run(args),
+        Command::Audit(args) => return commands::audit::run(args),
+        Command::Serve(args) => serve::run(args)?,
+        Command::Completions(args) => shell::print_completions(args, Cli::command())?,
+        Command::Man => shell::print_man_page(Cli::command())?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn report(error: anyhow::Error) -> ExitCode {
+    // The reader has all that it wants, as with `| head`.
+    if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    insist(format_args!("error: {error:#}"));
+    ExitCode::from(if matches!(error.downcast_ref(), Some(Error::Invalid { .. })) { 2 } else { 1 })
+}

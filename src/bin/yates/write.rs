@@ -1,0 +1,125 @@
+//! Writing a plan's rows out in order, with progress and a summary.
+
+use std::io::{BufWriter, Seek, Write};
+use std::sync::Arc;
+
+use anyhow::Context;
+use yates::Error;
+use yates::request::{Batch, Plan, Run, Work};
+
+use crate::files::open_output;
+use crate::flags::rows::RowFlags;
+use crate::formats::Encoder;
+use crate::memory::with_room;
+use crate::progress_bar::Bar;
+use crate::say::{inform, warn_of};
+use crate::summary::summary;
+
+/// Smaller writes are gathered.
+const WRITE_BYTES: usize = 64 << 10;
+
+/// The bytes of a batch, or `None` if they are left for the thread that writes them.
+type Encoded = Option<Vec<u8>>;
+
+/// The workers' part of writing a format.
+struct Encoding {
+    encoder: Arc<dyn Encoder>,
+    /// The index of the first row.
+    start: u64,
+    /// `None` if the workers don't encode.
+    row_bytes: Option<usize>,
+}
+
+impl Encoding {
+    fn new(plan: &Plan, encoder: Arc<dyn Encoder>) -> Self {
+        // Only the thread that writes knows how many matches came before a batch.
+        let needs_order = plan.outlook().is_search() && encoder.numbers_rows();
+        let row_bytes = encoder.row_bytes().filter(|_| !needs_order);
+        Self { encoder, start: plan.span().start, row_bytes }
+    }
+}
+
+impl Work for Encoding {
+    type Output = Encoded;
+
+    fn apply(&self, batch: &Batch, spent: Option<Encoded>) -> Result<Encoded, Error> {
+        let Some(row_bytes) = self.row_bytes else { return Ok(None) };
+        let most = batch.len() * row_bytes;
+        let reusable = spent.flatten().filter(|bytes| bytes.capacity() >= most);
+        let mut bytes = reusable.map_or_else(|| with_room(most), Ok)?;
+        bytes.clear();
+        let rows_before = batch.rows().next().map_or(0, |first| first.index - self.start);
+        let encoded = self.encoder.encode(batch, rows_before, &mut bytes);
+        encoded.map_err(|error| Error::Internal(error.to_string()))?;
+        Ok(Some(bytes))
+    }
+
+    fn bytes_per_row(&self) -> usize {
+        self.row_bytes.unwrap_or(0)
+    }
+}
+
+/// The number of rows, unless fewer may come. Running out of indexes from below 2^63 takes millennia.
+pub(crate) fn certain_rows(plan: &Plan) -> Option<u64> {
+    let span = plan.span();
+    let may_end_early = span.end.is_some() || span.start > u64::MAX / 2;
+    let outlook = plan.outlook();
+    if outlook.is_search() && may_end_early { None } else { Some(outlook.most_rows()) }
+}
+
+pub(crate) fn write(plan: &Plan, encoder: Arc<dyn Encoder>, flags: &RowFlags) -> anyhow::Result<()> {
+    warn_of(plan.warnings());
+    let mut run = plan.run(&flags.runner()?, Encoding::new(plan, Arc::clone(&encoder)))?;
+
+    let (mut destination, failure) = open_output(flags.output())?;
+    flags.keys.announce(plan.origin(), flags.seed);
+    let out = destination.writer();
+    let on_terminal = flags.writes_to_terminal();
+    if encoder.states_count() && certain_rows(plan).is_none() {
+        // The header has to wait for the count.
+        let mut spool = tempfile::tempfile().context("cannot make a temporary file")?;
+        copy(&mut run, &*encoder, &mut spool, on_terminal, "cannot write a temporary file")?;
+        out.write_all(&encoder.header(run.progress().matched())).context(failure.clone())?;
+        spool.rewind().and_then(|()| std::io::copy(&mut spool, out)).context(failure.clone())?;
+    } else {
+        out.write_all(&encoder.header(plan.outlook().most_rows())).context(failure.clone())?;
+        copy(&mut run, &*encoder, out, on_terminal, &failure)?;
+    }
+    destination.finish().context(failure)?;
+    let end = run.progress();
+    if end.is_search() {
+        inform(summary(end.tried(), end.matched()));
+    }
+    Ok(())
+}
+
+fn copy(
+    run: &mut Run<Encoded>,
+    encoder: &dyn Encoder,
+    out: &mut dyn Write,
+    on_terminal: bool,
+    failure: &str,
+) -> anyhow::Result<()> {
+    // A search can be silent for long, so it shows its progress even between deals on a terminal.
+    let bar = Bar::new(run.progress().is_search() || !on_terminal);
+    let mut out = BufWriter::with_capacity(WRITE_BYTES, out);
+    let mut rows_before = 0;
+    while let Some(encoded) = run.next().transpose()? {
+        let batch = run.batch();
+        if !batch.is_empty() {
+            let mut write = || {
+                match &encoded {
+                    Some(bytes) => out.write_all(bytes)?,
+                    None => encoder.encode(&batch, rows_before, &mut out)?,
+                }
+                out.flush()
+            };
+            let outcome = if on_terminal { bar.hide_for(write) } else { write() };
+            outcome.with_context(|| failure.to_owned())?;
+        }
+        run.recycle(encoded);
+        rows_before = run.progress().matched();
+        bar.follow(run.progress());
+    }
+    Ok(())
+}

@@ -1,0 +1,135 @@
+//! Bridge deals in the export format of Portable Bridge Notation 2.1.
+
+use std::io::{self, Write};
+
+use crate::Error;
+use crate::cards::{Boards, Rank, mask_of};
+use crate::error::require;
+use crate::request::{Batch, Origin, Plan, Row};
+
+/// The longest line of the export format, with its CR and LF.
+const MAX_EXPORT_LINE_BYTES: usize = 255;
+
+/// Writes boards in PBN. Each names its seed or commitment, its stream and its index.
+///
+/// ```
+/// use yates::boards::{Boards, PbnWriter};
+/// use yates::request::{Batch, DealSpec, Request, Runner};
+///
+/// let mut request = Request::new(DealSpec::new("bridge"));
+/// request.span.count = Some(32);
+/// let plan = request.validate()?;
+/// let writer = PbnWriter::new(&plan, Boards::default())?;
+/// let mut file = writer.header().into_bytes();
+/// let mut run = plan.run(&Runner::current_pool(), |batch: &Batch| batch.len() as u64)?;
+/// let mut written = 0;
+/// while let Some(boards) = run.next().transpose()? {
+///     writer.write(&run.batch(), written, &mut file)?;
+///     written += boards;
+/// }
+/// assert!(String::from_utf8(file)?.contains("[Board \"32\"]"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct PbnWriter {
+    boards: Boards,
+    before_board: String,
+    /// From the board number to the first hand, for each board of the cycle of 16.
+    before_hands: [String; 16],
+    before_index: String,
+}
+
+impl PbnWriter {
+    /// A writer for the deals of `plan`.
+    ///
+    /// # Errors
+    /// If they aren't [bridge deals](Plan::is_bridge).
+    pub fn new(plan: &Plan, boards: Boards) -> Result<Self, Error> {
+        require!(
+            plan.is_bridge(),
+            "format",
+            "format is pbn, which is only for bridge: north, east, south and west with 13 of the 52 cards each"
+        );
+        Ok(Self::of_bridge(plan.origin(), boards))
+    }
+
+    pub(crate) fn of_bridge(origin: &Origin, boards: Boards) -> Self {
+        let before_hands = std::array::from_fn(|earlier| {
+            let board = boards.board(earlier as u64);
+            let (dealer, vulnerable) = (&board.dealer.name()[..1], board.vulnerable.name());
+            format!(
+                "\"]\r\n[West \"?\"]\r\n[North \"?\"]\r\n[East \"?\"]\r\n[South \"?\"]\r\n\
+                 [Dealer \"{dealer}\"]\r\n[Vulnerable \"{vulnerable}\"]\r\n[Deal \"{dealer}:"
+            )
+        });
+        let before_index = format!(
+            "\"]\r\n[Scoring \"?\"]\r\n[Declarer \"?\"]\r\n[Contract \"?\"]\r\n[Result \"?\"]\r\n\
+             [Generator \"Yates {origin} stream {} index ",
+            origin.stream()
+        );
+        let event = escaped(boards.event.as_deref().unwrap_or("?"));
+        let date = escaped(boards.date.as_deref().unwrap_or("????.??.??"));
+        let before_board = format!("[Event \"{event}\"]\r\n[Site \"?\"]\r\n[Date \"{date}\"]\r\n[Board \"");
+        Self { boards, before_board, before_hands, before_index }
+    }
+
+    /// What a file begins with.
+    pub fn header(&self) -> String {
+        // The export format has short lines in Latin-1. An event that doesn't fit it is still valid to import.
+        let fits = |line: &str| line.is_ascii() && line.len() <= MAX_EXPORT_LINE_BYTES;
+        let export = if self.before_board.split_inclusive('\n').all(fits) { "% EXPORT\r\n" } else { "" };
+        format!("% PBN 2.1\r\n{export}")
+    }
+
+    /// Writes a batch of the plan's deals, as the boards that follow `earlier` others.
+    ///
+    /// # Errors
+    /// If `out` fails, or the batch has rows of another length.
+    pub fn write(&self, batch: &Batch, earlier: u64, out: &mut dyn Write) -> io::Result<()> {
+        if batch.row_bytes() != 52 {
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, "the batch holds no bridge deals"));
+        }
+        let mut game = Vec::new();
+        for (deal, earlier) in batch.rows().zip(earlier..) {
+            self.spell_game(deal, earlier, &mut game);
+            out.write_all(&game)?;
+        }
+        Ok(())
+    }
+
+    /// Overwrites `game`.
+    pub(crate) fn spell_game(&self, deal: Row, earlier: u64, game: &mut Vec<u8>) {
+        let board = self.boards.board(earlier);
+        game.clear();
+        game.extend(self.before_board.as_bytes());
+        game.extend(itoa::Buffer::new().format(board.number).as_bytes());
+        game.extend(self.before_hands[(earlier % 16) as usize].as_bytes());
+        let hands = deal.bytes.as_chunks().0;
+        for turn in 0..4 {
+            game.extend(dotted(&hands[(board.dealer as usize + turn) % 4]));
+        }
+        game.pop();
+        game.extend(self.before_index.as_bytes());
+        game.extend(itoa::Buffer::new().format(deal.index).as_bytes());
+        // The last game ends in an empty line too, so that files can be joined.
+        game.extend(b"\"]\r\n\r\n");
+    }
+}
+
+fn escaped(value: &str) -> String {
+    // A value that begins with # would refer to the game before.
+    let guard = if value.starts_with('#') { " " } else { "" };
+    let one_line = crate::text::without_keys(value).replace(char::is_control, " ");
+    format!("{guard}{}", one_line.replace('\\', "\\\\").replace('"', "\\\""))
+}
+
+/// `AKQT3.J6.KJ42.95` and a space. Each card's place follows from its order and the dots before it.
+pub(crate) fn dotted(hand: &[u8; 13]) -> [u8; 17] {
+    let (mut text, mut cards) = (*b"................ ", mask_of(hand));
+    for place in (0..13).rev() {
+        let lowest = cards.trailing_zeros() as usize % 64;
+        text[place + 3 - lowest / 16] = Rank::LETTERS.as_bytes()[lowest % 16];
+        cards &= cards.wrapping_sub(1);
+    }
+    text
+}

@@ -1,0 +1,62 @@
+//! A plan for a search among typed deals.
+
+use std::sync::Arc;
+
+use super::deals::Deals;
+use super::format::Format;
+use crate::Error;
+use crate::request::{DealSpec, Matches, Plan, Request, Span};
+
+/// Deals and a compiled condition, which only selects among them. Cloning is cheap.
+#[derive(Debug, Clone)]
+pub struct Search {
+    /// For the requests of its tallies.
+    pub(super) spec: Arc<DealSpec>,
+    pub(super) plan: Plan,
+}
+
+impl<F: Format> Deals<F> {
+    /// Compiles a condition in the expression language of `dealer`. See [`Search::matches`].
+    ///
+    /// # Errors
+    /// If the condition is malformed or too large, or the deck has doubled cards or jokers.
+    pub fn search(&self, condition: &str) -> Result<Search, Error> {
+        let spec = DealSpec { condition: Some(condition.into()), ..DealSpec::clone(&self.spec) };
+        let plan =
+            Request { chance: self.plan.origin().chance(), ..Request::new(spec.clone()) }.validate()?;
+        Ok(Search { spec: Arc::new(spec), plan })
+    }
+}
+
+impl Search {
+    /// The [deals' warnings](Deals::warnings), and then those of the condition: that a part of it is
+    /// ignored or doesn't mean what it seems to, or that it is constant.
+    pub fn warnings(&self) -> &[String] {
+        self.plan.warnings()
+    }
+
+    /// The matching deals from index `start` on, up to `count` of them and before index `end`. With
+    /// neither, `count` is 1. Each batch takes a few milliseconds on the current rayon pool, and may be
+    /// empty. Without `end`, 100 million deals in a row with no match end in [`Error::NoMatch`].
+    ///
+    /// ```
+    /// let deals = yates::Deals::builder("bridge").seed(42).build()?;
+    /// let mut indexes = Vec::new();
+    /// for batch in deals.search("hcp(north) >= 22")?.matches(0, Some(10), None)? {
+    ///     indexes.extend(batch?.indexes);
+    /// }
+    /// assert_eq!(indexes.len(), 10);
+    /// # Ok::<(), yates::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If `end` is below `start`, or `start + count` reaches 2^64.
+    pub fn matches(
+        &self,
+        start: u64,
+        count: Option<u64>,
+        end: Option<u64>,
+    ) -> Result<impl Iterator<Item = Result<Matches, Error>> + Send + use<>, Error> {
+        self.plan.with_span(Span::new(start, count, end))?.matches()
+    }
+}

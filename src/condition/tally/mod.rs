@@ -1,0 +1,10 @@
+//! Counting where the deals are made, so that none has to travel.
+
+mod counting;
+mod spec;
+mod totals;
+
+pub(crate) use self::counting::{BatchSums, Counting};
+pub use self::spec::TallySpec;
+pub(crate) use self::totals::MAX_CELLS;
+pub use self::totals::{Average, Frequency, Tally};

@@ -1,0 +1,70 @@
+//! What is to be counted, and the check of that.
+
+use super::counting::Counting;
+use super::totals::Tally;
+use crate::Error;
+use crate::cards::{DealSpec, Dealing};
+use crate::condition::program::Program;
+use crate::condition::remark::Text;
+use crate::condition::texts::{compile, split_at_commas};
+use crate::error::require;
+use crate::text::excerpt;
+
+const MAX_EXPRESSIONS: usize = 1000;
+
+/// Averages and frequencies of deals, for a [`Request`](crate::request::Request). The expressions are in the
+/// language of conditions, and may use the condition's names.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct TallySpec {
+    /// With a condition, only its matches are counted.
+    pub deals: DealSpec,
+    /// Expressions to average.
+    pub averages: Vec<String>,
+    /// One expression whose values are counted, or two for pairs of values. Two may also stand in one text,
+    /// with a comma between them.
+    pub frequencies: Vec<Vec<String>>,
+}
+
+impl TallySpec {
+    /// A tally that so far counts only the deals themselves.
+    pub fn new(deals: DealSpec) -> Self {
+        Self { deals, ..Self::default() }
+    }
+
+    /// The condition and the counting. What is valid but can hardly be meant is added to `warnings`.
+    pub(crate) fn compile(
+        &self,
+        deals: &Dealing,
+        warnings: &mut Vec<String>,
+    ) -> Result<(Option<Program>, Counting), Error> {
+        let count = self.averages.len() + self.frequencies.len();
+        require!(
+            count <= MAX_EXPRESSIONS,
+            "averages",
+            "there are {count} averages and frequencies, but at most {MAX_EXPRESSIONS} are counted"
+        );
+        let frequencies: Vec<_> =
+            self.frequencies.iter().map(|texts| expressions_of(texts)).collect::<Result<_, _>>()?;
+        let averaged: Vec<_> = self.averages.iter().map(|text| Text { field: "average", text }).collect();
+        let counted: Vec<_> =
+            frequencies.iter().flatten().map(|text| Text { field: "frequency", text }).collect();
+        let (condition, values) =
+            compile(self.deals.condition.as_deref(), &averaged, &counted, deals, warnings)?;
+        let blank = Tally::blank(self.averages.clone(), frequencies);
+        Ok((condition, Counting::new(values, blank)))
+    }
+}
+
+/// The one or two expressions of a frequency.
+fn expressions_of(texts: &[String]) -> Result<Vec<String>, Error> {
+    let pieces = texts.iter().flat_map(|text| split_at_commas(text, 3));
+    let expressions: Vec<_> = pieces.take(3).map(String::from).collect();
+    require!(
+        matches!(expressions.len(), 1 | 2),
+        "frequencies",
+        "frequency is {}, but must be one or two expressions",
+        excerpt(&texts.join(", "))
+    );
+    Ok(expressions)
+}

@@ -1,0 +1,64 @@
+//! What all connections and calls share.
+
+use std::sync::{Arc, Mutex};
+
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use super::admission::access::Access;
+use super::admission::memory::Budgets;
+use super::config::Config;
+use super::metrics::Metrics;
+use crate::Error;
+use crate::run::{Workers, thread_count};
+use crate::workspace::lock;
+
+pub(super) struct State {
+    pub config: Config,
+    /// A reload replaces it, while connections keep the one that they began with.
+    access: Mutex<Arc<Access>>,
+    pub metrics: Metrics,
+    /// They make the rows of every call.
+    pub workers: Workers,
+    /// One thread for large requests, which would keep the workers from small ones.
+    pub builder: Workers,
+    /// One for each call that may be open.
+    pub stream_slots: Arc<Semaphore>,
+    pub budgets: Budgets,
+    /// The open calls of the shuffle service, which a shutdown waits for.
+    pub calls: TaskTracker,
+    /// Cancelled when a shutdown begins.
+    pub draining: CancellationToken,
+    /// Cancelled when its grace time is over.
+    pub ending: CancellationToken,
+}
+
+impl State {
+    pub fn new(config: Config) -> Result<Self, Error> {
+        config.check()?;
+        let slots = (config.max_streams as usize).min(Semaphore::MAX_PERMITS);
+        Ok(Self {
+            access: Mutex::new(Arc::new(Access::read(&config)?)),
+            metrics: Metrics::new(),
+            workers: Workers::new(thread_count(config.threads)?)?,
+            builder: Workers::new(1)?,
+            stream_slots: Arc::new(Semaphore::new(slots)),
+            budgets: Budgets::new(&config),
+            calls: TaskTracker::new(),
+            draining: CancellationToken::new(),
+            ending: CancellationToken::new(),
+            config,
+        })
+    }
+
+    pub fn access(&self) -> Arc<Access> {
+        Arc::clone(&lock(&self.access))
+    }
+
+    pub fn reload_access(&self) -> Result<(), Error> {
+        let access = Access::read(&self.config)?;
+        *lock(&self.access) = Arc::new(access);
+        Ok(())
+    }
+}

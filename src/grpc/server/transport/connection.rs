@@ -1,0 +1,191 @@
+//! Accepting connections, and ending those whose peer has gone quiet or has no business here.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hyper::server::conn::http2;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use super::body::{Patience, UNTRACKED_BYTES};
+use super::gate;
+use super::peer::{Peer, Strangers};
+use crate::grpc::server::health;
+use crate::grpc::server::listening::next_connection;
+use crate::grpc::server::service::Method;
+use crate::grpc::server::state::State;
+use crate::workspace::lock;
+
+/// The time that the last statuses get to reach their clients.
+pub(crate) const FAREWELL: Duration = Duration::from_secs(1);
+
+/// The request bytes that a connection may send ahead of their admission.
+const RECEIVE_WINDOW: u32 = 256 << 10;
+
+/// The calls that a client may open and cancel in one breath, beyond its open streams, before that counts
+/// as an attack on the connection.
+const SPARE_RESETS: usize = 1024;
+
+/// The tasks of one listener's connections. Dropping it ends them all.
+pub(crate) struct Connections {
+    state: Arc<State>,
+    methods: &'static [Method],
+    tasks: JoinSet<()>,
+    strangers: Strangers,
+}
+
+impl Connections {
+    pub fn new(state: Arc<State>, methods: &'static [Method]) -> Self {
+        Self { state, methods, tasks: JoinSet::new(), strangers: Strangers::default() }
+    }
+
+    /// Never returns. Dropping the future closes the port.
+    pub async fn accept(&mut self, listener: TcpListener) {
+        let other_services = health::other_services(&self.state);
+        for number in 0.. {
+            let (socket, address) = next_connection(&listener).await;
+            if !self.make_room().await {
+                let limit = self.state.config.max_connections;
+                tracing::warn!(peer = %address, "refused a connection: max-connections is {limit}");
+                continue;
+            }
+            let (state, strangers) = (Arc::clone(&self.state), Arc::clone(&self.strangers));
+            let closed = CancellationToken::new();
+            if state.access().needs_token() {
+                lock(&strangers).insert(number, closed.clone());
+            }
+            let peer = Peer {
+                state,
+                methods: self.methods,
+                address,
+                other_services: other_services.clone(),
+                number,
+                strangers,
+                closed,
+            };
+            self.tasks.spawn(Arc::new(peer).run(socket));
+        }
+    }
+
+    /// At the limit, a connection without a token gives way, so that such peers can't lock others out.
+    async fn make_room(&mut self) -> bool {
+        while self.tasks.try_join_next().is_some() {}
+        if self.tasks.len() < self.state.config.max_connections as usize {
+            return true;
+        }
+        let Some((_, oldest)) = lock(&self.strangers).pop_first() else { return false };
+        oldest.cancel();
+        self.tasks.join_next().await;
+        true
+    }
+
+    pub async fn closed(&mut self) {
+        while self.tasks.join_next().await.is_some() {}
+    }
+}
+
+impl Peer {
+    async fn run(self: Arc<Self>, socket: TcpStream) {
+        let _leave = scopeguard::guard((), |()| {
+            self.closed.cancel();
+            lock(&self.strangers).remove(&self.number);
+        });
+        self.closed.run_until_cancelled(self.secure(socket)).await;
+    }
+
+    async fn secure(self: &Arc<Self>, socket: TcpStream) {
+        // Nagle's algorithm would hold a small response back for 40 ms.
+        socket.set_nodelay(true).ok();
+        let Some(tls) = self.state.access().tls.clone() else { return self.serve(socket).await };
+        // Boxed, so that plain connections don't carry the room for TLS.
+        let secured = async {
+            match timeout(self.state.config.idle_timeout, tls.accept(socket)).await {
+                Ok(Ok(stream)) => self.serve(stream).await,
+                Ok(Err(error)) => tracing::debug!("a TLS handshake failed: {error}"),
+                Err(_) => tracing::debug!("a TLS handshake timed out"),
+            }
+        };
+        Box::pin(secured).await;
+    }
+
+    async fn serve(self: &Arc<Self>, io: impl AsyncRead + AsyncWrite + Unpin) {
+        let config = &self.state.config;
+        let (open_streams, changes) = watch::channel(0);
+        let service = hyper::service::service_fn(|request| {
+            let response = gate::handle(request, Arc::clone(self));
+            async { Ok::<_, Infallible>(response.await) }
+        });
+        let spawner =
+            StreamSpawner { open_streams, stall: config.stall_timeout, closed: self.closed.clone() };
+        let connection = http2::Builder::new(spawner)
+            .timer(TokioTimer::new())
+            .auto_date_header(false)
+            .max_concurrent_streams(config.max_streams_per_connection)
+            .max_pending_accept_reset_streams(config.max_streams_per_connection as usize + SPARE_RESETS)
+            .initial_stream_window_size(RECEIVE_WINDOW)
+            .initial_connection_window_size(RECEIVE_WINDOW)
+            // Larger frames are waited for one by one, so this bounds only how many small ones pile up.
+            .max_send_buf_size(2 * UNTRACKED_BYTES)
+            // A peer that answers no ping is no different from one that reads nothing.
+            .keep_alive_interval(config.stall_timeout)
+            .keep_alive_timeout(config.stall_timeout)
+            .serve_connection(TokioIo::new(io), service);
+        tokio::pin!(connection);
+        tokio::select! {
+            _ = &mut connection => return,
+            () = self.unused_for(config.idle_timeout, changes.clone()) => {}
+            () = self.state.draining.cancelled() => {}
+        }
+        // Open streams go on, as does a request that crossed the GOAWAY. A peer that ignores it is dropped.
+        connection.as_mut().graceful_shutdown();
+        tokio::select! {
+            _ = connection => {}
+            () = self.unused_for(FAREWELL, changes) => {}
+        }
+    }
+
+    /// Returns once no stream has been open for `time`. Those of a peer without a token don't count.
+    async fn unused_for(&self, time: Duration, mut open_streams: watch::Receiver<usize>) {
+        let idle = async {
+            while open_streams.wait_for(|&open| open == 0).await.is_ok()
+                && timeout(time, open_streams.changed()).await.is_ok()
+            {}
+        };
+        let still_a_stranger = async {
+            sleep(time).await;
+            lock(&self.strangers).contains_key(&self.number)
+        };
+        tokio::select! {
+            () = idle => {}
+            true = still_a_stranger => {}
+        }
+    }
+}
+
+/// Runs each HTTP/2 stream under a stall timer. Dropping a stream's task resets the stream and frees
+/// its buffers, which nothing inside a handler can do while the client isn't reading.
+#[derive(Clone)]
+struct StreamSpawner {
+    open_streams: watch::Sender<usize>,
+    stall: Duration,
+    closed: CancellationToken,
+}
+
+impl<F: Future<Output = ()> + Send + 'static> hyper::rt::Executor<F> for StreamSpawner {
+    fn execute(&self, stream: F) {
+        let Self { open_streams, stall, closed } = self.clone();
+        open_streams.send_modify(|open| *open += 1);
+        // Boxed, since each future around it would otherwise have room for a copy.
+        let stream = Box::pin(stream);
+        tokio::spawn(async move {
+            let _closed = scopeguard::guard((), |()| open_streams.send_modify(|open| *open -= 1));
+            closed.run_until_cancelled(Patience::supervise(stall, stream)).await;
+        });
+    }
+}

@@ -1,5 +1,0 @@
-//! The `yates` command.
-
-fn main() -> std::process::ExitCode {
-    yates::cli_main()
-}

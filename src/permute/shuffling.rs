@@ -1,0 +1,44 @@
+//! The rows of a valid request for permutations.
+
+use std::sync::Arc;
+
+use super::kernel::{Kernel, Shape};
+use super::strata::Strata;
+use crate::Error;
+use crate::rows::{Source, Width};
+use crate::words::{AnyGenerator, Origin};
+use crate::workspace::Workspace;
+
+pub(crate) struct Shuffling {
+    shape: Shape,
+    generator: AnyGenerator,
+    kernel: Kernel,
+}
+
+impl Shuffling {
+    pub(super) fn new(origin: &Origin, shape: Shape, strata: Option<&Arc<Strata>>) -> Self {
+        Self { shape, generator: origin.generator(shape.size as u32), kernel: Kernel::fastest(shape, strata) }
+    }
+}
+
+impl Source for Shuffling {
+    fn row_len(&self) -> usize {
+        self.shape.take
+    }
+
+    fn max_value(&self) -> u32 {
+        self.shape.first + (self.shape.size - 1) as u32
+    }
+
+    fn block_rows(&self) -> usize {
+        self.shape.block_rows()
+    }
+
+    fn row_work(&self) -> usize {
+        self.kernel.row_work()
+    }
+
+    fn write(&self, start: u64, width: Width, out: &mut [u8], workspace: Workspace) -> Result<(), Error> {
+        self.kernel.write(&self.generator, start, width, out, workspace)
+    }
+}

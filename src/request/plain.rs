@@ -1,0 +1,57 @@
+//! What can be asked, as plain data.
+
+use super::span::Span;
+use crate::cards::DealSpec;
+use crate::condition::tally::TallySpec;
+use crate::permute::PermuteSpec;
+use crate::words::Chance;
+
+/// Everything that decides a result. Start from [`new`](Self::new), set the fields, and
+/// [`validate`](Self::validate) it.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Request {
+    /// What to make.
+    pub subject: Subject,
+    /// The seed or key.
+    pub chance: Chance,
+    /// The range of indexes.
+    pub span: Span,
+}
+
+/// What a [`Request`] makes.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum Subject {
+    /// Rows of numbers.
+    Permutations(PermuteSpec),
+    /// Rows of cards.
+    Deals(DealSpec),
+    /// Averages and frequencies of deals, in place of the deals.
+    Tally(TallySpec),
+}
+
+impl Request {
+    /// A request for row 0 of a seed that is yet to be drawn.
+    pub fn new(subject: impl Into<Subject>) -> Self {
+        Self { subject: subject.into(), chance: Chance::default(), span: Span::default() }
+    }
+}
+
+impl From<PermuteSpec> for Subject {
+    fn from(spec: PermuteSpec) -> Self {
+        Self::Permutations(spec)
+    }
+}
+
+impl From<DealSpec> for Subject {
+    fn from(spec: DealSpec) -> Self {
+        Self::Deals(spec)
+    }
+}
+
+impl From<TallySpec> for Subject {
+    fn from(spec: TallySpec) -> Self {
+        Self::Tally(spec)
+    }
+}
