@@ -5,9 +5,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=proto");
     let mut compiler = protox::Compiler::new(["proto"])?;
     // The comments are what `grpcurl describe` prints.
-    compiler.include_source_info(true).open_file("yates/v1/yates.proto")?;
+    compiler
+        .include_source_info(true)
+        .open_file("yates/v1/yates.proto")?;
     let out_dir = std::path::PathBuf::from(std::env::var("OUT_DIR")?);
-    std::fs::write(out_dir.join("descriptors.bin"), compiler.encode_file_descriptor_set())?;
+    std::fs::write(
+        out_dir.join("descriptors.bin"),
+        compiler.encode_file_descriptor_set(),
+    )?;
 
     let descriptors = compiler.file_descriptor_set();
     // A message with a key gets the `Debug` of `src/grpc/debug.rs`, which leaves the key out.
@@ -18,7 +23,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let (keys, others): (Vec<_>, Vec<_>) = fields.partition(|&name| name == "key");
         if !keys.is_empty() {
             with_keys.push(format!(".yates.v1.{}", message.name()));
-            macro_calls += &format!("debug_without_key!({}: {});\n", message.name(), others.join(" "));
+            macro_calls += &format!(
+                "debug_without_key!({}: {});\n",
+                message.name(),
+                others.join(" ")
+            );
         }
     }
     std::fs::write(out_dir.join("debug_without_key.rs"), macro_calls)?;
@@ -42,7 +51,9 @@ struct Stubs;
 impl prost_build::ServiceGenerator for Stubs {
     fn generate(&mut self, service: prost_build::Service, code: &mut String) {
         let mut released = service.clone();
-        released.methods.retain(|method| ["Permute", "Deal"].contains(&&*method.proto_name));
+        released
+            .methods
+            .retain(|method| ["Permute", "Deal"].contains(&&*method.proto_name));
         let client = tonic_prost_build::configure().build_server(false);
         let server = tonic_prost_build::configure().build_client(false);
         for (builder, service) in [(client, service), (server, released)] {

@@ -18,7 +18,14 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     (request.size, request.seed) = (5, Some(1));
     let mut answer = Ok(None);
     // The server shuts down when the future is done: here a call, and in a service usually a signal.
-    server.serve(listener, async { answer = client.permute(request).message().await }).await;
-    println!("{:?}", answer?.ok_or("there is no row")?.permutations[0].values);
+    server
+        .serve(listener, async {
+            answer = client.permute(request).message().await
+        })
+        .await;
+    println!(
+        "{:?}",
+        answer?.ok_or("there is no row")?.permutations[0].values
+    );
     Ok(())
 }

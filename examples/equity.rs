@@ -29,7 +29,9 @@ fn main() -> Result<(), yates::Error> {
 
     // The closure runs on the workers. Whole numbers add up the same wherever the batches are cut.
     let showdown = Showdown::new(&plan);
-    let run = plan.run(&Runner::current_pool(), move |batch: &Batch| showdown.score(batch))?;
+    let run = plan.run(&Runner::current_pool(), move |batch: &Batch| {
+        showdown.score(batch)
+    })?;
     let mut total = Score::default();
     for score in run {
         let score = score?;
@@ -66,7 +68,12 @@ impl Showdown {
             .map(|card| card.name().parse().expect("both crates write cards as Th"))
             .collect();
         let hands = plan.hands();
-        Self { cards, hero: hands[0].places(), villain: hands[1].places(), board: hands[2].places() }
+        Self {
+            cards,
+            hero: hands[0].places(),
+            villain: hands[1].places(),
+            board: hands[2].places(),
+        }
     }
 
     fn score(&self, batch: &Batch) -> Score {

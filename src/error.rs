@@ -49,7 +49,10 @@ pub enum Error {
 impl Error {
     /// An [`Invalid`](Self::Invalid) error. Any key in the message is hidden.
     pub fn invalid(field: &'static str, message: impl Into<String>) -> Self {
-        Self::Invalid { field, message: without_keys(&message.into()) }
+        Self::Invalid {
+            field,
+            message: without_keys(&message.into()),
+        }
     }
 
     /// An [`OutOfMemory`](Self::OutOfMemory) error, for an allocation of `bytes` that failed.

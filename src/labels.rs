@@ -41,5 +41,9 @@ pub fn look_alikes(distinct: impl IntoIterator<Item: AsRef<str>>) -> Option<[usi
 fn look_of(label: &str) -> String {
     let is_visible =
         |letter: &char| !letter.is_whitespace() && !matches!(letter, '"' | '\u{200b}' | '\u{feff}');
-    label.nfkc().filter(is_visible).flat_map(char::to_lowercase).collect()
+    label
+        .nfkc()
+        .filter(is_visible)
+        .flat_map(char::to_lowercase)
+        .collect()
 }

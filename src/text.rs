@@ -21,7 +21,10 @@ pub fn without_keys(text: &str) -> String {
     let mut copied = 0;
     for (at, label) in text.to_ascii_lowercase().match_indices(KEY_LABEL) {
         let after = at + label.len();
-        let digits = text[after..].bytes().take_while(u8::is_ascii_hexdigit).count();
+        let digits = text[after..]
+            .bytes()
+            .take_while(u8::is_ascii_hexdigit)
+            .count();
         if digits > 0 {
             clean.extend([&text[copied..after], "…"]);
             copied = after + digits;

@@ -47,7 +47,11 @@ impl Stop {
     /// # Errors
     /// [`Error::Stopped`], once the flag has been raised.
     pub fn check(&self) -> Result<(), Error> {
-        if self.0.load(Relaxed) { Err(Error::Stopped) } else { Ok(()) }
+        if self.0.load(Relaxed) {
+            Err(Error::Stopped)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -61,11 +65,17 @@ impl Scratch {
     /// A workspace that nobody stops.
     pub(crate) fn workspace(&self) -> Workspace<'_> {
         static NEVER: AtomicBool = AtomicBool::new(false);
-        Workspace { scratch: self, stop: &NEVER }
+        Workspace {
+            scratch: self,
+            stop: &NEVER,
+        }
     }
 
     pub(crate) fn workspace_until<'a>(&'a self, stop: &'a Stop) -> Workspace<'a> {
-        Workspace { scratch: self, stop: &stop.0 }
+        Workspace {
+            scratch: self,
+            stop: &stop.0,
+        }
     }
 }
 
@@ -81,11 +91,19 @@ impl<'a> Workspace<'a> {
 
     /// `len` items with any content.
     pub(crate) fn borrow<T: Pod>(self, len: usize) -> Result<Loan<'a, T>, Error> {
-        let (mut words, bytes) = (lock(&self.scratch.0).pop().unwrap_or_default(), len * size_of::<T>());
+        let (mut words, bytes) = (
+            lock(&self.scratch.0).pop().unwrap_or_default(),
+            len * size_of::<T>(),
+        );
         if size_of_val(&words[..]) < bytes {
             refit(&mut words, bytes.div_ceil(size_of::<u64>()))?;
         }
-        Ok(Loan { words, bytes, owner: self.scratch, item: PhantomData })
+        Ok(Loan {
+            words,
+            bytes,
+            owner: self.scratch,
+            item: PhantomData,
+        })
     }
 
     /// `len` zeros.
@@ -105,7 +123,11 @@ impl<'a> Workspace<'a> {
 
     #[inline(always)]
     pub(crate) fn check(self) -> Result<(), Error> {
-        if self.is_stopped() { Err(Error::Stopped) } else { Ok(()) }
+        if self.is_stopped() {
+            Err(Error::Stopped)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -127,7 +149,9 @@ impl<T: Pod> Deref for Loan<'_, T> {
 
 impl<T: Pod> DerefMut for Loan<'_, T> {
     fn deref_mut(&mut self) -> &mut [T] {
-        bytemuck::cast_slice_mut(&mut bytemuck::cast_slice_mut::<u64, u8>(&mut self.words)[..self.bytes])
+        bytemuck::cast_slice_mut(
+            &mut bytemuck::cast_slice_mut::<u64, u8>(&mut self.words)[..self.bytes],
+        )
     }
 }
 

@@ -10,7 +10,12 @@ pub fn audit() {
     let audit = |count| vec![quietly(yates(&format!("audit 52 --seed 1 -n {count}")))];
     let [rand, million, ten_million] = race([each_type!(rand(work)), audit("1e6"), audit("1e7")]);
     let shuffling = rand / work.rows as f64 * 1e6;
-    table_head(&["audit of 10^6 rows of 52", "× rand's time to shuffle them", "10^7 rows", "× 10^6 rows"]);
+    table_head(&[
+        "audit of 10^6 rows of 52",
+        "× rand's time to shuffle them",
+        "10^7 rows",
+        "× 10^6 rows",
+    ]);
     println!(
         "| {} | {:.1} | {} | {:.1} |",
         duration(million),

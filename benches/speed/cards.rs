@@ -10,12 +10,18 @@ use crate::timing::{COMPARISON, Way, pool, print_comparison, quietly, race, tabl
 pub fn deals() {
     table_head(&COMPARISON);
     let work = Work::new(52, 52);
-    let (bridge, mut out) =
-        (yates::Deals::builder("bridge").seed(1).build().unwrap(), vec![0u8; work.rows * 52]);
+    let (bridge, mut out) = (
+        yates::Deals::builder("bridge").seed(1).build().unwrap(),
+        vec![0u8; work.rows * 52],
+    );
     let deal: Way = Box::new(move || bridge.fill(0, black_box(&mut out)).unwrap());
     let permute = ours::<u8>(work, &work.request().build().unwrap());
     let times = pool(1).install(|| race([vec![deal], vec![permute]]));
-    print_comparison("packed bridge deals", "permutations of 52", times.map(|time| time / work.rows as f64));
+    print_comparison(
+        "packed bridge deals",
+        "permutations of 52",
+        times.map(|time| time / work.rows as f64),
+    );
 
     against_dealer(
         "PBN to /dev/null",
@@ -25,14 +31,30 @@ pub fn deals() {
         2e5,
     );
     let condition = "balanced = shape(north, any 4333 + any 4432 + any 5332)\ncondition balanced and hcp(north) >= 15 and hcp(north) <= 17 and hearts(south) > 4";
-    let flags = ["deal", "bridge", "--end", "2e7", "--format", "raw", "--condition", condition];
+    let flags = [
+        "deal",
+        "bridge",
+        "--end",
+        "2e7",
+        "--format",
+        "raw",
+        "--condition",
+        condition,
+    ];
     let script = format!("generate 1000000\nproduce 1000000\n{condition}\naction average 1");
-    against_dealer("deals tried for 1NT opposite five hearts", &flags, 2e7, &script, 1e6);
+    against_dealer(
+        "deals tried for 1NT opposite five hearts",
+        &flags,
+        2e7,
+        &script,
+        1e6,
+    );
 
-    let actions =
-        "action average \"partner\" hcp(south), frequency \"fit\" (hearts(north) + hearts(south), 7, 11)";
-    let (script, file) =
-        (format!("generate 1000000\n{condition}\n{actions}"), tempfile::NamedTempFile::new().unwrap());
+    let actions = "action average \"partner\" hcp(south), frequency \"fit\" (hearts(north) + hearts(south), 7, 11)";
+    let (script, file) = (
+        format!("generate 1000000\n{condition}\n{actions}"),
+        tempfile::NamedTempFile::new().unwrap(),
+    );
     std::fs::write(&file, &script).unwrap();
     let path = file.path().to_str().unwrap();
     against_dealer(
@@ -43,11 +65,18 @@ pub fn deals() {
         1e6,
     );
     let [few, many] = ["1e7", "2e8"].map(|deals| {
-        let mut run =
-            Running(yates(&format!("dealer {path} --threads 1 -g {deals} -o /dev/null")).spawn().unwrap());
+        let mut run = Running(
+            yates(&format!(
+                "dealer {path} --threads 1 -g {deals} -o /dev/null"
+            ))
+            .spawn()
+            .unwrap(),
+        );
         run.last_peak_mib()
     });
-    println!("\nThat script's peak is {few:.1} MiB for 10^7 deals, and {many:.1} MiB for 2 × 10^8.");
+    println!(
+        "\nThat script's peak is {few:.1} MiB for 10^7 deals, and {many:.1} MiB for 2 × 10^8."
+    );
 }
 
 /// Whole processes on one thread, each on enough deals to hide its start.

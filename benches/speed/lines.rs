@@ -8,17 +8,39 @@ use crate::timing::{duration, quietly, race, table_head};
 const LINES: u64 = 5_000_000;
 
 pub fn lines() {
-    table_head(&["5 million lines", "file", "Yates", "`shuf`", "×", "our peak", "its peak"]);
+    table_head(&[
+        "5 million lines",
+        "file",
+        "Yates",
+        "`shuf`",
+        "×",
+        "our peak",
+        "its peak",
+    ]);
     let number = |line: u64| format!("{line}\n");
-    let record = |line: u64| format!("{line},{},{:x}\n", "name".repeat(line as usize % 19), line * line);
-    for (name, spell) in [("numbers", &number as &dyn Fn(u64) -> String), ("rows of CSV", &record)] {
-        let (file, text) =
-            (tempfile::NamedTempFile::new().unwrap(), (0..LINES).map(spell).collect::<String>());
+    let record = |line: u64| {
+        format!(
+            "{line},{},{:x}\n",
+            "name".repeat(line as usize % 19),
+            line * line
+        )
+    };
+    for (name, spell) in [
+        ("numbers", &number as &dyn Fn(u64) -> String),
+        ("rows of CSV", &record),
+    ] {
+        let (file, text) = (
+            tempfile::NamedTempFile::new().unwrap(),
+            (0..LINES).map(spell).collect::<String>(),
+        );
         std::fs::write(&file, &text).unwrap();
         let commands = || {
             let mut commands = [yates("shuffle --seed 1"), Command::new("shuf")];
             for command in &mut commands {
-                command.arg(file.path()).env("RAYON_NUM_THREADS", "1").env("LC_ALL", "C");
+                command
+                    .arg(file.path())
+                    .env("RAYON_NUM_THREADS", "1")
+                    .env("LC_ALL", "C");
             }
             commands
         };
@@ -26,8 +48,9 @@ pub fn lines() {
             return println!("| {name} | | | shuf is not on PATH | | | |");
         }
         let [ours, shuf] = race(commands().map(|command| vec![quietly(command)]));
-        let [our_peak, its_peak] = commands()
-            .map(|mut command| Running(command.stdout(Stdio::null()).spawn().unwrap()).last_peak_mib());
+        let [our_peak, its_peak] = commands().map(|mut command| {
+            Running(command.stdout(Stdio::null()).spawn().unwrap()).last_peak_mib()
+        });
         println!(
             "| {name} | {} MiB | {} | {} | {:.2} | {our_peak:.0} MiB | {its_peak:.0} MiB |",
             text.len() >> 20,

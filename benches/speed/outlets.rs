@@ -13,18 +13,40 @@ const ROWS: usize = 1 << 23;
 /// `raw` on one thread, on both sides of each size at which the kernel or the width of a value changes.
 pub fn sweep() {
     table_head(&["size", "the command", "fastrand's bare loop", "×"]);
-    let sizes = [10, 52, 100, 256, 257, 1000, 10_000, 32_768, 32_769, 65_536, 65_537, 100_000, 1_000_000];
-    for size in sizes.into_iter().chain([(1 << 21) - 1, 1 << 21, 10_000_000]) {
+    let sizes = [
+        10, 52, 100, 256, 257, 1000, 10_000, 32_768, 32_769, 65_536, 65_537, 100_000, 1_000_000,
+    ];
+    for size in sizes
+        .into_iter()
+        .chain([(1 << 21) - 1, 1 << 21, 10_000_000])
+    {
         let work = Work::new(size, size);
         // Enough to hide the start of the process. The peer runs as long, so that both meet as much noise.
-        let rows = if size <= 100 { 1_000_000_000 } else { 400_000_000 } / size;
+        let rows = if size <= 100 {
+            1_000_000_000
+        } else {
+            400_000_000
+        } / size;
         let passes = (rows / work.rows / if size <= 100 { 3 } else { 1 }).max(1);
-        let repeated = |mut way: Way<'static>| Box::new(move || (0..passes).for_each(|_| way())) as Way;
-        let command = yates(&format!("permute {size} -n {rows} --seed 1 --threads 1 --format raw"));
-        let [ours, peer] =
-            race([vec![quietly(command)], each_type!(fastrand(work)).into_iter().map(repeated).collect()]);
+        let repeated =
+            |mut way: Way<'static>| Box::new(move || (0..passes).for_each(|_| way())) as Way;
+        let command = yates(&format!(
+            "permute {size} -n {rows} --seed 1 --threads 1 --format raw"
+        ));
+        let [ours, peer] = race([
+            vec![quietly(command)],
+            each_type!(fastrand(work))
+                .into_iter()
+                .map(repeated)
+                .collect(),
+        ]);
         let [ours, peer] = [ours / rows as f64, peer / (passes * work.rows) as f64];
-        println!("| {size} | {} | {} | {:.2} |", duration(ours), duration(peer), peer / ours);
+        println!(
+            "| {size} | {} | {} | {:.2} |",
+            duration(ours),
+            duration(peer),
+            peer / ours
+        );
     }
 }
 
@@ -39,12 +61,18 @@ pub fn fastrand_process() {
 /// What a second thread gains, beside what this machine gives two processes that share nothing.
 pub fn two_threads() {
     let command = |threads| {
-        vec![quietly(yates(&format!("permute 52 -n 2e7 --seed 1 --format raw --threads {threads}")))]
+        vec![quietly(yates(&format!(
+            "permute 52 -n 2e7 --seed 1 --format raw --threads {threads}"
+        )))]
     };
     let processes = |count| -> Vec<Way> {
         vec![Box::new(move || {
-            let start =
-                |_| Command::new(std::env::current_exe().unwrap()).arg(FASTRAND_PROCESS).spawn().unwrap();
+            let start = |_| {
+                Command::new(std::env::current_exe().unwrap())
+                    .arg(FASTRAND_PROCESS)
+                    .spawn()
+                    .unwrap()
+            };
             for mut process in Vec::from_iter((0..count).map(start)) {
                 assert!(process.wait().unwrap().success());
             }
@@ -52,24 +80,40 @@ pub fn two_threads() {
     };
     let [one, two, alone, together] = race([command(1), command(2), processes(1), processes(2)]);
     let (gain, their_gain) = (one / two, 2.0 * alone / together);
-    table_head(&["the command on two threads, size 52", "two fastrand processes", "share of their gain"]);
-    println!("| {gain:.2} × | {their_gain:.2} × | {:.0}% |", 100.0 * gain / their_gain);
+    table_head(&[
+        "the command on two threads, size 52",
+        "two fastrand processes",
+        "share of their gain",
+    ]);
+    println!(
+        "| {gain:.2} × | {their_gain:.2} × | {:.0}% |",
+        100.0 * gain / their_gain
+    );
 }
 
 pub fn outlets() {
     table_head(&COMPARISON);
     let command = |format| {
-        vec![quietly(yates(&format!("permute 52 -n {ROWS} --seed 1 --threads 1 --format {format}")))]
+        vec![quietly(yates(&format!(
+            "permute 52 -n {ROWS} --seed 1 --threads 1 --format {format}"
+        )))]
     };
 
     // Equally long runs, so that both meet the same amount of noise.
     let [text, peer] = race([command("text"), vec![fastrand_and_itoa(ROWS / 4)]]);
-    print_comparison("52 as `text`", "fastrand and itoa", [text, 4.0 * peer].map(|time| time / ROWS as f64));
+    print_comparison(
+        "52 as `text`",
+        "fastrand and itoa",
+        [text, 4.0 * peer].map(|time| time / ROWS as f64),
+    );
 }
 
 fn fastrand_and_itoa(rows: usize) -> Way<'static> {
     Box::new(move || {
-        let mut sink = std::fs::File::options().write(true).open("/dev/null").unwrap();
+        let mut sink = std::fs::File::options()
+            .write(true)
+            .open("/dev/null")
+            .unwrap();
         let (mut generator, mut digits, mut text) =
             (fastrand::Rng::with_seed(1), itoa::Buffer::new(), Vec::new());
         for _ in 0..rows {

@@ -20,15 +20,25 @@ pub struct Work {
 impl Work {
     /// About half a million values: whole blocks, and little enough to stay in the cache.
     pub fn new(size: usize, take: usize) -> Self {
-        Self { size, take, rows: 1 << ((1 << 19) / take).max(1).ilog2() }
+        Self {
+            size,
+            take,
+            rows: 1 << ((1 << 19) / take).max(1).ilog2(),
+        }
     }
 
     pub fn name(self) -> String {
-        if self.take == self.size { self.size.to_string() } else { format!("{} of {}", self.take, self.size) }
+        if self.take == self.size {
+            self.size.to_string()
+        } else {
+            format!("{} of {}", self.take, self.size)
+        }
     }
 
     pub fn request(self) -> yates::PermutationsBuilder {
-        yates::Permutations::builder(self.size as u32).take(self.take as u32).seed(1)
+        yates::Permutations::builder(self.size as u32)
+            .take(self.take as u32)
+            .seed(1)
     }
 }
 
@@ -46,8 +56,14 @@ macro_rules! each_type {
     }};
 }
 
-pub fn ours<T: Item>(work: Work, permutations: &yates::Permutations<impl yates::Format>) -> Way<'static> {
-    let (permutations, mut out) = (permutations.clone(), vec![T::default(); work.rows * work.take]);
+pub fn ours<T: Item>(
+    work: Work,
+    permutations: &yates::Permutations<impl yates::Format>,
+) -> Way<'static> {
+    let (permutations, mut out) = (
+        permutations.clone(),
+        vec![T::default(); work.rows * work.take],
+    );
     Box::new(move || permutations.fill(0, black_box(&mut out)).unwrap())
 }
 
@@ -56,7 +72,9 @@ pub fn from_identity<T: Item>(
     work: Work,
     mut shuffle: impl FnMut(&mut [T]) -> usize + Send + 'static,
 ) -> Way<'static> {
-    let identity: Vec<T> = (0..work.size).map(|value| T::try_from(value).ok().unwrap()).collect();
+    let identity: Vec<T> = (0..work.size)
+        .map(|value| T::try_from(value).ok().unwrap())
+        .collect();
     let (mut items, mut out) = (identity.clone(), vec![T::default(); work.rows * work.take]);
     Box::new(move || {
         for row in black_box(&mut out).chunks_exact_mut(work.take) {
@@ -128,7 +146,8 @@ pub fn fastrand<T: Item>(work: Work) -> Way<'static> {
         if work.take == work.size {
             local.shuffle(items);
         } else {
-            (0..work.take).for_each(|position| items.swap(position, local.usize(position..items.len())));
+            (0..work.take)
+                .for_each(|position| items.swap(position, local.usize(position..items.len())));
         }
         generator = local;
         0
@@ -141,8 +160,14 @@ pub fn fastrand_by_stratum<T: Item>(work: Work, stratum: usize) -> Way<'static> 
         let mut local = generator.clone();
         // A constant length lets the compiler unroll a pair's shuffle.
         match stratum {
-            2 => items.as_chunks_mut::<2>().0.iter_mut().for_each(|pair| local.shuffle(pair)),
-            _ => items.chunks_exact_mut(stratum).for_each(|stratum| local.shuffle(stratum)),
+            2 => items
+                .as_chunks_mut::<2>()
+                .0
+                .iter_mut()
+                .for_each(|pair| local.shuffle(pair)),
+            _ => items
+                .chunks_exact_mut(stratum)
+                .for_each(|stratum| local.shuffle(stratum)),
         }
         generator = local;
         0
@@ -150,11 +175,16 @@ pub fn fastrand_by_stratum<T: Item>(work: Work, stratum: usize) -> Way<'static> 
 }
 
 pub fn index_sample(work: Work) -> Way<'static> {
-    let (mut generator, mut out) = (Xoshiro256PlusPlus::seed_from_u64(1), vec![0u32; work.rows * work.take]);
+    let (mut generator, mut out) = (
+        Xoshiro256PlusPlus::seed_from_u64(1),
+        vec![0u32; work.rows * work.take],
+    );
     Box::new(move || {
         for row in black_box(&mut out).chunks_exact_mut(work.take) {
             let sample = rand::seq::index::sample(&mut generator, work.size, work.take);
-            row.iter_mut().zip(sample).for_each(|(out, index)| *out = index as u32);
+            row.iter_mut()
+                .zip(sample)
+                .for_each(|(out, index)| *out = index as u32);
         }
     })
 }
@@ -176,13 +206,20 @@ pub fn swaps_alone(work: Work) -> Way<'static> {
                 word = word.wrapping_add(STEP);
                 #[cfg(target_arch = "x86_64")]
                 if size > 1 << 19 && position + AHEAD < size {
-                    let later =
-                        target(position + AHEAD, word.wrapping_add(STEP.wrapping_mul(AHEAD as u64)), size);
+                    let later = target(
+                        position + AHEAD,
+                        word.wrapping_add(STEP.wrapping_mul(AHEAD as u64)),
+                        size,
+                    );
                     // SAFETY: a prefetch is a hint, harmless at any address.
-                    unsafe { std::arch::x86_64::_mm_prefetch::<3>(items.wrapping_add(later).cast()) };
+                    unsafe {
+                        std::arch::x86_64::_mm_prefetch::<3>(items.wrapping_add(later).cast())
+                    };
                 }
                 // SAFETY: position <= target < size, the number of items.
-                unsafe { std::ptr::swap(items.add(position), items.add(target(position, word, size))) };
+                unsafe {
+                    std::ptr::swap(items.add(position), items.add(target(position, word, size)))
+                };
             }
         }
     })

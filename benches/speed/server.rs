@@ -33,14 +33,21 @@ pub async fn memory() {
     for count in [10_000_000, 100_000_000] {
         let server = Server::start("");
         let time = receive(&client_of(&server), count).await;
-        println!("| {count} | {} | {:.1} MiB |", duration(time), server.peak_mib());
+        println!(
+            "| {count} | {} | {:.1} MiB |",
+            duration(time),
+            server.peak_mib()
+        );
     }
 }
 
 #[tokio::main(flavor = "current_thread")]
 pub async fn latency() {
     let server = Server::start("");
-    let (client, mut health) = (client_of(&server), HealthClient::new(server.channel().await));
+    let (client, mut health) = (
+        client_of(&server),
+        HealthClient::new(server.channel().await),
+    );
     let (mut checks, mut idle, mut loaded) = (Vec::new(), Vec::new(), Vec::new());
     let (mut secret, mut fresh_deck) = (Vec::new(), DealRequest::default());
     fresh_deck.set_algorithm(Algorithm::Chacha20V2);
@@ -56,7 +63,10 @@ pub async fn latency() {
     }
     let mut bulk: Vec<_> = (0..8)
         .map(|_| {
-            yates(&format!("permute 52 -n 1e9 --seed 1 --format raw -o /dev/null --server {}", server.url()))
+            yates(&format!(
+                "permute 52 -n 1e9 --seed 1 --format raw -o /dev/null --server {}",
+                server.url()
+            ))
         })
         .map(|mut command| Running(command.spawn().unwrap()))
         .collect();
@@ -65,7 +75,8 @@ pub async fn latency() {
         loaded.push(receive(&client, 1).await);
     }
     assert!(
-        bulk.iter_mut().all(|stream| stream.0.try_wait().unwrap().is_none()),
+        bulk.iter_mut()
+            .all(|stream| stream.0.try_wait().unwrap().is_none()),
         "a bulk stream ended early"
     );
 
@@ -78,7 +89,10 @@ pub async fn latency() {
         ("one row", idle),
         ("one deck with a fresh key", secret),
         ("one row, beside 8 bulk streams", loaded),
-        ("one row, beside 80 requests with two million strata labels", crowded),
+        (
+            "one row, beside 80 requests with two million strata labels",
+            crowded,
+        ),
     ] {
         times.sort_by(f64::total_cmp);
         let [median, p99, worst] =

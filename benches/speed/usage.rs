@@ -17,12 +17,18 @@ pub struct Usage {
 pub fn usage_of(who: UsageWho, work: impl FnOnce()) -> Usage {
     let now = || {
         let usage = getrusage(who).unwrap();
-        ((usage.user_time() + usage.system_time()).num_microseconds(), usage.minor_page_faults())
+        (
+            (usage.user_time() + usage.system_time()).num_microseconds(),
+            usage.minor_page_faults(),
+        )
     };
     let before = now();
     work();
     let after = now();
-    Usage { seconds: (after.0 - before.0) as f64 / 1e6, page_faults: after.1 - before.1 }
+    Usage {
+        seconds: (after.0 - before.0) as f64 / 1e6,
+        page_faults: after.1 - before.1,
+    }
 }
 
 pub fn usage_of_command(command: Command) -> Usage {

@@ -12,15 +12,21 @@ use crate::timing::{duration, seconds, table_head};
 use crate::usage::{Usage, usage_of, usage_of_command};
 
 fn permute(size: u64, rows: u64, flags: &str) -> Command {
-    yates(&format!("permute {size} -n {rows} --seed 1 --format raw {flags}"))
+    yates(&format!(
+        "permute {size} -n {rows} --seed 1 --format raw {flags}"
+    ))
 }
 
 /// This process as the client of `server`, and the seconds by the clock.
 fn rust_client(server: &Server, rows: u64) -> (Usage, f64) {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .unwrap();
     let mut time = 0.0;
-    let usage =
-        usage_of(RUSAGE_SELF, || time = runtime.block_on(async { receive(&client_of(server), rows).await }));
+    let usage = usage_of(RUSAGE_SELF, || {
+        time = runtime.block_on(async { receive(&client_of(server), rows).await })
+    });
     (usage, time)
 }
 
@@ -51,10 +57,22 @@ pub fn cpu_time() {
             }
         }
     }
-    table_head(&["client", "its CPU time", "the server's", "making the row", "raw TCP, both ends", "×"]);
+    table_head(&[
+        "client",
+        "its CPU time",
+        "the server's",
+        "making the row",
+        "raw TCP, both ends",
+        "×",
+    ]);
     for (name, [client, server]) in ["the Rust client", "the command"].into_iter().zip(best) {
-        let times = [client, server, making, tcp].map(|time| duration(time / ROWS as f64)).join(" | ");
-        println!("| {name} | {times} | {:.2} |", (client + server) / (making + tcp));
+        let times = [client, server, making, tcp]
+            .map(|time| duration(time / ROWS as f64))
+            .join(" | ");
+        println!(
+            "| {name} | {times} | {:.2} |",
+            (client + server) / (making + tcp)
+        );
     }
     let [tcp, ours] = clock.map(|time| 52.0 * ROWS as f64 / time / 1e9);
     println!("\nBy the clock, the Rust client gets {ours:.2} GB/s, and raw TCP {tcp:.2} GB/s.");
@@ -76,7 +94,11 @@ fn raw_tcp(bytes: usize) -> f64 {
 pub fn page_faults() {
     table_head(&["page faults of", "in 2 × 10^8 values", "in 2 × 10^9"]);
     let print = |name: &str, faults: &dyn Fn(u64) -> i64| {
-        println!("| {name} | {} | {} |", faults(200_000_000), faults(2_000_000_000));
+        println!(
+            "| {name} | {} | {} |",
+            faults(200_000_000),
+            faults(2_000_000_000)
+        );
     };
     for size in [52, 1000, 1_000_000] {
         print(&format!("the command, size {size}"), &|values| {

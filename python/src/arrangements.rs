@@ -37,7 +37,9 @@ impl Arrangements {
     /// `labels` has each position's stratum and class.
     #[staticmethod]
     fn every(labels: Vec<(u32, u32)>) -> PyResult<Self> {
-        Ok(Self(Rows::Every(Enumeration::new(&labels).map_err(to_python)?)))
+        Ok(Self(Rows::Every(
+            Enumeration::new(&labels).map_err(to_python)?,
+        )))
     }
 
     #[staticmethod]
@@ -46,7 +48,10 @@ impl Arrangements {
     }
 
     /// Fills `out` with a result for each row from `start` on. `terms` names a variant of `Terms`.
-    #[expect(clippy::too_many_arguments, reason = "Python passes no enum with fields")]
+    #[expect(
+        clippy::too_many_arguments,
+        reason = "Python passes no enum with fields"
+    )]
     fn compute(
         &self,
         py: Python,
@@ -61,10 +66,18 @@ impl Arrangements {
         let table = table.as_slice()?;
         let terms = match terms {
             "items" => Terms::Items,
-            "prefix" => Terms::Prefix { table, columns, positions },
+            "prefix" => Terms::Prefix {
+                table,
+                columns,
+                positions,
+            },
             "every other" => Terms::EveryOther(table),
             "products" => Terms::Products(table),
-            other => return Err(PyValueError::new_err(format!("there are no terms called {other}"))),
+            other => {
+                return Err(PyValueError::new_err(format!(
+                    "there are no terms called {other}"
+                )));
+            }
         };
         let out = out.as_slice_mut()?;
         interruptibly(py, threads, |stop| self.0.compute(terms, start, out, stop))
@@ -75,8 +88,13 @@ impl Rows {
     fn compute(&self, terms: Terms, start: u64, out: &mut [f64], stop: &Stop) -> Result<(), Error> {
         match self {
             Self::Drawn(plan) => {
-                let job =
-                    Job { terms, start, stop, row_len: plan.row_len(), size: plan.max_value() as usize + 1 };
+                let job = Job {
+                    terms,
+                    start,
+                    stop,
+                    row_len: plan.row_len(),
+                    size: plan.max_value() as usize + 1,
+                };
                 match plan.item_bytes() {
                     1 => job.share_out::<u8>(out, |start, rows| plan.fill(start, rows, stop)),
                     2 => job.share_out::<u16>(out, |start, rows| plan.fill(start, rows, stop)),
@@ -85,14 +103,28 @@ impl Rows {
             }
             Self::Every(enumeration) => {
                 let size = enumeration.size();
-                Job { terms, start, stop, row_len: size, size }.share_out(out, |start, rows| {
+                Job {
+                    terms,
+                    start,
+                    stop,
+                    row_len: size,
+                    size,
+                }
+                .share_out(out, |start, rows| {
                     enumeration.write(start, rows);
                     Ok(())
                 })
             }
             &Self::Rotations(len) => {
                 let size = 2 * len;
-                Job { terms, start, stop, row_len: size, size }.share_out(out, |start, rows| {
+                Job {
+                    terms,
+                    start,
+                    stop,
+                    row_len: size,
+                    size,
+                }
+                .share_out(out, |start, rows| {
                     write_rotations(len, start, rows);
                     Ok(())
                 })
@@ -135,10 +167,14 @@ impl Job<'_> {
             self.stop.check()?;
             let items = piece.len() / results * self.row_len;
             let lacking = |_| Error::out_of_memory((items * size_of::<T>()) as u64);
-            rows.try_reserve_exact(items.saturating_sub(rows.len())).map_err(lacking)?;
+            rows.try_reserve_exact(items.saturating_sub(rows.len()))
+                .map_err(lacking)?;
             rows.resize(items, T::default());
             write(self.start + (number * piece_rows) as u64, rows)?;
-            for (row, out) in rows.chunks_exact(self.row_len).zip(piece.chunks_exact_mut(results)) {
+            for (row, out) in rows
+                .chunks_exact(self.row_len)
+                .zip(piece.chunks_exact_mut(results))
+            {
                 self.terms.reduce(row, out);
             }
             Ok(())

@@ -31,7 +31,12 @@ impl Engine {
     }
 
     /// The engine for a tally of these deals.
-    fn tallying(&self, py: Python, averages: Vec<String>, frequencies: Vec<Vec<String>>) -> PyResult<Self> {
+    fn tallying(
+        &self,
+        py: Python,
+        averages: Vec<String>,
+        frequencies: Vec<Vec<String>>,
+    ) -> PyResult<Self> {
         let mut request = self.0.request();
         let Subject::Deals(deals) = request.subject else {
             return Err(PyTypeError::new_err("only deals can be tallied"));
@@ -47,7 +52,10 @@ impl Engine {
 
     /// The same engine for the indexes that `search`, `tally` or `remainder` are to cover.
     fn over(&self, start: u64, count: Option<u64>, end: Option<u64>) -> PyResult<Self> {
-        self.0.with_span(Span::new(start, count, end)).map(Self).map_err(to_python)
+        self.0
+            .with_span(Span::new(start, count, end))
+            .map(Self)
+            .map_err(to_python)
     }
 
     #[getter]
@@ -63,7 +71,11 @@ impl Engine {
     /// The name and size of each hand; empty for permutations.
     #[getter]
     fn hands(&self) -> Vec<(&str, usize)> {
-        self.0.hands().iter().map(|hand| (hand.name(), hand.places().len())).collect()
+        self.0
+            .hands()
+            .iter()
+            .map(|hand| (hand.name(), hand.places().len()))
+            .collect()
     }
 
     #[getter]
@@ -75,8 +87,16 @@ impl Engine {
         self.0.require_dtype(name, limit).map_err(to_python)
     }
 
-    fn check_packed(&self, count: u32, row_length: u32, item_bytes: u32, data: &[u8]) -> PyResult<()> {
-        self.0.check_packed(count, row_length, item_bytes, data).map_err(to_python)
+    fn check_packed(
+        &self,
+        count: u32,
+        row_length: u32,
+        item_bytes: u32,
+        data: &[u8],
+    ) -> PyResult<()> {
+        self.0
+            .check_packed(count, row_length, item_bytes, data)
+            .map_err(to_python)
     }
 
     fn remainder(&self) -> Remainder {
@@ -90,8 +110,9 @@ impl Engine {
     /// The totals come a few times a second, and Python answers Ctrl-C between them.
     fn tally(&self, py: Python, threads: Option<usize>) -> PyResult<PlainTally> {
         let pool = pool(py, threads)?;
-        let mut run =
-            py.detach(|| pool.install(|| self.0.tally(&Runner::current_pool()))).map_err(to_python)?;
+        let mut run = py
+            .detach(|| pool.install(|| self.0.tally(&Runner::current_pool())))
+            .map_err(to_python)?;
         let mut total = yates::Tally::default();
         while let Some(so_far) = py.detach(|| pool.install(|| run.next())) {
             total = so_far.map_err(to_python)?;
@@ -110,13 +131,17 @@ impl Engine {
             )*};
         }
         try_types!(i64 u8 i32 u16 u32 i16 i8 u64);
-        Err(PyTypeError::new_err("out must be a two-dimensional array of integers"))
+        Err(PyTypeError::new_err(
+            "out must be a two-dimensional array of integers",
+        ))
     }
 }
 
 impl Engine {
     fn new(py: Python, request: Request) -> PyResult<Self> {
-        py.detach(|| request.validate()).map(Self).map_err(to_python)
+        py.detach(|| request.validate())
+            .map(Self)
+            .map_err(to_python)
     }
 
     fn fill_array<T: Element + yates::Item>(
@@ -130,7 +155,10 @@ impl Engine {
         let rows = (values.len() / self.0.row_len()) as u64;
         // Waking a worker would take longer than making a few rows.
         if self.0.fills_at_once(start..start.saturating_add(rows)) {
-            return out.py().detach(|| self.0.fill(start, values, &Stop::default())).map_err(to_python);
+            return out
+                .py()
+                .detach(|| self.0.fill(start, values, &Stop::default()))
+                .map_err(to_python);
         }
         interruptibly(out.py(), threads, |stop| self.0.fill(start, values, stop))
     }

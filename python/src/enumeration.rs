@@ -31,16 +31,24 @@ impl Enumeration {
         let (mut strata, mut count) = (Vec::new(), Some(1u64));
         for places in positions.chunk_by(|one, next| label(one).0 == label(next).0) {
             let (mut class_starts, mut first_word, mut words) = (Vec::new(), Vec::new(), Some(1));
-            for (class, members) in places.chunk_by(|one, next| label(one) == label(next)).enumerate() {
+            for (class, members) in places
+                .chunk_by(|one, next| label(one) == label(next))
+                .enumerate()
+            {
                 class_starts.push(first_word.len());
                 for member in 1..=members.len() {
                     first_word.push(class);
                     words = words.and_then(|words| scaled(words, first_word.len(), member));
                 }
             }
-            count = count.zip(words).and_then(|(count, words)| count.checked_mul(words));
+            count = count
+                .zip(words)
+                .and_then(|(count, words)| count.checked_mul(words));
             if count.is_none() {
-                return Err(Error::invalid("exact", "there are more than 2^64 rearrangements"));
+                return Err(Error::invalid(
+                    "exact",
+                    "there are more than 2^64 rearrangements",
+                ));
             }
             let mut items = places.to_vec();
             items.sort_unstable();
@@ -52,7 +60,10 @@ impl Enumeration {
                 words: words.unwrap_or(1),
             });
         }
-        Ok(Self { size: labels.len(), strata })
+        Ok(Self {
+            size: labels.len(),
+            strata,
+        })
     }
 
     pub fn size(&self) -> usize {
@@ -86,16 +97,23 @@ impl Enumeration {
 
 /// `count × times / over`, which is whole wherever it is used.
 fn scaled(count: u64, times: usize, over: usize) -> Option<u64> {
-    (u128::from(count) * times as u128 / over as u128).try_into().ok()
+    (u128::from(count) * times as u128 / over as u128)
+        .try_into()
+        .ok()
 }
 
 impl Stratum {
     fn word(&self, mut number: u64) -> Vec<usize> {
-        let mut left: Vec<_> = self.first_word.chunk_by(usize::eq).map(<[usize]>::len).collect();
+        let mut left: Vec<_> = self
+            .first_word
+            .chunk_by(usize::eq)
+            .map(<[usize]>::len)
+            .collect();
         let (mut word, mut words) = (Vec::new(), self.words);
         for letters in (1..=self.items.len()).rev() {
             for (class, left) in left.iter_mut().enumerate() {
-                let beginning_so = scaled(words, *left, letters).expect("it is a part of the words");
+                let beginning_so =
+                    scaled(words, *left, letters).expect("it is a part of the words");
                 if number < beginning_so {
                     (words, *left) = (beginning_so, *left - 1);
                     word.push(class);
@@ -114,7 +132,10 @@ fn advance(word: &mut [usize]) -> bool {
         word.reverse();
         return false;
     };
-    let larger = word.iter().rposition(|&letter| letter > word[pivot]).expect("the next letter is larger");
+    let larger = word
+        .iter()
+        .rposition(|&letter| letter > word[pivot])
+        .expect("the next letter is larger");
     word.swap(pivot, larger);
     word[pivot + 1..].reverse();
     true

@@ -43,13 +43,22 @@ fn look_alikes(labels: Vec<Bound<PyString>>) -> Option<[usize; 2]> {
 #[pymodule]
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     // Builds the jump tables now, so that no fork can catch another thread halfway through them.
-    let farthest =
-        yates::Permutations::builder(1 << 16).take(1).seed(0).stream(u64::MAX).build().map_err(to_python)?;
+    let farthest = yates::Permutations::builder(1 << 16)
+        .take(1)
+        .seed(0)
+        .stream(u64::MAX)
+        .build()
+        .map_err(to_python)?;
     farthest.rows(u64::MAX - 3..u64::MAX).for_each(drop);
-    let names: Vec<_> =
-        (0..=u8::MAX).filter_map(yates::Card::from_code).map(|card| card.to_string()).collect();
+    let names: Vec<_> = (0..=u8::MAX)
+        .filter_map(yates::Card::from_code)
+        .map(|card| card.to_string())
+        .collect();
     module.add("CARD_NAMES", names)?;
-    module.add("DESCRIPTORS", &include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"))[..])?;
+    module.add(
+        "DESCRIPTORS",
+        &include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"))[..],
+    )?;
     module.add_function(wrap_pyfunction!(index_range, module)?)?;
     module.add_function(wrap_pyfunction!(require_threads, module)?)?;
     module.add_function(wrap_pyfunction!(without_keys, module)?)?;

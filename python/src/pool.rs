@@ -23,24 +23,39 @@ struct Kept {
 
 /// The GIL keeps a fork from finding the lock held.
 pub fn pool(_gil: Python, threads: Option<usize>) -> PyResult<Arc<ThreadPool>> {
-    static KEPT: Mutex<Kept> = Mutex::new(Kept { process: 0, default: None, last_asked_for: None });
+    static KEPT: Mutex<Kept> = Mutex::new(Kept {
+        process: 0,
+        default: None,
+        last_asked_for: None,
+    });
     let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
     let process = std::process::id();
     if kept.process != process {
         // A forked child inherits pools but not their threads, which a drop would try to signal.
-        std::mem::forget(std::mem::replace(&mut *kept, Kept { process, ..Default::default() }));
+        std::mem::forget(std::mem::replace(
+            &mut *kept,
+            Kept {
+                process,
+                ..Default::default()
+            },
+        ));
     }
     match (threads, &kept.default, &kept.last_asked_for) {
         (None, Some(pool), _) => Ok(Arc::clone(pool)),
         (Some(threads), _, Some((asked, pool))) if threads == *asked => Ok(Arc::clone(pool)),
         (None, ..) => Ok(Arc::clone(kept.default.insert(start_pool(None)?))),
-        (Some(asked), ..) => Ok(Arc::clone(&kept.last_asked_for.insert((asked, start_pool(threads)?)).1)),
+        (Some(asked), ..) => Ok(Arc::clone(
+            &kept.last_asked_for.insert((asked, start_pool(threads)?)).1,
+        )),
     }
 }
 
 fn start_pool(threads: Option<usize>) -> PyResult<Arc<ThreadPool>> {
-    let pool = ThreadPoolBuilder::new().num_threads(thread_count(threads).map_err(to_python)?).build();
-    pool.map(Arc::new).map_err(|error| PyRuntimeError::new_err(format!("cannot start the threads: {error}")))
+    let pool = ThreadPoolBuilder::new()
+        .num_threads(thread_count(threads).map_err(to_python)?)
+        .build();
+    pool.map(Arc::new)
+        .map_err(|error| PyRuntimeError::new_err(format!("cannot start the threads: {error}")))
 }
 
 /// Runs `work` on the pool, and raises its stop if a signal handler raises an exception.

@@ -38,11 +38,17 @@ impl Remainder {
     }
 
     fn take_rows(&mut self, next_start: u64, count: u64, indexes: Vec<u64>) -> PyResult<()> {
-        self.0.take_rows(next_start, count, &indexes).map_err(to_python)
+        self.0
+            .take_rows(next_start, count, &indexes)
+            .map_err(to_python)
     }
 
     fn take_tally(&mut self, next_start: u64, tally: PlainTally) -> PyResult<PlainTally> {
-        self.0.take_tally(next_start, tally.0).cloned().map(PlainTally).map_err(to_python)
+        self.0
+            .take_tally(next_start, tally.0)
+            .cloned()
+            .map(PlainTally)
+            .map_err(to_python)
     }
 }
 
@@ -69,7 +75,9 @@ impl Retries {
     }
 
     fn fail(&mut self, waited: f64) -> Option<f64> {
-        self.0.fail(duration_of(waited)).map(|pause| pause.as_secs_f64())
+        self.0
+            .fail(duration_of(waited))
+            .map(|pause| pause.as_secs_f64())
     }
 }
 

@@ -30,8 +30,16 @@ struct State {
 impl Search {
     pub fn new(plan: Plan, threads: Option<usize>) -> Self {
         let rest = plan.outlook().rest();
-        let state = State { plan, rest, running: None, process: std::process::id() };
-        Self { state: Mutex::new(state), threads }
+        let state = State {
+            plan,
+            rest,
+            running: None,
+            process: std::process::id(),
+        };
+        Self {
+            state: Mutex::new(state),
+            threads,
+        }
     }
 }
 
@@ -63,7 +71,10 @@ impl State {
         let found = running.next().transpose()?;
         if let Some(found) = &found {
             self.rest.start = found.next_start;
-            self.rest.count = self.rest.count.map(|count| count - found.indexes.len() as u64);
+            self.rest.count = self
+                .rest
+                .count
+                .map(|count| count - found.indexes.len() as u64);
         }
         Ok(found)
     }

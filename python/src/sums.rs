@@ -6,7 +6,11 @@ pub enum Terms<'a> {
     /// The row itself.
     Items,
     /// The sums of a table of `columns`, 1 to 3, over the first `positions`.
-    Prefix { table: &'a [f64], columns: usize, positions: usize },
+    Prefix {
+        table: &'a [f64],
+        columns: usize,
+        positions: usize,
+    },
     /// The sum over the even positions.
     EveryOther(&'a [f64]),
     /// The sum of the products of the row's two halves.
@@ -33,20 +37,37 @@ impl Terms<'_> {
                     *out = f64::from(item.into());
                 }
             }
-            Self::Prefix { table, columns: 1, positions } => {
-                out[0] = sum(&row[..positions], |item| [table[at(item)]])[0]
+            Self::Prefix {
+                table,
+                columns: 1,
+                positions,
+            } => out[0] = sum(&row[..positions], |item| [table[at(item)]])[0],
+            Self::Prefix {
+                table,
+                columns: 2,
+                positions,
+            } => {
+                out.copy_from_slice(&sum(&row[..positions], |item| {
+                    table.as_chunks::<2>().0[at(item)]
+                }));
             }
-            Self::Prefix { table, columns: 2, positions } => {
-                out.copy_from_slice(&sum(&row[..positions], |item| table.as_chunks::<2>().0[at(item)]));
+            Self::Prefix {
+                table, positions, ..
+            } => {
+                out.copy_from_slice(&sum(&row[..positions], |item| {
+                    table.as_chunks::<3>().0[at(item)]
+                }));
             }
-            Self::Prefix { table, positions, .. } => {
-                out.copy_from_slice(&sum(&row[..positions], |item| table.as_chunks::<3>().0[at(item)]));
+            Self::EveryOther(table) => {
+                out[0] = sum(row.as_chunks::<2>().0, |[item, _]| [table[at(item)]])[0]
             }
-            Self::EveryOther(table) => out[0] = sum(row.as_chunks::<2>().0, |[item, _]| [table[at(item)]])[0],
             Self::Products(table) => {
                 let (first, second) = row.split_at(row.len() / 2);
-                out[0] =
-                    first.iter().zip(second).map(|(&one, &other)| table[at(one)] * table[at(other)]).sum();
+                out[0] = first
+                    .iter()
+                    .zip(second)
+                    .map(|(&one, &other)| table[at(one)] * table[at(other)])
+                    .sum();
             }
         }
     }
@@ -68,5 +89,6 @@ fn sum<T: Copy, const COLUMNS: usize>(
         }
     }
     let total = add(add(sums[0], sums[1]), add(sums[2], sums[3]));
-    rest.iter().fold(total, |total, &item| add(total, values_of(item)))
+    rest.iter()
+        .fold(total, |total, &item| add(total, values_of(item)))
 }

@@ -12,7 +12,12 @@ use crate::error::to_python;
 pub struct PlainTally(pub Tally);
 
 /// Tried, matched, each average's expression, sum and sum of squares, and each frequency's expressions and cells.
-type Given = (u64, u64, Vec<(String, i128, u128)>, Vec<(Vec<String>, BTreeMap<Vec<i32>, u64>)>);
+type Given = (
+    u64,
+    u64,
+    Vec<(String, i128, u128)>,
+    Vec<(Vec<String>, BTreeMap<Vec<i32>, u64>)>,
+);
 
 impl FromPyObject<'_, '_> for PlainTally {
     type Error = PyErr;
@@ -49,11 +54,25 @@ impl<'py> IntoPyObject<'py> for PlainTally {
     fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
         let tally = self.0;
         let averages = tally.averages.iter().map(|each| {
-            (&each.expression, each.mean(), each.standard_error(), each.sum, each.sum_of_squares)
+            (
+                &each.expression,
+                each.mean(),
+                each.standard_error(),
+                each.sum,
+                each.sum_of_squares,
+            )
         });
-        let frequencies =
-            tally.frequencies.iter().map(|each| (&each.expressions, Vec::from_iter(&each.cells)));
-        (tally.tried, tally.matched, Vec::from_iter(averages), Vec::from_iter(frequencies)).into_pyobject(py)
+        let frequencies = tally
+            .frequencies
+            .iter()
+            .map(|each| (&each.expressions, Vec::from_iter(&each.cells)));
+        (
+            tally.tried,
+            tally.matched,
+            Vec::from_iter(averages),
+            Vec::from_iter(frequencies),
+        )
+            .into_pyobject(py)
     }
 }
 

@@ -69,15 +69,25 @@ impl PbnWriter {
         );
         let event = escaped(boards.event.as_deref().unwrap_or("?"));
         let date = escaped(boards.date.as_deref().unwrap_or("????.??.??"));
-        let before_board = format!("[Event \"{event}\"]\r\n[Site \"?\"]\r\n[Date \"{date}\"]\r\n[Board \"");
-        Self { boards, before_board, before_hands, before_index }
+        let before_board =
+            format!("[Event \"{event}\"]\r\n[Site \"?\"]\r\n[Date \"{date}\"]\r\n[Board \"");
+        Self {
+            boards,
+            before_board,
+            before_hands,
+            before_index,
+        }
     }
 
     /// What a file begins with.
     pub fn header(&self) -> String {
         // The export format has short lines in Latin-1. An event that doesn't fit it is still valid to import.
         let fits = |line: &str| line.is_ascii() && line.len() <= MAX_EXPORT_LINE_BYTES;
-        let export = if self.before_board.split_inclusive('\n').all(fits) { "% EXPORT\r\n" } else { "" };
+        let export = if self.before_board.split_inclusive('\n').all(fits) {
+            "% EXPORT\r\n"
+        } else {
+            ""
+        };
         format!("% PBN 2.1\r\n{export}")
     }
 
@@ -87,7 +97,10 @@ impl PbnWriter {
     /// If `out` fails, or the batch has rows of another length.
     pub fn write(&self, batch: &Batch, earlier: u64, out: &mut dyn Write) -> io::Result<()> {
         if batch.row_bytes() != 52 {
-            return Err(io::Error::new(io::ErrorKind::InvalidInput, "the batch holds no bridge deals"));
+            return Err(io::Error::new(
+                io::ErrorKind::InvalidInput,
+                "the batch holds no bridge deals",
+            ));
         }
         let mut game = Vec::new();
         for (deal, earlier) in batch.rows().zip(earlier..) {
@@ -120,7 +133,10 @@ fn escaped(value: &str) -> String {
     // A value that begins with # would refer to the game before.
     let guard = if value.starts_with('#') { " " } else { "" };
     let one_line = crate::text::without_keys(value).replace(char::is_control, " ");
-    format!("{guard}{}", one_line.replace('\\', "\\\\").replace('"', "\\\""))
+    format!(
+        "{guard}{}",
+        one_line.replace('\\', "\\\\").replace('"', "\\\"")
+    )
 }
 
 /// `AKQT3.J6.KJ42.95` and a space. Each card's place follows from its order and the dots before it.

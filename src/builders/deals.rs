@@ -32,14 +32,20 @@ pub struct Deals<F: Format = Seeded> {
 impl Deals {
     /// The seed, given or drawn. With it, the same request gives the same deals in every release.
     pub fn seed(&self) -> u64 {
-        self.plan.origin().seed().expect("a builder with a key gives the type parameter Keyed")
+        self.plan
+            .origin()
+            .seed()
+            .expect("a builder with a key gives the type parameter Keyed")
     }
 }
 
 impl Deals<Keyed> {
     /// The [commitment](crate::Key::commitment) of the key.
     pub fn commitment(&self) -> &str {
-        self.plan.origin().commitment().expect("only a builder with a key gives the type parameter Keyed")
+        self.plan
+            .origin()
+            .commitment()
+            .expect("only a builder with a key gives the type parameter Keyed")
     }
 }
 
@@ -71,8 +77,16 @@ impl<F: Format> Deals<F> {
     /// Deal `index`. For many deals, [`fill`](Self::fill) is far faster.
     pub fn deal(&self, index: u64) -> Vec<Card> {
         let mut codes = vec![0; self.row_len()];
-        let written = self.plan.source().write(index, Width::One, &mut codes, Scratch::default().workspace());
+        let written = self.plan.source().write(
+            index,
+            Width::One,
+            &mut codes,
+            Scratch::default().workspace(),
+        );
         written.expect("a deal needs little memory");
-        codes.into_iter().map(|code| Card::from_code(code).expect("only cards are dealt")).collect()
+        codes
+            .into_iter()
+            .map(|code| Card::from_code(code).expect("only cards are dealt"))
+            .collect()
     }
 }

@@ -27,7 +27,11 @@ impl Default for DealsBuilder {
 impl Deals {
     /// Starts a request for `deck`, `blackjack`, `bridge`, `holdem`, `omaha`, `draw` or `skat`.
     pub fn builder(game: impl Into<String>) -> DealsBuilder {
-        DealsBuilder { spec: DealSpec::new(game), chance: Chance::default(), format: PhantomData }
+        DealsBuilder {
+            spec: DealSpec::new(game),
+            chance: Chance::default(),
+            format: PhantomData,
+        }
     }
 }
 
@@ -44,7 +48,11 @@ impl DealsBuilder {
     pub fn key(mut self, key: Key) -> DealsBuilder<Keyed> {
         self.chance.secure = true;
         self.chance.key = Some(key);
-        DealsBuilder { spec: self.spec, chance: self.chance, format: PhantomData }
+        DealsBuilder {
+            spec: self.spec,
+            chance: self.chance,
+            format: PhantomData,
+        }
     }
 }
 
@@ -112,7 +120,15 @@ impl<F: Format> DealsBuilder<F> {
     /// If a game, card or hand is unknown, a card is used more often than the decks hold it, the cards
     /// run out, or there are more than 1,000 decks, 1,000 hands or 100,000 cards.
     pub fn build(self) -> Result<Deals<F>, Error> {
-        let plan = Request { chance: self.chance, ..Request::new(self.spec.clone()) }.validate()?;
-        Ok(Deals { spec: Arc::new(self.spec), plan, format: PhantomData })
+        let plan = Request {
+            chance: self.chance,
+            ..Request::new(self.spec.clone())
+        }
+        .validate()?;
+        Ok(Deals {
+            spec: Arc::new(self.spec),
+            plan,
+            format: PhantomData,
+        })
     }
 }

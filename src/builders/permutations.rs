@@ -22,14 +22,20 @@ pub struct Permutations<F: Format = Seeded> {
 impl Permutations {
     /// The seed, given or drawn. With it, the same request gives the same rows in every release.
     pub fn seed(&self) -> u64 {
-        self.plan.origin().seed().expect("a builder with a key gives the type parameter Keyed")
+        self.plan
+            .origin()
+            .seed()
+            .expect("a builder with a key gives the type parameter Keyed")
     }
 }
 
 impl Permutations<Keyed> {
     /// The [commitment](crate::Key::commitment) of the key.
     pub fn commitment(&self) -> &str {
-        self.plan.origin().commitment().expect("only a builder with a key gives the type parameter Keyed")
+        self.plan
+            .origin()
+            .commitment()
+            .expect("only a builder with a key gives the type parameter Keyed")
     }
 }
 
@@ -72,7 +78,8 @@ impl<F: Format> Permutations<F> {
     /// # Panics
     /// If a row doesn't fit the memory. [`fill`](Self::fill) returns that as an error.
     pub fn row(&self, index: u64) -> Vec<u32> {
-        self.values(index, 1, &Scratch::default()).unwrap_or_else(|error| panic!("{error}"))
+        self.values(index, 1, &Scratch::default())
+            .unwrap_or_else(|error| panic!("{error}"))
     }
 
     /// The rows at `indexes`, made on the calling thread as they are needed.
@@ -89,17 +96,22 @@ impl<F: Format> Permutations<F> {
     pub fn rows(&self, indexes: Range<u64>) -> impl Iterator<Item = Vec<u32>> + Send + use<F> {
         let this = self.clone();
         let scratch = Scratch::default();
-        self.plan.source().cost(self.row_len() * size_of::<u32>()).split(indexes).flat_map(move |chunk| {
-            let rows = (chunk.end - chunk.start) as usize;
-            let mut values =
-                this.values(chunk.start, rows, &scratch).unwrap_or_else(|error| panic!("{error}"));
-            let row_len = this.row_len();
-            // A long row is a chunk of its own, and is handed over without a copy.
-            (0..rows).map(move |row| match rows {
-                1 => std::mem::take(&mut values),
-                _ => values[row * row_len..][..row_len].to_vec(),
+        self.plan
+            .source()
+            .cost(self.row_len() * size_of::<u32>())
+            .split(indexes)
+            .flat_map(move |chunk| {
+                let rows = (chunk.end - chunk.start) as usize;
+                let mut values = this
+                    .values(chunk.start, rows, &scratch)
+                    .unwrap_or_else(|error| panic!("{error}"));
+                let row_len = this.row_len();
+                // A long row is a chunk of its own, and is handed over without a copy.
+                (0..rows).map(move |row| match rows {
+                    1 => std::mem::take(&mut values),
+                    _ => values[row * row_len..][..row_len].to_vec(),
+                })
             })
-        })
     }
 
     fn values(&self, start: u64, rows: usize, scratch: &Scratch) -> Result<Vec<u32>, Error> {

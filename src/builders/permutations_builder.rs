@@ -20,7 +20,11 @@ pub struct PermutationsBuilder<F: Format = Seeded> {
 impl Permutations {
     /// Starts a request for permutations of `0..size`.
     pub fn builder(size: u32) -> PermutationsBuilder {
-        PermutationsBuilder { spec: PermuteSpec::new(size), chance: Chance::default(), format: PhantomData }
+        PermutationsBuilder {
+            spec: PermuteSpec::new(size),
+            chance: Chance::default(),
+            format: PhantomData,
+        }
     }
 }
 
@@ -35,7 +39,11 @@ impl PermutationsBuilder {
     pub fn key(mut self, key: Key) -> PermutationsBuilder<Keyed> {
         self.chance.secure = true;
         self.chance.key = Some(key);
-        PermutationsBuilder { spec: self.spec, chance: self.chance, format: PhantomData }
+        PermutationsBuilder {
+            spec: self.spec,
+            chance: self.chance,
+            format: PhantomData,
+        }
     }
 }
 
@@ -86,7 +94,14 @@ impl<F: Format> PermutationsBuilder<F> {
     /// If `size` or `take` is 0, `take` is above `size` or 2^30, a value would not fit a `u32`, or
     /// there is not one stratum label for each position.
     pub fn build(self) -> Result<Permutations<F>, Error> {
-        let plan = Request { chance: self.chance, ..Request::new(self.spec) }.validate()?;
-        Ok(Permutations { plan, format: PhantomData })
+        let plan = Request {
+            chance: self.chance,
+            ..Request::new(self.spec)
+        }
+        .validate()?;
+        Ok(Permutations {
+            plan,
+            format: PhantomData,
+        })
     }
 }

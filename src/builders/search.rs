@@ -21,10 +21,19 @@ impl<F: Format> Deals<F> {
     /// # Errors
     /// If the condition is malformed or too large, or the deck has doubled cards or jokers.
     pub fn search(&self, condition: &str) -> Result<Search, Error> {
-        let spec = DealSpec { condition: Some(condition.into()), ..DealSpec::clone(&self.spec) };
-        let plan =
-            Request { chance: self.plan.origin().chance(), ..Request::new(spec.clone()) }.validate()?;
-        Ok(Search { spec: Arc::new(spec), plan })
+        let spec = DealSpec {
+            condition: Some(condition.into()),
+            ..DealSpec::clone(&self.spec)
+        };
+        let plan = Request {
+            chance: self.plan.origin().chance(),
+            ..Request::new(spec.clone())
+        }
+        .validate()?;
+        Ok(Search {
+            spec: Arc::new(spec),
+            plan,
+        })
     }
 }
 

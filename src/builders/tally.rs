@@ -39,7 +39,10 @@ impl Search {
 
 impl TallyBuilder {
     fn new(deals: &DealSpec, plan: &Plan) -> Self {
-        Self { spec: TallySpec::new(deals.clone()), chance: plan.origin().chance() }
+        Self {
+            spec: TallySpec::new(deals.clone()),
+            chance: plan.origin().chance(),
+        }
     }
 
     /// Adds the average of an expression.
@@ -50,7 +53,9 @@ impl TallyBuilder {
 
     /// Adds a count of each value of one expression, or of each pair of values of two.
     pub fn frequency(mut self, expressions: impl IntoIterator<Item: Into<String>>) -> Self {
-        self.spec.frequencies.push(expressions.into_iter().map(Into::into).collect());
+        self.spec
+            .frequencies
+            .push(expressions.into_iter().map(Into::into).collect());
         self
     }
 
@@ -61,8 +66,14 @@ impl TallyBuilder {
     pub fn build(self) -> Result<Counter, Error> {
         // Each run brings its own span.
         let span = Span::new(0, Some(0), None);
-        let request = Request { subject: self.spec.into(), chance: self.chance, span };
-        Ok(Counter { plan: request.validate()? })
+        let request = Request {
+            subject: self.spec.into(),
+            chance: self.chance,
+            span,
+        };
+        Ok(Counter {
+            plan: request.validate()?,
+        })
     }
 }
 

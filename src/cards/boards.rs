@@ -25,7 +25,9 @@ impl Seat {
     /// The seat with this name or initial, in any letter case.
     pub fn named(text: &str) -> Option<Self> {
         let is_spelled = |spelling: &str| spelling.eq_ignore_ascii_case(text.trim());
-        Self::ALL.into_iter().find(|seat| is_spelled(seat.name()) || is_spelled(&seat.name()[..1]))
+        Self::ALL
+            .into_iter()
+            .find(|seat| is_spelled(seat.name()) || is_spelled(&seat.name()[..1]))
     }
 }
 
@@ -90,7 +92,13 @@ pub struct Boards {
 
 impl Default for Boards {
     fn default() -> Self {
-        Self { first: 1, dealer: None, vulnerable: None, event: None, date: None }
+        Self {
+            first: 1,
+            dealer: None,
+            vulnerable: None,
+            event: None,
+            date: None,
+        }
     }
 }
 
@@ -102,7 +110,9 @@ impl Boards {
         Board {
             number,
             dealer: self.dealer.unwrap_or(Seat::ALL[turn % 4]),
-            vulnerable: self.vulnerable.unwrap_or(Vulnerable::IN_TURN[(turn + turn / 4) % 4]),
+            vulnerable: self
+                .vulnerable
+                .unwrap_or(Vulnerable::IN_TURN[(turn + turn / 4) % 4]),
         }
     }
 }
@@ -111,6 +121,10 @@ impl fmt::Display for Boards {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let dealer = self.dealer.map_or("in turn", Seat::name);
         let vulnerable = self.vulnerable.map_or("in turn", Vulnerable::name);
-        write!(formatter, "from number {}, dealer {dealer}, vulnerable {vulnerable}", self.first)
+        write!(
+            formatter,
+            "from number {}, dealer {dealer}, vulnerable {vulnerable}",
+            self.first
+        )
     }
 }

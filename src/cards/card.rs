@@ -41,7 +41,9 @@ impl Rank {
     /// Lowest first.
     pub const ALL: [Self; 13] = {
         use Rank::*;
-        [Two, Three, Four, Five, Six, Seven, Eight, Nine, Ten, Jack, Queen, King, Ace]
+        [
+            Two, Three, Four, Five, Six, Seven, Eight, Nine, Ten, Jack, Queen, King, Ace,
+        ]
     };
     pub(crate) const LETTERS: &str = "23456789TJQKA";
 
@@ -118,7 +120,9 @@ pub(crate) fn mask_of(codes: &[u8]) -> u64 {
         }
         bits
     };
-    codes.iter().fold(0, |mask, &code| mask | BITS[usize::from(code)])
+    codes
+        .iter()
+        .fold(0, |mask, &code| mask | BITS[usize::from(code)])
 }
 
 impl fmt::Display for Card {

@@ -33,19 +33,33 @@ impl Dealing {
         remaining: &[Card],
         is_one_standard_deck: bool,
     ) -> Result<Self, Error> {
-        let template: Vec<_> = given.iter().map(|card| card.map_or(0, Card::code)).collect();
-        let open_places: Vec<_> = (0..given.len()).filter(|&place| given[place].is_none()).collect();
+        let template: Vec<_> = given
+            .iter()
+            .map(|card| card.map_or(0, Card::code))
+            .collect();
+        let open_places: Vec<_> = (0..given.len())
+            .filter(|&place| given[place].is_none())
+            .collect();
         let remaining: Vec<_> = remaining.iter().map(|card| card.code()).collect();
         let mut draws = None;
         if !open_places.is_empty() {
             let take = Some(open_places.len() as u32);
-            let spec = PermuteSpec { take, ..PermuteSpec::new(remaining.len() as u32) };
+            let spec = PermuteSpec {
+                take,
+                ..PermuteSpec::new(remaining.len() as u32)
+            };
             draws = Some(spec.validate(origin, &mut Vec::new())?);
         }
-        let codes_are_indexes = remaining.iter().enumerate().all(|(index, &code)| index == usize::from(code));
+        let codes_are_indexes = remaining
+            .iter()
+            .enumerate()
+            .all(|(index, &code)| index == usize::from(code));
         Ok(Self {
             origin: origin.clone(),
-            max_code: template.iter().chain(&remaining).fold(0, |max, &code| max.max(code)),
+            max_code: template
+                .iter()
+                .chain(&remaining)
+                .fold(0, |max, &code| max.max(code)),
             draws_are_deals: open_places.len() == given.len() && codes_are_indexes,
             hands,
             template,
@@ -92,21 +106,38 @@ impl Dealing {
         let is_open = |place| self.open_places.binary_search(&place).is_ok();
         let given = |place| Card::from_code(self.template[place]).filter(|_| !is_open(place));
         let row: Vec<_> = (0..places.max(1)).map(given).collect();
-        let remaining: Vec<_> = self.remaining.iter().copied().filter_map(Card::from_code).collect();
+        let remaining: Vec<_> = self
+            .remaining
+            .iter()
+            .copied()
+            .filter_map(Card::from_code)
+            .collect();
         Self::new(&self.origin, Vec::new(), &row, &remaining, false)
     }
 
     /// Whether the four seats get 13 cards each from one standard deck.
     pub fn is_bridge(&self) -> bool {
-        let hands = self.hands.iter().map(|hand| (hand.name(), hand.places().len()));
+        let hands = self
+            .hands
+            .iter()
+            .map(|hand| (hand.name(), hand.places().len()));
         self.is_one_standard_deck && hands.eq(SEATS.map(|seat| (seat, 13)))
     }
 
     fn place_cards<const DRAW: usize, const N: usize>(&self, draws: &[u8], out: &mut [u8]) {
-        let template: Vec<_> = self.template.iter().map(|&code| pack::<N>(code.into())).collect();
+        let template: Vec<_> = self
+            .template
+            .iter()
+            .map(|&code| pack::<N>(code.into()))
+            .collect();
         let draws = draws.as_chunks::<DRAW>().0;
         let open = self.open_places.len();
-        for (number, row) in out.as_chunks_mut().0.chunks_exact_mut(template.len()).enumerate() {
+        for (number, row) in out
+            .as_chunks_mut()
+            .0
+            .chunks_exact_mut(template.len())
+            .enumerate()
+        {
             row.copy_from_slice(&template);
             for (&place, &index) in self.open_places.iter().zip(&draws[number * open..]) {
                 row[place] = pack(self.remaining[unpack(index) as usize].into());
@@ -129,10 +160,19 @@ impl Source for Dealing {
     }
 
     fn row_work(&self) -> usize {
-        self.draws.as_ref().map_or(0, Source::row_work).max(self.row_len())
+        self.draws
+            .as_ref()
+            .map_or(0, Source::row_work)
+            .max(self.row_len())
     }
 
-    fn write(&self, start: u64, width: Width, out: &mut [u8], workspace: Workspace) -> Result<(), Error> {
+    fn write(
+        &self,
+        start: u64,
+        width: Width,
+        out: &mut [u8],
+        workspace: Workspace,
+    ) -> Result<(), Error> {
         let Some(draws) = &self.draws else {
             with_width!(width, N => self.place_cards::<1, N>(&[], out));
             return Ok(());

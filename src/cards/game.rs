@@ -50,33 +50,74 @@ enum Layout {
 
 const GAMES: [Game; 7] = {
     const fn game(name: &'static str, layout: Layout) -> Game {
-        Game { name, lowest: Rank::Two, decks: 1, layout }
+        Game {
+            name,
+            lowest: Rank::Two,
+            decks: 1,
+            layout,
+        }
     }
     [
         game("deck", Layout::Whole("deck")),
-        Game { decks: 6, ..game("blackjack", Layout::Whole("shoe")) },
-        game("bridge", Layout::Fixed(&[("north", 13), ("east", 13), ("south", 13), ("west", 13)])),
-        game("holdem", Layout::Poker { hole: 2, board: true }),
-        game("omaha", Layout::Poker { hole: 4, board: true }),
-        game("draw", Layout::Poker { hole: 5, board: false }),
+        Game {
+            decks: 6,
+            ..game("blackjack", Layout::Whole("shoe"))
+        },
+        game(
+            "bridge",
+            Layout::Fixed(&[("north", 13), ("east", 13), ("south", 13), ("west", 13)]),
+        ),
+        game(
+            "holdem",
+            Layout::Poker {
+                hole: 2,
+                board: true,
+            },
+        ),
+        game(
+            "omaha",
+            Layout::Poker {
+                hole: 4,
+                board: true,
+            },
+        ),
+        game(
+            "draw",
+            Layout::Poker {
+                hole: 5,
+                board: false,
+            },
+        ),
         Game {
             lowest: Rank::Seven,
-            ..game("skat", Layout::Fixed(&[("p1", 10), ("p2", 10), ("p3", 10), ("skat", 2)]))
+            ..game(
+                "skat",
+                Layout::Fixed(&[("p1", 10), ("p2", 10), ("p3", 10), ("skat", 2)]),
+            )
         },
     ]
 };
 
 impl Game {
     pub fn named(name: &str) -> Result<&'static Self, Error> {
-        GAMES.iter().find(|game| game.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
-            let known = GAMES.map(|game| game.name).join(", ");
-            Error::invalid("game", format!("game is {}, but the games are {known}", excerpt(name)))
-        })
+        GAMES
+            .iter()
+            .find(|game| game.name.eq_ignore_ascii_case(name))
+            .ok_or_else(|| {
+                let known = GAMES.map(|game| game.name).join(", ");
+                Error::invalid(
+                    "game",
+                    format!("game is {}, but the games are {known}", excerpt(name)),
+                )
+            })
     }
 
     /// The cards of one deck.
     pub fn cards(&self) -> Vec<Card> {
-        (0..52).filter_map(Card::from_code).filter(|card| card.rank() >= Some(self.lowest)).collect()
+        (0..52)
+            .filter_map(Card::from_code)
+            .filter(|card| card.rank() >= Some(self.lowest))
+            .collect()
     }
 
     /// The names and sizes of the hands, when `live` cards aren't dead.
@@ -101,9 +142,10 @@ impl Game {
                 ),
             )),
             (&Layout::Whole(name), None) => Ok(vec![(name.into(), live as u32)]),
-            (Layout::Fixed(hands), None) => {
-                Ok(hands.iter().map(|&(name, size)| (name.into(), size)).collect())
-            }
+            (Layout::Fixed(hands), None) => Ok(hands
+                .iter()
+                .map(|&(name, size)| (name.into(), size))
+                .collect()),
         }
     }
 }
@@ -121,32 +163,55 @@ pub(super) fn lay_out(sizes: &[(String, u32)], live: usize) -> Result<Vec<Hand>,
     for (name, size) in sizes.iter().cloned() {
         let is_name = name.len() <= MAX_NAME_BYTES
             && name.starts_with(|letter: char| letter.is_ascii_lowercase())
-            && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'));
+            && name
+                .bytes()
+                .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'));
         require!(
             is_name,
             "hands",
             "hand {} needs a name of up to {MAX_NAME_BYTES} lower-case letters, digits and _, with a letter first",
             excerpt(&name)
         );
-        require!(hands.iter().all(|hand| hand.name != name), "hands", "hand {name} is named twice");
-        require!(size > 0, "hands", "hand {name} has size 0, but must hold at least 1 card");
+        require!(
+            hands.iter().all(|hand| hand.name != name),
+            "hands",
+            "hand {name} is named twice"
+        );
+        require!(
+            size > 0,
+            "hands",
+            "hand {name} has size 0, but must hold at least 1 card"
+        );
         let from = hands.last().map_or(0, |hand| hand.places.end);
         require!(
             size as usize <= live - from,
             "hands",
             "the hands need {needed} cards, but only {live} can be dealt: they run out at {name}"
         );
-        hands.push(Hand { name, places: from..from + size as usize });
+        hands.push(Hand {
+            name,
+            places: from..from + size as usize,
+        });
     }
     Ok(hands)
 }
 
 /// The number of the hand called `name`, in any letter case. `N`, `E`, `S` and `W` stand for the seats.
 pub(crate) fn find_hand(hands: &[Hand], name: &str) -> Result<usize, String> {
-    let position = |name: &str| hands.iter().position(|hand| hand.name.eq_ignore_ascii_case(name));
-    let seat = SEATS.into_iter().find(|seat| seat[..1].eq_ignore_ascii_case(name));
+    let position = |name: &str| {
+        hands
+            .iter()
+            .position(|hand| hand.name.eq_ignore_ascii_case(name))
+    };
+    let seat = SEATS
+        .into_iter()
+        .find(|seat| seat[..1].eq_ignore_ascii_case(name));
     position(name).or_else(|| position(seat?)).ok_or_else(|| {
         let known: Vec<_> = hands.iter().map(Hand::name).collect();
-        format!("there is no hand {}: the hands are {}", excerpt(name), excerpt(&known.join(", ")))
+        format!(
+            "there is no hand {}: the hands are {}",
+            excerpt(name),
+            excerpt(&known.join(", "))
+        )
     })
 }

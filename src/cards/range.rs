@@ -30,14 +30,20 @@ impl HoleRange {
                 continue;
             }
             let unknown = || {
-                format!("{} is not a range such as QQ+, 99-66, AKs, ATo+, A5s-A2s or AhTh", excerpt(&part))
+                format!(
+                    "{} is not a range such as QQ+, 99-66, AKs, ATo+, A5s-A2s or AhTh",
+                    excerpt(&part)
+                )
             };
             let kinds = kinds(&part).ok_or_else(unknown)?;
             if let [only] = kinds[..]
                 && part.ends_with('+')
                 && only.high < Rank::Ace as usize
             {
-                let written = part.trim_end_matches('+').replace('S', "s").replace('O', "o");
+                let written = part
+                    .trim_end_matches('+')
+                    .replace('S', "s")
+                    .replace('O', "o");
                 let suits = &written[2..];
                 doubts.push(format!(
                     "{written}+ is only {written}, since + raises just the lower card: for the connectors from \
@@ -48,16 +54,24 @@ impl HoleRange {
                 range.add_kind(kind);
             }
         }
-        if range.0 == [0; 64] { Err("the range is empty".into()) } else { Ok((range, doubts)) }
+        if range.0 == [0; 64] {
+            Err("the range is empty".into())
+        } else {
+            Ok((range, doubts))
+        }
     }
 
     fn add_kind(&mut self, Kind { high, low, suited }: Kind) {
         for one in Suit::ALL {
-            for other in
-                Suit::ALL.into_iter().filter(|&other| suited.is_none_or(|suited| suited == (one == other)))
+            for other in Suit::ALL
+                .into_iter()
+                .filter(|&other| suited.is_none_or(|suited| suited == (one == other)))
             {
                 if high != low || one != other {
-                    self.add([Card::new(Rank::ALL[high], one), Card::new(Rank::ALL[low], other)]);
+                    self.add([
+                        Card::new(Rank::ALL[high], one),
+                        Card::new(Rank::ALL[low], other),
+                    ]);
                 }
             }
         }
@@ -89,7 +103,11 @@ fn kind(text: &str) -> Option<Kind> {
         "O" if one != other => Some(false),
         _ => return None,
     };
-    Some(Kind { high: one.max(other), low: one.min(other), suited })
+    Some(Kind {
+        high: one.max(other),
+        low: one.min(other),
+        suited,
+    })
 }
 
 fn kinds(part: &str) -> Option<Vec<Kind>> {
@@ -99,15 +117,26 @@ fn kinds(part: &str) -> Option<Vec<Kind>> {
         (
             bottom,
             if is_pair {
-                Kind { high: ace, low: ace, ..bottom }
+                Kind {
+                    high: ace,
+                    low: ace,
+                    ..bottom
+                }
             } else {
-                Kind { low: bottom.high - 1, ..bottom }
+                Kind {
+                    low: bottom.high - 1,
+                    ..bottom
+                }
             },
         )
     } else {
         let (one, other) = part.split_once('-').unwrap_or((part, part));
         let (one, other) = (kind(one)?, kind(other)?);
-        if one.low <= other.low { (one, other) } else { (other, one) }
+        if one.low <= other.low {
+            (one, other)
+        } else {
+            (other, one)
+        }
     };
     let steps = top.low - bottom.low;
     let both_rise = top.high == bottom.high + steps;
@@ -144,14 +173,23 @@ mod tests {
             let (range, doubts) = HoleRange::parse(text).unwrap();
             assert!(doubts.is_empty(), "{text}");
             let pairs = (0..52).flat_map(|one| (0..one).map(move |other| mask_of(&[one, other])));
-            assert_eq!(pairs.filter(|&mask| range.holds(mask)).count(), combinations, "{text}");
-            assert!(range.holds(mask_of(&Vec::from_iter(
-                member.split(' ').map(|card| card.parse::<Card>().unwrap().code())
-            ))));
+            assert_eq!(
+                pairs.filter(|&mask| range.holds(mask)).count(),
+                combinations,
+                "{text}"
+            );
+            assert!(
+                range.holds(mask_of(&Vec::from_iter(
+                    member
+                        .split(' ')
+                        .map(|card| card.parse::<Card>().unwrap().code())
+                )))
+            );
         }
-        for text in
-            ["", "A", "AAs", "AKx", "AK++", "A5s-A2o", "A5s-K2s", "AA-AK", "AhAh", "QQ AK", "♠♠", "A♠"]
-        {
+        for text in [
+            "", "A", "AAs", "AKx", "AK++", "A5s-A2o", "A5s-K2s", "AA-AK", "AhAh", "QQ AK", "♠♠",
+            "A♠",
+        ] {
             assert!(HoleRange::parse(text).is_err(), "{text}");
         }
     }

@@ -33,9 +33,18 @@ pub fn read_cards(field: &'static str, text: &str) -> Result<Vec<Card>, Error> {
     let cards = plain(text).and_then(|plain| {
         let is_four_suits = !plain.contains(|letter| suit(letter).is_some())
             && plain.contains(|letter| letter != JOKER && letter != ' ');
-        if is_four_suits { four_suits(&plain) } else { named_suits(&plain) }
+        if is_four_suits {
+            four_suits(&plain)
+        } else {
+            named_suits(&plain)
+        }
     });
-    cards.map_err(|cause| Error::invalid(field, format!("cannot read {} in {field}: {cause}", excerpt(text))))
+    cards.map_err(|cause| {
+        Error::invalid(
+            field,
+            format!("cannot read {} in {field}: {cause}", excerpt(text)),
+        )
+    })
 }
 
 impl FromStr for Card {
@@ -44,7 +53,10 @@ impl FromStr for Card {
     fn from_str(text: &str) -> Result<Self, Error> {
         match read_cards("card", text)?[..] {
             [card] => Ok(card),
-            _ => Err(Error::invalid("card", format!("{} is not exactly one card", excerpt(text)))),
+            _ => Err(Error::invalid(
+                "card",
+                format!("{} is not exactly one card", excerpt(text)),
+            )),
         }
     }
 }
@@ -60,9 +72,15 @@ fn plain(text: &str) -> Result<String, String> {
         '-' | '–' | '—' => Ok(VOID),
         gap if gap == ',' || gap.is_whitespace() => Ok(' '),
         upper if upper == '.' || upper == JOKER || rank(upper).is_some() => Ok(upper),
-        _ => Err(format!("{letter:?} is neither a rank (2 to 10, T, J, Q, K, A) nor a suit (c, d, h, s)")),
+        _ => Err(format!(
+            "{letter:?} is neither a rank (2 to 10, T, J, Q, K, A) nor a suit (c, d, h, s)"
+        )),
     };
-    text.replace("10", "T").chars().filter(|letter| !is_variation_selector(letter)).map(spell).collect()
+    text.replace("10", "T")
+        .chars()
+        .filter(|letter| !is_variation_selector(letter))
+        .map(spell)
+        .collect()
 }
 
 fn rank(letter: char) -> Option<Rank> {
@@ -73,14 +91,20 @@ fn suit(letter: char) -> Option<Suit> {
     Suit::LETTERS.find(letter).map(|at| Suit::ALL[at])
 }
 
-const SMALL_CARD: &str = "x for any small card is not supported, so give only the cards that are known";
+const SMALL_CARD: &str =
+    "x for any small card is not supported, so give only the cards that are known";
 
 /// `AQ5.KJ..84` or `AQ5 KJ - 84`.
 fn four_suits(text: &str) -> Result<Vec<Card>, String> {
-    let holdings: Vec<_> =
-        if text.contains('.') { text.split('.').collect() } else { text.split_whitespace().collect() };
+    let holdings: Vec<_> = if text.contains('.') {
+        text.split('.').collect()
+    } else {
+        text.split_whitespace().collect()
+    };
     if holdings.len() != 4 {
-        return Err("name each card's suit, as in As Kd, or list all four suits, as in AQ5.KJ..84".into());
+        return Err(
+            "name each card's suit, as in As Kd, or list all four suits, as in AQ5.KJ..84".into(),
+        );
     }
     let mut cards = Vec::new();
     for (ranks, suit) in holdings.into_iter().zip(Suit::ALL.into_iter().rev()) {
@@ -125,7 +149,10 @@ fn named_suits(text: &str) -> Result<Vec<Card>, String> {
 }
 
 fn lacks_rank(word: &str) -> String {
-    format!("a suit in {} has no rank (write - for a void)", excerpt(word))
+    format!(
+        "a suit in {} has no rank (write - for a void)",
+        excerpt(word)
+    )
 }
 
 fn push_ranks_first(word: &str, cards: &mut Vec<Card>) -> Result<(), String> {
@@ -136,7 +163,12 @@ fn push_ranks_first(word: &str, cards: &mut Vec<Card>) -> Result<(), String> {
             (Some(rank), Some(suit)) => Card::new(rank, suit),
             (None, None) if letter == JOKER => Card::JOKER,
             _ if word.contains(JOKER) => return Err(SMALL_CARD.into()),
-            _ => return Err(format!("each card in {} needs one rank and one suit", excerpt(word))),
+            _ => {
+                return Err(format!(
+                    "each card in {} needs one rank and one suit",
+                    excerpt(word)
+                ));
+            }
         });
     }
     Ok(())
@@ -162,15 +194,53 @@ mod tests {
 
     fn read(text: &str) -> Result<String, String> {
         let cards = read_cards("give", text).map_err(|error| error.to_string())?;
-        Ok(cards.iter().map(Card::to_string).collect::<Vec<_>>().join(" "))
+        Ok(cards
+            .iter()
+            .map(Card::to_string)
+            .collect::<Vec<_>>()
+            .join(" "))
     }
 
     #[test]
     fn every_spelling_in_every_case() {
         let spellings: [(&str, &[&str]); 7] = [
-            ("Th", &["Th", "10h", "T♥", "10♡", "HT", "♥T", "H10", "T♥\u{fe0f}", "♥\u{fe0f}10", " Th\n"]),
-            ("As Kd", &["AsKd", "As Kd", "As, Kd", "As,Kd", "SA DK", "SADK", "As\u{a0}DK"]),
-            ("As Qs 5s Kh Jh", &["SAQ5, HKJ", "♠AQ5 ♥KJ", "♠AQ5♥KJ", "♠ A Q 5 ♥ K J ♦ — ♣ -", "SAQ5 HKJ D-"]),
+            (
+                "Th",
+                &[
+                    "Th",
+                    "10h",
+                    "T♥",
+                    "10♡",
+                    "HT",
+                    "♥T",
+                    "H10",
+                    "T♥\u{fe0f}",
+                    "♥\u{fe0f}10",
+                    " Th\n",
+                ],
+            ),
+            (
+                "As Kd",
+                &[
+                    "AsKd",
+                    "As Kd",
+                    "As, Kd",
+                    "As,Kd",
+                    "SA DK",
+                    "SADK",
+                    "As\u{a0}DK",
+                ],
+            ),
+            (
+                "As Qs 5s Kh Jh",
+                &[
+                    "SAQ5, HKJ",
+                    "♠AQ5 ♥KJ",
+                    "♠AQ5♥KJ",
+                    "♠ A Q 5 ♥ K J ♦ — ♣ -",
+                    "SAQ5 HKJ D-",
+                ],
+            ),
             (
                 "As Qs 5s Kh Jh 8c 4c",
                 &[
@@ -187,8 +257,9 @@ mod tests {
             ("", &["", " ", "..."]),
         ];
         for (cards, texts) in spellings {
-            for text in
-                texts.iter().flat_map(|text| [text.to_string(), text.to_lowercase(), text.to_uppercase()])
+            for text in texts
+                .iter()
+                .flat_map(|text| [text.to_string(), text.to_lowercase(), text.to_uppercase()])
             {
                 assert_eq!(read(&text).as_deref(), Ok(cards), "{text}");
             }
@@ -198,30 +269,48 @@ mod tests {
     #[test]
     fn what_is_unclear_is_refused() {
         let refusals: [(&str, &[&str]); 6] = [
-            ("any small card", &["AQx.KJ..84", "SAQxx", "As xh", "AQx KJ - 84", "♠ A x"]),
+            (
+                "any small card",
+                &["AQx.KJ..84", "SAQxx", "As xh", "AQx KJ - 84", "♠ A x"],
+            ),
             ("neither a rank", &["1h", "Zs", "As;Kd", "11s"]),
-            ("all four suits", &["AK", "AQ5.KJ.84", "AQ5 KJ 84", "A.K.Q.J.T"]),
-            ("one rank and one suit", &["AKs", "As K", "Ass", "SAQ5 KJ", "As.Kd"]),
+            (
+                "all four suits",
+                &["AK", "AQ5.KJ.84", "AQ5 KJ 84", "A.K.Q.J.T"],
+            ),
+            (
+                "one rank and one suit",
+                &["AKs", "As K", "Ass", "SAQ5 KJ", "As.Kd"],
+            ),
             ("has no rank", &["As h", "SAh", "S", "h As"]),
             ("among the ranks", &["SA-5", "SA.K"]),
         ];
         for (cause, texts) in refusals {
             for text in texts {
                 let message = read(text).unwrap_err();
-                assert!(message.contains(cause) && message.contains(text), "{text}: {message}");
+                assert!(
+                    message.contains(cause) && message.contains(text),
+                    "{text}: {message}"
+                );
             }
         }
     }
 
     #[test]
     fn long_malformed_text_gives_its_cards_or_a_brief_error() {
-        let pieces = ["A", "10", "s", "♥", " ", ",", ".", "-", "X", "As", "sA ", "?"];
+        let pieces = [
+            "A", "10", "s", "♥", " ", ",", ".", "-", "X", "As", "sA ", "?",
+        ];
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..300 {
-            let unit: String = (0..random.usize(1..5)).filter_map(|_| random.choice(pieces)).collect();
+            let unit: String = (0..random.usize(1..5))
+                .filter_map(|_| random.choice(pieces))
+                .collect();
             let text = unit.repeat(20_000) + random.choice(pieces).unwrap();
             match read_cards("give", &text) {
-                Ok(cards) => assert_eq!(cards.len(), text.matches(['A', '1', 'X']).count(), "{unit}"),
+                Ok(cards) => {
+                    assert_eq!(cards.len(), text.matches(['A', '1', 'X']).count(), "{unit}")
+                }
                 Err(error) => assert!(error.to_string().len() < 800, "{unit}"),
             }
         }

@@ -46,11 +46,18 @@ impl DealSpec {
 
     /// Every deal of this game, by its usual rules.
     pub fn new(game: impl Into<String>) -> Self {
-        Self { game: game.into(), ..Self::default() }
+        Self {
+            game: game.into(),
+            ..Self::default()
+        }
     }
 
     /// Checks all but the condition. What is valid but can hardly be meant is added to `warnings`.
-    pub(crate) fn validate(&self, origin: &Origin, warnings: &mut Vec<String>) -> Result<Dealing, Error> {
+    pub(crate) fn validate(
+        &self,
+        origin: &Origin,
+        warnings: &mut Vec<String>,
+    ) -> Result<Dealing, Error> {
         let game = Game::named(&self.game)?;
         let mut stock = self.stock(game)?;
         for card in read_cards("dead", &self.dead)? {
@@ -62,18 +69,35 @@ impl DealSpec {
         if given.iter().all(Option::is_some) {
             warnings.push("every card of the hands is given, so all deals are the same".into());
         } else if remaining.first() == remaining.last() {
-            warnings.push(format!("only {} is left to deal, so all deals are the same", remaining[0]));
+            warnings.push(format!(
+                "only {} is left to deal, so all deals are the same",
+                remaining[0]
+            ));
         }
-        Dealing::new(origin, hands, &given, &remaining, stock.is_one_standard_deck())
+        Dealing::new(
+            origin,
+            hands,
+            &given,
+            &remaining,
+            stock.is_one_standard_deck(),
+        )
     }
 
     /// `live` cards aren't dead.
     fn laid_out_hands(&self, game: &Game, live: usize) -> Result<Vec<Hand>, Error> {
-        require!(live > 0, "dead", "dead holds all the cards, so none can be dealt");
+        require!(
+            live > 0,
+            "dead",
+            "dead holds all the cards, so none can be dealt"
+        );
         if self.hands.is_empty() {
             return lay_out(&game.hands(self.players, live)?, live);
         }
-        require!(self.players.is_none(), "players", "players and hands exclude each other: give only one");
+        require!(
+            self.players.is_none(),
+            "players",
+            "players and hands exclude each other: give only one"
+        );
         lay_out(&self.hands, live)
     }
 
@@ -82,11 +106,16 @@ impl DealSpec {
         let mut row = vec![None; hands.last().map_or(0, |hand| hand.places().end)];
         let mut is_named = vec![false; hands.len()];
         for (name, text) in &self.give {
-            let number = find_hand(hands, name).map_err(|message| Error::invalid("give", message))?;
+            let number =
+                find_hand(hands, name).map_err(|message| Error::invalid("give", message))?;
             let hand = &hands[number];
             let name = hand.name();
             let cards = read_given(hand, text)?;
-            require!(!is_named[number], "give", "give names {name} twice: list its cards once");
+            require!(
+                !is_named[number],
+                "give",
+                "give names {name} twice: list its cards once"
+            );
             is_named[number] = true;
             for (place, card) in hand.places().zip(cards) {
                 stock.remove(card, "give", &format!("given to {name}"))?;
@@ -103,11 +132,19 @@ impl DealSpec {
             "decks",
             "decks is {decks}, but must be from 1 to {MAX_DECKS}"
         );
-        let deck = if self.cards.is_empty() { game.cards() } else { read_cards("cards", &self.cards)? };
+        let deck = if self.cards.is_empty() {
+            game.cards()
+        } else {
+            read_cards("cards", &self.cards)?
+        };
         let total = (deck.len() as u64 + u64::from(jokers)) * u64::from(decks);
         require!(
             (1..=MAX_CARDS).contains(&total),
-            if jokers as usize > deck.len() { "jokers" } else { "cards" },
+            if jokers as usize > deck.len() {
+                "jokers"
+            } else {
+                "cards"
+            },
             "{} cards and {jokers} jokers in each of {decks} decks make {total}, but there must be 1 to {MAX_CARDS}",
             deck.len()
         );
@@ -133,7 +170,12 @@ fn read_given(hand: &Hand, text: &str) -> Result<Vec<Card>, Error> {
         excerpt(text)
     );
     let cards = cards?;
-    require!(fits, "give", "{name} is given {} cards, but holds only {size}", cards.len());
+    require!(
+        fits,
+        "give",
+        "{name} is given {} cards, but holds only {size}",
+        cards.len()
+    );
     Ok(cards)
 }
 
@@ -146,9 +188,16 @@ struct Stock {
 impl Stock {
     fn remove(&mut self, card: Card, field: &'static str, role: &str) -> Result<(), Error> {
         let code = usize::from(card.code());
-        let hint =
-            if card == Card::JOKER { " (X is a joker; x for any small card is not supported)" } else { "" };
-        require!(self.held[code] > 0, field, "{card} is {role}, but is not in the deck{hint}");
+        let hint = if card == Card::JOKER {
+            " (X is a joker; x for any small card is not supported)"
+        } else {
+            ""
+        };
+        require!(
+            self.held[code] > 0,
+            field,
+            "{card} is {role}, but is not in the deck{hint}"
+        );
         require!(
             self.left[code] > 0,
             field,
@@ -162,7 +211,11 @@ impl Stock {
     /// What is left, sorted by code.
     fn cards(&self) -> Vec<Card> {
         let copies = |(card, left)| std::iter::repeat_n(card, left as usize);
-        (0..=52).filter_map(Card::from_code).zip(self.left).flat_map(copies).collect()
+        (0..=52)
+            .filter_map(Card::from_code)
+            .zip(self.left)
+            .flat_map(copies)
+            .collect()
     }
 
     fn is_one_standard_deck(&self) -> bool {

@@ -10,7 +10,11 @@ use crate::cards::{Dealing, Suit, mask_of};
 /// A warning, if the condition can be shown to be the same for all of these deals.
 pub(super) fn constancy(condition: &mut Program, deals: &Dealing) -> Option<String> {
     let is_true = condition.prove_constant(|step| values_of(step, deals))?;
-    let which = if is_true { "every deal, so it leaves none out" } else { "no deal" };
+    let which = if is_true {
+        "every deal, so it leaves none out"
+    } else {
+        "no deal"
+    };
     Some(format!("the condition is true of {which}"))
 }
 
@@ -25,11 +29,16 @@ pub(super) fn values_of(step: &Step, deals: &Dealing) -> Option<RangeInclusive<i
             i32::from(is_given)..=i32::from(is_given || can_be_dealt)
         }
         Step::Shape(hand, ref set) => {
-            let limits =
-                [3, 2, 1, 0].map(|suit| measure_of(deals, hand, Measure::Length, Some(Suit::ALL[suit])));
+            let limits = [3, 2, 1, 0]
+                .map(|suit| measure_of(deals, hand, Measure::Length, Some(Suit::ALL[suit])));
             let (mut some, mut all) = (false, true);
-            for shape @ [spades, hearts, diamonds, _] in shapes(deals.hands()[hand].places().len()) {
-                if limits.iter().zip(shape).all(|(limit, length)| limit.contains(&(length as i32))) {
+            for shape @ [spades, hearts, diamonds, _] in shapes(deals.hands()[hand].places().len())
+            {
+                if limits
+                    .iter()
+                    .zip(shape)
+                    .all(|(limit, length)| limit.contains(&(length as i32)))
+                {
                     some |= set[spades][hearts][diamonds];
                     all &= set[spades][hearts][diamonds];
                 }
@@ -41,10 +50,19 @@ pub(super) fn values_of(step: &Step, deals: &Dealing) -> Option<RangeInclusive<i
     })
 }
 
-fn measure_of(deals: &Dealing, hand: usize, measure: Measure, suit: Option<Suit>) -> RangeInclusive<i32> {
+fn measure_of(
+    deals: &Dealing,
+    hand: usize,
+    measure: Measure,
+    suit: Option<Suit>,
+) -> RangeInclusive<i32> {
     let value = |codes: &[u8]| -> i32 {
-        let counted = Suit::ALL.into_iter().filter(|&each| suit.is_none_or(|suit| suit == each));
-        counted.map(|suit| measure.of(holding(mask_of(codes), suit))).sum()
+        let counted = Suit::ALL
+            .into_iter()
+            .filter(|&each| suit.is_none_or(|suit| suit == each));
+        counted
+            .map(|suit| measure.of(holding(mask_of(codes), suit)))
+            .sum()
     };
     let (given, open) = deals.given_and_open(hand);
     let most_in_a_suit = match measure {
@@ -56,7 +74,11 @@ fn measure_of(deals: &Dealing, hand: usize, measure: Measure, suit: Option<Suit>
         return 0..=if suit.is_some() { most } else { 4 * most };
     }
     // Every other measure is a sum over the cards.
-    let mut worths: Vec<_> = deals.remaining().iter().map(|&code| value(&[code])).collect();
+    let mut worths: Vec<_> = deals
+        .remaining()
+        .iter()
+        .map(|&code| value(&[code]))
+        .collect();
     worths.sort_unstable();
     let [least, most] =
         [&worths[..open], &worths[worths.len() - open..]].map(|cards| cards.iter().sum::<i32>());

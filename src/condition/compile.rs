@@ -40,7 +40,10 @@ pub(super) struct Compiler<'a> {
 
 impl<'a> Compiler<'a> {
     pub fn new(hands: &'a [Hand]) -> Self {
-        Self { hands, ..Default::default() }
+        Self {
+            hands,
+            ..Default::default()
+        }
     }
 
     /// Returns the step of the last condition, if there is one.
@@ -108,14 +111,19 @@ impl<'a> Compiler<'a> {
                     let unknown = || {
                         Remark(
                             at,
-                            format!("{} is neither a function nor a name defined above", excerpt(name)),
+                            format!(
+                                "{} is neither a function nor a name defined above",
+                                excerpt(name)
+                            ),
                         )
                     };
                     stack.push(*self.names.get(name).ok_or_else(unknown)?);
                     continue;
                 }
                 Term::Number(Word(at, digits)) => Step::Constant(
-                    digits.parse().map_err(|_| Remark(at, format!("numbers go up to {}", i32::MAX)))?,
+                    digits
+                        .parse()
+                        .map_err(|_| Remark(at, format!("numbers go up to {}", i32::MAX)))?,
                 ),
                 Term::Call(function, ref arguments) => self.call(function, arguments)?,
                 Term::Shape(hand, ref patterns) => self.shape(hand, patterns)?,
@@ -128,7 +136,9 @@ impl<'a> Compiler<'a> {
                     Step::Unary(Function::Imps, [pop()])
                 }
                 Term::Not => Step::Binary(Operator::Equal, [self.number(Step::Constant(0)), pop()]),
-                Term::Negate => Step::Binary(Operator::Subtract, [self.number(Step::Constant(0)), pop()]),
+                Term::Negate => {
+                    Step::Binary(Operator::Subtract, [self.number(Step::Constant(0)), pop()])
+                }
                 Term::Binary(operator) => {
                     let [right, left] = [pop(), pop()];
                     Step::Binary(operator, [left, right])
@@ -138,7 +148,11 @@ impl<'a> Compiler<'a> {
                     Step::Choose([test, yes, no])
                 }
             };
-            stack.push(Value { step: self.number(step), expanded, is_rounded });
+            stack.push(Value {
+                step: self.number(step),
+                expanded,
+                is_rounded,
+            });
             if self.steps.len() > MAX_STEPS {
                 return Err(Remark(
                     offset,
@@ -149,7 +163,9 @@ impl<'a> Compiler<'a> {
         if stack[0].expanded > MAX_EXPANDED_TERMS {
             return Err(Remark(
                 offset,
-                format!("with its names written out, this has more than {MAX_EXPANDED_TERMS} terms"),
+                format!(
+                    "with its names written out, this has more than {MAX_EXPANDED_TERMS} terms"
+                ),
             ));
         }
         Ok(stack[0])
@@ -175,28 +191,43 @@ impl<'a> Compiler<'a> {
             self.counts.measure_named(function)
         };
         if matches!(measure, Some((Measure::Losers, _))) && self.counts.change_dealers_losers() {
-            let cause =
-                "in dealer, altcount 1 and altcount 8 also change losers, but here it stays the usual count";
+            let cause = "in dealer, altcount 1 and altcount 8 also change losers, but here it stays the usual count";
             self.warnings.push(Remark(at, cause.into()));
         }
         match (measure, arguments) {
-            (None, &[hand]) if function == "cccc" => {
-                self.count_pattern(at).and(self.hand(hand)).map(|hand| self.cccc(hand))
-            }
+            (None, &[hand]) if function == "cccc" => self
+                .count_pattern(at)
+                .and(self.hand(hand))
+                .map(|hand| self.cccc(hand)),
             (None, _) if function == "cccc" => usage("one hand"),
             (Some((Measure::Quality, _)), [_] | [_, _, _, ..]) => usage("a hand and a suit"),
             (Some((measure, suit)), &[hand]) => Ok(Step::Measure(self.hand(hand)?, measure, suit)),
             (Some((measure, None)), &[hand, Word(at, suit)]) => {
-                let unknown =
-                    || Remark(at, format!("{} is not spades, hearts, diamonds or clubs", excerpt(suit)));
-                Ok(Step::Measure(self.hand(hand)?, measure, Some(suit_named(suit).ok_or_else(unknown)?)))
+                let unknown = || {
+                    Remark(
+                        at,
+                        format!("{} is not spades, hearts, diamonds or clubs", excerpt(suit)),
+                    )
+                };
+                Ok(Step::Measure(
+                    self.hand(hand)?,
+                    measure,
+                    Some(suit_named(suit).ok_or_else(unknown)?),
+                ))
             }
             (Some((_, None)), _) => usage("a hand, or a hand and a suit"),
             (Some(_), _) => usage("one hand"),
             (None, &[hand, Word(at, name)]) => {
-                let card = name.parse::<Card>().ok().filter(|&card| card != Card::JOKER);
-                let card = card
-                    .ok_or_else(|| Remark(at, format!("{} is not a card such as AS or TC", excerpt(name))))?;
+                let card = name
+                    .parse::<Card>()
+                    .ok()
+                    .filter(|&card| card != Card::JOKER);
+                let card = card.ok_or_else(|| {
+                    Remark(
+                        at,
+                        format!("{} is not a card such as AS or TC", excerpt(name)),
+                    )
+                })?;
                 Ok(Step::HasCard(self.hand(hand)?, mask_of(&[card.code()])))
             }
             (None, _) => usage("a hand and a card"),
@@ -222,11 +253,15 @@ impl<'a> Compiler<'a> {
         let number = self.hand(hand)?;
         let (name, size) = (self.hands[number].name(), self.hands[number].places().len());
         if size != 2 {
-            return Err(Remark(hand.0, format!("range is for hands of 2 cards, but {name} holds {size}")));
+            return Err(Remark(
+                hand.0,
+                format!("range is for hands of 2 cards, but {name} holds {size}"),
+            ));
         }
         self.count_pattern(at)?;
         let (range, doubts) = HoleRange::parse(text).map_err(|cause| Remark(at, cause))?;
-        self.warnings.extend(doubts.into_iter().map(|doubt| Remark(at, doubt)));
+        self.warnings
+            .extend(doubts.into_iter().map(|doubt| Remark(at, doubt)));
         Ok(Step::Range(number, Box::new(range)))
     }
 
@@ -234,7 +269,10 @@ impl<'a> Compiler<'a> {
     fn count_pattern(&mut self, at: usize) -> Result<(), Remark> {
         self.patterns += 1;
         if self.patterns > MAX_SHAPE_PATTERNS {
-            return Err(Remark(at, format!("there are more than {MAX_SHAPE_PATTERNS} shapes and ranges")));
+            return Err(Remark(
+                at,
+                format!("there are more than {MAX_SHAPE_PATTERNS} shapes and ranges"),
+            ));
         }
         Ok(())
     }
@@ -243,22 +281,45 @@ impl<'a> Compiler<'a> {
         let hand = self.hand(hand)?;
         let size = self.hands[hand].places().len();
         let mut set: ShapeSet = Box::new([[[false; LENGTHS]; LENGTHS]; LENGTHS]);
-        if let [Pattern { excluded: true, lengths: Word(at, text), .. }, ..] = patterns {
-            let cause =
-                format!("{text} is removed from no shapes at all: for all but it, write xxxx - {text}");
+        if let [
+            Pattern {
+                excluded: true,
+                lengths: Word(at, text),
+                ..
+            },
+            ..,
+        ] = patterns
+        {
+            let cause = format!(
+                "{text} is removed from no shapes at all: for all but it, write xxxx - {text}"
+            );
             self.warnings.push(Remark(*at, cause));
         }
-        for &Pattern { excluded, any_order, lengths: Word(at, text) } in patterns {
+        for &Pattern {
+            excluded,
+            any_order,
+            lengths: Word(at, text),
+        } in patterns
+        {
             self.count_pattern(at)?;
-            let wanted: Vec<_> =
-                text.chars().map(|digit| digit.to_digit(10).map(|length| length as usize)).collect();
-            let (cards, name) = (wanted.iter().flatten().sum::<usize>(), self.hands[hand].name());
+            let wanted: Vec<_> = text
+                .chars()
+                .map(|digit| digit.to_digit(10).map(|length| length as usize))
+                .collect();
+            let (cards, name) = (
+                wanted.iter().flatten().sum::<usize>(),
+                self.hands[hand].name(),
+            );
             if !wanted.contains(&None) && cards != size {
-                return Err(Remark(at, format!("{text} has {cards} cards, but {name} holds {size}")));
+                return Err(Remark(
+                    at,
+                    format!("{text} has {cards} cards, but {name} holds {size}"),
+                ));
             }
             if cards > size {
-                let cause =
-                    format!("{text} fits no hand: it needs {cards} cards or more, but {name} holds {size}");
+                let cause = format!(
+                    "{text} fits no hand: it needs {cards} cards or more, but {name} holds {size}"
+                );
                 self.warnings.push(Remark(at, cause));
             }
             for shape @ [spades, hearts, diamonds, _] in shapes(size) {
@@ -266,7 +327,10 @@ impl<'a> Compiler<'a> {
                     None => true,
                     Some(length) if any_order => {
                         shape.iter().filter(|&&other| other == length).count()
-                            >= wanted.iter().filter(|&&other| other == Some(length)).count()
+                            >= wanted
+                                .iter()
+                                .filter(|&&other| other == Some(length))
+                                .count()
                     }
                     Some(length) => length == held,
                 };
@@ -281,10 +345,18 @@ impl<'a> Compiler<'a> {
 
 /// Whether `term` gives a rounded amount. Its operands are the last of `stack`.
 fn is_rounded(term: &Term, stack: &[Value]) -> bool {
-    let of_last = |operands: usize| stack.iter().rev().take(operands).any(|value| value.is_rounded);
+    let of_last = |operands: usize| {
+        stack
+            .iter()
+            .rev()
+            .take(operands)
+            .any(|value| value.is_rounded)
+    };
     match term {
         Term::Binary(Operator::Divide) => true,
-        Term::Binary(Operator::Add | Operator::Subtract | Operator::Multiply) | Term::Choose => of_last(2),
+        Term::Binary(Operator::Add | Operator::Subtract | Operator::Multiply) | Term::Choose => {
+            of_last(2)
+        }
         Term::Negate => of_last(1),
         _ => false,
     }
@@ -292,9 +364,19 @@ fn is_rounded(term: &Term, stack: &[Value]) -> bool {
 
 fn contract(Word(at, vulnerability): Word, name: Word) -> Result<Contract, Remark> {
     if !matches!(vulnerability, "nv" | "vul") {
-        return Err(Remark(at, format!("{} is not nv or vul", excerpt(vulnerability))));
+        return Err(Remark(
+            at,
+            format!("{} is not nv or vul", excerpt(vulnerability)),
+        ));
     }
-    let unknown =
-        || Remark(name.0, format!("{} is not an undoubled contract such as x3N or x4S", excerpt(name.1)));
+    let unknown = || {
+        Remark(
+            name.0,
+            format!(
+                "{} is not an undoubled contract such as x3N or x4S",
+                excerpt(name.1)
+            ),
+        )
+    };
     Contract::named(name.1, vulnerability == "vul").ok_or_else(unknown)
 }

@@ -46,8 +46,22 @@ pub(super) fn suit_value(holding: usize) -> i32 {
         (_, true) => 100,
     };
     let for_jack = [0, 25, 50, 0][count([ace, king, queen]) as usize];
-    let for_ten = if honours == 2 || honours == 1 && nine { 25 } else { 0 };
-    let cards = [(ace, 300), (king, for_king), (queen, for_queen), (jack, for_jack), (ten, for_ten)];
-    let held: i32 = cards.into_iter().filter(|&(is_held, _)| is_held).map(|(_, value)| value).sum();
+    let for_ten = if honours == 2 || honours == 1 && nine {
+        25
+    } else {
+        0
+    };
+    let cards = [
+        (ace, 300),
+        (king, for_king),
+        (queen, for_queen),
+        (jack, for_jack),
+        (ten, for_ten),
+    ];
+    let held: i32 = cards
+        .into_iter()
+        .filter(|&(is_held, _)| is_held)
+        .map(|(_, value)| value)
+        .sum();
     quality(holding) + held + 100 * (3 - length).max(0)
 }

@@ -46,10 +46,9 @@ pub(super) struct Counts(pub [Weights; POINT_COUNTS.len()]);
 
 impl Default for Counts {
     fn default() -> Self {
-        Self(
-            POINT_COUNTS
-                .map(|(_, honours)| std::array::from_fn(|card| honours.get(card).copied().unwrap_or(0))),
-        )
+        Self(POINT_COUNTS.map(|(_, honours)| {
+            std::array::from_fn(|card| honours.get(card).copied().unwrap_or(0))
+        }))
     }
 }
 
@@ -57,12 +56,17 @@ impl Counts {
     /// `dealer` works its losers out from the counts for `controls` and `top3`.
     pub fn change_dealers_losers(&self) -> bool {
         let usual = Self::default();
-        [1, 8].into_iter().any(|count| self.0[count] != usual.0[count])
+        [1, 8]
+            .into_iter()
+            .any(|count| self.0[count] != usual.0[count])
     }
 
     /// The measure of a function, and its suit if the name is one.
     pub fn measure_named(&self, name: &str) -> Option<(Measure, Option<Suit>)> {
-        if let Some(count) = POINT_COUNTS.iter().position(|(names, _)| names.contains(&name)) {
+        if let Some(count) = POINT_COUNTS
+            .iter()
+            .position(|(names, _)| names.contains(&name))
+        {
             return Some((Measure::Points(self.0[count]), None));
         }
         if matches!(name, "loser" | "losers") {
@@ -94,12 +98,18 @@ impl ByHolding {
 impl Measure {
     pub fn table(self) -> ByHolding {
         let ignored_cards = match self {
-            Self::Points(weights) => weights.iter().rev().take_while(|&&weight| weight == 0).count(),
+            Self::Points(weights) => weights
+                .iter()
+                .rev()
+                .take_while(|&&weight| weight == 0)
+                .count(),
             _ => 0,
         };
         ByHolding {
             ignored_cards,
-            values: (0..HOLDINGS >> ignored_cards).map(|top| self.of(top << ignored_cards)).collect(),
+            values: (0..HOLDINGS >> ignored_cards)
+                .map(|top| self.of(top << ignored_cards))
+                .collect(),
         }
     }
 
@@ -109,9 +119,10 @@ impl Measure {
             Self::Length => length as i32,
             // Up to three cards can lose, less the top honours that the suit is long enough to guard.
             Self::Losers => (length.min(3) - (holding >> (13 - length.min(3))).count_ones()) as i32,
-            Self::Points(weights) => {
-                (0..13).filter(|card| holding >> (12 - card) & 1 == 1).map(|card| weights[card]).sum()
-            }
+            Self::Points(weights) => (0..13)
+                .filter(|card| holding >> (12 - card) & 1 == 1)
+                .map(|card| weights[card])
+                .sum(),
             Self::Quality => kaplan::quality(holding),
             Self::SuitValue => kaplan::suit_value(holding),
         }
@@ -120,7 +131,10 @@ impl Measure {
 
 pub(super) fn suit_named(name: &str) -> Option<Suit> {
     let singular = name.strip_suffix('s').unwrap_or(name);
-    ["club", "diamond", "heart", "spade"].iter().position(|&suit| suit == singular).map(|at| Suit::ALL[at])
+    ["club", "diamond", "heart", "spade"]
+        .iter()
+        .position(|&suit| suit == singular)
+        .map(|at| Suit::ALL[at])
 }
 
 /// One suit of a hand's mask.

@@ -70,7 +70,10 @@ impl Program {
                 program.hands[hand] = Some(hands[hand].places());
             }
             if let Step::Measure(_, measure, _) = step {
-                program.tables.entry(measure).or_insert_with(|| measure.table());
+                program
+                    .tables
+                    .entry(measure)
+                    .or_insert_with(|| measure.table());
             }
             program.steps.push((step, column_of[number]));
         }
@@ -80,10 +83,13 @@ impl Program {
 
     #[cfg(feature = "server")]
     pub fn bytes(&self) -> usize {
-        let has_set = |(step, _): &&(Step, usize)| matches!(step, Step::Shape(..) | Step::Range(..));
+        let has_set =
+            |(step, _): &&(Step, usize)| matches!(step, Step::Shape(..) | Step::Range(..));
         let sets = self.steps.iter().filter(has_set).count();
         let tables: usize = self.tables.values().map(ByHolding::bytes).sum();
-        self.steps.capacity() * size_of::<(Step, usize)>() + sets * super::step::LENGTHS.pow(3) + tables
+        self.steps.capacity() * size_of::<(Step, usize)>()
+            + sets * super::step::LENGTHS.pow(3)
+            + tables
     }
 
     pub fn is_never_true(&self) -> bool {
@@ -100,7 +106,12 @@ impl Program {
 
     /// How many of a deal's first places it looks at.
     pub fn places_needed(&self) -> usize {
-        self.hands.iter().flatten().map(|places| places.end).max().unwrap_or(0)
+        self.hands
+            .iter()
+            .flatten()
+            .map(|places| places.end)
+            .max()
+            .unwrap_or(0)
     }
 
     /// The condition's truth, if it is the same for every combination of its steps' values. `values_of`
@@ -127,7 +138,9 @@ impl Program {
             for ((step, column), digit) in self.steps.iter().zip(&digits) {
                 match *digit {
                     Some((least, radix, weight)) => {
-                        each(&mut columns[*column], |case| least + ((from + case) / weight % radix) as i32);
+                        each(&mut columns[*column], |case| {
+                            least + ((from + case) / weight % radix) as i32
+                        });
                     }
                     None => self.run(step, &[], &mut columns, *column),
                 }
@@ -148,7 +161,9 @@ impl Program {
         while let Some(from) = tiles.advance() {
             let values = tiles.values(0);
             // As bits, since a branch on each value would often be mispredicted.
-            let mut bits = values.iter().rfold(0u64, |bits, &value| bits << 1 | u64::from(value != 0));
+            let mut bits = values
+                .iter()
+                .rfold(0u64, |bits, &value| bits << 1 | u64::from(value != 0));
             while bits != 0 {
                 visit(from + bits.trailing_zeros() as usize);
                 bits &= bits - 1;
@@ -171,13 +186,24 @@ impl Program {
     pub fn tiles<'a>(&'a self, deals: &'a [u8], row_len: usize) -> Tiles<'a> {
         let columns = vec![[0; TILE]; self.columns];
         let masks = vec![[0; TILE]; self.hands.len()];
-        Tiles { program: self, deals, row_len, current: 0..0, columns, masks }
+        Tiles {
+            program: self,
+            deals,
+            row_len,
+            current: 0..0,
+            columns,
+            masks,
+        }
     }
 
     fn run(&self, step: &Step, masks: &[[u64; TILE]], columns: &mut [Column], column: usize) {
         let (before, rest) = columns.split_at_mut(column);
         let (out, after) = rest.split_first_mut().expect("each step has a column");
-        let operand = |other: usize| before.get(other).unwrap_or_else(|| &after[other - column - 1]);
+        let operand = |other: usize| {
+            before
+                .get(other)
+                .unwrap_or_else(|| &after[other - column - 1])
+        };
         let masks = step.hand().map_or(&[0; TILE], |hand| &masks[hand]);
         match *step {
             Step::Constant(value) => out.fill(value),
@@ -185,9 +211,12 @@ impl Program {
                 let table = &self.tables[&measure];
                 match suit {
                     Some(suit) => each(out, |deal| table.of(masks[deal], suit)),
-                    None => {
-                        each(out, |deal| Suit::ALL.into_iter().map(|suit| table.of(masks[deal], suit)).sum())
-                    }
+                    None => each(out, |deal| {
+                        Suit::ALL
+                            .into_iter()
+                            .map(|suit| table.of(masks[deal], suit))
+                            .sum()
+                    }),
                 }
             }
             Step::HasCard(_, card) => each(out, |deal| (masks[deal] & card != 0).into()),
@@ -207,10 +236,15 @@ impl Program {
                     Function::Clamp(low, high) => each(out, |deal| values[deal].max(low).min(high)),
                 }
             }
-            Step::Binary(operator, [left, right]) => operator.run(operand(left), operand(right), out),
+            Step::Binary(operator, [left, right]) => {
+                operator.run(operand(left), operand(right), out)
+            }
             Step::Choose(operands) => {
                 let [test, yes, no] = operands.map(operand);
-                each(out, |deal| if test[deal] != 0 { yes[deal] } else { no[deal] });
+                each(
+                    out,
+                    |deal| if test[deal] != 0 { yes[deal] } else { no[deal] },
+                );
             }
         }
     }
@@ -231,7 +265,9 @@ impl Tiles<'_> {
     /// Evaluates the next tile, and returns the number of its first deal.
     pub fn advance(&mut self) -> Option<usize> {
         let from = self.current.end;
-        let tile = self.deals[from * self.row_len..].chunks(TILE * self.row_len).next()?;
+        let tile = self.deals[from * self.row_len..]
+            .chunks(TILE * self.row_len)
+            .next()?;
         self.current = from..from + tile.len() / self.row_len;
         for (masks, places) in self.masks.iter_mut().zip(&self.program.hands) {
             let Some(places) = places else { continue };
@@ -245,7 +281,8 @@ impl Tiles<'_> {
             }
         }
         for (step, column) in &self.program.steps {
-            self.program.run(step, &self.masks, &mut self.columns, *column);
+            self.program
+                .run(step, &self.masks, &mut self.columns, *column);
         }
         Some(from)
     }
@@ -270,8 +307,20 @@ impl Operator {
             Self::Add => each(out, |at| a[at].wrapping_add(b[at])),
             Self::Subtract => each(out, |at| a[at].wrapping_sub(b[at])),
             Self::Multiply => each(out, |at| a[at].wrapping_mul(b[at])),
-            Self::Divide => each(out, |at| if b[at] == 0 { 0 } else { a[at].wrapping_div(b[at]) }),
-            Self::Remainder => each(out, |at| if b[at] == 0 { 0 } else { a[at].wrapping_rem(b[at]) }),
+            Self::Divide => each(out, |at| {
+                if b[at] == 0 {
+                    0
+                } else {
+                    a[at].wrapping_div(b[at])
+                }
+            }),
+            Self::Remainder => each(out, |at| {
+                if b[at] == 0 {
+                    0
+                } else {
+                    a[at].wrapping_rem(b[at])
+                }
+            }),
         }
     }
 }

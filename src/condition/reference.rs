@@ -14,13 +14,17 @@ pub(super) fn evaluate(steps: &[Step], hands: &[Hand], deal: &[Card]) -> Vec<i32
     for step in steps {
         let value = match *step {
             Step::Constant(value) => value,
-            Step::Measure(hand, measure, Some(suit)) => measured(measure, &ranks_in(suit, cards(hand))),
-            Step::Measure(hand, measure, None) => {
-                Suit::ALL.into_iter().map(|suit| measured(measure, &ranks_in(suit, cards(hand)))).sum()
+            Step::Measure(hand, measure, Some(suit)) => {
+                measured(measure, &ranks_in(suit, cards(hand)))
             }
-            Step::HasCard(hand, mask) => {
-                cards(hand).iter().any(|card| mask_of(&[card.code()]) == mask).into()
-            }
+            Step::Measure(hand, measure, None) => Suit::ALL
+                .into_iter()
+                .map(|suit| measured(measure, &ranks_in(suit, cards(hand))))
+                .sum(),
+            Step::HasCard(hand, mask) => cards(hand)
+                .iter()
+                .any(|card| mask_of(&[card.code()]) == mask)
+                .into(),
             Step::Shape(hand, ref set) => {
                 let length = |suit| ranks_in(suit, cards(hand)).len();
                 set[length(Suit::Spades)][length(Suit::Hearts)][length(Suit::Diamonds)].into()
@@ -32,7 +36,9 @@ pub(super) fn evaluate(steps: &[Step], hands: &[Hand], deal: &[Card]) -> Vec<i32
             Step::Unary(Function::Score(contract), [tricks]) => contract.score(values[tricks]),
             Step::Unary(Function::Imps, [points]) => imps(values[points]),
             Step::Unary(Function::Clamp(low, high), [value]) => values[value].clamp(low, high),
-            Step::Binary(operator, [left, right]) => combined(operator, values[left], values[right]),
+            Step::Binary(operator, [left, right]) => {
+                combined(operator, values[left], values[right])
+            }
             Step::Choose([test, yes, no]) => values[if values[test] != 0 { yes } else { no }],
         };
         values.push(value);
@@ -41,7 +47,10 @@ pub(super) fn evaluate(steps: &[Step], hands: &[Hand], deal: &[Card]) -> Vec<i32
 }
 
 fn ranks_in(suit: Suit, hand: &[Card]) -> Vec<Rank> {
-    hand.iter().filter(|card| card.suit() == Some(suit)).filter_map(|card| card.rank()).collect()
+    hand.iter()
+        .filter(|card| card.suit() == Some(suit))
+        .filter_map(|card| card.rank())
+        .collect()
 }
 
 fn measured(measure: Measure, ranks: &[Rank]) -> i32 {
@@ -49,12 +58,15 @@ fn measured(measure: Measure, ranks: &[Rank]) -> i32 {
     match measure {
         Measure::Length => ranks.len() as i32,
         Measure::Losers => {
-            let needed = [Rank::Ace, Rank::King, Rank::Queen].into_iter().take(ranks.len());
+            let needed = [Rank::Ace, Rank::King, Rank::Queen]
+                .into_iter()
+                .take(ranks.len());
             needed.filter(|honour| !ranks.contains(honour)).count() as i32
         }
-        Measure::Points(weights) => {
-            ranks.iter().map(|&rank| weights[Rank::Ace as usize - rank as usize]).sum()
-        }
+        Measure::Points(weights) => ranks
+            .iter()
+            .map(|&rank| weights[Rank::Ace as usize - rank as usize])
+            .sum(),
         Measure::Quality => kaplan::quality(holding),
         Measure::SuitValue => kaplan::suit_value(holding),
     }
@@ -102,12 +114,15 @@ mod tests {
         let leaves = prop_oneof![
             select(&["0", "1", "3", "10", "65536", "2147483647"][..]).prop_map(String::from),
             (measures(), hands()).prop_map(|(name, hand)| format!("{name}({hand})")),
-            (measures(), hands(), suits()).prop_map(|(name, hand, suit)| format!("{name}({hand}, {suit})")),
+            (measures(), hands(), suits())
+                .prop_map(|(name, hand, suit)| format!("{name}({hand}, {suit})")),
             (suits(), hands()).prop_map(|(suit, hand)| format!("{suit}({hand})")),
             (hands(), suits()).prop_map(|(hand, suit)| format!("quality({hand}, {suit})")),
             hands().prop_map(|hand| format!("cccc({hand})")),
-            (hands(), "[2-9TJQKA][SHDC]").prop_map(|(hand, card)| format!("hascard({hand}, {card})")),
-            (hands(), "(any )?[0-5]x[0-5x]x").prop_map(|(hand, shape)| format!("shape({hand}, {shape})")),
+            (hands(), "[2-9TJQKA][SHDC]")
+                .prop_map(|(hand, card)| format!("hascard({hand}, {card})")),
+            (hands(), "(any )?[0-5]x[0-5x]x")
+                .prop_map(|(hand, shape)| format!("shape({hand}, {shape})")),
             Just("range(pair, \"22+, A2+, K9s+\")".to_owned()),
         ];
         leaves.prop_recursive(5, 40, 3, |inner| {

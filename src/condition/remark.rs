@@ -25,21 +25,37 @@ impl Remark {
     fn line_start<'a>(&self, text: &'a str) -> (usize, &'a str) {
         let before = &text[..self.0];
         let line_ends = before.matches(['\n', '\r']).count() - before.matches("\r\n").count();
-        (line_ends + 1, before.rsplit(['\n', '\r']).next().unwrap_or_default())
+        (
+            line_ends + 1,
+            before.rsplit(['\n', '\r']).next().unwrap_or_default(),
+        )
     }
 
     fn located(&self, Text { field, text }: Text) -> String {
         let (line, left) = self.line_start(text);
-        format!("{field}, line {line}, column {}: {}", left.chars().count() + 1, self.1)
+        format!(
+            "{field}, line {line}, column {}: {}",
+            left.chars().count() + 1,
+            self.1
+        )
     }
 
     pub fn into_error(self, whole @ Text { field, text }: Text) -> Error {
         let left = self.line_start(text).1;
-        let left: String = left.chars().skip(left.chars().count().saturating_sub(CONTEXT)).collect();
-        let right = text[self.0..].chars().take_while(|letter| !matches!(letter, '\n' | '\r')).take(CONTEXT);
+        let left: String = left
+            .chars()
+            .skip(left.chars().count().saturating_sub(CONTEXT))
+            .collect();
+        let right = text[self.0..]
+            .chars()
+            .take_while(|letter| !matches!(letter, '\n' | '\r'))
+            .take(CONTEXT);
         let shown = String::from_iter(left.chars().chain(right)).replace(char::is_control, " ");
         let indent = " ".repeat(left.chars().count());
-        Error::invalid(field, format!("{}\n  {shown}\n  {indent}^", self.located(whole)))
+        Error::invalid(
+            field,
+            format!("{}\n  {shown}\n  {indent}^", self.located(whole)),
+        )
     }
 }
 
@@ -49,5 +65,8 @@ pub(super) fn as_warnings(remarks: impl Iterator<Item = Remark>, text: Text) -> 
     remarks.sort_by_key(|remark| remark.0);
     let mut causes = HashSet::new();
     let firsts = remarks.iter().filter(|remark| causes.insert(&remark.1));
-    firsts.take(MAX_WARNINGS).map(|remark| remark.located(text)).collect()
+    firsts
+        .take(MAX_WARNINGS)
+        .map(|remark| remark.located(text))
+        .collect()
 }

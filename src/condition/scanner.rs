@@ -43,7 +43,9 @@ impl<'a> Scanner<'a> {
             if rest.starts_with('#') || rest.starts_with("//") {
                 self.offset += rest.find(['\n', '\r']).unwrap_or(rest.len());
             } else if let Some(comment) = rest.strip_prefix("/*") {
-                let len = comment.find("*/").ok_or_else(|| self.remark("this comment is never closed"))?;
+                let len = comment
+                    .find("*/")
+                    .ok_or_else(|| self.remark("this comment is never closed"))?;
                 self.offset += len + "/**/".len();
             } else {
                 return Ok(word);
@@ -68,13 +70,21 @@ impl<'a> Scanner<'a> {
 
     /// Takes `token`, or says that `expected` is missing.
     pub fn require(&mut self, token: &str, expected: &str) -> Result<(), Remark> {
-        if self.eat(token)? { Ok(()) } else { Err(self.expected(expected)) }
+        if self.eat(token)? {
+            Ok(())
+        } else {
+            Err(self.expected(expected))
+        }
     }
 
     /// Takes a text in double quotes, if one comes next, and gives what is between them.
     pub fn string(&mut self) -> Result<Option<Word<'a>>, Remark> {
-        let Some(rest) = self.rest().strip_prefix('"') else { return Ok(None) };
-        let len = rest.find('"').ok_or_else(|| self.remark("this text is never closed"))?;
+        let Some(rest) = self.rest().strip_prefix('"') else {
+            return Ok(None);
+        };
+        let len = rest
+            .find('"')
+            .ok_or_else(|| self.remark("this text is never closed"))?;
         let Word(at, _) = self.advance(len + 2)?;
         Ok(Some(Word(at + 1, &rest[..len])))
     }
@@ -98,11 +108,21 @@ impl<'a> Scanner<'a> {
 
     /// Takes a number within `range`.
     pub fn number(&mut self, range: RangeInclusive<i64>) -> Result<i64, Remark> {
-        let wrong = self.expected(&format!("a whole number from {} to {}", range.start(), range.end()));
+        let wrong = self.expected(&format!(
+            "a whole number from {} to {}",
+            range.start(),
+            range.end()
+        ));
         // In 1e6, the e6 would otherwise pass for a name.
-        let has_letters = self.peek_word().contains(|letter: char| !letter.is_ascii_digit());
-        let number = self.integer()?.and_then(|Word(_, digits)| digits.parse().ok());
-        number.filter(|number| range.contains(number) && !has_letters).ok_or(wrong)
+        let has_letters = self
+            .peek_word()
+            .contains(|letter: char| !letter.is_ascii_digit());
+        let number = self
+            .integer()?
+            .and_then(|Word(_, digits)| digits.parse().ok());
+        number
+            .filter(|number| range.contains(number) && !has_letters)
+            .ok_or(wrong)
     }
 
     pub fn expected(&self, what: &str) -> Remark {

@@ -13,8 +13,11 @@ pub(super) type ShapeSet = Box<[[[bool; LENGTHS]; LENGTHS]; LENGTHS]>;
 /// Every way to hold `size` cards, spades first.
 pub(super) fn shapes(size: usize) -> impl Iterator<Item = [usize; 4]> {
     (0..LENGTHS.pow(3)).filter_map(move |number| {
-        let [spades, hearts, diamonds] = [2, 1, 0].map(|place| number / LENGTHS.pow(place) % LENGTHS);
-        let clubs = size.checked_sub(spades + hearts + diamonds).filter(|&clubs| clubs < LENGTHS)?;
+        let [spades, hearts, diamonds] =
+            [2, 1, 0].map(|place| number / LENGTHS.pow(place) % LENGTHS);
+        let clubs = size
+            .checked_sub(spades + hearts + diamonds)
+            .filter(|&clubs| clubs < LENGTHS)?;
         Some([spades, hearts, diamonds, clubs])
     })
 }
@@ -81,7 +84,12 @@ impl Operator {
     pub fn compares(self) -> bool {
         matches!(
             self,
-            Self::Equal | Self::NotEqual | Self::Less | Self::AtMost | Self::Greater | Self::AtLeast
+            Self::Equal
+                | Self::NotEqual
+                | Self::Less
+                | Self::AtMost
+                | Self::Greater
+                | Self::AtLeast
         )
     }
 }

@@ -110,7 +110,8 @@ impl<'a> Parser<'a> {
         } else {
             Statement::Condition(self.whole_expression()?)
         };
-        let can_go_on = !self.scanner.peek_word().is_empty() || self.scanner.rest().starts_with(['(', '!']);
+        let can_go_on =
+            !self.scanner.peek_word().is_empty() || self.scanner.rest().starts_with(['(', '!']);
         if can_go_on || self.is_at_end() {
             Ok(statement)
         } else {
@@ -121,7 +122,10 @@ impl<'a> Parser<'a> {
     pub fn whole_expression(&mut self) -> Result<Expression<'a>, Remark> {
         let offset = self.scanner.offset;
         self.expression(0)?;
-        Ok(Expression { offset, terms: std::mem::take(&mut self.terms) })
+        Ok(Expression {
+            offset,
+            terms: std::mem::take(&mut self.terms),
+        })
     }
 
     fn altcount(&mut self) -> Result<Statement<'a>, Remark> {
@@ -166,7 +170,9 @@ impl<'a> Parser<'a> {
 
     fn expression(&mut self, depth: usize) -> Result<(), Remark> {
         if depth > MAX_NESTING {
-            return Err(self.scanner.remark(format!("this is nested more than {MAX_NESTING} deep")));
+            return Err(self
+                .scanner
+                .remark(format!("this is nested more than {MAX_NESTING} deep")));
         }
         self.binary(0, depth)?;
         if self.scanner.eat("?")? {
@@ -180,15 +186,24 @@ impl<'a> Parser<'a> {
 
     /// Operands that are joined by the operators of `LEVELS[level]`.
     fn binary(&mut self, level: usize, depth: usize) -> Result<Form, Remark> {
-        let Some(operators) = LEVELS.get(level) else { return self.unary(depth) };
+        let Some(operators) = LEVELS.get(level) else {
+            return self.unary(depth);
+        };
         let mut left = self.binary(level + 1, depth)?;
-        while let Some(&(symbol, operator)) = operators.iter().find(|(symbol, _)| self.scanner.is_at(symbol))
+        while let Some(&(symbol, operator)) = operators
+            .iter()
+            .find(|(symbol, _)| self.scanner.is_at(symbol))
         {
             let Word(at, _) = self.scanner.advance(symbol.len())?;
             let right = self.binary(level + 1, depth)?;
-            self.warnings.extend(slip(left, operator, right).map(|cause| Remark(at, cause.into())));
+            self.warnings
+                .extend(slip(left, operator, right).map(|cause| Remark(at, cause.into())));
             self.terms.push(Term::Binary(operator));
-            left = if operator.compares() { Form::Comparison } else { Form::Other };
+            left = if operator.compares() {
+                Form::Comparison
+            } else {
+                Form::Other
+            };
         }
         Ok(left)
     }
@@ -205,7 +220,11 @@ impl<'a> Parser<'a> {
             }
         }
         let atom = self.atom(depth)?;
-        let form = if matches!(signs.first(), Some(Term::Not)) { Form::Negation } else { atom };
+        let form = if matches!(signs.first(), Some(Term::Not)) {
+            Form::Negation
+        } else {
+            atom
+        };
         self.terms.extend(signs.into_iter().rev());
         Ok(form)
     }
@@ -220,8 +239,13 @@ impl<'a> Parser<'a> {
         let (digits, letters) = word.split_at(word.bytes().take_while(u8::is_ascii_digit).count());
         // dealer reads 10and as two words. Any other letters after digits are a slip, as in 1e3.
         if !digits.is_empty() && matches!(letters, "" | "and" | "or" | "condition") {
-            self.terms.push(Term::Number(self.scanner.advance(digits.len())?));
-            return Ok(if matches!(digits, "0" | "1") { Form::Other } else { Form::Number });
+            self.terms
+                .push(Term::Number(self.scanner.advance(digits.len())?));
+            return Ok(if matches!(digits, "0" | "1") {
+                Form::Other
+            } else {
+                Form::Number
+            });
         }
         let term = if self.scanner.eat("shape")? {
             self.shape()?
@@ -231,7 +255,11 @@ impl<'a> Parser<'a> {
         } else if is_name(word) {
             let name = supported(self.scanner.advance(word.len())?)?;
             let may_be_call = self.scanner.is_at("(") && !self.names.contains(word);
-            if may_be_call { self.unreserved_call(name, depth)? } else { Term::Name(name) }
+            if may_be_call {
+                self.unreserved_call(name, depth)?
+            } else {
+                Term::Name(name)
+            }
         } else {
             return Err(self.scanner.expected("a value"));
         };
@@ -254,13 +282,20 @@ impl<'a> Parser<'a> {
                     "dealer's rnd is not supported: it would be a second source of chance".into(),
                 ));
             }
-            _ => return Err(Remark(at, format!("unknown function {}: {FUNCTIONS}", excerpt(function)))),
+            _ => {
+                return Err(Remark(
+                    at,
+                    format!("unknown function {}: {FUNCTIONS}", excerpt(function)),
+                ));
+            }
         };
         let term = match function {
             "range" => {
                 let hand = self.argument()?;
                 self.scanner.require(",", "\",\"")?;
-                let expected = self.scanner.expected("a range in double quotes, such as \"QQ+, AKs\"");
+                let expected = self
+                    .scanner
+                    .expected("a range in double quotes, such as \"QQ+, AKs\"");
                 Term::Range(hand, self.scanner.string()?.ok_or(expected)?)
             }
             "score" => {
@@ -313,10 +348,18 @@ impl<'a> Parser<'a> {
         let excluded = !self.scanner.eat("+")? && self.scanner.eat("-")?;
         let any_order = self.scanner.eat("any")?;
         let lengths = self.scanner.peek_word();
-        if lengths.len() != 4 || !lengths.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'x' | b'X')) {
+        if lengths.len() != 4
+            || !lengths
+                .bytes()
+                .all(|byte| matches!(byte, b'0'..=b'9' | b'x' | b'X'))
+        {
             return Err(self.scanner.expected("a shape such as 4333 or 5xxx"));
         }
-        Ok(Pattern { excluded, any_order, lengths: self.scanner.advance(4)? })
+        Ok(Pattern {
+            excluded,
+            any_order,
+            lengths: self.scanner.advance(4)?,
+        })
     }
 }
 
@@ -324,9 +367,13 @@ impl<'a> Parser<'a> {
 fn slip(left: Form, operator: Operator, right: Form) -> Option<&'static str> {
     // In a > 1 == b > 1, two truth values are compared on purpose.
     if operator.compares() && (left == Form::Comparison) != (right == Form::Comparison) {
-        Some("this compares the 0 or 1 of another comparison: for a range, write 12 <= x and x <= 14")
+        Some(
+            "this compares the 0 or 1 of another comparison: for a range, write 12 <= x and x <= 14",
+        )
     } else if operator.compares() && left == Form::Negation && right != Form::Negation {
-        Some("\"not\" applies before this comparison, which then sees only 0 or 1: write not (x > 11)")
+        Some(
+            "\"not\" applies before this comparison, which then sees only 0 or 1: write not (x > 11)",
+        )
     } else if matches!(operator, Or | And) && (left == Form::Number || right == Form::Number) {
         Some("a number beside this counts as true: write x == 5 or x == 6")
     } else {
@@ -339,16 +386,18 @@ fn supported(word: Word) -> Result<Word, Remark> {
         "produce" => "use --count",
         "generate" => "use --end",
         "predeal" => "use --give",
-        "action" | "print" | "printall" | "printew" | "printpbn" | "printcompact" | "printoneline"
-        | "printes" => "use --format",
+        "action" | "print" | "printall" | "printew" | "printpbn" | "printcompact"
+        | "printoneline" | "printes" => "use --format",
         "average" => "use --average",
         "frequency" => "use --frequency",
         "dealer" => "use --dealer",
         "vulnerable" => "use --vulnerable",
         "trick" | "tricks" | "evalcontract" => {
-            let recipe =
-                "it needs a double-dummy solver: write PBN and give it to endplay, as docs/tallies.md shows";
-            return Err(Remark(word.0, format!("dealer's {} is not supported: {recipe}", word.1)));
+            let recipe = "it needs a double-dummy solver: write PBN and give it to endplay, as docs/tallies.md shows";
+            return Err(Remark(
+                word.0,
+                format!("dealer's {} is not supported: {recipe}", word.1),
+            ));
         }
         _ => return Ok(word),
     };
@@ -367,6 +416,9 @@ fn is_function(name: &str) -> bool {
 
 fn is_name(word: &str) -> bool {
     let is_reserved = is_function(word)
-        || matches!(word, "and" | "or" | "not" | "any" | "shape" | "condition" | "pointcount" | "altcount");
+        || matches!(
+            word,
+            "and" | "or" | "not" | "any" | "shape" | "condition" | "pointcount" | "altcount"
+        );
     word.starts_with(|letter: char| !letter.is_ascii_digit()) && !is_reserved
 }

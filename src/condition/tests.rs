@@ -8,12 +8,15 @@ use crate::request::{Mapped, Request, Span, TallySpec};
 use crate::words::Chance;
 
 fn bridge() -> Dealing {
-    DealSpec::new("bridge").validate(&Chance::from(0).settle(0).unwrap(), &mut Vec::new()).unwrap()
+    DealSpec::new("bridge")
+        .validate(&Chance::from(0).settle(0).unwrap(), &mut Vec::new())
+        .unwrap()
 }
 
 /// The value of `text` for each of these bridge deals.
 fn values(text: &str, deals: &[u8]) -> Result<Vec<i32>, String> {
-    let program = compile_condition(text, &bridge(), &mut Vec::new()).map_err(|error| error.to_string())?;
+    let program =
+        compile_condition(text, &bridge(), &mut Vec::new()).map_err(|error| error.to_string())?;
     let mut values = vec![0; deals.len() / 52];
     program.fill_columns(deals, 52, &mut values);
     Ok(values)
@@ -28,10 +31,19 @@ fn value(text: &str) -> Result<i32, String> {
 fn statements_comments_and_arithmetic_at_the_edges() {
     for (text, expected) in [
         ("a = 2 b = a * a condition b + a", 6),
-        ("# one\r\nnothing = 1 // two\r/* three\n */ condition /**/ nothing + 1 # four", 2),
+        (
+            "# one\r\nnothing = 1 // two\r/* three\n */ condition /**/ nothing + 1 # four",
+            2,
+        ),
         ("condition 0 condition 7", 7),
-        ("range = 2 score = 3 rnd = 4 imps = range * score condition imps + rnd", 10),
-        ("x = hcp(west) pointcount 10 -1 altcount 3 0 0 0 7 condition x + jacks(west)", 36 + 7),
+        (
+            "range = 2 score = 3 rnd = 4 imps = range * score condition imps + rnd",
+            10,
+        ),
+        (
+            "x = hcp(west) pointcount 10 -1 altcount 3 0 0 0 7 condition x + jacks(west)",
+            36 + 7,
+        ),
         ("android = 1 order = 2 android + order", 3),
         ("7 / 0 + 7 % 0", 0),
         ("2147483647 + 1", i32::MIN),
@@ -39,7 +51,10 @@ fn statements_comments_and_arithmetic_at_the_edges() {
         ("- -3 * !not 5", 3),
         ("hascard(N, 5c) + shape(North, 3334) + -hcp(west)", 2 - 37),
         ("hcp(west)>=10and hcp(north)==0or 0", 1),
-        ("shape(north, +3334) + 2 * shape(north, -3334) + 4 * shape(north, - any 4432 + any 4333)", 5),
+        (
+            "shape(north, +3334) + 2 * shape(north, -3334) + 4 * shape(north, - any 4432 + any 4333)",
+            5,
+        ),
         ("(12 <= hcp(north) <= 14) + 2 * (not hcp(north) > 11)", 1),
     ] {
         assert_eq!(value(text), Ok(expected), "{text}");
@@ -52,43 +67,75 @@ fn a_fault_is_pointed_at() {
         value("a = 1\r\nhcp(north) >= and a").unwrap_err(),
         "condition, line 2, column 15: expected a value\n  hcp(north) >= and a\n                ^"
     );
-    let doubling: String = (0..30).map(|level| format!("a{} = a{level} + a{level}\n", level + 1)).collect();
+    let doubling: String = (0..30)
+        .map(|level| format!("a{} = a{level} + a{level}\n", level + 1))
+        .collect();
     for (text, message) in [
         ("hcp(north", "column 10: expected \")\" or \",\""),
-        ("hcp(north) = 15", "column 12: expected a value or an operator"),
+        (
+            "hcp(north) = 15",
+            "column 12: expected a value or an operator",
+        ),
         ("1 & 2", "column 3"),
         ("rnd(5) > 1", "second source of chance"),
         ("quality(north) > 1", "quality takes a hand and a suit"),
-        ("score(nv, 3N, 9)", "column 11: \"3N\" is not an undoubled contract"),
-        ("range(north, \"AA\")", "range is for hands of 2 cards, but north holds 13"),
-        ("pointcount 1 2 3 4 5 6 7 8 9 10 11 12 13 14", "column 42: a suit has only 13"),
+        (
+            "score(nv, 3N, 9)",
+            "column 11: \"3N\" is not an undoubled contract",
+        ),
+        (
+            "range(north, \"AA\")",
+            "range is for hands of 2 cards, but north holds 13",
+        ),
+        (
+            "pointcount 1 2 3 4 5 6 7 8 9 10 11 12 13 14",
+            "column 42: a suit has only 13",
+        ),
         ("hcp(north) > 1e1", "column 14: expected a value"),
-        (&format!("{}1", "(1||1&&1==1<1+1*".repeat(12)), "column 194: expected \")\""),
+        (
+            &format!("{}1", "(1||1&&1==1<1+1*".repeat(12)),
+            "column 194: expected \")\"",
+        ),
         ("♠ > 2", "column 1"),
         ("hcp(nort) > 1", "column 5: there is no hand \"nort\""),
         ("hcp(north, trumps)", "\"trumps\" is not spades"),
         ("spades(north, hearts)", "spades takes one hand"),
         ("hascard(north, X)", "\"X\" is not a card"),
         ("HCP(north)", "unknown function \"HCP\""),
-        ("sevens(north) > 1", "column 1: unknown function \"sevens\": the functions are"),
+        (
+            "sevens(north) > 1",
+            "column 1: unknown function \"sevens\": the functions are",
+        ),
         ("sevens > 1", "\"sevens\" is neither a function"),
-        ("shape(north, 4444)", "4444 has 16 cards, but north holds 13"),
+        (
+            "shape(north, 4444)",
+            "4444 has 16 cards, but north holds 13",
+        ),
         ("shape(north, 433)", "expected a shape"),
         ("a = 1 a = 2 a", "column 7: \"a\" is defined twice"),
         ("a = 1", "there is no condition"),
         ("2147483648", "numbers go up to"),
         ("1 /* open", "never closed"),
-        ("produce 10\n1", "dealer's produce has no place in an expression: use --count"),
+        (
+            "produce 10\n1",
+            "dealer's produce has no place in an expression: use --count",
+        ),
         (
             "1\npredeal north SA",
             "line 2, column 1: dealer's predeal has no place in an expression: use --give",
         ),
         ("1 action printall", "use --format"),
-        ("1 + tricks(north, notrump) > 8", "column 5: dealer's tricks"),
+        (
+            "1 + tricks(north, notrump) > 8",
+            "column 5: dealer's tricks",
+        ),
         (&"(".repeat(60_000), "nested more than 64 deep"),
         (&"1?1:".repeat(15_000), "nested more than 64 deep"),
         (&format!("a0 = 1\n{doubling}a30"), "more than 1000000 terms"),
-        (&format!("shape(north,{})", " xxxx".repeat(2001)), "more than 2000 shapes"),
+        (
+            &format!("shape(north,{})", " xxxx".repeat(2001)),
+            "more than 2000 shapes",
+        ),
         (&"1".repeat(70_000), "70000 bytes long"),
     ] {
         let error = value(text).unwrap_err();
@@ -98,13 +145,23 @@ fn a_fault_is_pointed_at() {
 
 #[test]
 fn long_and_deep_conditions_within_the_limits_work() {
-    assert_eq!(value(&format!("{}1{}", "(1||1&&1==1<1+1*".repeat(64), ")".repeat(64))), Ok(1));
+    assert_eq!(
+        value(&format!(
+            "{}1{}",
+            "(1||1&&1==1<1+1*".repeat(64),
+            ")".repeat(64)
+        )),
+        Ok(1)
+    );
     assert_eq!(value(&format!("0{}", "+1".repeat(30_000))), Ok(30_000));
     assert_eq!(value(&format!("{}5", "!".repeat(60_000))), Ok(1));
 }
 
 fn warnings(text: &str) -> Vec<String> {
-    let bridge = Deals::builder("bridge").give("south", "SAKQ").build().unwrap();
+    let bridge = Deals::builder("bridge")
+        .give("south", "SAKQ")
+        .build()
+        .unwrap();
     bridge.search(text).unwrap().warnings().to_vec()
 }
 
@@ -112,11 +169,26 @@ fn warnings(text: &str) -> Vec<String> {
 fn what_can_hardly_be_meant_is_warned_of() {
     let (always, never) = ("true of every deal", "true of no deal");
     for (text, expected) in [
-        ("hcp(north) > 9\nhcp(east) > 9", &["line 1, column 1: this is ignored"][..]),
-        ("12 <= hcp(north) <= 14", &["column 18: this compares the 0 or 1", always]),
-        ("hcp(north) == hcp(east) == 10", &["this compares the 0 or 1", never]),
-        ("not hcp(north) > 11", &["column 16: \"not\" applies before", never]),
-        ("aces(east) > 0 and (spades(north) == 5 or 6)", &["column 40: a number beside"]),
+        (
+            "hcp(north) > 9\nhcp(east) > 9",
+            &["line 1, column 1: this is ignored"][..],
+        ),
+        (
+            "12 <= hcp(north) <= 14",
+            &["column 18: this compares the 0 or 1", always],
+        ),
+        (
+            "hcp(north) == hcp(east) == 10",
+            &["this compares the 0 or 1", never],
+        ),
+        (
+            "not hcp(north) > 11",
+            &["column 16: \"not\" applies before", never],
+        ),
+        (
+            "aces(east) > 0 and (spades(north) == 5 or 6)",
+            &["column 40: a number beside"],
+        ),
         ("shape(north, 99xx + 4333)", &["99xx fits no hand"]),
         ("shape(north, -4333)", &["write xxxx - 4333", never]),
         ("hcp(north) >= 15 or hcp(north) <= 17", &[always]),
@@ -127,18 +199,36 @@ fn what_can_hardly_be_meant_is_warned_of() {
         ("hascard(south, AS)", &[always]),
         (
             "altcount 8 0 losers(north) < 7",
-            &["changes pt6", "column 14: in dealer, altcount 1 and altcount 8"],
+            &[
+                "changes pt6",
+                "column 14: in dealer, altcount 1 and altcount 8",
+            ],
         ),
-        ("losers(north) < 7 altcount 1 3 1", &["also change losers", "changes controls"]),
+        (
+            "losers(north) < 7 altcount 1 3 1",
+            &["also change losers", "changes controls"],
+        ),
         ("altcount 7 0 losers(north) < 7", &["changes pt5"]),
         ("hcp(south) >= 10", &[]),
         ("hcp(north) >= 31", &[]),
-        ("not (hcp(north) > 11) and (aces(east) > 1) + (aces(west) > 1) == 1", &[]),
-        ("aces(east) > 1 == aces(west) > 1 or shape(south, 3xxx) or losers(east) == 12", &[]),
+        (
+            "not (hcp(north) > 11) and (aces(east) > 1) + (aces(west) > 1) == 1",
+            &[],
+        ),
+        (
+            "aces(east) > 1 == aces(west) > 1 or shape(south, 3xxx) or losers(east) == 12",
+            &[],
+        ),
     ] {
         let warnings = warnings(text);
-        let all_found = warnings.iter().zip(expected).all(|(warning, part)| warning.contains(part));
-        assert!(all_found && warnings.len() == expected.len(), "{text}: {warnings:?}");
+        let all_found = warnings
+            .iter()
+            .zip(expected)
+            .all(|(warning, part)| warning.contains(part));
+        assert!(
+            all_found && warnings.len() == expected.len(),
+            "{text}: {warnings:?}"
+        );
     }
     assert_eq!(warnings(&"aces(north) ".repeat(5000)).len(), 1);
 }
@@ -147,7 +237,11 @@ fn what_can_hardly_be_meant_is_warned_of() {
 fn a_plus_that_adds_nothing_to_connectors_is_warned_of() {
     let warnings = |range: &str| {
         let holdem = Deals::builder("holdem").build().unwrap();
-        holdem.search(&format!("range(p1, \"{range}\")")).unwrap().warnings().concat()
+        holdem
+            .search(&format!("range(p1, \"{range}\")"))
+            .unwrap()
+            .warnings()
+            .concat()
     };
     assert!(warnings("QQ+, 54s+").contains("54s+ is only 54s, since + raises just the lower card"));
     assert!(warnings("kq+").ends_with("write AK-KQ"));
@@ -156,13 +250,29 @@ fn a_plus_that_adds_nothing_to_connectors_is_warned_of() {
 
 #[test]
 fn a_division_is_warned_of_only_where_it_biases_an_average() {
-    let search = Deals::builder("bridge").build().unwrap().search("half = hcp(north) / 2 half > 3").unwrap();
+    let search = Deals::builder("bridge")
+        .build()
+        .unwrap()
+        .search("half = hcp(north) / 2 half > 3")
+        .unwrap();
     let warnings = |average: &str| {
-        let counter = search.tally().average(average).frequency(["hcp(north) / 5"]).build().unwrap();
+        let counter = search
+            .tally()
+            .average(average)
+            .frequency(["hcp(north) / 5"])
+            .build()
+            .unwrap();
         counter.warnings().concat()
     };
-    for text in ["(hcp(north) + hcp(south)) / 2", "1 - half * 3", "aces(north) ? -half : 0"] {
-        assert!(warnings(text).contains("a division rounds each deal's value"), "{text}");
+    for text in [
+        "(hcp(north) + hcp(south)) / 2",
+        "1 - half * 3",
+        "aces(north) ? -half : 0",
+    ] {
+        assert!(
+            warnings(text).contains("a division rounds each deal's value"),
+            "{text}"
+        );
     }
     for text in ["hcp(north) / 5 == 2", "half ? 1 : 2", "hcp(north) % 2"] {
         assert_eq!(warnings(text), "", "{text}");
@@ -172,9 +282,18 @@ fn a_division_is_warned_of_only_where_it_biases_an_average() {
 #[test]
 fn only_a_bare_comma_separates_a_frequencys_expressions() {
     for (text, expected) in [
-        ("hcp(north) // points, of north", &["hcp(north) // points, of north"][..]),
-        ("hcp(north, spades) /* a, (b */, 2 # c, d", &["hcp(north, spades) /* a, (b */", "2 # c, d"]),
-        ("range(p1, \"AA), KK\"), é", &["range(p1, \"AA), KK\")", "é"]),
+        (
+            "hcp(north) // points, of north",
+            &["hcp(north) // points, of north"][..],
+        ),
+        (
+            "hcp(north, spades) /* a, (b */, 2 # c, d",
+            &["hcp(north, spades) /* a, (b */", "2 # c, d"],
+        ),
+        (
+            "range(p1, \"AA), KK\"), é",
+            &["range(p1, \"AA), KK\")", "é"],
+        ),
         ("1, 2, 3, 4", &["1", "2", "3, 4"]),
         ("1, /* open, ", &["1", "/* open,"]),
     ] {
@@ -188,19 +307,53 @@ fn the_bounds_hold_every_holding_and_every_deal() {
     use super::measure::Measure;
     use super::step::Step;
     let bridge = bridge();
-    for measure in [Measure::Losers, Measure::Quality, Measure::SuitValue, Measure::Length] {
+    for measure in [
+        Measure::Losers,
+        Measure::Quality,
+        Measure::SuitValue,
+        Measure::Length,
+    ] {
         let step = Step::Measure(0, measure, Some(crate::Suit::Spades));
         let bounds = super::bounds::values_of(&step, &bridge).unwrap();
-        assert!((0..1 << 13).all(|holding| bounds.contains(&measure.of(holding))), "{measure:?}");
+        assert!(
+            (0..1 << 13).all(|holding| bounds.contains(&measure.of(holding))),
+            "{measure:?}"
+        );
     }
-    let few =
-        Deals::builder("deck").cards("AKQ2.AKJ.T9.A").hand("a", 4).give("a", "As").seed(1).build().unwrap();
-    for function in ["hcp(a)", "hcp(a, hearts)", "spades(a)", "losers(a)", "cccc(a)", "shape(a, 4xxx)"] {
+    let few = Deals::builder("deck")
+        .cards("AKQ2.AKJ.T9.A")
+        .hand("a", 4)
+        .give("a", "As")
+        .seed(1)
+        .build()
+        .unwrap();
+    for function in [
+        "hcp(a)",
+        "hcp(a, hearts)",
+        "spades(a)",
+        "losers(a)",
+        "cccc(a)",
+        "shape(a, 4xxx)",
+    ] {
         let text = format!("pointcount 4 -3 2 1 x = {function} condition 1");
-        let counter = few.search(&text).unwrap().tally().frequency(["x"]).build().unwrap();
-        for value in counter.run(0, Some(5000), None).unwrap().frequencies[0].cells.keys() {
-            let search = few.search(&format!("{text} == 1 and x == {}", value[0])).unwrap();
-            assert!(!search.warnings().concat().contains("no deal"), "{function} is {value:?}");
+        let counter = few
+            .search(&text)
+            .unwrap()
+            .tally()
+            .frequency(["x"])
+            .build()
+            .unwrap();
+        for value in counter.run(0, Some(5000), None).unwrap().frequencies[0]
+            .cells
+            .keys()
+        {
+            let search = few
+                .search(&format!("{text} == 1 and x == {}", value[0]))
+                .unwrap();
+            assert!(
+                !search.warnings().concat().contains("no deal"),
+                "{function} is {value:?}"
+            );
         }
     }
 }
@@ -209,15 +362,32 @@ fn the_bounds_hold_every_holding_and_every_deal() {
 #[test]
 fn a_long_condition_is_evaluated_in_whole_tiles() {
     use crate::run::Stage;
-    let text = format!("a=hcp(north) b=hcp(south) condition a{}", "+b-a".repeat(15_000));
-    let search = DealSpec { condition: Some(text), ..DealSpec::new("bridge") };
+    let text = format!(
+        "a=hcp(north) b=hcp(south) condition a{}",
+        "+b-a".repeat(15_000)
+    );
+    let search = DealSpec {
+        condition: Some(text),
+        ..DealSpec::new("bridge")
+    };
     let plan = Request::new(search).validate().unwrap();
     assert_eq!(plan.parts.selection.cost().full_step(), super::TILE as u64);
 
     let long_sum = format!("hcp(north){}", "+1-2".repeat(15_000));
-    let tally = TallySpec { averages: vec![long_sum], ..TallySpec::new(DealSpec::new("bridge")) };
-    let plan = Request { span: Span::new(0, Some(1), None), ..Request::new(tally) }.validate().unwrap();
-    let stage = Mapped::counting(plan.parts.selection.clone(), plan.parts.counting.as_ref().unwrap());
+    let tally = TallySpec {
+        averages: vec![long_sum],
+        ..TallySpec::new(DealSpec::new("bridge"))
+    };
+    let plan = Request {
+        span: Span::new(0, Some(1), None),
+        ..Request::new(tally)
+    }
+    .validate()
+    .unwrap();
+    let stage = Mapped::counting(
+        plan.parts.selection.clone(),
+        plan.parts.counting.as_ref().unwrap(),
+    );
     assert_eq!(stage.cost().full_step(), super::TILE as u64);
 }
 
@@ -253,8 +423,22 @@ proptest! {
     }
 }
 
-const OPEN_ENDED: &[&str] =
-    &["(", "1||", "1&&", "1==", "1<", "1+", "1*", "1?", "1?1:", "!", "-", "/**/", "a=", "shape(n,xxxx)+"];
+const OPEN_ENDED: &[&str] = &[
+    "(",
+    "1||",
+    "1&&",
+    "1==",
+    "1<",
+    "1+",
+    "1*",
+    "1?",
+    "1?1:",
+    "!",
+    "-",
+    "/**/",
+    "a=",
+    "shape(n,xxxx)+",
+];
 
 mod dealer {
     use std::process::Command;
@@ -271,26 +455,39 @@ mod dealer {
         let mut all = Vec::new();
         for (hand, suit) in ["north", "east", "south", "west"].into_iter().zip(suits) {
             all.extend(suits.map(|suit| format!("{suit}({hand})")));
-            all.extend(
-                counts
-                    .split_whitespace()
-                    .flat_map(|count| [format!("{count}({hand})"), format!("{count}({hand}, {suit})")]),
-            );
+            all.extend(counts.split_whitespace().flat_map(|count| {
+                [
+                    format!("{count}({hand})"),
+                    format!("{count}({hand}, {suit})"),
+                ]
+            }));
             all.push(format!("hcp({hand})>=10and aces({hand})<2or 0"));
             all.push(format!("cccc({hand})"));
             all.push(format!("quality({hand}, {suit})"));
-            all.push(format!("imps(10 * (hcp({hand}) - 10) * (cccc({hand}) % 50))"));
+            all.push(format!(
+                "imps(10 * (hcp({hand}) - 10) * (cccc({hand}) % 50))"
+            ));
             // dealer takes fewer than 32 shapes.
             all.extend(
-                shapes.split(';').filter(|_| hand != "west").map(|shape| format!("shape({hand}, {shape})")),
+                shapes
+                    .split(';')
+                    .filter(|_| hand != "west")
+                    .map(|shape| format!("shape({hand}, {shape})")),
             );
             all.extend(["AS", "TH", "2D", "9C"].map(|card| format!("hascard({hand}, {card})")));
         }
-        for (level, strain) in (1..=7).flat_map(|level| "CDHSN".chars().map(move |strain| (level, strain))) {
-            all.extend(["nv", "vul"].map(|side| format!("score({side}, x{level}{strain}, hcp(north) % 14)")));
+        for (level, strain) in
+            (1..=7).flat_map(|level| "CDHSN".chars().map(move |strain| (level, strain)))
+        {
+            all.extend(
+                ["nv", "vul"]
+                    .map(|side| format!("score({side}, x{level}{strain}, hcp(north) % 14)")),
+            );
         }
         // Every pair of operators, which settles precedence and grouping. No divisor can be 0.
-        let operators = ["||", "or", "&&", "and", "==", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "%"];
+        let operators = [
+            "||", "or", "&&", "and", "==", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "%",
+        ];
         for one in operators {
             all.extend(operators.map(|other| {
                 format!("(aces(north) - 2) {one} (kings(east) + 1) {other} (queens(west) + 1)")
@@ -316,18 +513,37 @@ mod dealer {
     fn assert_agreement(predeal: &str, counts: &str) {
         const DEALS: usize = 2000;
         let expressions = expressions();
-        let prints: String = expressions.iter().map(|text| format!("printes({text}, \"|\"),\n")).collect();
+        let prints: String = expressions
+            .iter()
+            .map(|text| format!("printes({text}, \"|\"),\n"))
+            .collect();
         let script = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&script, format!("{predeal} {counts} produce {DEALS}\naction {prints} printoneline"))
+        std::fs::write(
+            &script,
+            format!("{predeal} {counts} produce {DEALS}\naction {prints} printoneline"),
+        )
+        .unwrap();
+        let output = Command::new("dealer")
+            .args(["-s", "1"])
+            .arg(script.path())
+            .output()
             .unwrap();
-        let output = Command::new("dealer").args(["-s", "1"]).arg(script.path()).output().unwrap();
         let lines = String::from_utf8(output.stdout).unwrap();
 
         let (mut deals, mut theirs) = (Vec::new(), Vec::new());
         for (numbers, hands) in lines.lines().filter_map(|line| line.rsplit_once('|')) {
-            theirs.push(Vec::from_iter(numbers.split('|').map(|number| number.parse::<i32>().unwrap())));
+            theirs.push(Vec::from_iter(
+                numbers
+                    .split('|')
+                    .map(|number| number.parse::<i32>().unwrap()),
+            ));
             for hand in hands.split_whitespace().skip(1).step_by(2) {
-                deals.extend(crate::read_cards("hand", hand).unwrap().into_iter().map(Card::code));
+                deals.extend(
+                    crate::read_cards("hand", hand)
+                        .unwrap()
+                        .into_iter()
+                        .map(Card::code),
+                );
             }
         }
         assert_eq!(

@@ -31,31 +31,57 @@ pub(super) fn compile(
     deals: &Dealing,
     warnings: &mut Vec<String>,
 ) -> Result<(Option<Program>, Program), Error> {
-    let condition = condition.map(|text| Text { field: "condition", text });
+    let condition = condition.map(|text| Text {
+        field: "condition",
+        text,
+    });
     require_usable(condition.as_slice(), deals)?;
     require_usable(&[averaged, counted].concat(), deals)?;
 
-    let mut reading = Reading { compiler: Compiler::new(deals.hands()), ..Default::default() };
-    let condition = condition.map(|text| reading.take(text, read_condition)).transpose()?;
+    let mut reading = Reading {
+        compiler: Compiler::new(deals.hands()),
+        ..Default::default()
+    };
+    let condition = condition
+        .map(|text| reading.take(text, read_condition))
+        .transpose()?;
     let mut results = Vec::new();
     for &text in averaged {
-        results.push(reading.take(text, |parser, compiler| compiler.averaged(&lone_expression(parser)?))?);
+        results.push(reading.take(text, |parser, compiler| {
+            compiler.averaged(&lone_expression(parser)?)
+        })?);
     }
     for &text in counted {
-        results.push(reading.take(text, |parser, compiler| compiler.expression(&lone_expression(parser)?))?);
+        results.push(reading.take(text, |parser, compiler| {
+            compiler.expression(&lone_expression(parser)?)
+        })?);
     }
     let mut condition = condition.map(|step| reading.compiler.program(&[step]));
     warnings.extend(reading.warnings.into_iter().take(MAX_WARNINGS));
-    warnings.extend(condition.as_mut().and_then(|program| constancy(program, deals)));
+    warnings.extend(
+        condition
+            .as_mut()
+            .and_then(|program| constancy(program, deals)),
+    );
     Ok((condition, reading.compiler.program(&results)))
 }
 
 fn require_usable(texts: &[Text], deals: &Dealing) -> Result<(), Error> {
-    let Some(&Text { field, .. }) = texts.first() else { return Ok(()) };
+    let Some(&Text { field, .. }) = texts.first() else {
+        return Ok(());
+    };
     let len: usize = texts.iter().map(|text| text.text.len()).sum();
     let most = DealSpec::MAX_CONDITION_BYTES;
-    require!(len <= most, field, "{field} is {len} bytes long, but may be at most {most}");
-    require!(deals.are_all_different(), field, "{field} needs a deck with no doubled cards and no jokers");
+    require!(
+        len <= most,
+        field,
+        "{field} is {len} bytes long, but may be at most {most}"
+    );
+    require!(
+        deals.are_all_different(),
+        field,
+        "{field} needs a deck with no doubled cards and no jokers"
+    );
     Ok(())
 }
 
@@ -77,7 +103,10 @@ impl Reading<'_> {
         let mut parser = Parser::new(text.text).map_err(|fault| fault.into_error(text))?;
         parser.names = std::mem::take(&mut self.names);
         let step = read(&mut parser, &mut self.compiler).map_err(|fault| fault.into_error(text))?;
-        let remarks = parser.warnings.into_iter().chain(self.compiler.warnings.drain(..));
+        let remarks = parser
+            .warnings
+            .into_iter()
+            .chain(self.compiler.warnings.drain(..));
         self.warnings.extend(as_warnings(remarks, text));
         self.names = parser.names;
         Ok(step)
@@ -90,13 +119,22 @@ fn read_condition(parser: &mut Parser, compiler: &mut Compiler) -> Result<usize,
         last = parser.scanner.offset;
         statements.push(parser.statement()?);
     }
-    let lacking = || Remark(last, "there is no condition: = only defines a name, and == compares".into());
+    let lacking = || {
+        Remark(
+            last,
+            "there is no condition: = only defines a name, and == compares".into(),
+        )
+    };
     compiler.statements(&statements)?.ok_or_else(lacking)
 }
 
 fn lone_expression<'a>(parser: &mut Parser<'a>) -> Result<Expression<'a>, Remark> {
     let expression = parser.whole_expression()?;
-    if parser.is_at_end() { Ok(expression) } else { Err(parser.scanner.expected("an operator")) }
+    if parser.is_at_end() {
+        Ok(expression)
+    } else {
+        Err(parser.scanner.expected("an operator"))
+    }
 }
 
 /// The expressions of `text`, of which there are at most `limit`. Commas in parentheses, quotes and comments
@@ -107,7 +145,12 @@ pub(super) fn split_at_commas(text: &str, limit: usize) -> Vec<&str> {
     let mut scan = || {
         let mut scanner = Scanner::new(text)?;
         let mut depth = 0i64;
-        while let Some(letter) = scanner.rest().chars().next().filter(|_| expressions.len() + 1 < limit) {
+        while let Some(letter) = scanner
+            .rest()
+            .chars()
+            .next()
+            .filter(|_| expressions.len() + 1 < limit)
+        {
             depth += i64::from(letter == '(') - i64::from(letter == ')');
             if letter == ',' && depth == 0 {
                 expressions.push(text[start..scanner.offset].trim());

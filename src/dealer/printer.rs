@@ -21,7 +21,13 @@ pub(super) struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     pub fn new(actions: &'a [Action], values: &'a Program, pbn: PbnWriter) -> Self {
-        Self { actions, values, pbn, kept: Vec::new(), printed: 0 }
+        Self {
+            actions,
+            values,
+            pbn,
+            kept: Vec::new(),
+            printed: 0,
+        }
     }
 
     pub fn kept_deals(&self) -> &[u8] {
@@ -38,11 +44,20 @@ impl<'a> Printer<'a> {
                 tiles.advance();
             }
             for action in self.actions {
-                self.act(action, deal, |result| tiles.values(result)[number % TILE], out)?;
+                self.act(
+                    action,
+                    deal,
+                    |result| tiles.values(result)[number % TILE],
+                    out,
+                )?;
             }
             self.printed += 1;
         }
-        if self.actions.iter().any(|action| matches!(action, Action::Pages(_))) {
+        if self
+            .actions
+            .iter()
+            .any(|action| matches!(action, Action::Pages(_)))
+        {
             self.kept.try_reserve(batch.bytes().len())?;
             self.kept.extend(batch.bytes());
         }
@@ -111,8 +126,10 @@ pub(super) fn side_by_side(hands: &[[u8; 13]], out: &mut dyn Write) -> io::Resul
         for hand in &spelled {
             text.resize(text.len().max(column_end), b' ');
             column_end = text.len() + COLUMN;
-            let ranks =
-                hand[..16].split(|&letter| letter == b'.').nth(suit).filter(|ranks| !ranks.is_empty());
+            let ranks = hand[..16]
+                .split(|&letter| letter == b'.')
+                .nth(suit)
+                .filter(|ranks| !ranks.is_empty());
             text.extend(ranks.unwrap_or(b"-").iter().flat_map(|&rank| [rank, b' ']));
         }
         text.push(b'\n');

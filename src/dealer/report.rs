@@ -8,7 +8,12 @@ use crate::condition::script::{Action, Axis};
 use crate::condition::tally::{Average, Frequency, Tally};
 
 /// `deals` are all that the script kept, if it prints pages of them.
-pub(super) fn report(actions: &[Action], tally: &Tally, deals: &[u8], out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn report(
+    actions: &[Action],
+    tally: &Tally,
+    deals: &[u8],
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let mut averages = tally.averages.iter();
     let mut frequencies = tally.frequencies.iter();
     for action in actions {
@@ -59,12 +64,20 @@ fn count(frequency: &Frequency, values: &[i32]) -> u64 {
     frequency.cells.get(values).copied().unwrap_or(0)
 }
 
-fn list(frequency: &Frequency, Axis { low, high, .. }: Axis, out: &mut dyn Write) -> io::Result<()> {
+fn list(
+    frequency: &Frequency,
+    Axis { low, high, .. }: Axis,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     for value in low - 1..=high + 1 {
         match count(frequency, &[value]) {
             count if (low..=high).contains(&value) => writeln!(out, "{value:5}\t{count:8}")?,
             0 => {}
-            count => writeln!(out, "{}\t{count:8}", if value < low { "Low" } else { "High" })?,
+            count => writeln!(
+                out,
+                "{}\t{count:8}",
+                if value < low { "Low" } else { "High" }
+            )?,
         }
     }
     Ok(())
@@ -76,13 +89,16 @@ fn table(frequency: &Frequency, rows: Axis, columns: Axis, out: &mut dyn Write) 
     writeln!(out, "   High    Sum")?;
     let mut line = |name: String, counts: &[u64]| {
         write!(out, "{name:4}")?;
-        counts.iter().try_for_each(|count| write!(out, " {count:6}"))?;
+        counts
+            .iter()
+            .try_for_each(|count| write!(out, " {count:6}"))?;
         writeln!(out, " {:6}", counts.iter().sum::<u64>())
     };
     let mut sums = vec![0; (columns.high - columns.low + 3) as usize];
     for row in rows.low - 1..=rows.high + 1 {
-        let counts: Vec<_> =
-            (columns.low - 1..=columns.high + 1).map(|column| count(frequency, &[row, column])).collect();
+        let counts: Vec<_> = (columns.low - 1..=columns.high + 1)
+            .map(|column| count(frequency, &[row, column]))
+            .collect();
         for (sum, count) in sums.iter_mut().zip(&counts) {
             *sum += count;
         }
@@ -101,7 +117,11 @@ fn table(frequency: &Frequency, rows: Axis, columns: Axis, out: &mut dyn Write) 
 fn six_digits(value: f64) -> String {
     let trimmed = |digits: &str| {
         let has_fraction = digits.contains('.');
-        String::from(if has_fraction { digits.trim_end_matches('0').trim_end_matches('.') } else { digits })
+        String::from(if has_fraction {
+            digits.trim_end_matches('0').trim_end_matches('.')
+        } else {
+            digits
+        })
     };
     let scientific = format!("{value:.5e}");
     let (mantissa, exponent) = scientific.split_once('e').expect("it has an exponent");

@@ -71,13 +71,23 @@ impl Script {
         let counted_deals: Arc<dyn Source> = if script.actions.iter().any(Action::prints_deals) {
             whole_deals.clone()
         } else {
-            Arc::new(script.counting.shortest_deals(&whole_deals, script.condition.as_ref())?)
+            Arc::new(
+                script
+                    .counting
+                    .shortest_deals(&whole_deals, script.condition.as_ref())?,
+            )
         };
         let condition = script.condition.map(Arc::new);
         Ok(Self {
             origin,
-            matches: Selection { source: whole_deals, condition: condition.clone() },
-            counted: Selection { source: counted_deals, condition },
+            matches: Selection {
+                source: whole_deals,
+                condition: condition.clone(),
+            },
+            counted: Selection {
+                source: counted_deals,
+                condition,
+            },
             counting: Arc::new(script.counting),
             actions: script.actions,
             printed: script.printed,
@@ -152,7 +162,8 @@ impl Script {
         let mut printer = Printer::new(&self.actions, &self.printed, pbn);
         let mut tally = self.counting.blank();
         while let Some(sums) = run.next().transpose().map_err(io::Error::other)? {
-            sums.add_to(&mut tally, run.progress().tried()).map_err(io::Error::other)?;
+            sums.add_to(&mut tally, run.progress().tried())
+                .map_err(io::Error::other)?;
             run.recycle(sums);
             if self.prints_deals() {
                 printer.print(&run.batch(), out)?;
@@ -167,12 +178,20 @@ impl Script {
     }
 
     fn start<T: Send + 'static>(&self, runner: &Runner, stage: Mapped<T>) -> Result<Run<T>, Error> {
-        require!(runner.remote.is_none(), "server", "a server runs no scripts: use a runner on this machine");
+        require!(
+            runner.remote.is_none(),
+            "server",
+            "a server runs no scripts: use a runner on this machine"
+        );
         let count = match self.produce {
             0 => self.prints_deals().then_some(PRODUCE_IF_PRINTING),
             produce => Some(produce),
         };
-        let end = if self.generate == 0 { GENERATE } else { self.generate };
+        let end = if self.generate == 0 {
+            GENERATE
+        } else {
+            self.generate
+        };
         let quota = Quota::new(Span::new(0, count, Some(end)), self.matches.is_search())?;
         Run::here(runner, stage, quota)
     }
@@ -180,6 +199,9 @@ impl Script {
 
 impl fmt::Debug for Script {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.debug_struct("Script").field("origin", &self.origin).finish_non_exhaustive()
+        formatter
+            .debug_struct("Script")
+            .field("origin", &self.origin)
+            .finish_non_exhaustive()
     }
 }

@@ -4,8 +4,8 @@
 use zeroize::Zeroizing;
 
 use super::proto::{
-    self, Algorithm, Cell, DealRequest, Encoding, FrequencySpec, HandSpec, PermuteRequest, TallyRequest,
-    TallyResponse,
+    self, Algorithm, Cell, DealRequest, Encoding, FrequencySpec, HandSpec, PermuteRequest,
+    TallyRequest, TallyResponse,
 };
 use crate::request::{Chance, DealSpec, PermuteSpec, Span, TallySpec};
 use crate::{Average, Frequency, Key, Tally};
@@ -50,7 +50,12 @@ impl DealRequest {
         Self {
             game: spec.game.clone(),
             players: spec.players.unwrap_or(0),
-            hands: spec.hands.iter().cloned().map(|(name, size)| HandSpec { name, size }).collect(),
+            hands: spec
+                .hands
+                .iter()
+                .cloned()
+                .map(|(name, size)| HandSpec { name, size })
+                .collect(),
             cards: spec.cards.clone(),
             decks: spec.decks.unwrap_or(0),
             jokers: spec.jokers,
@@ -75,9 +80,17 @@ impl DealRequest {
         // A map has no order, and the same request should always get the same error.
         give.sort();
         let spec = DealSpec {
-            game: if self.game.is_empty() { "deck".into() } else { self.game },
+            game: if self.game.is_empty() {
+                "deck".into()
+            } else {
+                self.game
+            },
             players: Some(self.players).filter(|&players| players > 0),
-            hands: self.hands.into_iter().map(|hand| (hand.name, hand.size)).collect(),
+            hands: self
+                .hands
+                .into_iter()
+                .map(|hand| (hand.name, hand.size))
+                .collect(),
             cards: self.cards,
             decks: Some(self.decks).filter(|&decks| decks > 0),
             jokers: self.jokers,
@@ -96,20 +109,38 @@ impl TallyRequest {
         Self {
             deals: Some(DealRequest::of(&spec.deals, chance, span)),
             averages: spec.averages.clone(),
-            frequencies: frequencies.map(|expressions| FrequencySpec { expressions }).collect(),
+            frequencies: frequencies
+                .map(|expressions| FrequencySpec { expressions })
+                .collect(),
         }
     }
 
     #[cfg(feature = "server")]
     pub(crate) fn into_parts(self) -> Result<(TallySpec, Chance, Span), Error> {
         let (deals, chance, span) = self.deals.unwrap_or_default().into_parts()?;
-        let frequencies = self.frequencies.into_iter().map(|frequency| frequency.expressions).collect();
-        Ok((TallySpec { deals, averages: self.averages, frequencies }, chance, span))
+        let frequencies = self
+            .frequencies
+            .into_iter()
+            .map(|frequency| frequency.expressions)
+            .collect();
+        Ok((
+            TallySpec {
+                deals,
+                averages: self.averages,
+                frequencies,
+            },
+            chance,
+            span,
+        ))
     }
 }
 
 fn algorithm_of(chance: &Chance) -> i32 {
-    let algorithm = if chance.secure { Algorithm::Chacha20V2 } else { Algorithm::Unspecified };
+    let algorithm = if chance.secure {
+        Algorithm::Chacha20V2
+    } else {
+        Algorithm::Unspecified
+    };
     algorithm.into()
 }
 
@@ -132,8 +163,18 @@ fn chance_of(
         "algorithm is {algorithm}, but this server knows only ALGORITHM_XOSHIRO_V1 (1) and ALGORITHM_CHACHA20_V2 (2)"
     );
     let text = Zeroizing::new(key);
-    let key = if text.is_empty() { None } else { Some(text.parse()?) };
-    Ok(Chance { seed, stream, secure: algorithm == Algorithm::Chacha20V2 as i32, key, salt })
+    let key = if text.is_empty() {
+        None
+    } else {
+        Some(text.parse()?)
+    };
+    Ok(Chance {
+        seed,
+        stream,
+        secure: algorithm == Algorithm::Chacha20V2 as i32,
+        key,
+        salt,
+    })
 }
 
 impl TallyResponse {
@@ -145,7 +186,10 @@ impl TallyResponse {
             sum: average.sum.to_string(),
             sum_of_squares: average.sum_of_squares.to_string(),
         };
-        let cell = |(values, &count): (&Vec<i32>, &u64)| Cell { values: values.clone(), count };
+        let cell = |(values, &count): (&Vec<i32>, &u64)| Cell {
+            values: values.clone(),
+            count,
+        };
         let frequency = |frequency: &Frequency| proto::Frequency {
             expressions: frequency.expressions.clone(),
             cells: frequency.cells.iter().map(cell).collect(),
@@ -158,7 +202,11 @@ impl TallyResponse {
 
     /// `None` if a number is missing or malformed.
     pub(crate) fn tally(&self) -> Option<Tally> {
-        let mut tally = Tally { tried: self.tried?, matched: self.matched?, ..Tally::default() };
+        let mut tally = Tally {
+            tried: self.tried?,
+            matched: self.matched?,
+            ..Tally::default()
+        };
         for average in &self.averages {
             tally.averages.push(Average {
                 expression: average.expression.clone(),
@@ -170,7 +218,11 @@ impl TallyResponse {
         for frequency in &self.frequencies {
             tally.frequencies.push(Frequency {
                 expressions: frequency.expressions.clone(),
-                cells: frequency.cells.iter().map(|cell| (cell.values.clone(), cell.count)).collect(),
+                cells: frequency
+                    .cells
+                    .iter()
+                    .map(|cell| (cell.values.clone(), cell.count))
+                    .collect(),
             });
         }
         Some(tally)

@@ -15,15 +15,25 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 /// If the file can't be read, is longer than 1 MiB, or holds anything else.
 pub fn read_tokens(path: &Path) -> Result<Vec<String>, Error> {
     let name = path.display();
-    let text = read_start(path)
-        .map_err(|error| Error::invalid("token-file", format!("cannot read token-file {name}: {error}")))?;
+    let text = read_start(path).map_err(|error| {
+        Error::invalid(
+            "token-file",
+            format!("cannot read token-file {name}: {error}"),
+        )
+    })?;
     require!(
         text.len() as u64 <= MAX_FILE_BYTES,
         "token-file",
         "token-file {name} is longer than {MAX_FILE_BYTES} bytes"
     );
-    let lines = text.trim_start_matches('\u{feff}').split(['\n', '\r']).map(str::trim);
-    let tokens: Vec<_> = lines.filter(|line| !line.is_empty()).map(String::from).collect();
+    let lines = text
+        .trim_start_matches('\u{feff}')
+        .split(['\n', '\r'])
+        .map(str::trim);
+    let tokens: Vec<_> = lines
+        .filter(|line| !line.is_empty())
+        .map(String::from)
+        .collect();
     let is_word = |token: &String| token.bytes().all(|byte| byte.is_ascii_graphic());
     require!(
         !tokens.is_empty() && tokens.iter().all(is_word),
@@ -34,8 +44,14 @@ pub fn read_tokens(path: &Path) -> Result<Vec<String>, Error> {
 }
 
 fn read_start(path: &Path) -> io::Result<String> {
-    let file: Box<dyn Read> = if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    let file: Box<dyn Read> = if path == "-" {
+        Box::new(io::stdin())
+    } else {
+        Box::new(File::open(path)?)
+    };
     let mut bytes = Vec::new();
-    encoding_rs_io::DecodeReaderBytes::new(file).take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    encoding_rs_io::DecodeReaderBytes::new(file)
+        .take(MAX_FILE_BYTES + 1)
+        .read_to_end(&mut bytes)?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -74,7 +74,9 @@ pub(super) fn groups(
 
 /// The product of `len` falling bounds from `highest`, if they fit one group.
 pub(super) fn product(highest: usize, len: usize) -> Option<u64> {
-    let product = (0..len).try_fold(1u64, |product, offset| product.checked_mul((highest - offset) as u64));
+    let product = (0..len).try_fold(1u64, |product, offset| {
+        product.checked_mul((highest - offset) as u64)
+    });
     product.filter(|&product| product <= MAX_PRODUCT)
 }
 

@@ -25,9 +25,17 @@ pub fn chacha_words(
     size: u32,
     block: u64,
 ) -> impl FnMut() -> u64 + use<> {
-    let message = [&b"yates-2:"[..], &stream.to_le_bytes(), &size.to_le_bytes(), salt.as_bytes()].concat();
-    let derived_key =
-        Hmac::<Sha256>::new_from_slice(&key).expect("any length is valid").chain_update(message).finalize();
+    let message = [
+        &b"yates-2:"[..],
+        &stream.to_le_bytes(),
+        &size.to_le_bytes(),
+        salt.as_bytes(),
+    ]
+    .concat();
+    let derived_key = Hmac::<Sha256>::new_from_slice(&key)
+        .expect("any length is valid")
+        .chain_update(message)
+        .finalize();
     let nonce = [&[0; 4][..], &block.to_le_bytes()].concat();
     let mut cipher =
         ChaCha20::new_from_slices(derived_key.as_bytes(), &nonce).expect("the lengths are right");
@@ -48,12 +56,17 @@ pub struct Request {
 
 impl Request {
     /// `words_of` is step 2: it gives the words of a block.
-    pub fn rows<W: FnMut() -> u64>(&self, indexes: Range<u64>, words_of: impl Fn(u64) -> W) -> Vec<Vec<u32>> {
+    pub fn rows<W: FnMut() -> u64>(
+        &self,
+        indexes: Range<u64>,
+        words_of: impl Fn(u64) -> W,
+    ) -> Vec<Vec<u32>> {
         let mut blocks = HashMap::new();
         let block_rows = self.block_rows();
         let row = |index: u64| {
-            let block =
-                blocks.entry(index / block_rows).or_insert_with_key(|&block| self.dice(words_of(block)));
+            let block = blocks
+                .entry(index / block_rows)
+                .or_insert_with_key(|&block| self.dice(words_of(block)));
             self.shuffle(&block[(index % block_rows) as usize])
         };
         indexes.map(row).collect()
@@ -71,10 +84,14 @@ impl Request {
     /// Step 3: the positions that `position` may swap with.
     fn candidates(&self, position: u32) -> Box<dyn ExactSizeIterator<Item = u32>> {
         let later = position..self.size;
-        let Some(labels) = &self.strata else { return Box::new(later) };
+        let Some(labels) = &self.strata else {
+            return Box::new(later);
+        };
         Box::new(
-            Vec::from_iter(later.filter(|&other| labels[other as usize] == labels[position as usize]))
-                .into_iter(),
+            Vec::from_iter(
+                later.filter(|&other| labels[other as usize] == labels[position as usize]),
+            )
+            .into_iter(),
         )
     }
 
@@ -82,11 +99,16 @@ impl Request {
     fn shuffle(&self, dice: &[usize]) -> Vec<u32> {
         let mut row = HashMap::new();
         for (position, &die) in (0..self.take).zip(dice) {
-            let target = self.candidates(position).nth(die).expect("a die is below its bound");
+            let target = self
+                .candidates(position)
+                .nth(die)
+                .expect("a die is below its bound");
             let [here, there] = [position, target].map(|at| *row.get(&at).unwrap_or(&at));
             row.extend([(position, there), (target, here)]);
         }
-        (0..self.take).map(|position| row[&position] + self.first).collect()
+        (0..self.take)
+            .map(|position| row[&position] + self.first)
+            .collect()
     }
 
     /// Step 4: the bounds of each group that starts before `take`.

@@ -17,7 +17,11 @@ pub(crate) struct Shuffling {
 
 impl Shuffling {
     pub(super) fn new(origin: &Origin, shape: Shape, strata: Option<&Arc<Strata>>) -> Self {
-        Self { shape, generator: origin.generator(shape.size as u32), kernel: Kernel::fastest(shape, strata) }
+        Self {
+            shape,
+            generator: origin.generator(shape.size as u32),
+            kernel: Kernel::fastest(shape, strata),
+        }
     }
 }
 
@@ -38,7 +42,14 @@ impl Source for Shuffling {
         self.kernel.row_work()
     }
 
-    fn write(&self, start: u64, width: Width, out: &mut [u8], workspace: Workspace) -> Result<(), Error> {
-        self.kernel.write(&self.generator, start, width, out, workspace)
+    fn write(
+        &self,
+        start: u64,
+        width: Width,
+        out: &mut [u8],
+        workspace: Workspace,
+    ) -> Result<(), Error> {
+        self.kernel
+            .write(&self.generator, start, width, out, workspace)
     }
 }

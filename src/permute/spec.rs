@@ -29,16 +29,27 @@ pub struct PermuteSpec {
 impl PermuteSpec {
     /// Whole permutations of `0..size`.
     pub fn new(size: u32) -> Self {
-        Self { size, ..Self::default() }
+        Self {
+            size,
+            ..Self::default()
+        }
     }
 
     /// What is valid but can hardly be meant is added to `warnings`.
-    pub(crate) fn validate(&self, origin: &Origin, warnings: &mut Vec<String>) -> Result<Shuffling, Error> {
+    pub(crate) fn validate(
+        &self,
+        origin: &Origin,
+        warnings: &mut Vec<String>,
+    ) -> Result<Shuffling, Error> {
         let Self { size, first, .. } = *self;
         let take = self.take.unwrap_or(size);
         require!(size > 0, "size", "size is 0, but must be at least 1");
         require!(take > 0, "take", "take is 0, but must be at least 1");
-        require!(take <= size, "take", "take is {take}, but size is only {size}");
+        require!(
+            take <= size,
+            "take",
+            "take is {take}, but size is only {size}"
+        );
         require!(
             first.checked_add(size - 1).is_some(),
             "first",
@@ -52,15 +63,28 @@ impl PermuteSpec {
             "{field} is {take}, but a row holds at most {MAX_TAKE} values: keep fewer with take"
         );
         if let Some(labels) = self.strata.as_ref().map(Vec::len) {
-            require!(labels == size as usize, "strata", "strata has {labels} labels, but size is {size}");
+            require!(
+                labels == size as usize,
+                "strata",
+                "strata has {labels} labels, but size is {size}"
+            );
         }
-        let strata = self.strata.as_deref().map(Strata::new).transpose()?.map(Arc::new);
+        let strata = self
+            .strata
+            .as_deref()
+            .map(Strata::new)
+            .transpose()?
+            .map(Arc::new);
         if strata.as_deref().is_some_and(Strata::pin_every_item) {
             warnings.push(format!(
                 "all {size} labels of strata differ, so nothing can move: do they hold a row number or an id?"
             ));
         }
-        let shape = Shape { size: size as usize, take: take as usize, first };
+        let shape = Shape {
+            size: size as usize,
+            take: take as usize,
+            first,
+        };
         Ok(Shuffling::new(origin, shape, strata.as_ref()))
     }
 

@@ -23,8 +23,12 @@ fn assert_kernels_agree(request: &Request, seed: u64, start: u64, count: u64) {
     );
 
     let (bytes, salt) = ([seed as u8; 32], seed.to_string());
-    let key = format!("yates-secret-{}", hex::encode(bytes)).parse().unwrap();
-    let expected = request.rows(indexes, |block| chacha_words(bytes, &salt, stream, request.size, block));
+    let key = format!("yates-secret-{}", hex::encode(bytes))
+        .parse()
+        .unwrap();
+    let expected = request.rows(indexes, |block| {
+        chacha_words(bytes, &salt, stream, request.size, block)
+    });
     let origin = AnyGenerator::ChaCha(ChaCha::origin(&key, &salt, stream, request.size));
     assert_kernels_give(&expected.concat(), request, &origin, start);
 }
@@ -32,31 +36,50 @@ fn assert_kernels_agree(request: &Request, seed: u64, start: u64, count: u64) {
 fn assert_kernels_give(expected: &[u32], request: &Request, origin: &AnyGenerator, start: u64) {
     // Shared, so that each kernel meets what another left there.
     let scratch = Scratch::default();
-    let shape = Shape { size: request.size as usize, take: request.take as usize, first: request.first };
+    let shape = Shape {
+        size: request.size as usize,
+        take: request.take as usize,
+        first: request.first,
+    };
     let narrowest = Width::holding((request.first + (request.size - 1)).into());
     let widths = [Width::One, Width::Two, Width::Four, Width::Eight];
-    let strata = request.strata.as_deref().map(|labels| Arc::new(Strata::new(labels).unwrap()));
+    let strata = request
+        .strata
+        .as_deref()
+        .map(|labels| Arc::new(Strata::new(labels).unwrap()));
     // The swaps kernel suits even billions of items, but needs an array of them.
     let affordable = |kernel: &Kernel| shape.size <= 1 << 22 || kernel.name() != "swaps";
     for kernel in Kernel::suited(shape, strata.as_ref()).filter(affordable) {
         for width in widths.into_iter().filter(|&width| width >= narrowest) {
             let mut out = vec![0xaa; expected.len() * width.bytes()];
-            kernel.write(origin, start, width, &mut out, scratch.workspace()).unwrap();
-            let rows: Vec<_> =
-                with_width!(width, N => out.as_chunks::<N>().0.iter().copied().map(unpack).collect());
-            assert!(rows == expected, "{}, {width:?}, from {start} of {request:?}", kernel.name());
+            kernel
+                .write(origin, start, width, &mut out, scratch.workspace())
+                .unwrap();
+            let rows: Vec<_> = with_width!(width, N => out.as_chunks::<N>().0.iter().copied().map(unpack).collect());
+            assert!(
+                rows == expected,
+                "{}, {width:?}, from {start} of {request:?}",
+                kernel.name()
+            );
         }
     }
 }
 
 #[test]
 fn the_reference_gives_the_known_answers() {
-    let files =
-        [include_str!("../../tests/data/vectors.json"), include_str!("../../tests/data/vectors-2.json")];
+    let files = [
+        include_str!("../../tests/data/vectors.json"),
+        include_str!("../../tests/data/vectors-2.json"),
+    ];
     let files: [serde_json::Value; 2] = files.map(|text| serde_json::from_str(text).unwrap());
     let mut checked = 0;
-    for case in files.iter().flat_map(|vectors| vectors["permute"].as_array().unwrap()) {
-        let Some(rows) = case.get("rows") else { continue };
+    for case in files
+        .iter()
+        .flat_map(|vectors| vectors["permute"].as_array().unwrap())
+    {
+        let Some(rows) = case.get("rows") else {
+            continue;
+        };
         let field = |name: &str, default| case["request"][name].as_u64().unwrap_or(default);
         let size = field("size", 0);
         let request = Request {
@@ -68,11 +91,15 @@ fn the_reference_gives_the_known_answers() {
         let start = field("start", 0);
         let (indexes, stream) = (start..start + field("count", 1), field("stream", 0));
         let found = match case["request"]["key"].as_str() {
-            None => request.rows(indexes, |block| xoshiro_words(field("seed", 0), stream, block)),
+            None => request.rows(indexes, |block| {
+                xoshiro_words(field("seed", 0), stream, block)
+            }),
             Some(key) => {
                 let key = hex::FromHex::from_hex(&key["yates-secret-".len()..]).unwrap();
                 let salt = case["request"]["salt"].as_str().unwrap_or_default();
-                request.rows(indexes, |block| chacha_words(key, salt, stream, request.size, block))
+                request.rows(indexes, |block| {
+                    chacha_words(key, salt, stream, request.size, block)
+                })
             }
         };
         assert_eq!(&serde_json::json!(found), rows);
@@ -89,38 +116,106 @@ fn the_vector_kernel_is_chosen_where_the_cpu_has_it() {
     let capable = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2");
     #[cfg(target_arch = "aarch64")]
     let capable = cfg!(target_endian = "little");
-    let kernel = Kernel::fastest(Shape { size: 52, take: 52, first: 0 }, None);
-    assert_eq!(kernel.name() == "lanes", capable && std::env::var_os("YATES_NO_VECTOR").is_none());
+    let kernel = Kernel::fastest(
+        Shape {
+            size: 52,
+            take: 52,
+            first: 0,
+        },
+        None,
+    );
+    assert_eq!(
+        kernel.name() == "lanes",
+        capable && std::env::var_os("YATES_NO_VECTOR").is_none()
+    );
 }
 
 #[test]
 fn kernels_agree_at_every_size_of_the_lanes() {
     for size in 1..=260 {
-        assert_kernels_agree(&Request { size, take: size, ..Default::default() }, size.into(), 29, 70);
+        assert_kernels_agree(
+            &Request {
+                size,
+                take: size,
+                ..Default::default()
+            },
+            size.into(),
+            29,
+            70,
+        );
     }
 }
 
 #[test]
 fn kernels_agree_where_the_groups_change_length() {
-    for size in [1026, 4098, 32_768, 32_769, 32_770, 32_771, 32_772, 1_048_577, 1_048_578, 1_048_581] {
-        assert_kernels_agree(&Request { size, take: size, ..Default::default() }, 0, 1, 1);
+    for size in [
+        1026, 4098, 32_768, 32_769, 32_770, 32_771, 32_772, 1_048_577, 1_048_578, 1_048_581,
+    ] {
+        assert_kernels_agree(
+            &Request {
+                size,
+                take: size,
+                ..Default::default()
+            },
+            0,
+            1,
+            1,
+        );
     }
     for size in (1 << 30) + 95..(1 << 30) + 100 {
-        assert_kernels_agree(&Request { size, take: 200, ..Default::default() }, 0, 0, 2);
+        assert_kernels_agree(
+            &Request {
+                size,
+                take: 200,
+                ..Default::default()
+            },
+            0,
+            0,
+            2,
+        );
     }
 }
 
 #[test]
 fn kernels_agree_on_rows_that_are_prefetched() {
-    for (size, take) in [(1 << 21, 1 << 21), ((1 << 21) + 1, 300_000), (3_000_000, 1), (3_000_000, 65)] {
-        assert_kernels_agree(&Request { size, take, first: 1, ..Default::default() }, 0, 1, 1);
+    for (size, take) in [
+        (1 << 21, 1 << 21),
+        ((1 << 21) + 1, 300_000),
+        (3_000_000, 1),
+        (3_000_000, 65),
+    ] {
+        assert_kernels_agree(
+            &Request {
+                size,
+                take,
+                first: 1,
+                ..Default::default()
+            },
+            0,
+            1,
+            1,
+        );
     }
 }
 
 #[test]
 fn kernels_agree_where_sparse_targets_often_collide() {
-    for (size, take) in [(32_769, 4000), (65_536, 8191), (1_000_000, 70_000), (u32::MAX, 200_000)] {
-        assert_kernels_agree(&Request { size, take, ..Default::default() }, 1, 0, 2);
+    for (size, take) in [
+        (32_769, 4000),
+        (65_536, 8191),
+        (1_000_000, 70_000),
+        (u32::MAX, 200_000),
+    ] {
+        assert_kernels_agree(
+            &Request {
+                size,
+                take,
+                ..Default::default()
+            },
+            1,
+            0,
+            2,
+        );
     }
 }
 
@@ -133,10 +228,23 @@ fn a_raised_stop_leaves_a_long_row_unfinished() {
     let halves = Arc::new(Strata::new(&Vec::from_iter((0..size as u32).map(|at| at % 2))).unwrap());
     for (take, strata) in [(size, None), (size / 16, None), (size, Some(&halves))] {
         let mut out = vec![0; 4 * take];
-        let kernel = Kernel::fastest(Shape { size, take, first: 1 }, strata);
+        let kernel = Kernel::fastest(
+            Shape {
+                size,
+                take,
+                first: 1,
+            },
+            strata,
+        );
         assert!(
             kernel
-                .write(&AnyGenerator::Xoshiro(Xoshiro::origin(1, 0)), 0, Width::Four, &mut out, workspace)
+                .write(
+                    &AnyGenerator::Xoshiro(Xoshiro::origin(1, 0)),
+                    0,
+                    Width::Four,
+                    &mut out,
+                    workspace
+                )
                 .is_err()
         );
         assert!(out.ends_with(&[0; 4]));
@@ -144,13 +252,23 @@ fn a_raised_stop_leaves_a_long_row_unfinished() {
 }
 
 fn requests() -> impl Strategy<Value = Request> {
-    let sizes = prop_oneof![1..=256u32, 257..=5000u32, 5000..=100_000u32, 100_000..=u32::MAX];
+    let sizes = prop_oneof![
+        1..=256u32,
+        257..=5000u32,
+        5000..=100_000u32,
+        100_000..=u32::MAX
+    ];
     sizes.prop_flat_map(|size| {
         let longest = if size <= 100_000 { size } else { 300 };
         let takes = prop_oneof![Just(longest), 1..=longest, 1..=size.min(70)];
         let highest = u32::MAX - (size - 1);
         let firsts = prop_oneof![0..=1u32, Just(256u32.saturating_sub(size)), Just(highest)];
-        (takes, firsts).prop_map(move |(take, first)| Request { size, take, first, strata: None })
+        (takes, firsts).prop_map(move |(take, first)| Request {
+            size,
+            take,
+            first,
+            strata: None,
+        })
     })
 }
 

@@ -17,13 +17,20 @@ pub(super) struct Drought {
 
 impl Drought {
     pub fn new(span: Span) -> Self {
-        Self { since: span.start, gives_up: span.end.is_none(), is_patient: span.is_patient }
+        Self {
+            since: span.start,
+            gives_up: span.end.is_none(),
+            is_patient: span.is_patient,
+        }
     }
 
     /// Notes that nothing has matched before `index`.
     pub fn last_until(&self, index: u64) -> Result<(), Error> {
         if self.gives_up && index - self.since >= MAX_DROUGHT {
-            return Err(Error::NoMatch { from: self.since, tried: MAX_DROUGHT });
+            return Err(Error::NoMatch {
+                from: self.since,
+                tried: MAX_DROUGHT,
+            });
         }
         Ok(())
     }
@@ -38,7 +45,10 @@ impl Drought {
     /// Notes that the very last index has been tried, and more rows are wanted.
     pub fn run_out(&self) -> Result<(), Error> {
         if self.gives_up {
-            return Err(Error::NoMatch { from: self.since, tried: u64::MAX - self.since });
+            return Err(Error::NoMatch {
+                from: self.since,
+                tried: u64::MAX - self.since,
+            });
         }
         Ok(())
     }

@@ -21,10 +21,19 @@ impl Plan {
     /// reach 2^64 − 1, there is no memory for making a row, or `stop` is raised.
     pub fn fill<T: Item>(&self, start: u64, out: &mut [T], stop: &Stop) -> Result<(), Error> {
         let gives_every_row = !self.parts.selection.is_search() && self.parts.counting.is_none();
-        require!(gives_every_row, "condition", "a search or a tally can't fill a buffer: use run or tally");
+        require!(
+            gives_every_row,
+            "condition",
+            "a search or a tally can't fill a buffer: use run or tally"
+        );
         let max = self.max_value();
         let name = std::any::type_name::<T>();
-        require!(u64::from(max) <= T::MAX, "out", "values go up to {max}, but {name} stops at {}", T::MAX);
+        require!(
+            u64::from(max) <= T::MAX,
+            "out",
+            "values go up to {max}, but {name} stops at {}",
+            T::MAX
+        );
         let row_len = self.row_len();
         require!(
             out.len().is_multiple_of(row_len),
@@ -34,7 +43,13 @@ impl Plan {
         );
         let rows = (out.len() / row_len) as u64;
         let indexes = Span::new(start, Some(rows), None).indexes()?;
-        fill_bytes(self.source(), indexes, Width::holding(T::MAX), bytemuck::cast_slice_mut(out), stop)
+        fill_bytes(
+            self.source(),
+            indexes,
+            Width::holding(T::MAX),
+            bytemuck::cast_slice_mut(out),
+            stop,
+        )
     }
 
     /// Whether [`fill`](Self::fill) makes these rows within milliseconds, and on the calling thread alone.
@@ -59,12 +74,16 @@ fn fill_bytes(
         stop.check()?;
         source.write(start, width, piece, scratch.workspace_until(stop))?;
         if cfg!(target_endian = "big") {
-            piece.chunks_exact_mut(width.bytes()).for_each(<[u8]>::reverse);
+            piece
+                .chunks_exact_mut(width.bytes())
+                .for_each(<[u8]>::reverse);
         }
         Ok(())
     };
     let cost = cost_of(source);
-    let Some(head) = cost.split(indexes.clone()).next() else { return Ok(()) };
+    let Some(head) = cost.split(indexes.clone()).next() else {
+        return Ok(());
+    };
     if head == indexes {
         return write(indexes.start, out, &Scratch::default());
     }
@@ -73,7 +92,9 @@ fn fill_bytes(
     let row_bytes = source.row_len() * width.bytes();
     let step = cost.full_step();
     let (head_out, rest_out) = out.split_at_mut((head.end - head.start) as usize * row_bytes);
-    let rest = rest_out.par_chunks_mut(step as usize * row_bytes).enumerate();
+    let rest = rest_out
+        .par_chunks_mut(step as usize * row_bytes)
+        .enumerate();
     let rest = rest.map(|(number, piece)| (head.end + number as u64 * step, piece));
     let scratches = Scratches::new(rayon::current_num_threads());
     rayon::iter::once((head.start, head_out))

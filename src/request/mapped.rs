@@ -26,7 +26,11 @@ pub(crate) struct MappedChunk<T> {
 
 impl<T> Default for MappedChunk<T> {
     fn default() -> Self {
-        Self { rows: Chunk::default(), output: None, rows_in_output: 0 }
+        Self {
+            rows: Chunk::default(),
+            output: None,
+            rows_in_output: 0,
+        }
     }
 }
 
@@ -34,7 +38,11 @@ impl<T: Send + 'static> Mapped<T> {
     pub fn new(selection: Selection, work: impl Work<Output = T>) -> Self {
         let mut cost = selection.cost();
         cost.held_bytes = cost.held_bytes.saturating_add(work.bytes_per_row());
-        Self { selection, work: Box::new(work), cost }
+        Self {
+            selection,
+            work: Box::new(work),
+            cost,
+        }
     }
 
     pub fn batch<'a>(&self, chunk: &'a MappedChunk<T>) -> Batch<'a> {
@@ -67,7 +75,11 @@ impl<T: Send + 'static> Stage for Mapped<T> {
         self.apply(chunk)
     }
 
-    fn merge(&self, quota: &mut Quota, chunk: &mut MappedChunk<T>) -> Result<ControlFlow<()>, Error> {
+    fn merge(
+        &self,
+        quota: &mut Quota,
+        chunk: &mut MappedChunk<T>,
+    ) -> Result<ControlFlow<()>, Error> {
         let rows = &mut chunk.rows;
         if self.selection.is_impossible() {
             // The run ends at once, as it would have ended after trying all that is left.
@@ -80,7 +92,11 @@ impl<T: Send + 'static> Stage for Mapped<T> {
             self.apply(chunk)?;
         }
         let is_last = quota.progress.untried().is_empty();
-        Ok(if is_last { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        Ok(if is_last {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        })
     }
 
     fn finish(&self, quota: &Quota) -> Result<(), Error> {

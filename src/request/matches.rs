@@ -35,11 +35,25 @@ impl Plan {
         &self,
     ) -> Result<impl Iterator<Item = Result<Matches, Error>> + Send + Sync + use<>, Error> {
         let has_deals = matches!(self.subject(), Subject::Deals(_));
-        require!(has_deals, "subject", "only deals have matches: use run or tally");
-        let gathering = Gathering { plan: self.clone(), run: None, batches_per_thread: 1, error: None };
+        require!(
+            has_deals,
+            "subject",
+            "only deals have matches: use run or tally"
+        );
+        let gathering = Gathering {
+            plan: self.clone(),
+            run: None,
+            batches_per_thread: 1,
+            error: None,
+        };
         // The lock is never taken. It lets the iterator be shared between threads, as a run can't be.
         let mut gathering = Mutex::new(gathering);
-        Ok(std::iter::from_fn(move || gathering.get_mut().unwrap_or_else(PoisonError::into_inner).next()))
+        Ok(std::iter::from_fn(move || {
+            gathering
+                .get_mut()
+                .unwrap_or_else(PoisonError::into_inner)
+                .next()
+        }))
     }
 }
 
@@ -66,7 +80,9 @@ impl Gathering {
             match run.next() {
                 Some(Ok(())) => {
                     let matches = gathered.get_or_insert_default();
-                    matches.indexes.extend(run.batch().rows().map(|deal| deal.index));
+                    matches
+                        .indexes
+                        .extend(run.batch().rows().map(|deal| deal.index));
                     matches.codes.extend(run.batch().bytes());
                     matches.next_start = run.progress().rest().start;
                 }

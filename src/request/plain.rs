@@ -34,7 +34,11 @@ pub enum Subject {
 impl Request {
     /// A request for row 0 of a seed that is yet to be drawn.
     pub fn new(subject: impl Into<Subject>) -> Self {
-        Self { subject: subject.into(), chance: Chance::default(), span: Span::default() }
+        Self {
+            subject: subject.into(),
+            chance: Chance::default(),
+            span: Span::default(),
+        }
     }
 }
 

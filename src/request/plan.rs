@@ -44,13 +44,24 @@ impl Request {
     /// # Errors
     /// [`Error::Invalid`] names the field at fault, its value, and what would work.
     pub fn validate(self) -> Result<Plan, Error> {
-        let Self { subject, chance, span } = self;
+        let Self {
+            subject,
+            chance,
+            span,
+        } = self;
         let origin = chance.settle(span.start)?;
         let mut warnings = Vec::new();
         let parts = match &subject {
             Subject::Permutations(spec) => {
                 let source = Arc::new(spec.validate(&origin, &mut warnings)?);
-                Parts { selection: Selection { source, condition: None }, dealing: None, counting: None }
+                Parts {
+                    selection: Selection {
+                        source,
+                        condition: None,
+                    },
+                    dealing: None,
+                    counting: None,
+                }
             }
             Subject::Deals(spec) => Parts::of_deals(spec, &origin, &mut warnings)?,
             Subject::Tally(spec) => Parts::of_tally(spec, &origin, &mut warnings)?,
@@ -67,20 +78,38 @@ impl Request {
 }
 
 impl Parts {
-    fn of_deals(spec: &DealSpec, origin: &Origin, warnings: &mut Vec<String>) -> Result<Self, Error> {
+    fn of_deals(
+        spec: &DealSpec,
+        origin: &Origin,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self, Error> {
         let dealing = Arc::new(spec.validate(origin, warnings)?);
         let compile = |text| compile_condition(text, &dealing, warnings).map(Arc::new);
         let condition = spec.condition.as_deref().map(compile).transpose()?;
-        let selection = Selection { source: dealing.clone(), condition };
-        Ok(Self { selection, dealing: Some(dealing), counting: None })
+        let selection = Selection {
+            source: dealing.clone(),
+            condition,
+        };
+        Ok(Self {
+            selection,
+            dealing: Some(dealing),
+            counting: None,
+        })
     }
 
-    fn of_tally(spec: &TallySpec, origin: &Origin, warnings: &mut Vec<String>) -> Result<Self, Error> {
+    fn of_tally(
+        spec: &TallySpec,
+        origin: &Origin,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self, Error> {
         let dealing = spec.deals.validate(origin, warnings)?;
         let (condition, counting) = spec.compile(&dealing, warnings)?;
         let source = Arc::new(counting.shortest_deals(&dealing, condition.as_ref())?);
         Ok(Self {
-            selection: Selection { source, condition: condition.map(Arc::new) },
+            selection: Selection {
+                source,
+                condition: condition.map(Arc::new),
+            },
             dealing: Some(Arc::new(dealing)),
             counting: Some(Arc::new(counting)),
         })
@@ -90,7 +119,11 @@ impl Parts {
     #[cfg(feature = "server")]
     pub fn card_table_bytes(&self) -> usize {
         let of_deals = self.dealing.as_deref().map_or(0, Dealing::table_bytes);
-        let of_condition = self.selection.condition.as_ref().map_or(0, |program| program.bytes());
+        let of_condition = self
+            .selection
+            .condition
+            .as_ref()
+            .map_or(0, |program| program.bytes());
         of_deals + of_condition + self.counting.as_deref().map_or(0, Counting::table_bytes)
     }
 
@@ -108,7 +141,11 @@ impl Parts {
 impl Plan {
     /// The request, with the seed or key that was drawn. It gives the same result anywhere, in every release.
     pub fn request(&self) -> Request {
-        Request { subject: self.subject().clone(), chance: self.origin.chance(), span: self.span }
+        Request {
+            subject: self.subject().clone(),
+            chance: self.origin.chance(),
+            span: self.span,
+        }
     }
 
     /// What the request makes.
@@ -131,7 +168,11 @@ impl Plan {
     /// # Errors
     /// If the span is invalid.
     pub fn with_span(&self, span: Span) -> Result<Self, Error> {
-        Ok(Self { span, quota: self.parts.quota(span)?, ..self.clone() })
+        Ok(Self {
+            span,
+            quota: self.parts.quota(span)?,
+            ..self.clone()
+        })
     }
 
     /// A run's progress before it begins, which says what to expect of it.
@@ -166,7 +207,10 @@ impl Plan {
 
     /// Whether north, east, south and west get 13 cards each from one standard deck.
     pub fn is_bridge(&self) -> bool {
-        self.parts.dealing.as_deref().is_some_and(Dealing::is_bridge)
+        self.parts
+            .dealing
+            .as_deref()
+            .is_some_and(Dealing::is_bridge)
     }
 
     /// The name of the card with this code, such as `As`.

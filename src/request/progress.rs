@@ -24,7 +24,11 @@ impl Progress {
             span,
             is_search,
             most_rows: indexes.end - indexes.start,
-            limit: if is_search { span.end.unwrap_or(u64::MAX) } else { indexes.end },
+            limit: if is_search {
+                span.end.unwrap_or(u64::MAX)
+            } else {
+                indexes.end
+            },
             next_index: span.start,
             matched: 0,
         })
@@ -57,7 +61,11 @@ impl Progress {
 
     /// The span from which another run gives what this one has yet to give.
     pub fn rest(&self) -> Span {
-        Span { start: self.next_index, count: Some(self.rows_owed()), ..self.span }
+        Span {
+            start: self.next_index,
+            count: Some(self.rows_owed()),
+            ..self.span
+        }
     }
 
     pub(crate) fn next_index(&self) -> u64 {
@@ -70,7 +78,11 @@ impl Progress {
 
     /// The indexes that may still have to be tried.
     pub(crate) fn untried(&self) -> Range<u64> {
-        let end = if self.rows_owed() == 0 { self.next_index } else { self.limit };
+        let end = if self.rows_owed() == 0 {
+            self.next_index
+        } else {
+            self.limit
+        };
         self.next_index..end
     }
 

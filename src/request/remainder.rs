@@ -24,7 +24,11 @@ pub struct Remainder {
 impl Remainder {
     /// All of a plan.
     pub fn of(plan: &Plan) -> Self {
-        Self::new(plan.origin().chance(), plan.span(), plan.outlook().is_search())
+        Self::new(
+            plan.origin().chance(),
+            plan.span(),
+            plan.outlook().is_search(),
+        )
     }
 
     /// Nothing is validated, since that is the server's job. The server may draw the seed or key.
@@ -32,7 +36,13 @@ impl Remainder {
         if span.end.is_none() {
             span.count.get_or_insert(1);
         }
-        Self { chance, span, is_search, of_earlier_calls: None, so_far: None }
+        Self {
+            chance,
+            span,
+            is_search,
+            of_earlier_calls: None,
+            so_far: None,
+        }
     }
 
     /// The span for the next call.
@@ -59,15 +69,28 @@ impl Remainder {
     ///
     /// # Errors
     /// If they are not those of the request, or of its earlier messages.
-    pub fn take_origin(&mut self, seed: Option<u64>, commitment: &str, drawn_key: &str) -> Result<(), Error> {
+    pub fn take_origin(
+        &mut self,
+        seed: Option<u64>,
+        commitment: &str,
+        drawn_key: &str,
+    ) -> Result<(), Error> {
         if !self.chance.secure {
             self.chance.seed = self.chance.seed.or(seed);
-            return check(seed.is_some() && seed == self.chance.seed, "has the wrong seed");
+            return check(
+                seed.is_some() && seed == self.chance.seed,
+                "has the wrong seed",
+            );
         }
         // A server that ignores the key can't know its commitment, so its predictable rows stop here.
         let key = self.chance.key.clone().or_else(|| drawn_key.parse().ok());
-        let is_committed = key.as_ref().is_some_and(|key| key.commitment() == commitment);
-        check(is_committed, "lacks the key's commitment, so its rows may not be secret")?;
+        let is_committed = key
+            .as_ref()
+            .is_some_and(|key| key.commitment() == commitment);
+        check(
+            is_committed,
+            "lacks the key's commitment, so its rows may not be secret",
+        )?;
         self.chance.key = key;
         Ok(())
     }
@@ -82,7 +105,10 @@ impl Remainder {
             let covered = self.span.start..next_start;
             let are_rising = indexes.is_sorted_by(|one, next| one < next);
             let are_covered = indexes.iter().all(|index| covered.contains(index));
-            check(are_rising && are_covered, "has other rows than those that were asked for")?;
+            check(
+                are_rising && are_covered,
+                "has other rows than those that were asked for",
+            )?;
         }
         self.advance(next_start, count)
     }
@@ -99,7 +125,10 @@ impl Remainder {
         }
         let tried_before = self.so_far.as_ref().map_or(0, |so_far| so_far.tried);
         let matched_before = self.so_far.as_ref().map_or(0, |so_far| so_far.matched);
-        check(tally.tried >= tried_before && tally.matched >= matched_before, MALFORMED)?;
+        check(
+            tally.tried >= tried_before && tally.matched >= matched_before,
+            MALFORMED,
+        )?;
         let follows = self.span.start.checked_add(tally.tried - tried_before) == Some(next_start);
         check(follows, "starts at the wrong index")?;
         self.advance(next_start, tally.matched - matched_before)?;
@@ -115,7 +144,10 @@ impl Remainder {
         check(follows, "starts at the wrong index")?;
         let is_within_count = self.span.count.is_none_or(|owed| rows <= owed);
         let is_within_end = self.span.end.is_none_or(|end| next_start <= end);
-        check(is_within_count && is_within_end, "has more rows than were asked for")?;
+        check(
+            is_within_count && is_within_end,
+            "has more rows than were asked for",
+        )?;
         self.span.start = next_start;
         self.span.count = self.span.count.map(|owed| owed - rows);
         Ok(())
@@ -147,15 +179,26 @@ impl Plan {
 fn highest_of(data: &[u8], width: Width) -> u32 {
     match width {
         Width::One => data.iter().fold(0, |max, &value| value.max(max)).into(),
-        Width::Two => {
-            data.as_chunks().0.iter().fold(0, |max, &value| u16::from_le_bytes(value).max(max)).into()
-        }
-        _ => data.as_chunks().0.iter().fold(0, |max, &value| u32::from_le_bytes(value).max(max)),
+        Width::Two => data
+            .as_chunks()
+            .0
+            .iter()
+            .fold(0, |max, &value| u16::from_le_bytes(value).max(max))
+            .into(),
+        _ => data
+            .as_chunks()
+            .0
+            .iter()
+            .fold(0, |max, &value| u32::from_le_bytes(value).max(max)),
     }
 }
 
 pub(crate) fn check(holds: bool, what_it_does: &str) -> Result<(), Error> {
-    if holds { Ok(()) } else { Err(fault(what_it_does)) }
+    if holds {
+        Ok(())
+    } else {
+        Err(fault(what_it_does))
+    }
 }
 
 pub(crate) fn fault(what_it_does: &str) -> Error {
@@ -171,7 +214,11 @@ mod tests {
     }
 
     fn tally(tried: u64, matched: u64) -> Tally {
-        Tally { tried, matched, ..Tally::default() }
+        Tally {
+            tried,
+            matched,
+            ..Tally::default()
+        }
     }
 
     #[test]
@@ -189,7 +236,10 @@ mod tests {
             (21, 0, &[]),
             (9, 4, &[4, 5, 6, 7]),
         ] {
-            assert!(search().take_rows(next_start, count, indexes).is_err(), "{next_start} {indexes:?}");
+            assert!(
+                search().take_rows(next_start, count, indexes).is_err(),
+                "{next_start} {indexes:?}"
+            );
         }
     }
 

@@ -22,7 +22,11 @@ impl Retries {
 
     /// It keeps trying for `retry_for`.
     pub fn new(retry_for: Duration) -> Self {
-        Self { retry_for, time_left: retry_for, pause: FIRST_PAUSE }
+        Self {
+            retry_for,
+            time_left: retry_for,
+            pause: FIRST_PAUSE,
+        }
     }
 
     /// Whether trying again can help after the gRPC status with this number.
@@ -37,14 +41,22 @@ impl Retries {
         const UNAVAILABLE: i32 = 14;
         matches!(
             code,
-            CANCELLED | UNKNOWN | DEADLINE_EXCEEDED | RESOURCE_EXHAUSTED | ABORTED | INTERNAL | UNAVAILABLE
+            CANCELLED
+                | UNKNOWN
+                | DEADLINE_EXCEEDED
+                | RESOURCE_EXHAUSTED
+                | ABORTED
+                | INTERNAL
+                | UNAVAILABLE
         )
     }
 
     /// How long to wait for a message before opening a new connection. A silent one gets only half of the
     /// time, so that the new one gets the rest.
     pub fn wait(&self) -> Duration {
-        self.time_left.min(self.retry_for / 2).max(Self::SHORTEST_WAIT)
+        self.time_left
+            .min(self.retry_for / 2)
+            .max(Self::SHORTEST_WAIT)
     }
 
     /// Notes a try that failed after `waited`. Returns how long to pause before the next, or `None` to give up.

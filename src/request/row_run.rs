@@ -44,14 +44,31 @@ impl Plan {
     /// # Errors
     /// If the plan is a tally, or the threads can't be started.
     pub fn run<W: Work>(&self, runner: &Runner, work: W) -> Result<Run<W::Output>, Error> {
-        require!(self.parts.counting.is_none(), "subject", "a tally has no rows to run on: use tally");
+        require!(
+            self.parts.counting.is_none(),
+            "subject",
+            "a tally has no rows to run on: use tally"
+        );
         let Some(remote) = &runner.remote else {
-            return Run::here(runner, Mapped::new(self.parts.selection.clone(), work), self.quota);
+            return Run::here(
+                runner,
+                Mapped::new(self.parts.selection.clone(), work),
+                self.quota,
+            );
         };
         let stop = Stop::default();
         let rows = remote.rows(self, stop.clone());
-        let fetching = Fetching { rows, work: Box::new(work), quota: self.quota, spent: None };
-        Ok(Run { supply: Supply::There(Box::new(fetching)), stop, has_ended: false })
+        let fetching = Fetching {
+            rows,
+            work: Box::new(work),
+            quota: self.quota,
+            spent: None,
+        };
+        Ok(Run {
+            supply: Supply::There(Box::new(fetching)),
+            stop,
+            has_ended: false,
+        })
     }
 }
 
@@ -59,7 +76,11 @@ impl<T: Send + 'static> Run<T> {
     pub(crate) fn here(runner: &Runner, stage: Mapped<T>, quota: Quota) -> Result<Self, Error> {
         let stop = Stop::default();
         let driver = runner.drive(stage, quota, stop.clone())?;
-        Ok(Self { supply: Supply::Here(Box::new(driver)), stop, has_ended: false })
+        Ok(Self {
+            supply: Supply::Here(Box::new(driver)),
+            stop,
+            has_ended: false,
+        })
     }
 
     /// The rows whose result was yielded last, for what can only be done in order.
@@ -96,7 +117,11 @@ impl<T: Send + 'static> Run<T> {
         match &mut self.supply {
             Supply::Here(driver) => {
                 let has_chunk = driver.advance_blocking()?;
-                Ok(if has_chunk { driver.chunk_mut().output.take() } else { None })
+                Ok(if has_chunk {
+                    driver.chunk_mut().output.take()
+                } else {
+                    None
+                })
             }
             Supply::There(fetching) => fetching.advance(),
         }
@@ -132,6 +157,9 @@ impl<T: Send + 'static> FusedIterator for Run<T> {}
 
 impl<T: Send + 'static> fmt::Debug for Run<T> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.debug_struct("Run").field("progress", &self.progress()).finish_non_exhaustive()
+        formatter
+            .debug_struct("Run")
+            .field("progress", &self.progress())
+            .finish_non_exhaustive()
     }
 }

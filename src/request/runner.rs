@@ -30,7 +30,10 @@ enum Threads {
 impl Runner {
     /// On the rayon pool of the thread that reads the run, so `ThreadPool::install` sets the threads.
     pub fn current_pool() -> Self {
-        Self { threads: Threads::CurrentPool, remote: None }
+        Self {
+            threads: Threads::CurrentPool,
+            remote: None,
+        }
     }
 
     /// On threads that each run starts for itself: one for each CPU, but at most `most`. The thread that
@@ -39,7 +42,10 @@ impl Runner {
     /// # Errors
     /// If `most` is 0 or above 1,024.
     pub fn threads(most: impl Into<Option<usize>>) -> Result<Self, Error> {
-        Ok(Self { threads: Threads::Own(thread_count(most.into())?), remote: None })
+        Ok(Self {
+            threads: Threads::Own(thread_count(most.into())?),
+            remote: None,
+        })
     }
 
     pub(super) fn drive<T: Send + 'static>(
@@ -66,8 +72,11 @@ impl Runner {
 
 impl fmt::Debug for Runner {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let place: &dyn fmt::Debug =
-            if self.remote.is_some() { &format_args!("Server") } else { &self.threads };
+        let place: &dyn fmt::Debug = if self.remote.is_some() {
+            &format_args!("Server")
+        } else {
+            &self.threads
+        };
         formatter.debug_tuple("Runner").field(place).finish()
     }
 }

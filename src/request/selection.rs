@@ -26,12 +26,16 @@ impl Selection {
 
     /// Whether the condition has been shown to be true of no deal.
     pub fn is_impossible(&self) -> bool {
-        self.condition.as_deref().is_some_and(Program::is_never_true)
+        self.condition
+            .as_deref()
+            .is_some_and(Program::is_never_true)
     }
 
     pub fn cost(&self) -> Cost {
         let cost = self.source.cost(self.source.packed_row_bytes());
-        let Some(condition) = &self.condition else { return cost };
+        let Some(condition) = &self.condition else {
+            return cost;
+        };
         Cost {
             least_rows: TILE,
             work: cost.work + condition.steps(),
@@ -41,7 +45,12 @@ impl Selection {
     }
 
     /// Overwrites `chunk` with what is kept of `indexes`.
-    pub fn make(&self, indexes: Range<u64>, chunk: &mut Chunk, workspace: Workspace) -> Result<(), Error> {
+    pub fn make(
+        &self,
+        indexes: Range<u64>,
+        chunk: &mut Chunk,
+        workspace: Workspace,
+    ) -> Result<(), Error> {
         let start = indexes.start;
         let width = self.source.packed_width();
         let row_bytes = self.source.packed_row_bytes();
@@ -49,7 +58,9 @@ impl Selection {
         chunk.covered = indexes;
         let Some(condition) = &self.condition else {
             refit(&mut chunk.packed, all_bytes)?;
-            return self.source.write(start, width, &mut chunk.packed, workspace);
+            return self
+                .source
+                .write(start, width, &mut chunk.packed, workspace);
         };
 
         let mut all = workspace.borrow(all_bytes)?;

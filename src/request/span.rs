@@ -23,7 +23,12 @@ pub struct Span {
 impl Span {
     /// The three numbers that every front end takes.
     pub fn new(start: u64, count: Option<u64>, end: Option<u64>) -> Self {
-        Self { start, count, end, is_patient: false }
+        Self {
+            start,
+            count,
+            end,
+            is_patient: false,
+        }
     }
 
     /// Its indexes if there is no condition. A search gives at most as many rows.
@@ -33,7 +38,11 @@ impl Span {
     pub fn indexes(self) -> Result<Range<u64>, Error> {
         let Self { start, end, .. } = self;
         if let Some(end) = end {
-            require!(end >= start, "end", "end is {end}, but start is already {start}");
+            require!(
+                end >= start,
+                "end",
+                "end is {end}, but start is already {start}"
+            );
         }
         let count = self.count.or(end.map(|end| end - start)).unwrap_or(1);
         require!(

@@ -31,8 +31,14 @@ pub struct TallyRun {
 }
 
 enum Totals {
-    Here { run: Run<BatchSums>, tally: Tally },
-    There { tallies: RemoteTallies, quota: Quota },
+    Here {
+        run: Run<BatchSums>,
+        tally: Tally,
+    },
+    There {
+        tallies: RemoteTallies,
+        quota: Quota,
+    },
 }
 
 impl Plan {
@@ -61,13 +67,31 @@ impl Plan {
         };
         if let Some(remote) = &runner.remote {
             let stop = Stop::default();
-            let totals = Totals::There { tallies: remote.tallies(self, stop.clone()), quota: self.quota };
-            return Ok(TallyRun { totals, stop, has_ended: false });
+            let totals = Totals::There {
+                tallies: remote.tallies(self, stop.clone()),
+                quota: self.quota,
+            };
+            return Ok(TallyRun {
+                totals,
+                stop,
+                has_ended: false,
+            });
         }
-        let run = Run::here(runner, Mapped::counting(self.parts.selection.clone(), counting), self.quota)?;
+        let run = Run::here(
+            runner,
+            Mapped::counting(self.parts.selection.clone(), counting),
+            self.quota,
+        )?;
         let stop = run.stopper();
-        let totals = Totals::Here { run, tally: counting.blank() };
-        Ok(TallyRun { totals, stop, has_ended: false })
+        let totals = Totals::Here {
+            run,
+            tally: counting.blank(),
+        };
+        Ok(TallyRun {
+            totals,
+            stop,
+            has_ended: false,
+        })
     }
 }
 
@@ -139,7 +163,10 @@ impl TallyRun {
                     return Ok(None);
                 };
                 let before = quota.progress;
-                quota.admit_count(tally.tried - before.tried(), tally.matched - before.matched())?;
+                quota.admit_count(
+                    tally.tried - before.tried(),
+                    tally.matched - before.matched(),
+                )?;
                 Ok(Some(tally))
             }
         }
@@ -163,6 +190,9 @@ impl FusedIterator for TallyRun {}
 
 impl fmt::Debug for TallyRun {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.debug_struct("TallyRun").field("progress", &self.progress()).finish_non_exhaustive()
+        formatter
+            .debug_struct("TallyRun")
+            .field("progress", &self.progress())
+            .finish_non_exhaustive()
     }
 }

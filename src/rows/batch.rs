@@ -35,7 +35,13 @@ impl<'a> Batch<'a> {
         covered: Range<u64>,
         selected: Option<&'a [u64]>,
     ) -> Self {
-        Self { packed, row_bytes: source.packed_row_bytes(), width: source.packed_width(), covered, selected }
+        Self {
+            packed,
+            row_bytes: source.packed_row_bytes(),
+            width: source.packed_width(),
+            covered,
+            selected,
+        }
     }
 
     /// The number of rows.
@@ -62,12 +68,21 @@ impl<'a> Batch<'a> {
     /// The rows, each with its index.
     #[inline]
     pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'a>> + use<'a> {
-        let Self { selected, width, .. } = *self;
+        let Self {
+            selected, width, ..
+        } = *self;
         let start = self.covered.start;
-        self.packed.chunks_exact(self.row_bytes).enumerate().map(move |(number, bytes)| {
-            let index = selected.map_or(start + number as u64, |selected| selected[number]);
-            Row { index, bytes, width }
-        })
+        self.packed
+            .chunks_exact(self.row_bytes)
+            .enumerate()
+            .map(move |(number, bytes)| {
+                let index = selected.map_or(start + number as u64, |selected| selected[number]);
+                Row {
+                    index,
+                    bytes,
+                    width,
+                }
+            })
     }
 
     pub(crate) fn row_bytes(&self) -> usize {
@@ -85,11 +100,13 @@ impl<'a> Row<'a> {
     /// Its values, whatever their width.
     #[inline]
     pub fn values(&self) -> impl ExactSizeIterator<Item = u32> + use<'a> {
-        self.bytes.chunks_exact(self.width.bytes()).map(|item| match *item {
-            [only] => only.into(),
-            [low, high] => u16::from_le_bytes([low, high]).into(),
-            _ => u32::from_le_bytes([item[0], item[1], item[2], item[3]]),
-        })
+        self.bytes
+            .chunks_exact(self.width.bytes())
+            .map(|item| match *item {
+                [only] => only.into(),
+                [low, high] => u16::from_le_bytes([low, high]).into(),
+                _ => u32::from_le_bytes([item[0], item[1], item[2], item[3]]),
+            })
     }
 }
 
@@ -103,14 +120,22 @@ pub(crate) struct Chunk {
 
 impl Chunk {
     pub fn batch(&self, source: &dyn Source) -> Batch<'_> {
-        Batch::new(source, &self.packed, self.covered.clone(), self.selected.as_deref())
+        Batch::new(
+            source,
+            &self.packed,
+            self.covered.clone(),
+            self.selected.as_deref(),
+        )
     }
 
     /// Drops the matches from `index` on.
     pub fn end_before(&mut self, index: u64, source: &dyn Source) {
-        let Some(selected) = &mut self.selected else { return };
+        let Some(selected) = &mut self.selected else {
+            return;
+        };
         selected.truncate(selected.partition_point(|&found| found < index));
-        self.packed.truncate(selected.len() * source.packed_row_bytes());
+        self.packed
+            .truncate(selected.len() * source.packed_row_bytes());
         self.covered.end = index;
     }
 }

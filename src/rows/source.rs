@@ -19,7 +19,13 @@ pub(crate) trait Source: Send + Sync + RefUnwindSafe {
     fn row_work(&self) -> usize;
 
     /// Fills `out`, a whole number of rows, from row `start` on. `width` holds `max_value`.
-    fn write(&self, start: u64, width: Width, out: &mut [u8], workspace: Workspace) -> Result<(), Error>;
+    fn write(
+        &self,
+        start: u64,
+        width: Width,
+        out: &mut [u8],
+        workspace: Workspace,
+    ) -> Result<(), Error>;
 
     fn packed_width(&self) -> Width {
         Width::holding(self.max_value().into())

@@ -44,7 +44,10 @@ pub(crate) use with_width;
 /// `value` in `N` little-endian bytes.
 #[inline(always)]
 pub(crate) fn pack<const N: usize>(value: u32) -> [u8; N] {
-    *u64::from(value).to_le_bytes().first_chunk().expect("no width is above 8")
+    *u64::from(value)
+        .to_le_bytes()
+        .first_chunk()
+        .expect("no width is above 8")
 }
 
 /// The inverse of [`pack`].

@@ -11,7 +11,10 @@ pub(crate) struct Budget {
 
 impl Budget {
     pub fn new(total: usize) -> Arc<Self> {
-        Arc::new(Self { total, used: AtomicUsize::new(0) })
+        Arc::new(Self {
+            total,
+            used: AtomicUsize::new(0),
+        })
     }
 
     pub fn total(&self) -> usize {
@@ -20,7 +23,10 @@ impl Budget {
 
     /// A share of no bytes yet.
     pub fn share(self: &Arc<Self>) -> Share {
-        Share { budget: Arc::clone(self), bytes: AtomicUsize::new(0) }
+        Share {
+            budget: Arc::clone(self),
+            bytes: AtomicUsize::new(0),
+        }
     }
 
     /// A share of `bytes`, if the budget has them.
@@ -43,7 +49,10 @@ impl Share {
 
     /// Takes `bytes` more, if the budget has them. It never waits.
     pub fn grow(&self, bytes: usize) -> bool {
-        let add = |used: usize| used.checked_add(bytes).filter(|&sum| sum <= self.budget.total);
+        let add = |used: usize| {
+            used.checked_add(bytes)
+                .filter(|&sum| sum <= self.budget.total)
+        };
         let granted = self.budget.used.fetch_update(Relaxed, Relaxed, add).is_ok();
         if granted {
             self.bytes.fetch_add(bytes, Relaxed);

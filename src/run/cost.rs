@@ -48,8 +48,11 @@ impl Cost {
 
     /// Rounds down to whole blocks, or to an even part of one.
     pub(super) fn aligned(self, rows: usize) -> u64 {
-        let rounded =
-            if rows < self.block_rows { 1 << rows.max(1).ilog2() } else { rows - rows % self.block_rows };
+        let rounded = if rows < self.block_rows {
+            1 << rows.max(1).ilog2()
+        } else {
+            rows - rows % self.block_rows
+        };
         rounded as u64
     }
 }

@@ -56,7 +56,11 @@ impl<S: Stage> Driver<S> {
         let is_trifling = indexes.end - indexes.start <= trifling_rows as u64;
         Self {
             queue: Arc::new(Queue::new(stage, helpers.scratches(), stop)),
-            helpers: if is_trifling { Helpers::Nobody } else { helpers },
+            helpers: if is_trifling {
+                Helpers::Nobody
+            } else {
+                helpers
+            },
             pace: Box::new(pace),
             state,
             waiting: indexes,
@@ -72,7 +76,9 @@ impl<S: Stage> Driver<S> {
     /// can't deadlock a pool that it is part of.
     pub fn advance_blocking(&mut self) -> Result<bool, Error> {
         self.order_more();
-        let Some(front) = self.under_way.front_mut() else { return self.finish() };
+        let Some(front) = self.under_way.front_mut() else {
+            return self.finish();
+        };
         let outcome = loop {
             if let Some(outcome) = front.outcome.try_recv().map_err(panicked)? {
                 break outcome;
@@ -91,7 +97,9 @@ impl<S: Stage> Driver<S> {
         if matches!(self.helpers, Helpers::Nobody) {
             self.queue.make_one();
         }
-        let Some(front) = self.under_way.front_mut() else { return self.finish() };
+        let Some(front) = self.under_way.front_mut() else {
+            return self.finish();
+        };
         let outcome = (&mut front.outcome).await.map_err(panicked)?;
         self.merge(outcome)
     }
@@ -134,13 +142,19 @@ impl<S: Stage> Driver<S> {
 
     fn order(&mut self, indexes: Range<u64>) {
         let len = indexes.end - indexes.start;
-        let outcome = self.queue.order(indexes, self.spare.pop().unwrap_or_default());
+        let outcome = self
+            .queue
+            .order(indexes, self.spare.pop().unwrap_or_default());
         self.under_way.push_back(UnderWay { len, outcome });
 
         // A run's first bit of work is urgent, so that a small request never waits behind large ones.
         let work = self.stage().cost().work.saturating_mul(len as usize);
         self.work_ordered = self.work_ordered.saturating_add(work);
-        let priority = if self.work_ordered <= CHUNK_WORK { Priority::Urgent } else { Priority::Bulk(work) };
+        let priority = if self.work_ordered <= CHUNK_WORK {
+            Priority::Urgent
+        } else {
+            Priority::Bulk(work)
+        };
         let queue = Arc::clone(&self.queue);
         self.helpers.summon(priority, move || {
             queue.make_one();

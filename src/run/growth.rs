@@ -47,7 +47,11 @@ impl EarnedPace {
 
 /// The indexes of a chunk that holds at most `bytes`, or one.
 fn step_within(cost: Cost, bytes: usize) -> u64 {
-    let by_work = Cost { cached_bytes: 0, ..cost }.full_step();
+    let by_work = Cost {
+        cached_bytes: 0,
+        ..cost
+    }
+    .full_step();
     by_work.min(cost.aligned(bytes / cost.held_bytes.max(1)))
 }
 

@@ -27,7 +27,10 @@ impl FullPace {
         let step = cost.full_step();
         let chunk_bytes = (step as usize).saturating_mul(cost.held_bytes);
         let wanted = if threads == 1 { 1 } else { 4 * threads };
-        Self { step, depth: (UNSHARED_BYTES / chunk_bytes.max(1)).clamp(1, wanted) }
+        Self {
+            step,
+            depth: (UNSHARED_BYTES / chunk_bytes.max(1)).clamp(1, wanted),
+        }
     }
 }
 

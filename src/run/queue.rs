@@ -30,18 +30,34 @@ pub(super) struct Queue<S: Stage> {
 
 impl<S: Stage> Queue<S> {
     pub fn new(stage: S, scratches: Arc<Scratches>, stop: Stop) -> Self {
-        Self { stage, stop, orders: Mutex::default(), scratches }
+        Self {
+            stage,
+            stop,
+            orders: Mutex::default(),
+            scratches,
+        }
     }
 
     pub fn order(&self, indexes: Range<u64>, chunk: S::Chunk) -> oneshot::Receiver<Outcome<S>> {
         let (done, outcome) = oneshot::channel();
-        lock(&self.orders).push_back(Order { indexes, chunk, done });
+        lock(&self.orders).push_back(Order {
+            indexes,
+            chunk,
+            done,
+        });
         outcome
     }
 
     /// Makes the earliest chunk on this thread. Returns whether there was one.
     pub fn make_one(&self) -> bool {
-        let Some(Order { indexes, mut chunk, done }) = lock(&self.orders).pop_front() else { return false };
+        let Some(Order {
+            indexes,
+            mut chunk,
+            done,
+        }) = lock(&self.orders).pop_front()
+        else {
+            return false;
+        };
         let workspace = self.scratches.of_this_thread().workspace_until(&self.stop);
         let outcome = catching_panics(|| {
             workspace.check()?;

@@ -16,10 +16,19 @@ pub(crate) trait Stage: Send + Sync + 'static {
     fn cost(&self) -> Cost;
 
     /// Overwrites `chunk` with the result for `indexes`.
-    fn map(&self, indexes: Range<u64>, chunk: &mut Self::Chunk, workspace: Workspace) -> Result<(), Error>;
+    fn map(
+        &self,
+        indexes: Range<u64>,
+        chunk: &mut Self::Chunk,
+        workspace: Workspace,
+    ) -> Result<(), Error>;
 
     /// Takes note of the next chunk, and may cut it short. `Break` makes it the last.
-    fn merge(&self, state: &mut Self::State, chunk: &mut Self::Chunk) -> Result<ControlFlow<()>, Error>;
+    fn merge(
+        &self,
+        state: &mut Self::State,
+        chunk: &mut Self::Chunk,
+    ) -> Result<ControlFlow<()>, Error>;
 
     /// Says whether the run may end like this, once the reader has had the last chunk.
     fn finish(&self, state: &Self::State) -> Result<(), Error>;

@@ -20,7 +20,13 @@ impl Stage for Ranges {
     type State = ();
 
     fn cost(&self) -> Cost {
-        Cost { block_rows: 1, least_rows: 1, work: self.work, cached_bytes: 64, held_bytes: 64 }
+        Cost {
+            block_rows: 1,
+            least_rows: 1,
+            work: self.work,
+            cached_bytes: 64,
+            held_bytes: 64,
+        }
     }
 
     fn map(&self, indexes: Range<u64>, chunk: &mut Range<u64>, _: Workspace) -> Result<(), Error> {
@@ -31,7 +37,11 @@ impl Stage for Ranges {
     }
 
     fn merge(&self, (): &mut (), chunk: &mut Range<u64>) -> Result<ControlFlow<()>, Error> {
-        Ok(if chunk.contains(&1000) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        Ok(if chunk.contains(&1000) {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        })
     }
 
     fn finish(&self, (): &()) -> Result<(), Error> {
@@ -60,12 +70,32 @@ fn chunks_of(mut driver: Driver<Ranges>) -> Vec<Range<u64>> {
 #[test]
 fn chunks_come_in_order_and_cover_the_range_until_a_break() {
     let workers = Workers::new(4).unwrap();
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
-    for (indexes, expected) in [(0..0, 0..0), (3..4, 3..4), (5..9999, 5..1001), (!20..!0, !20..!0)] {
-        for helpers in [Helpers::Nobody, Helpers::CurrentPool, Helpers::Own(workers.clone())] {
-            let stage = Ranges { work: CHUNK_WORK / 7, ..Default::default() };
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(3)
+        .build()
+        .unwrap();
+    for (indexes, expected) in [
+        (0..0, 0..0),
+        (3..4, 3..4),
+        (5..9999, 5..1001),
+        (!20..!0, !20..!0),
+    ] {
+        for helpers in [
+            Helpers::Nobody,
+            Helpers::CurrentPool,
+            Helpers::Own(workers.clone()),
+        ] {
+            let stage = Ranges {
+                work: CHUNK_WORK / 7,
+                ..Default::default()
+            };
             let chunks = pool.install(|| {
-                chunks_of(driver(stage, indexes.clone(), |cost| FullPace::new(cost, 4), helpers))
+                chunks_of(driver(
+                    stage,
+                    indexes.clone(),
+                    |cost| FullPace::new(cost, 4),
+                    helpers,
+                ))
             });
             assert!(chunks.into_iter().flatten().eq(expected.clone()));
         }
@@ -77,13 +107,16 @@ fn a_panic_is_an_error_and_spares_the_pool() {
     let workers = Workers::new(1).unwrap();
     for (indexes, succeeds) in [(10..20, false), (14..20, true)] {
         let mut run = driver(
-            Ranges { work: CHUNK_WORK, ..Default::default() },
+            Ranges {
+                work: CHUNK_WORK,
+                ..Default::default()
+            },
             indexes,
             |cost| FullPace::new(cost, 2),
             Helpers::Own(workers.clone()),
         );
-        let outcome =
-            std::iter::repeat_with(|| pollster::block_on(run.advance())).find(|more| *more != Ok(true));
+        let outcome = std::iter::repeat_with(|| pollster::block_on(run.advance()))
+            .find(|more| *more != Ok(true));
         assert_eq!(outcome.unwrap().is_ok(), succeeds);
     }
 }
@@ -92,14 +125,26 @@ fn a_panic_is_an_error_and_spares_the_pool() {
 fn order_of_work(runs: &[(usize, Range<u64>)], cancel_the_first: bool) -> Vec<u64> {
     let (workers, made) = (Workers::new(1).unwrap(), Arc::new(Mutex::new(Vec::new())));
     let ((release, held), (began, is_busy)) = (mpsc::channel(), mpsc::channel());
-    workers.submit(Priority::Urgent, move || began.send(()).map(|()| held.recv().unwrap()).unwrap());
+    workers.submit(Priority::Urgent, move || {
+        began.send(()).map(|()| held.recv().unwrap()).unwrap()
+    });
     is_busy.recv().unwrap();
-    let three_deep = |cost| FullPace { depth: 3, ..FullPace::new(cost, 2) };
+    let three_deep = |cost| FullPace {
+        depth: 3,
+        ..FullPace::new(cost, 2)
+    };
     let mut drivers = Vec::new();
     for (work, indexes) in runs.iter().cloned() {
-        let stage = Ranges { work, made: Arc::clone(&made) };
+        let stage = Ranges {
+            work,
+            made: Arc::clone(&made),
+        };
         let mut run = driver(stage, indexes, three_deep, Helpers::Own(workers.clone()));
-        assert!(std::pin::pin!(run.advance()).poll(&mut Context::from_waker(Waker::noop())).is_pending());
+        assert!(
+            std::pin::pin!(run.advance())
+                .poll(&mut Context::from_waker(Waker::noop()))
+                .is_pending()
+        );
         drivers.push(run);
     }
     if cancel_the_first {
@@ -114,7 +159,11 @@ fn order_of_work(runs: &[(usize, Range<u64>)], cancel_the_first: bool) -> Vec<u6
 
 #[test]
 fn work_stops_at_the_depth_and_a_first_chunk_overtakes() {
-    let runs = [(CHUNK_WORK, 100..200), (CHUNK_WORK, 200..201), (2 * CHUNK_WORK, 300..301)];
+    let runs = [
+        (CHUNK_WORK, 100..200),
+        (CHUNK_WORK, 200..201),
+        (2 * CHUNK_WORK, 300..301),
+    ];
     assert_eq!(order_of_work(&runs, false), [100, 200, 300, 101, 102]);
 }
 
@@ -126,7 +175,10 @@ fn long_rows_take_turns_with_ordinary_chunks() {
 
 #[test]
 fn dropping_a_driver_cancels_its_queued_chunks() {
-    assert_eq!(order_of_work(&[(CHUNK_WORK, 100..200), (2 * CHUNK_WORK, 200..201)], true), [200]);
+    assert_eq!(
+        order_of_work(&[(CHUNK_WORK, 100..200), (2 * CHUNK_WORK, 200..201)], true),
+        [200]
+    );
 }
 
 #[test]
@@ -135,13 +187,24 @@ fn reading_earns_large_chunks_as_far_as_the_budget_goes() {
     for (total, largest) in [(0, 256), (48 << 10, 512), (1 << 30, 8192)] {
         let budget = Budget::new(total);
         let pace = |cost| EarnedPace::new(cost, 2, Arc::new(budget.share()));
-        let stage = Ranges { work: 1, ..Default::default() };
-        let chunks = chunks_of(driver(stage, 4096..1 << 20, pace, Helpers::Own(workers.clone())));
+        let stage = Ranges {
+            work: 1,
+            ..Default::default()
+        };
+        let chunks = chunks_of(driver(
+            stage,
+            4096..1 << 20,
+            pace,
+            Helpers::Own(workers.clone()),
+        ));
         let lengths: Vec<_> = chunks.iter().map(|chunk| chunk.end - chunk.start).collect();
         assert_eq!(
             (lengths[0], lengths.iter().max(), lengths.iter().sum()),
             (256, Some(&largest), (1 << 20) - 4096)
         );
-        assert!(budget.share().grow(total), "the run kept part of the budget");
+        assert!(
+            budget.share().grow(total),
+            "the run kept part of the budget"
+        );
     }
 }

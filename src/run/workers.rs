@@ -25,7 +25,13 @@ pub fn thread_count(threads: Option<usize>) -> Result<usize, Error> {
         "threads is {most}, but must be from 1 to {MAX_THREADS}"
     );
     // Rayon's own variable has always lowered the default.
-    let default = || std::env::var("RAYON_NUM_THREADS").ok()?.parse().ok().filter(|&threads| threads > 0);
+    let default = || {
+        std::env::var("RAYON_NUM_THREADS")
+            .ok()?
+            .parse()
+            .ok()
+            .filter(|&threads| threads > 0)
+    };
     let cpus = std::thread::available_parallelism().map_or(1, usize::from);
     Ok(cpus.min(threads.or_else(default).unwrap_or(most)))
 }
@@ -87,7 +93,9 @@ impl Workers {
             .num_threads(threads)
             .thread_name(|number| format!("yates-worker-{number}"))
             .build()
-            .map_err(|error| Error::Internal(format!("cannot start the worker threads: {error}")))?;
+            .map_err(|error| {
+                Error::Internal(format!("cannot start the worker threads: {error}"))
+            })?;
         Ok(Self {
             pool: Arc::new(pool),
             queues: Arc::default(),

@@ -25,15 +25,24 @@ pub(crate) struct ChaCha {
 impl ChaCha {
     /// Block 0 of a stream.
     pub fn origin(key: &Key, salt: &str, stream: u64, size: u32) -> Self {
-        let mut mac = Hmac::<Sha256>::new_from_slice(key.bytes()).expect("HMAC takes a key of any length");
-        for part in [&b"yates-2:"[..], &stream.to_le_bytes(), &size.to_le_bytes(), salt.as_bytes()] {
+        let mut mac =
+            Hmac::<Sha256>::new_from_slice(key.bytes()).expect("HMAC takes a key of any length");
+        for part in [
+            &b"yates-2:"[..],
+            &stream.to_le_bytes(),
+            &size.to_le_bytes(),
+            salt.as_bytes(),
+        ] {
             mac.update(part);
         }
         let mut derived_key = Arc::new(Zeroizing::new([0; 32]));
         Arc::get_mut(&mut derived_key)
             .expect("it is not yet shared")
             .copy_from_slice(mac.finalize().as_bytes());
-        Self { derived_key, block: 0 }
+        Self {
+            derived_key,
+            block: 0,
+        }
     }
 }
 
@@ -44,7 +53,11 @@ impl Generator for ChaCha {
         let mut nonce = [0; 12];
         nonce[4..].copy_from_slice(&self.block.to_le_bytes());
         let cipher = ChaCha20::new((&**self.derived_key).into(), &nonce.into());
-        Keystream { cipher, buffer: [0; _], used: KEPT_WORDS + FRESH_WORDS }
+        Keystream {
+            cipher,
+            buffer: [0; _],
+            used: KEPT_WORDS + FRESH_WORDS,
+        }
     }
 
     fn step(&mut self) {

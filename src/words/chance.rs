@@ -53,11 +53,17 @@ impl Chance {
         );
         self.require_consistent()?;
         let root = if self.secure {
-            Root::Key { key: self.key.clone().map_or_else(Key::draw, Ok)?, salt: self.salt.clone() }
+            Root::Key {
+                key: self.key.clone().map_or_else(Key::draw, Ok)?,
+                salt: self.salt.clone(),
+            }
         } else {
             Root::Seed(self.seed.map_or_else(draw_seed, Ok)?)
         };
-        Ok(Origin { root, stream: self.stream })
+        Ok(Origin {
+            root,
+            stream: self.stream,
+        })
     }
 
     fn require_consistent(&self) -> Result<(), Error> {
@@ -89,14 +95,21 @@ impl Chance {
 /// Predictable rows from this seed.
 impl From<u64> for Chance {
     fn from(seed: u64) -> Self {
-        Self { seed: Some(seed), ..Self::default() }
+        Self {
+            seed: Some(seed),
+            ..Self::default()
+        }
     }
 }
 
 /// Secret rows from this key.
 impl From<Key> for Chance {
     fn from(key: Key) -> Self {
-        Self { secure: true, key: Some(key), ..Self::default() }
+        Self {
+            secure: true,
+            key: Some(key),
+            ..Self::default()
+        }
     }
 }
 
@@ -133,14 +146,19 @@ impl Origin {
             Root::Seed(seed) => seed.into(),
             Root::Key { key, salt } => Chance { salt, ..key.into() },
         };
-        Chance { stream: self.stream, ..chance }
+        Chance {
+            stream: self.stream,
+            ..chance
+        }
     }
 
     /// Block 0 of the rows of this size.
     pub(crate) fn generator(&self, size: u32) -> AnyGenerator {
         match &self.root {
             Root::Seed(seed) => AnyGenerator::Xoshiro(Xoshiro::origin(*seed, self.stream)),
-            Root::Key { key, salt } => AnyGenerator::ChaCha(ChaCha::origin(key, salt, self.stream, size)),
+            Root::Key { key, salt } => {
+                AnyGenerator::ChaCha(ChaCha::origin(key, salt, self.stream, size))
+            }
         }
     }
 }
@@ -156,6 +174,7 @@ impl fmt::Display for Origin {
 
 /// It is below 2^53, so that R and JavaScript keep it exactly.
 fn draw_seed() -> Result<u64, Error> {
-    let bits = getrandom::u64().map_err(|error| Error::Internal(format!("cannot draw a seed: {error}")))?;
+    let bits = getrandom::u64()
+        .map_err(|error| Error::Internal(format!("cannot draw a seed: {error}")))?;
     Ok(bits >> 11)
 }

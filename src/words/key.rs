@@ -35,7 +35,8 @@ impl Key {
     /// If the system gives no random bytes.
     pub fn draw() -> Result<Self, Error> {
         Self::filled(|bytes| {
-            getrandom::fill(bytes).map_err(|error| Error::Internal(format!("cannot draw a key: {error}")))
+            getrandom::fill(bytes)
+                .map_err(|error| Error::Internal(format!("cannot draw a key: {error}")))
         })
     }
 
@@ -43,7 +44,10 @@ impl Key {
     fn filled(fill: impl FnOnce(&mut [u8]) -> Result<(), Error>) -> Result<Self, Error> {
         let mut bytes = Arc::new(Zeroizing::new([0; 32]));
         fill(&mut Arc::get_mut(&mut bytes).expect("it is not yet shared")[..])?;
-        Ok(Self { commitment: hex::encode(Sha256::digest(&bytes[..])).into(), bytes })
+        Ok(Self {
+            commitment: hex::encode(Sha256::digest(&bytes[..])).into(),
+            bytes,
+        })
     }
 
     /// The SHA-256 of the key, as 64 hexadecimal digits. It gives nothing away, and is for publishing.
@@ -55,7 +59,11 @@ impl Key {
     pub fn reveal(&self) -> String {
         let mut digits = Zeroizing::new([0; 64]);
         hex::encode_to_slice(self.bytes(), &mut *digits).expect("each byte has two digits");
-        [KEY_LABEL, str::from_utf8(&*digits).expect("digits are text")].concat()
+        [
+            KEY_LABEL,
+            str::from_utf8(&*digits).expect("digits are text"),
+        ]
+        .concat()
     }
 
     pub(super) fn bytes(&self) -> &[u8; 32] {
@@ -111,13 +119,18 @@ impl FromStr for Key {
         };
         Err(Error::invalid(
             "key",
-            format!("key {fault}: a key is {KEY_LABEL} and 64 hexadecimal digits, as yates key writes it"),
+            format!(
+                "key {fault}: a key is {KEY_LABEL} and 64 hexadecimal digits, as yates key writes it"
+            ),
         ))
     }
 }
 
 impl fmt::Debug for Key {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.debug_struct("Key").field("commitment", &self.commitment).finish_non_exhaustive()
+        formatter
+            .debug_struct("Key")
+            .field("commitment", &self.commitment)
+            .finish_non_exhaustive()
     }
 }

@@ -17,8 +17,12 @@ use super::{Generator, Words};
 type Bits = [u64; 4];
 
 /// The characteristic polynomial of xoshiro256, without its leading x^256.
-const CHARACTERISTIC: Bits =
-    [0x9d11_6f2b_b0f0_f001, 0x0280_002b_cefd_1a5e, 0x04b4_edcf_2625_9f85, 0x0003_c03c_3f3e_cb19];
+const CHARACTERISTIC: Bits = [
+    0x9d11_6f2b_b0f0_f001,
+    0x0280_002b_cefd_1a5e,
+    0x04b4_edcf_2625_9f85,
+    0x0003_c03c_3f3e_cb19,
+];
 
 /// The state in which a block's generator starts.
 #[derive(Debug, Clone, Copy)]
@@ -34,9 +38,11 @@ struct Entry(Bits);
 static BYTE_JUMPS: LazyLock<Box<[[Entry; 256]; 32]>> = LazyLock::new(|| {
     let mut table = vec![[Entry::default(); 256]; 32];
     for bit in 0..256 {
-        let mut generator = Xoshiro(from_fn(|word| u64::from(word == bit / 64) << (bit % 64))).words();
+        let mut generator =
+            Xoshiro(from_fn(|word| u64::from(word == bit / 64) << (bit % 64))).words();
         generator.jump();
-        let (images, image, weight) = (&mut table[bit / 8], Xoshiro::of(&generator), 1 << (bit % 8));
+        let (images, image, weight) =
+            (&mut table[bit / 8], Xoshiro::of(&generator), 1 << (bit % 8));
         for lower in 0..weight {
             images[weight + lower].0 = xor(images[lower].0, image.0);
         }
@@ -49,7 +55,9 @@ fn polynomials(place: usize) -> &'static [Bits] {
     static PLACES: [OnceLock<Vec<Bits>>; 16] = [const { OnceLock::new() }; _];
     PLACES[place].get_or_init(|| {
         let unit = (0..128 + 8 * place).fold([2, 0, 0, 0], |power, _| multiply(power, power));
-        std::iter::successors(Some([1, 0, 0, 0]), |&power| Some(multiply(power, unit))).take(256).collect()
+        std::iter::successors(Some([1, 0, 0, 0]), |&power| Some(multiply(power, unit)))
+            .take(256)
+            .collect()
     })
 }
 
@@ -65,7 +73,11 @@ impl Xoshiro {
 
     /// `blocks` calls of `jump()` later.
     fn advance(self, blocks: u128) -> Self {
-        let digits = blocks.to_le_bytes().into_iter().enumerate().filter(|&(_, digit)| digit != 0);
+        let digits = blocks
+            .to_le_bytes()
+            .into_iter()
+            .enumerate()
+            .filter(|&(_, digit)| digit != 0);
         Self(digits.fold(self.0, |state, (place, digit)| {
             evaluate(polynomials(place)[usize::from(digit)], state, step)
         }))
@@ -77,7 +89,10 @@ impl Xoshiro {
         let (table, mut sum) = (&**BYTE_JUMPS, [0; 4]);
         for word in 0..4 {
             for byte in 0..8 {
-                sum = xor(sum, table[8 * word + byte][usize::from((self.0[word] >> (8 * byte)) as u8)].0);
+                sum = xor(
+                    sum,
+                    table[8 * word + byte][usize::from((self.0[word] >> (8 * byte)) as u8)].0,
+                );
             }
         }
         Self(sum)
@@ -131,7 +146,15 @@ fn evaluate(polynomial: Bits, mut value: Bits, map: impl Fn(Bits) -> Bits) -> Bi
         for _ in 0..64 {
             // A mask, since a branch on a coefficient would be a coin toss.
             let mask = (coefficients & 1).wrapping_neg();
-            sum = xor(sum, [value[0] & mask, value[1] & mask, value[2] & mask, value[3] & mask]);
+            sum = xor(
+                sum,
+                [
+                    value[0] & mask,
+                    value[1] & mask,
+                    value[2] & mask,
+                    value[3] & mask,
+                ],
+            );
             (value, coefficients) = (map(value), coefficients >> 1);
         }
     }
@@ -141,19 +164,32 @@ fn evaluate(polynomial: Bits, mut value: Bits, map: impl Fn(Bits) -> Bits) -> Bi
 /// `T`: what one output does to xoshiro256's state.
 #[inline(always)]
 fn step([a, b, c, d]: Bits) -> Bits {
-    [a ^ b ^ d, a ^ b ^ c, a ^ c ^ b << 17, (b ^ d).rotate_left(45)]
+    [
+        a ^ b ^ d,
+        a ^ b ^ c,
+        a ^ c ^ b << 17,
+        (b ^ d).rotate_left(45),
+    ]
 }
 
 fn multiply(left: Bits, right: Bits) -> Bits {
     evaluate(left, right, |[a, b, c, d]| {
         let times_x = [a << 1, b << 1 | a >> 63, c << 1 | b >> 63, d << 1 | c >> 63];
-        xor(times_x, CHARACTERISTIC.map(|word| word & (d >> 63).wrapping_neg()))
+        xor(
+            times_x,
+            CHARACTERISTIC.map(|word| word & (d >> 63).wrapping_neg()),
+        )
     })
 }
 
 #[inline(always)]
 fn xor(left: Bits, right: Bits) -> Bits {
-    [left[0] ^ right[0], left[1] ^ right[1], left[2] ^ right[2], left[3] ^ right[3]]
+    [
+        left[0] ^ right[0],
+        left[1] ^ right[1],
+        left[2] ^ right[2],
+        left[3] ^ right[3],
+    ]
 }
 
 #[cfg(test)]
@@ -164,11 +200,16 @@ mod tests {
     fn seeking_equals_jump_n() {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
         let edges = [(0, 0), (0, 1), (1, 0), (u64::MAX, u64::MAX)];
-        let others: Vec<_> = (0..200).map(|n| (random.next_u64() >> (n % 64), random.next_u64())).collect();
+        let others: Vec<_> = (0..200)
+            .map(|n| (random.next_u64() >> (n % 64), random.next_u64()))
+            .collect();
         for (seed, (block, stream)) in (0..).zip(edges.into_iter().chain(others)) {
             let mut expected = Xoshiro256PlusPlus::seed_from_u64(seed);
             expected.jump_n(&[0, 0, block, stream]);
-            assert_eq!(Xoshiro::origin(seed, stream).advance(block.into()).words(), expected);
+            assert_eq!(
+                Xoshiro::origin(seed, stream).advance(block.into()).words(),
+                expected
+            );
         }
     }
 

@@ -37,12 +37,24 @@ fn bridge(flags: &str) -> String {
 
 /// Each deal's hands in dots, from north round to west.
 fn dotted(script: &str) -> Vec<Vec<String>> {
-    let hands = |line: &str| line.split_whitespace().skip(1).step_by(2).map(String::from).collect();
-    dealer(&format!("{script} action printoneline"), "-v").lines().map(hands).collect()
+    let hands = |line: &str| {
+        line.split_whitespace()
+            .skip(1)
+            .step_by(2)
+            .map(String::from)
+            .collect()
+    };
+    dealer(&format!("{script} action printoneline"), "-v")
+        .lines()
+        .map(hands)
+        .collect()
 }
 
 fn lines<T>(rows: &[T], line: impl Fn(usize, &T) -> String) -> String {
-    rows.iter().enumerate().map(|(number, row)| line(number, row) + "\n").collect()
+    rows.iter()
+        .enumerate()
+        .map(|(number, row)| line(number, row) + "\n")
+        .collect()
 }
 
 #[test]
@@ -51,11 +63,16 @@ fn every_format_of_permute() {
     std::fs::write(&strata, "a\n".to_owned() + &"b\n".repeat(51)).unwrap();
     let rigging = format!("--strata {}", strata.path().display());
     let permute = |format, flags| {
-        bytes_of(&mut yates(&format!("permute 52 -n 2000 --seed 1 --format {format} {flags}")))
+        bytes_of(&mut yates(&format!(
+            "permute 52 -n 2000 --seed 1 --format {format} {flags}"
+        )))
     };
     for format in ["text", "csv", "csv --header", "jsonl", "npy"] {
         assert_eq!(
-            [status(permute(format, ""), ""), status(permute(format, &rigging), "")],
+            [
+                status(permute(format, ""), ""),
+                status(permute(format, &rigging), "")
+            ],
             [PASS, FAIL],
             "{format}"
         );
@@ -68,15 +85,28 @@ fn every_format_of_permute() {
 #[test]
 fn every_format_of_deal() {
     let deal = |game, format, flags| {
-        bytes_of(&mut yates(&format!("deal {game} -n 2000 --seed 1 --format {format} {flags}")))
+        bytes_of(&mut yates(&format!(
+            "deal {game} -n 2000 --seed 1 --format {format} {flags}"
+        )))
     };
     for (game, rigging, formats) in [
-        ("bridge", "--give north=SAKQ", &["csv", "npy", "pbn", "lin"][..]),
-        ("bridge --event Café|md|[x] --first-board 9", "--condition hcp(east)>11", &["pbn", "lin"]),
+        (
+            "bridge",
+            "--give north=SAKQ",
+            &["csv", "npy", "pbn", "lin"][..],
+        ),
+        (
+            "bridge --event Café|md|[x] --first-board 9",
+            "--condition hcp(east)>11",
+            &["pbn", "lin"],
+        ),
         ("holdem", "--give p2=As", &["csv", "npy"]),
     ] {
         for &format in formats {
-            let verdicts = [status(deal(game, format, ""), ""), status(deal(game, format, rigging), "")];
+            let verdicts = [
+                status(deal(game, format, ""), ""),
+                status(deal(game, format, rigging), ""),
+            ];
             assert_eq!(verdicts, [PASS, FAIL], "{game} {format}");
         }
     }
@@ -91,8 +121,14 @@ fn every_format_of_deal() {
         assert_refused(deal("bridge", format, "--frequency cccc(north)"), "tall");
     }
     let with_dead_card = deal("holdem", "npy", "--dead 9c");
-    assert_refused(&with_dead_card, "28 never comes, which is fair if it is the code of a dead card");
-    assert_eq!([status(&with_dead_card, "51"), status(&with_dead_card, "52")], [PASS, FAIL]);
+    assert_refused(
+        &with_dead_card,
+        "28 never comes, which is fair if it is the code of a dead card",
+    );
+    assert_eq!(
+        [status(&with_dead_card, "51"), status(&with_dead_card, "52")],
+        [PASS, FAIL]
+    );
 }
 
 #[test]
@@ -107,9 +143,16 @@ fn every_action_of_dealer() {
         "printall, printoneline",
     ] {
         for flags in ["", "-v"] {
-            assert_eq!(tests_of(dealer(&format!("action {actions}"), flags)), expected, "{actions}");
             assert_eq!(
-                status(dealer(&format!("predeal west SAKQ action {actions}"), flags), ""),
+                tests_of(dealer(&format!("action {actions}"), flags)),
+                expected,
+                "{actions}"
+            );
+            assert_eq!(
+                status(
+                    dealer(&format!("predeal west SAKQ action {actions}"), flags),
+                    ""
+                ),
                 FAIL,
                 "{actions}"
             );
@@ -117,24 +160,47 @@ fn every_action_of_dealer() {
     }
     for flags in ["", "-v"] {
         for actions in ["printall", "printew", "print(north)"] {
-            assert_refused(dealer(&format!("action {actions}"), flags), "printall, printew and print");
+            assert_refused(
+                dealer(&format!("action {actions}"), flags),
+                "printall, printew and print",
+            );
         }
-        assert_refused(dealer("action frequency(cccc(north), 0, 3000)", flags), "average and frequency");
+        assert_refused(
+            dealer("action frequency(cccc(north), 0, 3000)", flags),
+            "average and frequency",
+        );
     }
-    assert_refused(dealer("action printes(hcp(north), \\n)", ""), "what printes");
-    assert_refused(dealer("action average hcp(north)", ""), "average and frequency");
-    assert_refused(dealer("action printoneline, printcompact", ""), "line 2: each line must have one hand");
+    assert_refused(
+        dealer("action printes(hcp(north), \\n)", ""),
+        "what printes",
+    );
+    assert_refused(
+        dealer("action average hcp(north)", ""),
+        "average and frequency",
+    );
+    assert_refused(
+        dealer("action printoneline, printcompact", ""),
+        "line 2: each line must have one hand",
+    );
 }
 
 #[test]
 fn bridge_deals_give_the_same_p_values_however_they_are_saved() {
     let deals = dotted("");
     let (pbn, lin) = (bridge("--format pbn"), bridge("--format lin"));
-    let twice = |text: &str, end| text.split_inclusive(end).map(|board| board.repeat(2)).collect::<String>();
+    let twice = |text: &str, end| {
+        text.split_inclusive(end)
+            .map(|board| board.repeat(2))
+            .collect::<String>()
+    };
     let files = [
         lines(&deals, |_, hands| hands.join(" ")),
-        lines(&deals, |_, hands| hands.join("\n").to_lowercase().replace('t', "10")),
-        lines(&deals, |_, hands| format!("W:{} {}", hands[3], hands[..3].join(" "))),
+        lines(&deals, |_, hands| {
+            hands.join("\n").to_lowercase().replace('t', "10")
+        }),
+        lines(&deals, |_, hands| {
+            format!("W:{} {}", hands[3], hands[..3].join(" "))
+        }),
         lines(&deals, |_, hands| format!("[\"{}\"]", hands.join("\", \""))),
         "Our deals\nboard;dealer;north;east;south;west\n".to_owned()
             + &lines(&deals, |number, hands| {
@@ -151,7 +217,10 @@ fn bridge_deals_give_the_same_p_values_however_they_are_saved() {
     for (number, file) in files.iter().enumerate() {
         assert_eq!(tests_of(file), expected, "file {number}");
     }
-    assert_eq!(json_of(&audit_bytes(pbn.as_bytes(), "--json -n 150"))["rows"], 150);
+    assert_eq!(
+        json_of(&audit_bytes(pbn.as_bytes(), "--json -n 150"))["rows"],
+        150
+    );
 }
 
 #[test]
@@ -161,76 +230,153 @@ fn rigged_or_broken_bridge_deals_never_pass() {
 
     let output = audit_bytes(bridge("--format pbn").repeat(2).as_bytes(), "");
     assert_eq!(output.status.code(), FAIL);
-    assert!(String::from_utf8(output.stderr).unwrap().contains("board \"1\" has come before"));
+    assert!(
+        String::from_utf8(output.stderr)
+            .unwrap()
+            .contains("board \"1\" has come before")
+    );
 
     let deals = dotted("");
     let fair = lines(&deals, |_, hands| hands.join(" "));
-    assert_refused(lines(&deals, |_, hands| hands[0].clone()), "each four hands must be one deal");
-    assert_refused(lines(&deals, |_, hands| hands[..3].join(" ")), "one hand, two or four");
+    assert_refused(
+        lines(&deals, |_, hands| hands[0].clone()),
+        "each four hands must be one deal",
+    );
+    assert_refused(
+        lines(&deals, |_, hands| hands[..3].join(" ")),
+        "one hand, two or four",
+    );
     assert_refused(fair.replacen('A', "", 1), "which is not 13 cards");
     assert_refused(fair.replacen('A', "Z", 1), "line 1: cannot read");
-    assert_refused("[Board \"1\"]\n[Deal \"N:AKQJT98765432... - - -\"]", "line 1: the deal lacks two hands");
+    assert_refused(
+        "[Board \"1\"]\n[Deal \"N:AKQJT98765432... - - -\"]",
+        "line 1: the deal lacks two hands",
+    );
     assert_refused("[Board \"1\"]\n", "there are no deals");
 }
 
 #[test]
 fn a_card_that_is_stuck_at_the_end_is_not_taken_for_a_note() {
-    let hands = |game| text_of(&mut yates(&format!("deal {game} -n 5000 --seed 1 --format csv")));
+    let hands = |game| {
+        text_of(&mut yates(&format!(
+            "deal {game} -n 5000 --seed 1 --format csv"
+        )))
+    };
     for indexed in [hands("deck"), hands("deck --hand a=5")] {
         let indexed: Vec<_> = indexed.lines().skip(1).collect();
-        let plain =
-            |end: &str| lines(&indexed, |_, line| format!("{} {end}", line.split_once(',').unwrap().1));
-        for file in [plain("Joker"), plain("JK"), lines(&indexed, |_, line| format!("{line},Red Joker"))] {
+        let plain = |end: &str| {
+            lines(&indexed, |_, line| {
+                format!("{} {end}", line.split_once(',').unwrap().1)
+            })
+        };
+        for file in [
+            plain("Joker"),
+            plain("JK"),
+            lines(&indexed, |_, line| format!("{line},Red Joker")),
+        ] {
             assert_eq!(status(file, ""), FAIL);
         }
         assert_refused(plain("Fool"), "every row has \"Fool\"");
         assert_refused(plain("0"), "every row has 0");
     }
     let noted = hands("holdem").replace('\n', ",checked\n");
-    assert_eq!(tests_of(noted.replacen("checked", "note", 1)), tests_of(hands("holdem")));
+    assert_eq!(
+        tests_of(noted.replacen("checked", "note", 1)),
+        tests_of(hands("holdem"))
+    );
     let numbers = text_of(&mut yates("permute 9 -n 2000 --seed 1"));
     assert_eq!(status(numbers.replace('\n', " Joker\n"), ""), FAIL);
     assert_refused(
-        lines(&Vec::from_iter(numbers.lines()), |number, row| format!("{number} {row} ace")),
+        lines(&Vec::from_iter(numbers.lines()), |number, row| {
+            format!("{number} {row} ace")
+        }),
         "\"ace\"",
     );
 }
 
 #[test]
 fn a_row_ends_where_its_bracket_closes() {
-    let rows = Vec::from_iter(yates::Permutations::builder(48).seed(1).build().unwrap().rows(0..1000));
-    let joined =
-        |values: &[u32], gap| Vec::from_iter(values.iter().map(|value| format!("{value:2}"))).join(gap);
+    let rows = Vec::from_iter(
+        yates::Permutations::builder(48)
+            .seed(1)
+            .build()
+            .unwrap()
+            .rows(0..1000),
+    );
+    let joined = |values: &[u32], gap| {
+        Vec::from_iter(values.iter().map(|value| format!("{value:2}"))).join(gap)
+    };
     let wrapped = |row: &Vec<u32>, gap: &'static str| {
-        format!("[{}{gap}\n  {}]", joined(&row[..24], gap), joined(&row[24..], gap))
+        format!(
+            "[{}{gap}\n  {}]",
+            joined(&row[..24], gap),
+            joined(&row[24..], gap)
+        )
     };
     let expected = tests_of(lines(&rows, |_, row| joined(row, " ")));
     let files = [
         serde_json::to_string_pretty(&rows).unwrap(),
         serde_json::to_string(&rows).unwrap(),
         lines(&rows, |_, row| wrapped(row, " ")),
-        lines(&rows, |_, row| format!("array({}, dtype=uint8)", wrapped(row, ", "))),
-        lines(&rows, |number, row| format!("{number},\"{}\"\r", wrapped(row, " "))),
+        lines(&rows, |_, row| {
+            format!("array({}, dtype=uint8)", wrapped(row, ", "))
+        }),
+        lines(&rows, |number, row| {
+            format!("{number},\"{}\"\r", wrapped(row, " "))
+        }),
         lines(&rows, |_, row| format!("({})", joined(row, ",\n "))),
         lines(&rows, |_, row| format!("{{{}}},", joined(row, ", "))),
-        lines(&rows, |_, row| format!("[[{}], [{}]]", joined(&row[..24], ", "), joined(&row[24..], ", "))),
-        format!("Rows (of 48\n# [\n{}", lines(&rows, |_, row| wrapped(row, " "))),
-        format!("Our rows\narray([{}], dtype=uint8)", lines(&rows, |_, row| wrapped(row, ", ") + ",")),
-        format!("[{}]", lines(&rows, |_, row| format!("({}),", joined(row, ", ")))),
+        lines(&rows, |_, row| {
+            format!(
+                "[[{}], [{}]]",
+                joined(&row[..24], ", "),
+                joined(&row[24..], ", ")
+            )
+        }),
+        format!(
+            "Rows (of 48\n# [\n{}",
+            lines(&rows, |_, row| wrapped(row, " "))
+        ),
+        format!(
+            "Our rows\narray([{}], dtype=uint8)",
+            lines(&rows, |_, row| wrapped(row, ", ") + ",")
+        ),
+        format!(
+            "[{}]",
+            lines(&rows, |_, row| format!("({}),", joined(row, ", ")))
+        ),
     ];
     for (number, file) in files.iter().enumerate() {
         assert_eq!(tests_of(file), expected, "file {number}");
     }
 
     let stuck: Vec<_> = rows.iter().map(|row| [&row[..], &[48]].concat()).collect();
-    assert_eq!(status(serde_json::to_string_pretty(&stuck).unwrap(), ""), FAIL);
+    assert_eq!(
+        status(serde_json::to_string_pretty(&stuck).unwrap(), ""),
+        FAIL
+    );
     let batches = Vec::from_iter(rows.chunks(2));
-    assert_refused(serde_json::to_string(&batches).unwrap(), "the brackets don't show where a row ends");
-    assert_refused(lines(&batches, |_, batch| format!("{batch:#?}")), "the brackets don't show");
-    assert_refused(lines(&batches, |_, batch| format!("{batch:?}")), "they may be several rows");
-    assert_refused(files[2].replacen(']', "", 1), "line 1: the brackets don't show");
+    assert_refused(
+        serde_json::to_string(&batches).unwrap(),
+        "the brackets don't show where a row ends",
+    );
+    assert_refused(
+        lines(&batches, |_, batch| format!("{batch:#?}")),
+        "the brackets don't show",
+    );
+    assert_refused(
+        lines(&batches, |_, batch| format!("{batch:?}")),
+        "they may be several rows",
+    );
+    assert_refused(
+        files[2].replacen(']', "", 1),
+        "line 1: the brackets don't show",
+    );
     assert_refused(&files[0][..999], "a bracket is never closed");
-    assert_refused("[ 3  1  2 ...  7  8  9]\n".repeat(200), "numpy has left values out");
+    assert_refused(
+        "[ 3  1  2 ...  7  8  9]\n".repeat(200),
+        "numpy has left values out",
+    );
     assert_refused("[1] 3 9 7\n[1] 8 2 5\n".repeat(200), "R's print");
     assert_refused(b"\x1f\x8b\x08\0", "gzip -dc FILE | yates audit --input -");
 }
@@ -238,9 +384,21 @@ fn a_row_ends_where_its_bracket_closes() {
 #[test]
 fn names_as_numpy_prints_them() {
     let names = ["'Ann'", "'Bob'", "'Mary Ann'", "\"O'Neil\""];
-    let rows = Vec::from_iter(yates::Permutations::builder(4).seed(1).build().unwrap().rows(0..500));
+    let rows = Vec::from_iter(
+        yates::Permutations::builder(4)
+            .seed(1)
+            .build()
+            .unwrap()
+            .rows(0..500),
+    );
     let printed = lines(&rows, |_, row| {
-        format!("[{}]", Vec::from_iter(row.iter().map(|&at| names[at as usize])).join(" "))
+        format!(
+            "[{}]",
+            Vec::from_iter(row.iter().map(|&at| names[at as usize])).join(" ")
+        )
     });
-    assert_eq!(tests_of(printed), tests_of(lines(&rows, |_, row| format!("{row:?}"))));
+    assert_eq!(
+        tests_of(printed),
+        tests_of(lines(&rows, |_, row| format!("{row:?}")))
+    );
 }

@@ -13,7 +13,11 @@ fn report(file: impl AsRef<[u8]>, flags: &str) -> Value {
 
 fn tests_where(report: &Value, holds: fn(&Value) -> bool) -> Vec<&str> {
     let tests = report["sources"][0]["tests"].as_array().unwrap();
-    tests.iter().filter(|test| holds(test)).map(|test| test["name"].as_str().unwrap()).collect()
+    tests
+        .iter()
+        .filter(|test| holds(test))
+        .map(|test| test["name"].as_str().unwrap())
+        .collect()
 }
 
 fn failed(report: &Value) -> Vec<&str> {
@@ -25,7 +29,13 @@ fn ran(report: &Value) -> Vec<&str> {
 }
 
 fn rows(size: u32, take: u32, count: u64) -> Vec<Vec<u32>> {
-    yates::Permutations::builder(size).take(take).seed(1).build().unwrap().rows(0..count).collect()
+    yates::Permutations::builder(size)
+        .take(take)
+        .seed(1)
+        .build()
+        .unwrap()
+        .rows(0..count)
+        .collect()
 }
 
 /// A line for each row, from its number and its spelled items.
@@ -35,7 +45,10 @@ fn file(
     line: impl Fn(usize, &[String]) -> String,
 ) -> String {
     let items = |number, row: &[u32]| Vec::from_iter(row.iter().map(|&item| spell(number, item)));
-    rows.iter().enumerate().map(|(number, row)| line(number, &items(number, row)) + "\n").collect()
+    rows.iter()
+        .enumerate()
+        .map(|(number, row)| line(number, &items(number, row)) + "\n")
+        .collect()
 }
 
 fn plain(rows: &[Vec<u32>], spell: impl Fn(u32) -> String) -> String {
@@ -53,7 +66,11 @@ fn ball(item: u32) -> String {
 fn assert_all_like(expected: &Value, files: impl IntoIterator<Item = impl AsRef<[u8]>>) {
     assert_eq!(expected["sources"][0]["verdict"], "pass");
     for (number, file) in files.into_iter().enumerate() {
-        assert_eq!(report(file, "")["sources"][0]["tests"], expected["sources"][0]["tests"], "file {number}");
+        assert_eq!(
+            report(file, "")["sources"][0]["tests"],
+            expected["sources"][0]["tests"],
+            "file {number}"
+        );
     }
 }
 
@@ -69,14 +86,23 @@ fn our_own_deals_pass_as_csv_and_as_npy() {
         ("deck --hand top=1", 1, 52, 2),
     ] {
         let deals = |format| {
-            bytes_of(&mut yates(&format!("deal {game} -n 2000 --seed 1 --start 5 --format {format}")))
+            bytes_of(&mut yates(&format!(
+                "deal {game} -n 2000 --seed 1 --start 5 --format {format}"
+            )))
         };
         let of_csv = report(deals("csv"), "");
-        let shape = json!([of_csv["rows"], of_csv["take"], of_csv["size"], ran(&of_csv).len()]);
+        let shape = json!([
+            of_csv["rows"],
+            of_csv["take"],
+            of_csv["size"],
+            ran(&of_csv).len()
+        ]);
         assert_eq!(shape, json!([2000, take, size, tests]), "{game}");
         assert_all_like(&of_csv, (!game.contains("jokers")).then(|| deals("npy")));
     }
-    let given = bytes_of(&mut yates("deal bridge -n 2000 --seed 1 --give north=As --format csv"));
+    let given = bytes_of(&mut yates(
+        "deal bridge -n 2000 --seed 1 --give north=As --format csv",
+    ));
     assert!(failed(&report(given, "")).contains(&"positions"));
 }
 
@@ -89,8 +115,15 @@ fn a_naive_swap_of_cards_is_caught_in_a_deck_a_shoe_and_a_hand() {
             (0..row.len()).for_each(|place| row.swap(place, random.usize(..size as usize)));
             row[..take].to_vec()
         };
-        let output = audit_bytes(plain(&Vec::from_iter((0..20_000).map(|_| naive())), card).as_bytes(), "");
-        assert_eq!(output.status.code(), Some(1), "{take} of {size}: {output:?}");
+        let output = audit_bytes(
+            plain(&Vec::from_iter((0..20_000).map(|_| naive())), card).as_bytes(),
+            "",
+        );
+        assert_eq!(
+            output.status.code(),
+            Some(1),
+            "{take} of {size}: {output:?}"
+        );
     }
 }
 
@@ -100,15 +133,23 @@ fn every_way_to_write_cards_gives_the_p_values_of_their_codes() {
         let rows = rows(52, take, 2500);
         let any_spelling = |number: usize, code| match number % 4 {
             0 => card(code).to_uppercase(),
-            1 => card(code).replace('T', "10").replace('s', "♠").replace('h', "♥\u{fe0f}"),
+            1 => card(code)
+                .replace('T', "10")
+                .replace('s', "♠")
+                .replace('h', "♥\u{fe0f}"),
             2 => card(code).chars().rev().collect(),
             _ => card(code).to_lowercase(),
         };
         let spelled = |line: fn(usize, &[String]) -> String| file(&rows, any_spelling, line);
         let files = [
             plain(&rows, card),
-            spelled(|number, cards| format!("{},{}", cards.join(" "), ["open", "closed"][number % 2])),
-            format!("Deals of 2026\n\n{}", spelled(|_, cards| cards.join(";") + ";\r")),
+            spelled(|number, cards| {
+                format!("{},{}", cards.join(" "), ["open", "closed"][number % 2])
+            }),
+            format!(
+                "Deals of 2026\n\n{}",
+                spelled(|_, cards| cards.join(";") + ";\r")
+            ),
             spelled(|_, cards| format!("['{}']", cards.join("', '"))),
             format!(
                 "deal\tfirst\trest\n{}",
@@ -126,7 +167,9 @@ fn every_way_to_write_cards_gives_the_p_values_of_their_codes() {
 
 #[test]
 fn names_give_the_p_values_of_their_alphabetical_numbers() {
-    let names = ["Ann", "Bob", "Doe, Jo", "Mary Ann", "Nan", "O'Neil", "Room 1", "Zoé", "Zoë"];
+    let names = [
+        "Ann", "Bob", "Doe, Jo", "Mary Ann", "Nan", "O'Neil", "Room 1", "Zoé", "Zoë",
+    ];
     for take in [9, 3] {
         let rows = rows(9, take, 1500);
         let quoted = |_, item: u32| format!("\"{}\"", names[item as usize]);
@@ -134,7 +177,10 @@ fn names_give_the_p_values_of_their_alphabetical_numbers() {
             0 => quoted(number, item).to_uppercase(),
             1 => format!(
                 " {} ",
-                quoted(number, item).replace('\'', "’").replace(' ', "  ").replace('é', "e\u{301}")
+                quoted(number, item)
+                    .replace('\'', "’")
+                    .replace(' ', "  ")
+                    .replace('é', "e\u{301}")
             ),
             _ => quoted(number, item),
         };
@@ -147,11 +193,16 @@ fn names_give_the_p_values_of_their_alphabetical_numbers() {
             )
             .into_bytes(),
             file(&rows, untidy, |_, names| names.join(" ")).into_bytes(),
-            file(&rows, untidy, |number, names| format!("night {number};{}", names.join(";"))).into_bytes(),
+            file(&rows, untidy, |number, names| {
+                format!("night {number};{}", names.join(";"))
+            })
+            .into_bytes(),
         ];
         assert_all_like(&report(plain(&rows, ball), ""), files);
     }
-    let genotypes = plain(&rows(3, 3, 500), |item| ["AA", "Aa", "aa"][item as usize].into());
+    let genotypes = plain(&rows(3, 3, 500), |item| {
+        ["AA", "Aa", "aa"][item as usize].into()
+    });
     assert_all_like(&report(plain(&rows(3, 3, 500), ball), ""), [genotypes]);
 }
 
@@ -162,10 +213,18 @@ fn lottery_results_are_read_with_their_dates_and_numbers() {
     let expected = report(plain(&rows, ball), "49");
     assert_eq!(
         ran(&expected),
-        ["items", "single item", "pairs", "positions", "repeated rows", "neighbouring rows"]
+        [
+            "items",
+            "single item",
+            "pairs",
+            "positions",
+            "repeated rows",
+            "neighbouring rows"
+        ]
     );
-    let lines =
-        |line: fn(usize, &[String]) -> String| file(&rows, |_, item| format!("{:02}", item + 1), line);
+    let lines = |line: fn(usize, &[String]) -> String| {
+        file(&rows, |_, item| format!("{:02}", item + 1), line)
+    };
     let files = [
         format!(
             "Date,Ball 1,Ball 2,Ball 3,Ball 4,Ball 5,Ball 6,Bonus,Draw\n{}",
@@ -196,7 +255,8 @@ fn sorted_draws_and_hands_skip_the_tests_of_order_but_a_sorted_shuffle_fails() {
             .for_each(|hand| hand.sort_by_key(|code| (code % 4, !code)));
         rows
     };
-    let text = String::from_utf8(audit_bytes(plain(&sorted(5, 5), card).as_bytes(), "").stdout).unwrap();
+    let text =
+        String::from_utf8(audit_bytes(plain(&sorted(5, 5), card).as_bytes(), "").stdout).unwrap();
     for line in [
         "2000 draws of 5 from 52 items",
         "(skipped: the draws are sorted)",
@@ -212,14 +272,21 @@ fn sorted_draws_and_hands_skip_the_tests_of_order_but_a_sorted_shuffle_fails() {
         )
     };
     let hands = report(in_cells(&sorted(52, 13)), "");
-    assert!(failed(&hands).is_empty() && ran(&hands).len() == 6, "{hands}");
+    assert!(
+        failed(&hands).is_empty() && ran(&hands).len() == 6,
+        "{hands}"
+    );
     let mut ace_never_west = sorted(52, 13);
     ace_never_west.retain(|row| !row[39..].contains(&51));
     assert!(failed(&report(in_cells(&ace_never_west), "")).contains(&"positions"));
 
     let output = audit_bytes(plain(&sorted(52, 13), card).as_bytes(), "");
     assert_eq!(output.status.code(), Some(1));
-    assert!(String::from_utf8(output.stderr).unwrap().contains("put each in one cell"));
+    assert!(
+        String::from_utf8(output.stderr)
+            .unwrap()
+            .contains("put each in one cell")
+    );
 }
 
 #[test]
@@ -228,28 +295,49 @@ fn a_light_ball_is_named_and_a_missing_one_needs_the_size() {
     light.retain(|row| !row.contains(&6) || row.iter().sum::<u32>() % 2 == 0);
     let found = report(plain(&light, ball), "");
     let count = light.iter().filter(|row| row.contains(&6)).count();
-    assert_eq!(found["sources"][0]["rarest"], json!({ "item": 7, "count": count }));
+    assert_eq!(
+        found["sources"][0]["rarest"],
+        json!({ "item": 7, "count": count })
+    );
     assert!(failed(&found).contains(&"single item"));
 
-    for file in [plain(&rows(48, 6, 2000), ball), plain(&rows(48, 6, 2000), card)] {
+    for file in [
+        plain(&rows(48, 6, 2000), ball),
+        plain(&rows(48, 6, 2000), card),
+    ] {
         let guessed = audit_bytes(file.as_bytes(), "");
-        assert!(guessed.status.success() && String::from_utf8(guessed.stderr).unwrap().contains("give SIZE"));
+        assert!(
+            guessed.status.success()
+                && String::from_utf8(guessed.stderr)
+                    .unwrap()
+                    .contains("give SIZE")
+        );
         assert!(failed(&report(file, "49")).contains(&"single item"));
     }
 }
 
 #[test]
 fn items_that_first_come_late_are_counted() {
-    let spellings: [fn(u32) -> String; 3] = [ball, |item| item.to_string(), |item| format!("ticket{item}")];
+    let spellings: [fn(u32) -> String; 3] = [
+        ball,
+        |item| item.to_string(),
+        |item| format!("ticket{item}"),
+    ];
     for spell in spellings {
         let found = report(plain(&rows(100_000, 10, 110_000), spell), "1e5");
-        assert!(failed(&found).is_empty() && ran(&found).contains(&"items"), "{found}");
+        assert!(
+            failed(&found).is_empty() && ran(&found).contains(&"items"),
+            "{found}"
+        );
     }
 }
 
 #[test]
 fn what_is_unclear_names_its_cause() {
-    let (decks, draws) = (plain(&rows(52, 52, 200), card), plain(&rows(49, 6, 200), ball));
+    let (decks, draws) = (
+        plain(&rows(52, 52, 200), card),
+        plain(&rows(49, 6, 200), ball),
+    );
     let beside = |other: fn(usize) -> usize| {
         file(
             &rows(49, 6, 200),
@@ -261,33 +349,93 @@ fn what_is_unclear_names_its_cause() {
     let hands = text_of(&mut yates("deal draw -n 200 --seed 1 --format csv"));
     for (file, flags, message) in [
         (slip.clone(), "", "line 501: \"nmae2\" is far rarer"),
-        (hands.replacen("Qh", "Qx", 1), "52", "the rarest is \"Qx\", in line 2"),
         (
-            hands[..3000].replacen("Qh", "Qx", 1).rsplit_once('\n').unwrap().0.into(),
+            hands.replacen("Qh", "Qx", 1),
+            "52",
+            "the rarest is \"Qx\", in line 2",
+        ),
+        (
+            hands[..3000]
+                .replacen("Qh", "Qx", 1)
+                .rsplit_once('\n')
+                .unwrap()
+                .0
+                .into(),
             "",
             "\"Qx\" is far rarer",
         ),
-        (hands.replacen("Qh", "", 1), "", "line 2: there are 10 values, but most rows have 11"),
+        (
+            hands.replacen("Qh", "", 1),
+            "",
+            "line 2: there are 10 values, but most rows have 11",
+        ),
         ("a,b,c\n".into(), "", "line 1 is the only row"),
-        (decks.replacen("As", "Zs", 1), "", "line 1: \"Zs\" is not among the 52 items"),
-        (decks.clone() + &decks.replace("As", "KS")[..156], "", "appears twice"),
-        (decks.clone(), "13", "line 1: there are 52 values, but size is 13"),
-        (plain(&rows(52, 5, 200), card), "32", "size is 32, but there are 52 labels"),
-        (draws.clone() + "1 2 3 4 5 50\n", "49", "line 201: 50 is not a whole number from 1 to 49"),
-        (draws.clone() + "1 2 3 4 5 l6\n", "", "line 201: \"l6\" is not a number"),
-        (draws.clone() + "1 2 3 4 5\n", "", "line 201: there are 5 values"),
+        (
+            decks.replacen("As", "Zs", 1),
+            "",
+            "line 1: \"Zs\" is not among the 52 items",
+        ),
+        (
+            decks.clone() + &decks.replace("As", "KS")[..156],
+            "",
+            "appears twice",
+        ),
+        (
+            decks.clone(),
+            "13",
+            "line 1: there are 52 values, but size is 13",
+        ),
+        (
+            plain(&rows(52, 5, 200), card),
+            "32",
+            "size is 32, but there are 52 labels",
+        ),
+        (
+            draws.clone() + "1 2 3 4 5 50\n",
+            "49",
+            "line 201: 50 is not a whole number from 1 to 49",
+        ),
+        (
+            draws.clone() + "1 2 3 4 5 l6\n",
+            "",
+            "line 201: \"l6\" is not a number",
+        ),
+        (
+            draws.clone() + "1 2 3 4 5\n",
+            "",
+            "line 201: there are 5 values",
+        ),
         (draws.clone(), "0", "size is 0"),
         (draws.replace(' ', "-"), "", "most labels come only once"),
-        (beside(|number| number % 10 + 1), "", "a ball from a second drum"),
-        (beside(|_| 2026), "", "the numbers go from 1 to 2026, but most between never come"),
+        (
+            beside(|number| number % 10 + 1),
+            "",
+            "a ball from a second drum",
+        ),
+        (
+            beside(|_| 2026),
+            "",
+            "the numbers go from 1 to 2026, but most between never come",
+        ),
         ("0 0 0\n".repeat(200), "", "line 1: 0 appears twice"),
         ("x x x\n".repeat(200), "", "line 1: \"x\" appears twice"),
-        (plain(&rows(5, 5, 200), |item| item.max(1).to_string()), "", "line 1: 1 appears twice"),
-        (text_of(&mut yates("deal draw -n 200 --format jsonl")), "", "a JSON object is no row"),
+        (
+            plain(&rows(5, 5, 200), |item| item.max(1).to_string()),
+            "",
+            "line 1: 1 appears twice",
+        ),
+        (
+            text_of(&mut yates("deal draw -n 200 --format jsonl")),
+            "",
+            "a JSON object is no row",
+        ),
     ] {
         let output = audit_bytes(file.as_bytes(), flags);
         let said = String::from_utf8_lossy(&output.stderr);
-        assert!(said.contains(message) && output.status.code() == Some(2), "{message}: {said}");
+        assert!(
+            said.contains(message) && output.status.code() == Some(2),
+            "{message}: {said}"
+        );
     }
     assert!(failed(&report(slip, "10")).contains(&"single item"));
 }
@@ -295,19 +443,34 @@ fn what_is_unclear_names_its_cause() {
 #[test]
 fn a_column_that_never_changes_is_bias_and_not_skipped() {
     for take in [9, 3] {
-        let stuck =
-            file(&rows(9, take, 1000), |_, item| ball(item), |_, items| format!("0 {}", items.join(" ")));
+        let stuck = file(
+            &rows(9, take, 1000),
+            |_, item| ball(item),
+            |_, items| format!("0 {}", items.join(" ")),
+        );
         let output = audit_bytes(stuck.as_bytes(), "--json --quiet");
         assert!(failed(&json_of(&output)).contains(&"positions"));
-        assert!(output.stderr.starts_with(b"warning: column 1 is always 0"), "{output:?}");
+        assert!(
+            output.stderr.starts_with(b"warning: column 1 is always 0"),
+            "{output:?}"
+        );
     }
 }
 
 #[test]
 fn a_label_stays_text_in_the_plot() {
-    let (folder, names) = (tempfile::tempdir().unwrap(), ["<b>&\u{1}", "b", "c", "d", "e"]);
+    let (folder, names) = (
+        tempfile::tempdir().unwrap(),
+        ["<b>&\u{1}", "b", "c", "d", "e"],
+    );
     let draws = plain(&rows(5, 2, 200), |item| names[item as usize].into());
-    text_of(yates("audit --input - --plot map.svg").stdin(input(draws)).current_dir(&folder));
+    text_of(
+        yates("audit --input - --plot map.svg")
+            .stdin(input(draws))
+            .current_dir(&folder),
+    );
     let picture = std::fs::read_to_string(folder.path().join("map.svg")).unwrap();
-    assert!(picture.contains("&lt;b&gt;&amp;\u{fffd}") && picture.matches("h1v1h-1z").count() == 2 * 5);
+    assert!(
+        picture.contains("&lt;b&gt;&amp;\u{fffd}") && picture.matches("h1v1h-1z").count() == 2 * 5
+    );
 }

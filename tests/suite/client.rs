@@ -29,10 +29,21 @@ fn the_command_gives_the_local_bytes_in_every_format() {
         "deal --hand a=3 --cards AsKs --jokers 1 --decks 2 -n 50 --format csv",
     ] {
         let run = |flags: &str| bytes_of(&mut yates(&format!("{arguments} --seed 7 {flags}")));
-        assert!(run(&format!("--server {}", server.address)) == run(""), "{arguments}");
+        assert!(
+            run(&format!("--server {}", server.address)) == run(""),
+            "{arguments}"
+        );
     }
-    assert_fails(&mut yates(&format!("permute 2e6 --server {}", server.url())), 2, "size is 2000000");
-    assert_fails(&mut yates("permute 5 --server ftp://127.0.0.1:1"), 2, "must start with http://");
+    assert_fails(
+        &mut yates(&format!("permute 2e6 --server {}", server.url())),
+        2,
+        "size is 2000000",
+    );
+    assert_fails(
+        &mut yates("permute 5 --server ftp://127.0.0.1:1"),
+        2,
+        "must start with http://",
+    );
 }
 
 #[test]
@@ -44,13 +55,32 @@ fn the_command_survives_a_killed_server() {
     ] {
         let server = Server::start("");
         let mut command = yates(&format!("{arguments} --server {}", server.url()));
-        let mut run = Running(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap());
+        let mut run = Running(
+            command
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped())
+                .spawn()
+                .unwrap(),
+        );
         let (mut rows, mut said) = (vec![0; 1_000_001], String::new());
-        run.0.stdout.as_mut().unwrap().read_exact(&mut rows).unwrap();
+        run.0
+            .stdout
+            .as_mut()
+            .unwrap()
+            .read_exact(&mut rows)
+            .unwrap();
         let _server = restart(server);
         run.0.stdout.take().unwrap().read_to_end(&mut rows).unwrap();
-        run.0.stderr.take().unwrap().read_to_string(&mut said).unwrap();
-        assert!(run.0.wait().unwrap().success() && said.contains("retrying"), "{said}");
+        run.0
+            .stderr
+            .take()
+            .unwrap()
+            .read_to_string(&mut said)
+            .unwrap();
+        assert!(
+            run.0.wait().unwrap().success() && said.contains("retrying"),
+            "{said}"
+        );
         let seed = said.lines().next().unwrap().replace("seed: ", "");
         assert!(rows == bytes_of(&mut yates(&format!("{arguments} --seed {seed}"))));
     }
@@ -61,21 +91,35 @@ async fn the_client_resumes_with_the_seed_that_the_server_drew() {
     let server = Server::start("");
     let mut request = packed(52, 1_000_000);
     request.seed = None;
-    let mut messages = Client::builder(server.url()).build().unwrap().permute(request);
+    let mut messages = Client::builder(server.url())
+        .build()
+        .unwrap()
+        .permute(request);
     let first = messages.message().await.unwrap().unwrap();
     let _server = restart(server);
     let (seed, mut rows) = (first.seed(), first.packed.unwrap().data.to_vec());
     while let Some(message) = messages.message().await.unwrap() {
         rows.extend(message.packed.unwrap().data);
     }
-    assert!(rows == bytes_of(&mut yates(&format!("permute 52 -n 1e6 --format raw --seed {seed}"))));
+    assert!(
+        rows == bytes_of(&mut yates(&format!(
+            "permute 52 -n 1e6 --format raw --seed {seed}"
+        )))
+    );
 }
 
 #[test]
 fn a_server_that_stays_away_fails_the_command() {
     let server = Server::start("");
-    let arguments = format!("permute 52 -n 1e7 --seed 1 --retry-for 300ms --server {}", server.url());
-    let mut run = yates(&arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let arguments = format!(
+        "permute 52 -n 1e7 --seed 1 --retry-for 300ms --server {}",
+        server.url()
+    );
+    let mut run = yates(&arguments)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     run.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
     drop(server);
     let output = run.wait_with_output().unwrap();
@@ -93,5 +137,7 @@ async fn unread_streams_do_not_block_their_connection() {
     }
     let mut messages = client.permute(packed(52, 1_000_000));
     let all = async { while messages.message().await.unwrap().is_some() {} };
-    tokio::time::timeout(PATIENCE, all).await.expect("the connection is blocked");
+    tokio::time::timeout(PATIENCE, all)
+        .await
+        .expect("the connection is blocked");
 }

@@ -15,13 +15,20 @@ pub struct Clocked {
 
 impl Clocked {
     pub fn start(config: Config) -> Self {
-        let runtime =
-            tokio::runtime::Builder::new_current_thread().enable_all().start_paused(true).build().unwrap();
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .start_paused(true)
+            .build()
+            .unwrap();
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         listener.set_nonblocking(true).unwrap();
         let (alive, dropped) = oneshot::channel();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let clocked = Self { url, runtime: runtime.handle().clone(), _alive: alive };
+        let clocked = Self {
+            url,
+            runtime: runtime.handle().clone(),
+            _alive: alive,
+        };
         let server = Server::new(config).unwrap();
         let serve = async move {
             // While a blocking task runs, tokio doesn't skip ahead to the next timer.
@@ -37,6 +44,9 @@ impl Clocked {
     }
 
     pub async fn advance(&self, time: Duration) {
-        self.runtime.spawn(tokio::time::advance(time)).await.unwrap();
+        self.runtime
+            .spawn(tokio::time::advance(time))
+            .await
+            .unwrap();
     }
 }

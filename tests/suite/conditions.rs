@@ -10,7 +10,11 @@ const END: u64 = 60_000;
 const CONDITION: &str = "strong = hcp(north) >= 15\ncondition strong and hearts(south) > 4";
 
 fn bridge() -> Deals {
-    Deals::builder("bridge").seed(1).give("south", "HAK").build().unwrap()
+    Deals::builder("bridge")
+        .seed(1)
+        .give("south", "HAK")
+        .build()
+        .unwrap()
 }
 
 /// The indexes and cards of the matches below `END`, found without the condition language.
@@ -18,7 +22,10 @@ fn expected() -> (Vec<u64>, Vec<u8>) {
     let mut all = vec![0u8; 52 * END as usize];
     bridge().fill(0, &mut all).unwrap();
     let matches = (0..).zip(all.chunks(52)).filter(|(_, deal)| {
-        let points: u8 = deal[..13].iter().map(|card| (card / 4).saturating_sub(8)).sum();
+        let points: u8 = deal[..13]
+            .iter()
+            .map(|card| (card / 4).saturating_sub(8))
+            .sum();
         points >= 15 && deal[26..39].iter().filter(|&card| card % 4 == 2).count() > 4
     });
     let (indexes, deals): (Vec<_>, Vec<_>) = matches.unzip();
@@ -28,14 +35,25 @@ fn expected() -> (Vec<u64>, Vec<u8>) {
 #[test]
 fn pieces_and_resumed_runs_find_the_unconditioned_deals_that_match() {
     let search = bridge().search(CONDITION).unwrap();
-    for (threads, count, piece) in
-        [(1, None, END), (3, None, 7777), (2, Some(100), END), (4, Some(1000), 25_000)]
-    {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+    for (threads, count, piece) in [
+        (1, None, END),
+        (3, None, 7777),
+        (2, Some(100), END),
+        (4, Some(1000), 25_000),
+    ] {
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap();
         let (mut start, mut found) = (0, (Vec::new(), Vec::new()));
         while start < END {
-            let batches = search.matches(start, count, Some(END.min(start + piece))).unwrap();
-            for batch in pool.install(|| batches.collect::<Result<Vec<_>, _>>()).unwrap() {
+            let batches = search
+                .matches(start, count, Some(END.min(start + piece)))
+                .unwrap();
+            for batch in pool
+                .install(|| batches.collect::<Result<Vec<_>, _>>())
+                .unwrap()
+            {
                 found.0.extend(batch.indexes);
                 found.1.extend(batch.codes);
                 start = batch.next_start;
@@ -49,13 +67,26 @@ fn pieces_and_resumed_runs_find_the_unconditioned_deals_that_match() {
 fn the_command_finds_them_and_reports_the_share() {
     let (indexes, deals) = expected();
     let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, format!("\u{feff}{}", CONDITION.replace('\n', "\r\n"))).unwrap();
+    std::fs::write(
+        &file,
+        format!("\u{feff}{}", CONDITION.replace('\n', "\r\n")),
+    )
+    .unwrap();
     let command = |flags| {
-        yates(&format!("deal bridge --seed 1 --give S=HAK --condition @{} {flags}", file.path().display()))
+        yates(&format!(
+            "deal bridge --seed 1 --give S=HAK --condition @{} {flags}",
+            file.path().display()
+        ))
     };
     assert!(bytes_of(&mut command("--end 6e4 --threads 3 --format raw")) == deals);
     let npy = bytes_of(&mut command("--end 6e4 --format npy --dtype uint8"));
-    assert!(npyz::NpyFile::new(&npy[..]).unwrap().into_vec::<u8>().unwrap() == deals);
+    assert!(
+        npyz::NpyFile::new(&npy[..])
+            .unwrap()
+            .into_vec::<u8>()
+            .unwrap()
+            == deals
+    );
 
     let output = command("-n 500 --format csv").output().unwrap();
     let csv = String::from_utf8(output.stdout).unwrap();
@@ -90,13 +121,26 @@ async fn the_server_finds_them_and_every_next_start_resumes() {
         (request.count, request.end) = (Some(700), Some(END));
         while request.start < END {
             for message in messages(&server, request.clone()).await.unwrap() {
-                found.extend(message.deals.iter().map(|deal| deal.index()).chain(message.indexes.clone()));
+                found.extend(
+                    message
+                        .deals
+                        .iter()
+                        .map(|deal| deal.index())
+                        .chain(message.indexes.clone()),
+                );
                 request.start = message.next_start();
-                assert_eq!(found, indexes[..indexes.partition_point(|&index| index < request.start)]);
-                let last_north =
-                    deals.chunks(52).nth(found.len() - 1).map(|deal| crate::support::names(&deal[..13]));
+                assert_eq!(
+                    found,
+                    indexes[..indexes.partition_point(|&index| index < request.start)]
+                );
+                let last_north = deals
+                    .chunks(52)
+                    .nth(found.len() - 1)
+                    .map(|deal| crate::support::names(&deal[..13]));
                 assert!(
-                    hands_in(message).pop().is_none_or(|hands| Some(&hands["north"]) == last_north.as_ref())
+                    hands_in(message)
+                        .pop()
+                        .is_none_or(|hands| Some(&hands["north"]) == last_north.as_ref())
                 );
             }
         }
@@ -105,8 +149,18 @@ async fn the_server_finds_them_and_every_next_start_resumes() {
     let mut everything = request("1", Encoding::Readable);
     everything.end = Some(9000);
     let messages = messages(&server, everything).await.unwrap();
-    assert!(messages.iter().flat_map(|message| &message.deals).map(|deal| deal.index()).eq(0..9000));
-    assert!(messages.iter().all(|message| message.next_start() == message.deals.last().unwrap().index() + 1));
+    assert!(
+        messages
+            .iter()
+            .flat_map(|message| &message.deals)
+            .map(|deal| deal.index())
+            .eq(0..9000)
+    );
+    assert!(
+        messages
+            .iter()
+            .all(|message| message.next_start() == message.deals.last().unwrap().index() + 1)
+    );
 }
 
 #[cfg(target_os = "linux")]
@@ -115,7 +169,13 @@ async fn a_fruitless_search_reports_progress_and_can_be_cancelled() {
     let server = Server::start("");
     let mut request = request("hcp(north) + hcp(east) > 40", Encoding::Packed);
     request.end = Some(ENDLESS);
-    let mut stream = server.stub().await.deal(request.clone()).await.unwrap().into_inner();
+    let mut stream = server
+        .stub()
+        .await
+        .deal(request.clone())
+        .await
+        .unwrap()
+        .into_inner();
     let [first, second] =
         [stream.message().await, stream.message().await].map(|message| message.unwrap().unwrap());
     assert!(first.count == 0 && 0 < first.next_start() && first.next_start() < second.next_start());
@@ -125,7 +185,10 @@ async fn a_fruitless_search_reports_progress_and_can_be_cancelled() {
     assert!(server.log().contains("status=Cancelled"));
 
     (request.start, request.end) = (u64::MAX - 5000, None);
-    assert_eq!(messages(&server, request).await.unwrap_err().code(), Code::NotFound);
+    assert_eq!(
+        messages(&server, request).await.unwrap_err().code(),
+        Code::NotFound
+    );
 }
 
 #[tokio::test]
@@ -138,12 +201,22 @@ async fn every_front_end_warns_of_a_condition_that_is_ignored() {
         request.count = Some(count);
         let messages = messages(&server, request).await.unwrap();
         assert!(
-            messages[0].warnings == warnings && messages[1..].iter().all(|later| later.warnings.is_empty())
+            messages[0].warnings == warnings
+                && messages[1..].iter().all(|later| later.warnings.is_empty())
         );
     }
     for flags in [String::new(), format!("--server {}", server.address)] {
-        let said = yates(&format!("deal bridge --condition {condition} {flags}")).output().unwrap().stderr;
-        assert_eq!(String::from_utf8(said).unwrap().matches(&format!("warning: {}", warnings[0])).count(), 1);
+        let said = yates(&format!("deal bridge --condition {condition} {flags}"))
+            .output()
+            .unwrap()
+            .stderr;
+        assert_eq!(
+            String::from_utf8(said)
+                .unwrap()
+                .matches(&format!("warning: {}", warnings[0]))
+                .count(),
+            1
+        );
     }
 }
 
@@ -151,8 +224,11 @@ async fn every_front_end_warns_of_a_condition_that_is_ignored() {
 async fn the_server_refuses_a_condition_that_is_never_closed() {
     let unclosed = format!("{}1", "(1||1&&1==1<1+1*".repeat(12));
     let server = Server::start("");
-    let answer =
-        tokio::time::timeout(PATIENCE, messages(&server, request(&unclosed, Encoding::Packed))).await;
+    let answer = tokio::time::timeout(
+        PATIENCE,
+        messages(&server, request(&unclosed, Encoding::Packed)),
+    )
+    .await;
     assert_eq!(answer.unwrap().unwrap_err().code(), Code::InvalidArgument);
 }
 
@@ -178,19 +254,29 @@ fn the_command_outlasts_a_drought_once_it_has_a_match() {
             "deal --hand a=5 --hand b=1 --seed 1 --start 341671357 -n 2 --format csv {flags}"
         ));
         let csv = text_of(command.args(["--condition", "top5(a, spades) == 5 and hascard(b, 2C)"]));
-        assert!(csv.contains("\n341671357,") && csv.contains("\n489832915,"), "{csv}");
+        assert!(
+            csv.contains("\n341671357,") && csv.contains("\n489832915,"),
+            "{csv}"
+        );
     }
 }
 
 #[test]
 fn a_comment_may_hold_any_bytes() {
     use std::os::unix::ffi::OsStrExt;
-    let (file, text) = (tempfile::NamedTempFile::new().unwrap(), b"# Tr\xe8fle\nclubs(north) > 5");
+    let (file, text) = (
+        tempfile::NamedTempFile::new().unwrap(),
+        b"# Tr\xe8fle\nclubs(north) > 5",
+    );
     std::fs::write(&file, text).unwrap();
-    let run =
-        |condition: &std::ffi::OsStr| bytes_of(yates("deal bridge --seed 1 --condition").arg(condition));
+    let run = |condition: &std::ffi::OsStr| {
+        bytes_of(yates("deal bridge --seed 1 --condition").arg(condition))
+    };
     let expected = run("clubs(north) > 5".as_ref());
-    assert_eq!(run(format!("@{}", file.path().display()).as_ref()), expected);
+    assert_eq!(
+        run(format!("@{}", file.path().display()).as_ref()),
+        expected
+    );
     assert_eq!(run(std::ffi::OsStr::from_bytes(text)), expected);
 }
 
@@ -201,23 +287,43 @@ async fn a_condition_that_is_shown_impossible_ends_at_once_as_it_would_have_ende
     let (server, condition) = (Server::start(""), "hcp(north)==15-17");
     for remote in [String::new(), format!("--server {}", server.address)] {
         let deal = |flags| {
-            yates(&format!("deal bridge --seed 1 --start 7 --condition {condition} {flags} {remote}"))
+            yates(&format!(
+                "deal bridge --seed 1 --start 7 --condition {condition} {flags} {remote}"
+            ))
         };
         for flags in ["", "-n 9 --average 1"] {
-            assert_fails(&mut deal(flags), 1, "none of the 100000000 deals from index 7 on matches");
+            assert_fails(
+                &mut deal(flags),
+                1,
+                "none of the 100000000 deals from index 7 on matches",
+            );
         }
         for flags in ["--end 1e18", "--end 1e18 --average 1"] {
             let (printed, said) = both_of(&mut deal(flags));
-            assert!((printed + &said).contains(&format!("tried {} deals, 0 matched", FAR - 7)), "{said}");
+            assert!(
+                (printed + &said).contains(&format!("tried {} deals, 0 matched", FAR - 7)),
+                "{said}"
+            );
         }
     }
     let search = bridge().search(condition).unwrap();
-    let batches: Vec<_> =
-        search.matches(0, None, Some(FAR)).unwrap().map(|batch| batch.unwrap().next_start).collect();
+    let batches: Vec<_> = search
+        .matches(0, None, Some(FAR))
+        .unwrap()
+        .map(|batch| batch.unwrap().next_start)
+        .collect();
     assert_eq!(batches, [FAR]);
     let mut request = request(condition, Encoding::Packed);
     request.end = Some(FAR);
-    assert_eq!(messages(&server, request).await.unwrap().last().unwrap().next_start(), FAR);
+    assert_eq!(
+        messages(&server, request)
+            .await
+            .unwrap()
+            .last()
+            .unwrap()
+            .next_start(),
+        FAR
+    );
 }
 
 #[test]
@@ -232,29 +338,57 @@ fn a_frequency_may_have_a_comment_and_an_average_names_an_unknown_function() {
         commented.replace(" // points, of north", ""),
         text_of(&mut tally("--frequency", "hcp(north)"))
     );
-    assert_fails(&mut tally("--average", "sevens(north)"), 2, "unknown function \"sevens\"");
+    assert_fails(
+        &mut tally("--average", "sevens(north)"),
+        2,
+        "unknown function \"sevens\"",
+    );
 }
 
 #[test]
 fn an_impossible_condition_fails_and_bad_input_is_refused() {
     let impossible = "deal --hand north=1 --seed 1 --condition hcp(north)>37";
-    assert_fails(&mut yates(impossible), 1, "none of the 100000000 deals from index 0 on matches");
+    assert_fails(
+        &mut yates(impossible),
+        1,
+        "none of the 100000000 deals from index 0 on matches",
+    );
     assert_eq!(text_of(&mut yates(&format!("{impossible} --end 1e4"))), "");
     assert!(
-        text_of(&mut yates("deal holdem --seed 1 --condition aces(p2)==2&&shape(board,5xxx) --format csv"))
-            .contains(",A")
+        text_of(&mut yates(
+            "deal holdem --seed 1 --condition aces(p2)==2&&shape(board,5xxx) --format csv"
+        ))
+        .contains(",A")
     );
     for (arguments, message) in [
-        ("bridge --condition hcp(north)>", "line 1, column 12: expected a value"),
+        (
+            "bridge --condition hcp(north)>",
+            "line 1, column 12: expected a value",
+        ),
         ("bridge --condition=", "there is no condition"),
-        ("bridge --condition @missing", "cannot read condition missing"),
+        (
+            "bridge --condition @missing",
+            "cannot read condition missing",
+        ),
         ("--jokers 1 --condition 1", "no doubled cards and no jokers"),
-        ("holdem --give p1=QQ+,AK", "use the condition range(p1, \"QQ+,AK\")"),
-        ("bridge --average hcp(north)", "a tally needs a count or an end"),
+        (
+            "holdem --give p1=QQ+,AK",
+            "use the condition range(p1, \"QQ+,AK\")",
+        ),
+        (
+            "bridge --average hcp(north)",
+            "a tally needs a count or an end",
+        ),
         ("bridge -n 9 --average 1 --format pbn", "text, jsonl or csv"),
-        ("bridge --dealer N --format csv", "show only in deals as text, pbn or lin"),
+        (
+            "bridge --dealer N --format csv",
+            "show only in deals as text, pbn or lin",
+        ),
         ("holdem --first-board 3", "only for bridge"),
-        ("bridge --seed 1 --start 5 --end 4", "end is 4, but start is already 5"),
+        (
+            "bridge --seed 1 --start 5 --end 4",
+            "end is 4, but start is already 5",
+        ),
     ] {
         assert_fails(&mut yates(&format!("deal {arguments}")), 2, message);
     }

@@ -8,47 +8,93 @@ fn known_answers_in_every_data_format() {
     for case in cases("deal") {
         let folder = tempfile::tempdir().unwrap();
         let command = |format| {
-            let mut command = yates(&format!("deal {}{} --format {format}", case.text("game"), case.flags()));
+            let mut command = yates(&format!(
+                "deal {}{} --format {format}",
+                case.text("game"),
+                case.flags()
+            ));
             case.add_key(&mut command, &folder);
             command.args(["--dead", &case.text("dead")]);
-            command.args(case.give().map(|(hand, cards)| format!("--give={hand}={cards}")));
+            command.args(
+                case.give()
+                    .map(|(hand, cards)| format!("--give={hand}={cards}")),
+            );
             command
         };
         let csv = text_of(&mut command("csv"));
-        let table: Vec<Vec<_>> =
-            csv.lines().map(|line| line.split(',').map(String::from).collect()).collect();
+        let table: Vec<Vec<_>> = csv
+            .lines()
+            .map(|line| line.split(',').map(String::from).collect())
+            .collect();
         let (header, rows) = table.split_first().unwrap();
-        case.assert_deals(rows.iter().map(|row| header.iter().cloned().zip(row.clone()).skip(1).collect()));
+        case.assert_deals(
+            rows.iter()
+                .map(|row| header.iter().cloned().zip(row.clone()).skip(1).collect()),
+        );
 
         let jsonl = text_of(&mut command("jsonl"));
         assert_eq!(jsonl.lines().count(), rows.len());
-        for ((line, row), index) in jsonl.lines().zip(rows).zip(case.number::<u64>("start").unwrap_or(0)..) {
+        for ((line, row), index) in jsonl
+            .lines()
+            .zip(rows)
+            .zip(case.number::<u64>("start").unwrap_or(0)..)
+        {
             let deal: Value = serde_json::from_str(line).unwrap();
-            assert_eq!((&*header[0], &row[0], &deal["index"]), ("index", &index.to_string(), &index.into()));
+            assert_eq!(
+                (&*header[0], &row[0], &deal["index"]),
+                ("index", &index.to_string(), &index.into())
+            );
             for (hand, cards) in header.iter().zip(row).skip(1) {
                 assert_eq!(deal["hands"][hand], Value::from_iter(cards.split(' ')));
             }
         }
 
         let raw = bytes_of(&mut command("raw"));
-        assert_eq!(names(&raw), rows.iter().map(|row| row[1..].join(" ")).collect::<Vec<_>>().join(" "));
+        assert_eq!(
+            names(&raw),
+            rows.iter()
+                .map(|row| row[1..].join(" "))
+                .collect::<Vec<_>>()
+                .join(" ")
+        );
         let npy = bytes_of(&mut command("npy"));
         let array = npyz::NpyFile::new(&npy[..]).unwrap();
-        assert_eq!(array.shape(), [rows.len() as u64, (raw.len() / rows.len()) as u64]);
-        assert!(array.into_vec::<i64>().unwrap().into_iter().eq(raw.into_iter().map(i64::from)));
+        assert_eq!(
+            array.shape(),
+            [rows.len() as u64, (raw.len() / rows.len()) as u64]
+        );
+        assert!(
+            array
+                .into_vec::<i64>()
+                .unwrap()
+                .into_iter()
+                .eq(raw.into_iter().map(i64::from))
+        );
     }
 }
 
 #[test]
 fn every_example_in_the_help_runs() {
     let help = text_of(&mut yates("deal --help"));
-    let examples = help.split_once("Games:").unwrap().1.lines().filter_map(|line| line.split_once("yates "));
-    assert_eq!(examples.filter(|(_, arguments)| !text_of(&mut yates(arguments)).is_empty()).count(), 7);
+    let examples = help
+        .split_once("Games:")
+        .unwrap()
+        .1
+        .lines()
+        .filter_map(|line| line.split_once("yates "));
+    assert_eq!(
+        examples
+            .filter(|(_, arguments)| !text_of(&mut yates(arguments)).is_empty())
+            .count(),
+        7
+    );
 }
 
 #[test]
 fn pbn_numbers_its_boards_across_chunks() {
-    let pbn = text_of(&mut yates("deal bridge --seed 42 --start 1023 -n 9000 --format pbn"));
+    let pbn = text_of(&mut yates(
+        "deal bridge --seed 42 --start 1023 -n 9000 --format pbn",
+    ));
     let games: Vec<_> = pbn.split_terminator("\r\n\r\n").collect();
     assert_eq!(games.len(), 9000);
     assert!(games[0].starts_with("% PBN 2.1\r\n% EXPORT\r\n[Event \"?\"]\r\n"));
@@ -64,25 +110,46 @@ fn pbn_numbers_its_boards_across_chunks() {
 #[test]
 fn bad_input_names_the_card_or_hand() {
     for (arguments, message) in [
-        ("whist", "game is \"whist\", but the games are deck, blackjack"),
-        ("bridge --give north=As --give s=sa", "As is given to south, but is already given or dead"),
+        (
+            "whist",
+            "game is \"whist\", but the games are deck, blackjack",
+        ),
+        (
+            "bridge --give north=As --give s=sa",
+            "As is given to south, but is already given or dead",
+        ),
         ("holdem --give p1=AsAs", "As is given to p1"),
         ("holdem --give p1=As --dead As", "As is given to p1"),
         ("--decks 2 --dead AsAsAs", "the cards include only 2"),
-        ("skat --give p1=2c", "2c is given to p1, but is not in the deck"),
+        (
+            "skat --give p1=2c",
+            "2c is given to p1, but is not in the deck",
+        ),
         ("holdem --give p1=As,x", "x for any small card"),
         ("bridge --give N=AQx.KJ..84", "x for any small card"),
         ("holdem --give p1=Zs", "cannot read \"Zs\" in give"),
-        ("holdem --give p1=AsKsQs", "p1 is given 3 cards, but holds only 2"),
+        (
+            "holdem --give p1=AsKsQs",
+            "p1 is given 3 cards, but holds only 2",
+        ),
         ("holdem --give p3=As", "there is no hand \"p3\""),
-        ("bridge --give north=As --give N=Kd", "give names north twice"),
+        (
+            "bridge --give north=As --give N=Kd",
+            "give names north twice",
+        ),
         ("bridge --give AsKd", "expected a hand's name and ="),
-        ("holdem --players 24", "need 53 cards, but only 52 can be dealt: they run out at board"),
+        (
+            "holdem --players 24",
+            "need 53 cards, but only 52 can be dealt: they run out at board",
+        ),
         ("bridge --dead As", "they run out at west"),
         ("holdem --players 0", "players is 0"),
         ("holdem --players 4e9", "players is 4000000000"),
         ("bridge --players 4", "players is 4, but is for holdem"),
-        ("holdem --players 3 --hand a=1", "players and hands exclude each other"),
+        (
+            "holdem --players 3 --hand a=1",
+            "players and hands exclude each other",
+        ),
         ("--hand a=1 --hand a=2", "hand a is named twice"),
         ("--hand A,b=1", "hand \"A,b\" needs a name"),
         ("--hand a=0", "hand a has size 0"),
@@ -107,7 +174,10 @@ fn bad_input_names_the_card_or_hand() {
 #[test]
 fn a_hand_called_index_is_warned_of_only_in_csv() {
     let said = |format| {
-        crate::support::both_of(&mut yates(&format!("deal --seed 1 --hand index=2 --format {format}"))).1
+        crate::support::both_of(&mut yates(&format!(
+            "deal --seed 1 --hand index=2 --format {format}"
+        )))
+        .1
     };
     assert!(said("csv").starts_with("warning: the header has two columns called index"));
     assert_eq!(said("jsonl"), "");
@@ -132,6 +202,10 @@ fn pbn_claims_the_export_format_only_if_it_has_it_and_never_shows_a_key() {
         assert_eq!(pbn.contains("% EXPORT"), is_export, "{text}");
     }
     for flag in ["--event", "--date"] {
-        assert_fails(&mut deal(flag, &format!("Cup {}", crate::secret::KEY)), 2, "Cup yates-secret-…");
+        assert_fails(
+            &mut deal(flag, &format!("Cup {}", crate::secret::KEY)),
+            2,
+            "Cup yates-secret-…",
+        );
     }
 }

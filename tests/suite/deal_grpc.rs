@@ -11,19 +11,34 @@ pub async fn messages(server: &Server, request: DealRequest) -> Result<Vec<DealR
 pub fn hands_in(message: DealResponse) -> Vec<Hands> {
     let Some(packed) = message.packed else {
         let hands = |deal: yates::grpc::proto::DealtHands| {
-            deal.hands.into_iter().map(|hand| (hand.name, hand.cards)).collect()
+            deal.hands
+                .into_iter()
+                .map(|hand| (hand.name, hand.cards))
+                .collect()
         };
         return message.deals.into_iter().map(hands).collect();
     };
-    assert_eq!((packed.item_bytes, packed.data.len() as u32), (1, message.count * packed.row_length));
+    assert_eq!(
+        (packed.item_bytes, packed.data.len() as u32),
+        (1, message.count * packed.row_length)
+    );
     let hands = |mut row: &[u8]| {
         message
             .hands
             .iter()
-            .map(|hand| (hand.name.clone(), names(row.split_off(..hand.size as usize).unwrap())))
+            .map(|hand| {
+                (
+                    hand.name.clone(),
+                    names(row.split_off(..hand.size as usize).unwrap()),
+                )
+            })
             .collect()
     };
-    packed.data.chunks(packed.row_length as usize).map(hands).collect()
+    packed
+        .data
+        .chunks(packed.row_length as usize)
+        .map(hands)
+        .collect()
 }
 
 #[tokio::test]
@@ -60,7 +75,9 @@ async fn known_answers_in_both_encodings() {
 
 #[tokio::test]
 async fn an_empty_request_deals_one_deck() {
-    let messages = messages(&Server::start(""), DealRequest::default()).await.unwrap();
+    let messages = messages(&Server::start(""), DealRequest::default())
+        .await
+        .unwrap();
     let deals: Vec<_> = messages.into_iter().flat_map(hands_in).collect();
     assert_eq!((deals.len(), deals[0]["deck"].split(' ').count()), (1, 52));
 }
@@ -75,7 +92,11 @@ async fn the_largest_deal_fits_the_smallest_message_limit() {
         request.hands.push(hand);
     }
     let messages = messages(&Server::start(""), request).await.unwrap();
-    assert!(messages.iter().all(|message| prost::Message::encoded_len(message) < 1 << 20));
+    assert!(
+        messages
+            .iter()
+            .all(|message| prost::Message::encoded_len(message) < 1 << 20)
+    );
     assert_eq!(messages.iter().map(|message| message.count).sum::<u32>(), 3);
 }
 
@@ -90,6 +111,9 @@ async fn bad_input_is_refused_briefly_however_long_it_is() {
         let mut request = DealRequest::default();
         request.dead = dead;
         let status = messages(&server, request).await.unwrap_err();
-        assert!(status.code() == Code::InvalidArgument && status.message().contains(message), "{status}");
+        assert!(
+            status.code() == Code::InvalidArgument && status.message().contains(message),
+            "{status}"
+        );
     }
 }

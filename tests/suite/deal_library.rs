@@ -16,9 +16,14 @@ fn known_answers() {
             .decks(case.number::<u32>("decks"))
             .jokers(case.number("jokers").unwrap_or(0))
             .dead(case.text("dead"));
-        let request = case.give().fold(request, |request, (hand, cards)| request.give(hand, cards));
+        let request = case
+            .give()
+            .fold(request, |request, (hand, cards)| request.give(hand, cards));
         match case.key() {
-            Some(key) => assert_deals(&case, request.key(key).salt(case.text("salt")).build().unwrap()),
+            Some(key) => assert_deals(
+                &case,
+                request.key(key).salt(case.text("salt")).build().unwrap(),
+            ),
             None => assert_deals(&case, request.build().unwrap()),
         }
     }
@@ -29,9 +34,19 @@ fn assert_deals(case: &Case, deals: Deals<impl yates::Format>) {
     let mut rows = vec![0u8; case.number("count").unwrap_or(1) * deals.row_len()];
     deals.fill(start, &mut rows).unwrap();
     case.assert_deals(rows.chunks(deals.row_len()).map(|row| {
-        deals.hands().iter().map(|hand| (hand.name().into(), names(&row[hand.places()]))).collect()
+        deals
+            .hands()
+            .iter()
+            .map(|hand| (hand.name().into(), names(&row[hand.places()])))
+            .collect()
     }));
-    assert!(deals.deal(start).iter().map(|card| card.code()).eq(rows[..deals.row_len()].iter().copied()));
+    assert!(
+        deals
+            .deal(start)
+            .iter()
+            .map(|card| card.code())
+            .eq(rows[..deals.row_len()].iter().copied())
+    );
 }
 
 /// Checks an event in the last hand of a game against its exact chance. The control deals from a
@@ -43,13 +58,20 @@ fn assert_chance(request: yates::DealsBuilder, exact: f64, event: fn(&[u8]) -> b
         let mut rows = vec![0u8; DEALS * deals.row_len()];
         deals.fill(0, &mut rows).unwrap();
         let places = deals.hands().last().unwrap().places();
-        let hits = rows.chunks(deals.row_len()).filter(|row| event(&row[places.clone()])).count();
+        let hits = rows
+            .chunks(deals.row_len())
+            .filter(|row| event(&row[places.clone()]))
+            .count();
         (hits as f64 / DEALS as f64 - exact).abs() / (exact * (1.0 - exact) / DEALS as f64).sqrt()
     };
     let fair = standard_errors(request.clone());
     assert!(fair < 3.5, "{fair} standard errors from {exact}");
-    let stacked = standard_errors(request.cards("AAKKQJT98765432.AKQJT98765432.AKQJT98765432.AKQJT987654"));
-    assert!(stacked > 3.5, "the control is only {stacked} standard errors from {exact}");
+    let stacked =
+        standard_errors(request.cards("AAKKQJT98765432.AKQJT98765432.AKQJT98765432.AKQJT987654"));
+    assert!(
+        stacked > 3.5,
+        "the control is only {stacked} standard errors from {exact}"
+    );
 }
 
 fn sorted_counts<const N: usize>(kinds: impl Iterator<Item = u8>) -> [u8; N] {
@@ -65,19 +87,33 @@ fn exact_chances_are_reproduced() {
         sorted_counts(hand.iter().map(|card| card % 4)) == [4, 4, 3, 2]
     });
     assert_chance(Deals::builder("bridge"), 0.094051, |hand| {
-        hand.iter().map(|card| (card / 4).saturating_sub(8)).sum::<u8>() == 10
+        hand.iter()
+            .map(|card| (card / 4).saturating_sub(8))
+            .sum::<u8>()
+            == 10
     });
     assert_chance(Deals::builder("draw"), 1_098_240.0 / 2_598_960.0, |hand| {
         sorted_counts::<13>(hand.iter().map(|card| card / 4))[..2] == [2, 1]
     });
-    assert_chance(Deals::builder("deck").hand("player", 2), 64.0 / 1326.0, |hand| {
-        matches!((hand[0].max(hand[1]) / 4, hand[0].min(hand[1]) / 4), (12, 8..=11))
-    });
+    assert_chance(
+        Deals::builder("deck").hand("player", 2),
+        64.0 / 1326.0,
+        |hand| {
+            matches!(
+                (hand[0].max(hand[1]) / 4, hand[0].min(hand[1]) / 4),
+                (12, 8..=11)
+            )
+        },
+    );
 }
 
 #[test]
 fn a_deal_of_given_cards_alone_is_those_cards() {
-    let deals = Deals::builder("deck").cards("As Kd").give("deck", "Kd As").build().unwrap();
+    let deals = Deals::builder("deck")
+        .cards("As Kd")
+        .give("deck", "Kd As")
+        .build()
+        .unwrap();
     let mut rows = [0i64; 6];
     deals.fill(5, &mut rows).unwrap();
     assert_eq!(rows, [45, 51, 45, 51, 45, 51]);

@@ -12,10 +12,15 @@ fn shell(server: &Server, line: &str) -> String {
 #[ignore = "needs grpcurl"]
 fn the_documented_commands_work_as_printed() {
     let server = Server::start("");
-    let pages = [include_str!("../../docs/grpc.md"), include_str!("../../docs/tallies.md")]
-        .concat()
-        .replace("\\\n", "");
-    let commands = pages.lines().filter(|line| line.starts_with("grpcurl -plaintext"));
+    let pages = [
+        include_str!("../../docs/grpc.md"),
+        include_str!("../../docs/tallies.md"),
+    ]
+    .concat()
+    .replace("\\\n", "");
+    let commands = pages
+        .lines()
+        .filter(|line| line.starts_with("grpcurl -plaintext"));
     let printed: String = commands.map(|line| shell(&server, line)).collect();
     let compact: String = printed.split_whitespace().collect();
     for expected in [
@@ -48,8 +53,10 @@ fn both_versions_of_reflection_answer() {
 fn tls_the_token_and_error_details() {
     let (folder, server) = secured(TLS);
     let call = |token: &str, request: &str| {
-        let flags =
-            format!("-cacert {}/cert.pem -H 'authorization: Bearer {token}'", folder.path().display());
+        let flags = format!(
+            "-cacert {}/cert.pem -H 'authorization: Bearer {token}'",
+            folder.path().display()
+        );
         shell(
             &server,
             &format!(
@@ -60,5 +67,8 @@ fn tls_the_token_and_error_details() {
     assert!(call("sesame", r#"{"size": 5}"#).contains("\"permutations\""));
     assert!(call("barley", r#"{"size": 5}"#).contains("Unauthenticated"));
     let refusal = call("sesame", r#"{"size": 5, "take": 6}"#);
-    assert!(refusal.contains("google.rpc.BadRequest") && refusal.contains(r#""field": "take""#), "{refusal}");
+    assert!(
+        refusal.contains("google.rpc.BadRequest") && refusal.contains(r#""field": "take""#),
+        "{refusal}"
+    );
 }

@@ -40,7 +40,11 @@ fn a_dangling_link_stays_and_its_target_is_made_like_any_new_file() {
     text_of(&mut write_to("first", &folder));
     assert!(path("first").is_symlink() && path("inner/second").is_symlink());
     assert_eq!(fs::read_to_string(path("inner/target")).unwrap(), ROW);
-    let usual = File::create(path("usual")).unwrap().metadata().unwrap().mode();
+    let usual = File::create(path("usual"))
+        .unwrap()
+        .metadata()
+        .unwrap()
+        .mode();
     assert_eq!(fs::metadata(path("inner/target")).unwrap().mode(), usual);
 }
 
@@ -50,9 +54,15 @@ fn a_write_protected_file_or_folder_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     let (rows, binary) = (folder.path().join("rows"), folder.path().join("yates"));
     // A copy that any user can reach. `cp` makes it, so that no child of ours inherits it while open.
-    text_of(Command::new("cp").arg(env!("CARGO_BIN_EXE_yates")).arg(&binary));
+    text_of(
+        Command::new("cp")
+            .arg(env!("CARGO_BIN_EXE_yates"))
+            .arg(&binary),
+    );
     fs::write(&rows, "old").unwrap();
-    for (file_mode, folder_mode, message) in [(0o444, 0o777, "denied"), (0o666, 0o555, "in its folder")] {
+    for (file_mode, folder_mode, message) in
+        [(0o444, 0o777, "denied"), (0o666, 0o555, "in its folder")]
+    {
         fs::set_permissions(&rows, Permissions::from_mode(file_mode)).unwrap();
         fs::set_permissions(&folder, Permissions::from_mode(folder_mode)).unwrap();
         let mut command = Command::new(&binary);
@@ -74,7 +84,11 @@ fn a_link_to_standard_output_adds_to_the_log() {
     for name in ["link", "descriptors/1", "/dev/stdout"] {
         fs::write(&log, "old\n").unwrap();
         text_of(write_to(name, &folder).stdout(File::options().append(true).open(&log).unwrap()));
-        assert_eq!(fs::read_to_string(&log).unwrap(), format!("old\n{ROW}"), "{name}");
+        assert_eq!(
+            fs::read_to_string(&log).unwrap(),
+            format!("old\n{ROW}"),
+            "{name}"
+        );
     }
 }
 
@@ -82,7 +96,11 @@ fn a_link_to_standard_output_adds_to_the_log() {
 fn names_are_taken_and_refused_as_by_the_shell() {
     let folder = tempfile::tempdir().unwrap();
     for name in ["newdir/", "newdir/.", "missing/rows", ".", &"n".repeat(256)] {
-        assert_fails(&mut write_to(name, &folder), 1, &format!("cannot write {name}"));
+        assert_fails(
+            &mut write_to(name, &folder),
+            1,
+            &format!("cannot write {name}"),
+        );
     }
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
     for name in ["n".repeat(254), "n".repeat(255)] {
@@ -101,16 +119,32 @@ fn an_interrupted_or_failed_run_spares_the_old_file() {
         let mut command = Command::new("env");
         command.args(["--default-signal=INT", env!("CARGO_BIN_EXE_yates")]);
         command.args("permute 52 -n 1e7 -o rows.txt".split(' '));
-        let mut run = Running(command.current_dir(&folder).stderr(Stdio::piped()).spawn().unwrap());
+        let mut run = Running(
+            command
+                .current_dir(&folder)
+                .stderr(Stdio::piped())
+                .spawn()
+                .unwrap(),
+        );
         // The seed is printed once the file is open.
-        run.0.stderr.as_mut().unwrap().read_exact(&mut [0; 5]).unwrap();
+        run.0
+            .stderr
+            .as_mut()
+            .unwrap()
+            .read_exact(&mut [0; 5])
+            .unwrap();
         run.signal(signal);
         assert_eq!(run.0.wait().unwrap().signal(), Some(number));
     }
     let disk_fills = "trap '' XFSZ; ulimit -f 100; exec \"$0\" permute 52 -n 1e5 -o rows.txt";
     let mut shell = Command::new("sh");
-    shell.args(["-c", disk_fills, env!("CARGO_BIN_EXE_yates")]).current_dir(&folder);
+    shell
+        .args(["-c", disk_fills, env!("CARGO_BIN_EXE_yates")])
+        .current_dir(&folder);
     assert_fails(&mut shell, 1, "cannot write rows.txt");
-    assert_eq!(fs::read_to_string(folder.path().join("rows.txt")).unwrap(), "old");
+    assert_eq!(
+        fs::read_to_string(folder.path().join("rows.txt")).unwrap(),
+        "old"
+    );
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
 }

@@ -16,21 +16,32 @@ fn known_answers() {
             .stream(case.number("stream").unwrap_or(0))
             .take(case.number::<u32>("take"))
             .first(case.number("first").unwrap_or(0));
-        let request = case.strata().into_iter().fold(request, |request, labels| request.strata(labels));
+        let request = case
+            .strata()
+            .into_iter()
+            .fold(request, |request, labels| request.strata(labels));
         match case.key() {
-            Some(key) => assert_rows(&case, request.key(key).salt(case.text("salt")).build().unwrap()),
+            Some(key) => assert_rows(
+                &case,
+                request.key(key).salt(case.text("salt")).build().unwrap(),
+            ),
             None => assert_rows(&case, request.build().unwrap()),
         }
     }
 }
 
 fn assert_rows(case: &Case, permutations: Permutations<impl yates::Format>) {
-    let (start, count) = (case.number("start").unwrap_or(0), case.number("count").unwrap_or(1));
+    let (start, count) = (
+        case.number("start").unwrap_or(0),
+        case.number("count").unwrap_or(1),
+    );
     let mut filled = vec![0; count as usize * permutations.row_len()];
     permutations.fill(start, &mut filled).unwrap();
     case.assert_text(&as_text(filled.chunks(permutations.row_len())));
     case.assert_text(&as_text(permutations.rows(start..start + count)));
-    case.assert_text(&as_text((start..start + count).map(|index| permutations.row(index))));
+    case.assert_text(&as_text(
+        (start..start + count).map(|index| permutations.row(index)),
+    ));
 }
 
 #[test]
@@ -41,7 +52,13 @@ fn all_orders_of_five_items_are_equally_likely() {
         assert_eq!(counts.len(), 120);
         uniformity(&counts.into_values().collect::<Vec<_>>())
     }
-    let fair = chance(Permutations::builder(5).seed(1).build().unwrap().rows(0..600_000));
+    let fair = chance(
+        Permutations::builder(5)
+            .seed(1)
+            .build()
+            .unwrap()
+            .rows(0..600_000),
+    );
     assert!((0.001..0.999).contains(&fair), "{fair}");
 
     let mut random = fastrand::Rng::with_seed(1);
@@ -57,42 +74,71 @@ fn all_orders_of_five_items_are_equally_likely() {
 fn items_stay_in_their_strata_and_every_such_order_is_equally_likely() {
     let counts = |labels: &str| {
         let mut counts = HashMap::new();
-        let rows = Permutations::builder(7).strata(labels.bytes()).seed(1).build().unwrap().rows(0..200_000);
+        let rows = Permutations::builder(7)
+            .strata(labels.bytes())
+            .seed(1)
+            .build()
+            .unwrap()
+            .rows(0..200_000);
         rows.for_each(|row| *counts.entry(row).or_insert(0) += 1);
         counts
     };
     let fair = counts("abababa");
     assert!(
         fair.len() == 24 * 6
-            && fair.keys().all(|row| row.iter().zip(0..).all(|(item, at)| item % 2 == at % 2))
+            && fair
+                .keys()
+                .all(|row| row.iter().zip(0..).all(|(item, at)| item % 2 == at % 2))
     );
     assert!(uniformity(&fair.values().copied().collect::<Vec<_>>()) > 0.001);
     let last_never_moves = counts("abababc");
     assert!(
         uniformity(
-            &fair.keys().map(|row| last_never_moves.get(row).copied().unwrap_or(0)).collect::<Vec<_>>()
+            &fair
+                .keys()
+                .map(|row| last_never_moves.get(row).copied().unwrap_or(0))
+                .collect::<Vec<_>>()
         ) < 1e-9
     );
 
-    let pairs =
-        Permutations::builder(100_000).strata((0..100_000).map(|at| at % 50_000)).seed(1).build().unwrap();
+    let pairs = Permutations::builder(100_000)
+        .strata((0..100_000).map(|at| at % 50_000))
+        .seed(1)
+        .build()
+        .unwrap();
     let row = pairs.row(3);
-    assert!(row.iter().zip(0..).all(|(&item, at)| item % 50_000 == at % 50_000 && row[item as usize] == at));
-    assert!((24_500..25_500).contains(&row[..50_000].iter().filter(|&&item| item < 50_000).count()));
+    assert!(
+        row.iter()
+            .zip(0..)
+            .all(|(&item, at)| item % 50_000 == at % 50_000 && row[item as usize] == at)
+    );
+    assert!(
+        (24_500..25_500).contains(&row[..50_000].iter().filter(|&&item| item < 50_000).count())
+    );
 }
 
 #[test]
 fn a_drawn_seed_is_fresh_fits_a_double_and_replays() {
     let [one, other] = [(); 2].map(|()| Permutations::builder(52).build().unwrap());
     assert!(one.seed() != other.seed() && one.seed().max(other.seed()) < 1 << 53);
-    assert_eq!(one.row(7), Permutations::builder(52).seed(one.seed()).build().unwrap().row(7));
+    assert_eq!(
+        one.row(7),
+        Permutations::builder(52)
+            .seed(one.seed())
+            .build()
+            .unwrap()
+            .row(7)
+    );
 }
 
 #[test]
 fn fill_refuses_a_buffer_that_cannot_hold_the_rows() {
     let permutations = Permutations::builder(128).first(1).seed(1).build().unwrap();
     let message = |result: Result<(), Error>| result.unwrap_err().to_string();
-    assert_eq!(message(permutations.fill(0, &mut [0i8; 128])), "values go up to 128, but i8 stops at 127");
+    assert_eq!(
+        message(permutations.fill(0, &mut [0i8; 128])),
+        "values go up to 128, but i8 stops at 127"
+    );
     assert!(message(permutations.fill(0, &mut [0u8; 130])).contains("130 values"));
     assert!(message(permutations.fill(u64::MAX, &mut [0u8; 128])).contains("below 2^64"));
     assert_eq!(permutations.fill::<u8>(0, &mut []), Ok(()));

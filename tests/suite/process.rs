@@ -21,7 +21,12 @@ pub struct Running(pub Child);
 
 impl Running {
     fn stat(&self, field: usize) -> u64 {
-        self.proc_file("stat").split(' ').nth(field).unwrap().parse().unwrap()
+        self.proc_file("stat")
+            .split(' ')
+            .nth(field)
+            .unwrap()
+            .parse()
+            .unwrap()
     }
 
     /// User and system time, in hundredths of a second.
@@ -54,12 +59,27 @@ impl Running {
 
     pub fn signal(&self, name: &str) {
         let kill = format!("kill -s {name} {}", self.0.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        assert!(
+            Command::new("sh")
+                .args(["-c", &kill])
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 }
 
 fn peak_mib_in(status: &str) -> Option<f64> {
-    Some(status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse::<f64>().ok()? / 1024.0)
+    Some(
+        status
+            .split_once("VmHWM:")?
+            .1
+            .split_whitespace()
+            .next()?
+            .parse::<f64>()
+            .ok()?
+            / 1024.0,
+    )
 }
 
 impl Drop for Running {
@@ -82,10 +102,14 @@ impl Server {
 
     pub fn spawn(mut command: Command) -> Self {
         let mut process = Running(command.stderr(Stdio::piped()).spawn().unwrap());
-        let mut lines = BufReader::new(process.0.stderr.take().unwrap()).lines().map(Result::unwrap);
+        let mut lines = BufReader::new(process.0.stderr.take().unwrap())
+            .lines()
+            .map(Result::unwrap);
         let mut log = String::new();
         let address = loop {
-            let line = lines.next().unwrap_or_else(|| panic!("the server ended: {log}"));
+            let line = lines
+                .next()
+                .unwrap_or_else(|| panic!("the server ended: {log}"));
             log += &format!("{line}\n");
             if let Some((_, address)) = line.split_once("listening on ") {
                 break address.trim_end_matches(['"', '}']).to_owned();
@@ -93,8 +117,14 @@ impl Server {
         };
         let log = Arc::new(Mutex::new(log));
         let sink = Arc::clone(&log);
-        std::thread::spawn(move || lines.for_each(|line| *sink.lock().unwrap() += &format!("{line}\n")));
-        Self { process, address, log }
+        std::thread::spawn(move || {
+            lines.for_each(|line| *sink.lock().unwrap() += &format!("{line}\n"))
+        });
+        Self {
+            process,
+            address,
+            log,
+        }
     }
 
     pub fn log(&self) -> String {
@@ -106,7 +136,12 @@ impl Server {
     }
 
     pub async fn channel(&self) -> Channel {
-        Endpoint::from_shared(self.url()).unwrap().max_frame_size(1 << 20).connect().await.unwrap()
+        Endpoint::from_shared(self.url())
+            .unwrap()
+            .max_frame_size(1 << 20)
+            .connect()
+            .await
+            .unwrap()
     }
 
     pub async fn stub(&self) -> ShuffleServiceClient<Channel> {

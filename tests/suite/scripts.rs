@@ -10,11 +10,20 @@ fn run(script: &str, flags: &str) -> (String, String) {
 #[test]
 fn of_two_limits_the_first_counts() {
     for (script, counts) in [
-        ("produce 0 produce 2 produce 3", "Generated 2 hands\nProduced 2 hands"),
-        ("generate 4 generate 5", "Generated 4 hands\nProduced 4 hands"),
+        (
+            "produce 0 produce 2 produce 3",
+            "Generated 2 hands\nProduced 2 hands",
+        ),
+        (
+            "generate 4 generate 5",
+            "Generated 4 hands\nProduced 4 hands",
+        ),
     ] {
         let (printed, said) = run(script, "-s 1");
-        assert!(printed.contains(counts) && said.contains("only the first counts"), "{printed}{said}");
+        assert!(
+            printed.contains(counts) && said.contains("only the first counts"),
+            "{printed}{said}"
+        );
     }
 }
 
@@ -22,7 +31,10 @@ fn of_two_limits_the_first_counts() {
 fn labels_keep_the_scripts_own_bytes() {
     let script = b"# \xe8\xe8\nproduce 1 action printes(\"\x80 \xc3\xa9\"), average \"Caf\xe9\" 1, frequency \"\xff\" (1, 1, 1)";
     let printed = bytes_of(yates("dealer -v").stdin(input(script)));
-    assert_eq!(printed, b"\x80 \xc3\xa9Caf\xe9: 1\nFrequency \xff:\n    1\t       1\n");
+    assert_eq!(
+        printed,
+        b"\x80 \xc3\xa9Caf\xe9: 1\nFrequency \xff:\n    1\t       1\n"
+    );
 }
 
 #[test]
@@ -38,10 +50,22 @@ fn dealers_flags_are_accepted_or_explained() {
         ("-l 5", "library.dat"),
         ("-t 60", "after some seconds"),
     ] {
-        assert_fails(yates(&format!("dealer {flags}")).stdin(input(script)), 2, message);
+        assert_fails(
+            yates(&format!("dealer {flags}")).stdin(input(script)),
+            2,
+            message,
+        );
     }
-    assert_fails(yates("dealer").stdin(input("title \"Slams\"")), 2, "title names a run in Dealer V2");
-    assert!(run("title = 1 title produce 1", "").0.contains("Produced 1"));
+    assert_fails(
+        yates("dealer").stdin(input("title \"Slams\"")),
+        2,
+        "title names a run in Dealer V2",
+    );
+    assert!(
+        run("title = 1 title produce 1", "")
+            .0
+            .contains("Produced 1")
+    );
 }
 
 #[test]
@@ -51,7 +75,11 @@ fn an_empty_script_is_warned_of() {
 
 #[test]
 fn a_rounded_average_is_warned_of() {
-    let said = run("generate 9 action frequency(hcp(north) / 2, 0, 9), average hcp(south) / 2", "-s 1").1;
+    let said = run(
+        "generate 9 action frequency(hcp(north) / 2, 0, 9), average hcp(south) / 2",
+        "-s 1",
+    )
+    .1;
     assert!(
         said.starts_with("warning: script, line 1, column 60: a division rounds")
             && said.lines().count() == 1
@@ -61,7 +89,10 @@ fn a_rounded_average_is_warned_of() {
 #[test]
 fn an_impossible_script_ends_at_once_with_its_counts() {
     let printed = run("condition hcp(north) == 15-17", "-s 1 -g 1e18").0;
-    assert!(printed.starts_with("Generated 1000000000000000000 hands\nProduced 0 hands"), "{printed}");
+    assert!(
+        printed.starts_with("Generated 1000000000000000000 hands\nProduced 0 hands"),
+        "{printed}"
+    );
 }
 
 #[cfg(target_os = "linux")]
@@ -71,5 +102,8 @@ fn a_long_printes_needs_little_memory() {
     let mut command = yates("dealer -v -s 1 -o /dev/null");
     let mut process = crate::process::Running(command.stdin(input(script)).spawn().unwrap());
     let peak = process.last_peak_mib();
-    assert!(process.0.wait().unwrap().success() && peak < 100.0, "{peak} MiB");
+    assert!(
+        process.0.wait().unwrap().success() && peak < 100.0,
+        "{peak} MiB"
+    );
 }

@@ -12,7 +12,8 @@ use yates::{Deals, Key, Permutations};
 use crate::process::{Server, packed, yates};
 use crate::support::{assert_fails, collect, eventually, text_of};
 
-pub const KEY: &str = "yates-secret-000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f";
+pub const KEY: &str =
+    "yates-secret-000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f";
 pub const COMMITMENT: &str = "630dcd2966c4336691125448bbb25b4ff412a49c732db2c8abc1b8581bd710dd";
 
 /// A folder in which the file `key` holds `text`.
@@ -41,14 +42,28 @@ fn a_new_key_is_private_fresh_and_never_overwritten() {
     assert_eq!(run("key --show key"), format!("{COMMITMENT}\n"));
     let (one, other) = (run("key one"), run("key other"));
     assert!(one != other && one == run("key --show one"));
-    assert_eq!(fs::metadata(folder.path().join("one")).unwrap().mode() & 0o777, 0o600);
+    assert_eq!(
+        fs::metadata(folder.path().join("one")).unwrap().mode() & 0o777,
+        0o600
+    );
     assert_fails(yates("key one").current_dir(&folder), 2, "one exists");
-    assert_fails(yates("deal --key-file one -o ./one").current_dir(&folder), 2, "would be lost");
+    assert_fails(
+        yates("deal --key-file one -o ./one").current_dir(&folder),
+        2,
+        "would be lost",
+    );
     assert_eq!(run("key --show one"), one);
     assert_ne!(run("deal --secure"), run("deal --secure"));
 
     let said = || {
-        String::from_utf8(yates("deal --key-file key").current_dir(&folder).output().unwrap().stderr).unwrap()
+        String::from_utf8(
+            yates("deal --key-file key")
+                .current_dir(&folder)
+                .output()
+                .unwrap()
+                .stderr,
+        )
+        .unwrap()
     };
     assert_eq!(said(), format!("commitment: {COMMITMENT}\n"));
     fs::set_permissions(folder.path().join("key"), fs::Permissions::from_mode(0o640)).unwrap();
@@ -60,24 +75,56 @@ fn the_command_names_each_mistake_and_never_the_key() {
     let digits = &KEY[13..];
     for (file, arguments, message) in [
         ("", "deal --key-file key".into(), "key is empty"),
-        (COMMITMENT, "deal --key-file key".into(), "looks like a commitment"),
+        (
+            COMMITMENT,
+            "deal --key-file key".into(),
+            "looks like a commitment",
+        ),
         (&KEY[..76], "key --show key".into(), "has 63 characters"),
-        (&KEY.replace("1f", "1g"), "deal --key-file key".into(), "no hexadecimal digit"),
-        (KEY, "deal --key-file key --seed 1".into(), "leave the seed out"),
+        (
+            &KEY.replace("1f", "1g"),
+            "deal --key-file key".into(),
+            "no hexadecimal digit",
+        ),
+        (
+            KEY,
+            "deal --key-file key --seed 1".into(),
+            "leave the seed out",
+        ),
         (KEY, "deal --secure --seed 1".into(), "leave the seed out"),
         (KEY, "deal --secure --start 1".into(), "there is no key"),
         (KEY, "deal --salt x".into(), "--key-file"),
         (KEY, "deal --secure --salt x".into(), "--key-file"),
-        (KEY, format!("deal --key-file key --salt {}", "x".repeat(1025)), "1025 bytes"),
-        (KEY, format!("deal --key-file key --commitment {digits}"), "doesn't match"),
-        (KEY, format!("deal --key-file key --commitment {KEY}"), "with no label"),
-        (KEY, format!("deal --key-file {KEY}"), "cannot read key-file"),
+        (
+            KEY,
+            format!("deal --key-file key --salt {}", "x".repeat(1025)),
+            "1025 bytes",
+        ),
+        (
+            KEY,
+            format!("deal --key-file key --commitment {digits}"),
+            "doesn't match",
+        ),
+        (
+            KEY,
+            format!("deal --key-file key --commitment {KEY}"),
+            "with no label",
+        ),
+        (
+            KEY,
+            format!("deal --key-file {KEY}"),
+            "cannot read key-file",
+        ),
         (KEY, format!("deal --seed {KEY}"), "never an argument"),
         (KEY, format!("deal {KEY}"), "the games are"),
         (KEY, "deal --condition @key".into(), "line 1"),
         (KEY, "permute 5 --strata key".into(), "has 1 labels"),
         (KEY, "audit --input key".into(), "is the only row"),
-        (KEY, "permute 5 --key-file key --server nowhere.invalid:1 --retry-for 0".into(), "need https://"),
+        (
+            KEY,
+            "permute 5 --key-file key --server nowhere.invalid:1 --retry-for 0".into(),
+            "need https://",
+        ),
     ] {
         let (folder, mut command) = (key_folder(file), yates(&arguments as &String));
         assert_fails(command.current_dir(&folder), 2, message);
@@ -87,16 +134,24 @@ fn the_command_names_each_mistake_and_never_the_key() {
 
 #[tokio::test]
 async fn no_log_error_debug_or_output_shows_the_key() {
-    let (server, folder) = (Server::start("--log-level debug --log-format json"), key_folder(KEY));
+    let (server, folder) = (
+        Server::start("--log-level debug --log-format json"),
+        key_folder(KEY),
+    );
     let mut seen = String::new();
     for format in ["text", "csv", "jsonl", "pbn", "npy", "raw"] {
         for remote in [String::new(), format!("--server {}", server.address)] {
-            let mut command = yates(&format!("deal bridge --key-file key --format {format} {remote}"));
+            let mut command = yates(&format!(
+                "deal bridge --key-file key --format {format} {remote}"
+            ));
             let output = command.current_dir(&folder).output().unwrap();
             assert!(
                 output.status.success()
                     && (format != "pbn"
-                        || output.stdout.windows(64).any(|text| text == COMMITMENT.as_bytes()))
+                        || output
+                            .stdout
+                            .windows(64)
+                            .any(|text| text == COMMITMENT.as_bytes()))
             );
             seen += &String::from_utf8_lossy(&[output.stdout, output.stderr].concat());
         }
@@ -108,8 +163,14 @@ async fn no_log_error_debug_or_output_shows_the_key() {
         (|request| request.algorithm = 0, "algorithm is not"),
         (|request| request.seed = Some(1), "leave the seed out"),
         (|request| request.key.push('0'), "65 characters"),
-        (|request| (request.key, request.salt) = (String::new(), "x".into()), "no key"),
-        (|request| (request.key, request.start) = (String::new(), 1), "no key"),
+        (
+            |request| (request.key, request.salt) = (String::new(), "x".into()),
+            "no key",
+        ),
+        (
+            |request| (request.key, request.start) = (String::new(), 1),
+            "no key",
+        ),
         (|request| request.game = KEY.into(), "the games are"),
         (|request| request.dead = KEY.into(), "cannot read"),
     ];
@@ -135,15 +196,33 @@ async fn no_log_error_debug_or_output_shows_the_key() {
             ),
         }
     }
-    let drawn = collect(server.stub().await.permute(secret(packed(5, 0), "")).await).await.unwrap().remove(0);
-    assert_eq!(drawn.key.parse::<Key>().unwrap().commitment(), drawn.commitment);
+    let drawn = collect(server.stub().await.permute(secret(packed(5, 0), "")).await)
+        .await
+        .unwrap()
+        .remove(0);
+    assert_eq!(
+        drawn.key.parse::<Key>().unwrap().commitment(),
+        drawn.commitment
+    );
 
     let key: Key = drawn.key.parse().unwrap();
-    let (rows, deals) =
-        (Permutations::builder(5).key(key.clone()), Deals::builder("bridge").key(key.clone()));
-    seen += &format!("{key:?} {rows:?} {deals:?} {drawn:?} {:?}", secret(packed(5, 1), KEY));
-    seen += &format!("{:?} {:?}", rows.build(), deals.build().unwrap().search("1"));
-    eventually("all is logged", async || server.log().contains(&drawn.commitment)).await;
+    let (rows, deals) = (
+        Permutations::builder(5).key(key.clone()),
+        Deals::builder("bridge").key(key.clone()),
+    );
+    seen += &format!(
+        "{key:?} {rows:?} {deals:?} {drawn:?} {:?}",
+        secret(packed(5, 1), KEY)
+    );
+    seen += &format!(
+        "{:?} {:?}",
+        rows.build(),
+        deals.build().unwrap().search("1")
+    );
+    eventually("all is logged", async || {
+        server.log().contains(&drawn.commitment)
+    })
+    .await;
     seen += &server.log();
     assert_no_key(&seen);
     let bytes = format!("{:?}", hex::decode(&drawn.key[13..25]).unwrap());
@@ -155,17 +234,27 @@ async fn no_log_error_debug_or_output_shows_the_key() {
 async fn a_killed_server_gives_the_same_bytes_even_if_it_drew_the_key() {
     for given in [KEY, ""] {
         let server = Server::start("");
-        let mut messages =
-            Client::builder(server.url()).build().unwrap().permute(secret(packed(52, 500_000), given));
+        let mut messages = Client::builder(server.url())
+            .build()
+            .unwrap()
+            .permute(secret(packed(52, 500_000), given));
         let first = messages.message().await.unwrap().unwrap();
         let _server = crate::client::restart(server);
-        let (key, mut rows) = (format!("{given}{}", first.key), first.packed.unwrap().data.to_vec());
+        let (key, mut rows) = (
+            format!("{given}{}", first.key),
+            first.packed.unwrap().data.to_vec(),
+        );
         while let Some(message) = messages.message().await.unwrap() {
             assert!(message.key.is_empty() && message.commitment == first.commitment);
             rows.extend(message.packed.unwrap().data);
         }
         let mut expected = vec![0u8; 52 * 500_000];
-        Permutations::builder(52).key(key.parse().unwrap()).build().unwrap().fill(0, &mut expected).unwrap();
+        Permutations::builder(52)
+            .key(key.parse().unwrap())
+            .build()
+            .unwrap()
+            .fill(0, &mut expected)
+            .unwrap();
         assert!(rows == expected);
     }
 }
@@ -174,6 +263,15 @@ async fn a_killed_server_gives_the_same_bytes_even_if_it_drew_the_key() {
 async fn the_client_sends_no_key_that_a_server_could_ignore() {
     let (server, mut request) = (Server::start(""), packed(5, 1));
     request.key = KEY.into();
-    let status = Client::builder(server.url()).build().unwrap().permute(request).message().await.unwrap_err();
-    assert!(status.message().contains("key or salt, but algorithm"), "{status}");
+    let status = Client::builder(server.url())
+        .build()
+        .unwrap()
+        .permute(request)
+        .message()
+        .await
+        .unwrap_err();
+    assert!(
+        status.message().contains("key or salt, but algorithm"),
+        "{status}"
+    );
 }

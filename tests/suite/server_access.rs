@@ -15,9 +15,15 @@ pub fn secured(flags: &str) -> (TempDir, Server) {
     let folder = tempfile::tempdir().unwrap();
     let certified = rcgen::generate_simple_self_signed(["127.0.0.1".into()]).unwrap();
     fs::write(folder.path().join("cert.pem"), certified.cert.pem()).unwrap();
-    fs::write(folder.path().join("key.pem"), certified.signing_key.serialize_pem()).unwrap();
+    fs::write(
+        folder.path().join("key.pem"),
+        certified.signing_key.serialize_pem(),
+    )
+    .unwrap();
     fs::write(folder.path().join("token"), "\u{feff}sesame\r\n").unwrap();
-    let mut command = yates(&format!("serve --listen 127.0.0.1:0 --token-file token {flags}"));
+    let mut command = yates(&format!(
+        "serve --listen 127.0.0.1:0 --token-file token {flags}"
+    ));
     command.current_dir(&folder);
     (folder, Server::spawn(command))
 }
@@ -33,24 +39,44 @@ async fn the_token_guards_everything_but_health() {
         (Some("sesam"), Err(Code::Unauthenticated)),
         (Some("sesame"), Ok(1)),
     ] {
-        let client = Client::builder(server.url()).token(token.map(String::from)).build().unwrap();
-        let rows = client.permute(packed(5, 1)).message().await.map(|message| message.unwrap().count);
+        let client = Client::builder(server.url())
+            .token(token.map(String::from))
+            .build()
+            .unwrap();
+        let rows = client
+            .permute(packed(5, 1))
+            .message()
+            .await
+            .map(|message| message.unwrap().count);
         assert_eq!(rows.map_err(|status| status.code()), expected);
-        let deals = client.deal(Default::default()).message().await.map(|message| message.unwrap().count);
+        let deals = client
+            .deal(Default::default())
+            .message()
+            .await
+            .map(|message| message.unwrap().count);
         assert_eq!(deals.map_err(|status| status.code()), expected);
     }
-    HealthClient::new(server.channel().await).check(HealthCheckRequest::default()).await.unwrap();
+    HealthClient::new(server.channel().await)
+        .check(HealthCheckRequest::default())
+        .await
+        .unwrap();
 }
 
 #[test]
 fn the_command_uses_tls_and_the_token() {
     let (folder, server) = secured(&format!("{TLS} --idle-timeout 1s"));
     let command = |flags| {
-        let mut command = yates(&format!("permute 5 --seed 1 --server https://{} {flags}", server.address));
+        let mut command = yates(&format!(
+            "permute 5 --seed 1 --server https://{} {flags}",
+            server.address
+        ));
         command.current_dir(&folder);
         command
     };
-    assert_eq!(text_of(&mut command("--ca-cert cert.pem --token-file token")), "4 1 2 0 3\n");
+    assert_eq!(
+        text_of(&mut command("--ca-cert cert.pem --token-file token")),
+        "4 1 2 0 3\n"
+    );
     assert_fails(&mut command("--ca-cert cert.pem"), 1, "Unauthenticated");
     assert_fails(
         command("--token-file token").env("SSL_CERT_FILE", secured("").0.path().join("cert.pem")),
@@ -68,8 +94,12 @@ async fn a_hang_up_reads_the_tokens_and_the_certificate_again() {
     let (folder, server) = secured(TLS);
     let path = |name| folder.path().join(name);
     let works = async |token: &str| {
-        let builder = Client::builder(format!("https://{}", server.address)).token(token.to_owned());
-        let client = builder.ca_certificate(fs::read(path("cert.pem")).unwrap()).build().unwrap();
+        let builder =
+            Client::builder(format!("https://{}", server.address)).token(token.to_owned());
+        let client = builder
+            .ca_certificate(fs::read(path("cert.pem")).unwrap())
+            .build()
+            .unwrap();
         client.permute(packed(5, 1)).message().await.is_ok()
     };
     let reload = async |tokens: &str, said: &str| {
@@ -86,7 +116,14 @@ async fn a_hang_up_reads_the_tokens_and_the_certificate_again() {
     }
     assert!(!works("sesame").await);
     reload("barley\r\n\r\n oats \r\n", "again").await;
-    assert_eq!([works("sesame").await, works("barley").await, works("oats").await], [false, true, true]);
+    assert_eq!(
+        [
+            works("sesame").await,
+            works("barley").await,
+            works("oats").await
+        ],
+        [false, true, true]
+    );
 }
 
 #[tokio::test]
@@ -94,11 +131,28 @@ async fn a_watch_without_a_token_neither_lasts_nor_locks_others_out() {
     for flags in ["--max-connections 1 --idle-timeout 1h", "--idle-timeout 1s"] {
         let (_folder, server) = secured(flags);
         let mut health = HealthClient::new(server.channel().await);
-        let mut watch = health.watch(HealthCheckRequest::default()).await.unwrap().into_inner();
+        let mut watch = health
+            .watch(HealthCheckRequest::default())
+            .await
+            .unwrap()
+            .into_inner();
         watch.message().await.unwrap();
-        let builder = Client::builder(server.url()).token("sesame".to_owned()).retry_for(Default::default());
-        builder.build().unwrap().permute(packed(5, 1)).message().await.unwrap();
-        assert!(tokio::time::timeout(PATIENCE, watch.message()).await.unwrap().is_err());
+        let builder = Client::builder(server.url())
+            .token("sesame".to_owned())
+            .retry_for(Default::default());
+        builder
+            .build()
+            .unwrap()
+            .permute(packed(5, 1))
+            .message()
+            .await
+            .unwrap();
+        assert!(
+            tokio::time::timeout(PATIENCE, watch.message())
+                .await
+                .unwrap()
+                .is_err()
+        );
     }
 }
 
@@ -107,7 +161,8 @@ fn listening_beyond_loopback_unprotected_warns() {
     // The server is only started; nothing connects to it.
     let log = Server::spawn(yates("serve --listen 0.0.0.0:0")).log();
     assert!(
-        log.contains("beyond loopback without TLS") && log.contains("beyond loopback without a token"),
+        log.contains("beyond loopback without TLS")
+            && log.contains("beyond loopback without a token"),
         "{log}"
     );
 }

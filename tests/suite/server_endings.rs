@@ -16,11 +16,16 @@ use crate::support::{ENDLESS, PATIENCE, collect, eventually, text_of};
 /// Reads a stream until it fails, keeping nothing.
 async fn final_code<M>(stream: tonic::Streaming<M>) -> Code {
     let failure = tokio::time::timeout(PATIENCE, stream.filter_map(Result::err).next()).await;
-    failure.expect("the stream goes on").map_or(Code::Ok, |status| status.code())
+    failure
+        .expect("the stream goes on")
+        .map_or(Code::Ok, |status| status.code())
 }
 
 async fn until_exit(server: &mut Server) {
-    eventually("the server exits", async || server.process.0.try_wait().unwrap().is_some()).await;
+    eventually("the server exits", async || {
+        server.process.0.try_wait().unwrap().is_some()
+    })
+    .await;
     assert!(server.process.0.wait().unwrap().success());
 }
 
@@ -29,7 +34,9 @@ async fn a_deadline_ends_a_stream_that_has_begun() {
     let server = Clocked::start(Config::default());
     let mut request = Request::new(packed(52, ENDLESS));
     request.set_timeout(Duration::from_secs(99));
-    let mut stub = ShuffleServiceClient::connect(server.url.clone()).await.unwrap();
+    let mut stub = ShuffleServiceClient::connect(server.url.clone())
+        .await
+        .unwrap();
     let mut stream = stub.permute(request).await.unwrap().into_inner();
     stream.message().await.unwrap().unwrap();
     server.advance(Duration::from_secs(100)).await;
@@ -41,16 +48,24 @@ async fn a_shutdown_lets_streams_finish_within_the_grace_time() {
     let mut server = Server::start("--grace 1h");
     let mut health = HealthClient::new(server.channel().await);
     let mut watch = health
-        .watch(HealthCheckRequest { service: "yates.v1.ShuffleService".into() })
+        .watch(HealthCheckRequest {
+            service: "yates.v1.ShuffleService".into(),
+        })
         .await
         .unwrap()
         .into_inner();
-    assert_eq!(watch.message().await.unwrap().unwrap().status(), ServingStatus::Serving);
+    assert_eq!(
+        watch.message().await.unwrap().unwrap().status(),
+        ServingStatus::Serving
+    );
     let _silent = std::net::TcpStream::connect(&server.address).unwrap();
     let unfinished = server.stub().await.permute(packed(52, 500_000)).await;
 
     server.process.signal("TERM");
-    assert_eq!(watch.message().await.unwrap().unwrap().status(), ServingStatus::NotServing);
+    assert_eq!(
+        watch.message().await.unwrap().unwrap().status(),
+        ServingStatus::NotServing
+    );
     assert!(std::net::TcpStream::connect(&server.address).is_err());
     let _successor = Server::spawn(yates(&format!("serve --listen {}", server.address)));
     // After the GOAWAY, the channel's calls go to whoever has the port now.
@@ -59,7 +74,15 @@ async fn a_shutdown_lets_streams_finish_within_the_grace_time() {
         answer.is_ok_and(|answer| answer.get_ref().status() == ServingStatus::Serving)
     })
     .await;
-    assert_eq!(collect(unfinished).await.unwrap().iter().map(|message| message.count).sum::<u32>(), 500_000);
+    assert_eq!(
+        collect(unfinished)
+            .await
+            .unwrap()
+            .iter()
+            .map(|message| message.count)
+            .sum::<u32>(),
+        500_000
+    );
     until_exit(&mut server).await;
 }
 
@@ -67,11 +90,24 @@ async fn a_shutdown_lets_streams_finish_within_the_grace_time() {
 async fn after_the_grace_time_or_a_second_signal_streams_end_unavailable() {
     for (grace, signals) in [("200ms", &["INT"][..]), ("1h", &["INT", "TERM"])] {
         let mut server = Server::start(&format!("--grace {grace}"));
-        let _stalled = server.stub().await.permute(packed(52, ENDLESS)).await.unwrap();
-        let read = server.stub().await.permute(packed(52, ENDLESS)).await.unwrap().into_inner();
+        let _stalled = server
+            .stub()
+            .await
+            .permute(packed(52, ENDLESS))
+            .await
+            .unwrap();
+        let read = server
+            .stub()
+            .await
+            .permute(packed(52, ENDLESS))
+            .await
+            .unwrap()
+            .into_inner();
         // The status comes behind the rows that are under way, so those are read from the start.
         let ending = tokio::spawn(final_code(read));
-        signals.iter().for_each(|signal| server.process.signal(signal));
+        signals
+            .iter()
+            .for_each(|signal| server.process.signal(signal));
         assert_eq!(ending.await.unwrap(), Code::Unavailable);
         until_exit(&mut server).await;
     }
@@ -80,22 +116,38 @@ async fn after_the_grace_time_or_a_second_signal_streams_end_unavailable() {
 #[tokio::test]
 async fn each_request_is_logged_and_counted() {
     let server = Server::start("--metrics-listen 127.0.0.1:0");
-    collect(server.stub().await.permute(packed(52, 10_000)).await).await.unwrap();
+    collect(server.stub().await.permute(packed(52, 10_000)).await)
+        .await
+        .unwrap();
     server.stub().await.permute(packed(0, 1)).await.unwrap_err();
-    eventually("both are logged", async || server.log().matches(" request ").count() == 2).await;
+    eventually("both are logged", async || {
+        server.log().matches(" request ").count() == 2
+    })
+    .await;
     let log = server.log();
     assert!(
-        log.contains("method=Permute seed=1 rows=10000 time=") && log.contains("status=InvalidArgument"),
+        log.contains("method=Permute seed=1 rows=10000 time=")
+            && log.contains("status=InvalidArgument"),
         "{log}"
     );
     assert!(
-        log.contains(" peer=127.0.0.1:") && log.contains("size=52 first=0 stream=0 start=0 count=10000"),
+        log.contains(" peer=127.0.0.1:")
+            && log.contains("size=52 first=0 stream=0 start=0 count=10000"),
         "{log}"
     );
     assert!(!log.contains("WARN"), "{log}");
 
-    let address = log.split_once("metrics at http://").unwrap().1.split_once('/').unwrap().0;
-    let (mut socket, mut page) = (std::net::TcpStream::connect(address).unwrap(), String::new());
+    let address = log
+        .split_once("metrics at http://")
+        .unwrap()
+        .1
+        .split_once('/')
+        .unwrap()
+        .0;
+    let (mut socket, mut page) = (
+        std::net::TcpStream::connect(address).unwrap(),
+        String::new(),
+    );
     socket.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").unwrap();
     socket.read_to_string(&mut page).unwrap();
     for line in [
@@ -114,13 +166,24 @@ async fn a_json_log_line_replays_its_call() {
     let server = Server::start("--log-format json");
     let mut request = yates::grpc::proto::DealRequest::default();
     (request.game, request.players, request.stream) = ("holdem".into(), 3, 7);
-    let dealt = collect(server.stub().await.deal(request).await).await.unwrap().remove(0).deals.remove(0);
+    let dealt = collect(server.stub().await.deal(request).await)
+        .await
+        .unwrap()
+        .remove(0)
+        .deals
+        .remove(0);
     eventually("it is logged", async || server.log().contains("Deal")).await;
-    let lines: Vec<serde_json::Value> =
-        server.log().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    let flags =
-        ["players", "seed", "stream", "start"].map(|name| format!("--{name} {}", lines[1][name])).join(" ");
-    let csv =
-        text_of(&mut yates(&format!("deal {} {flags} --format csv", lines[1]["game"].as_str().unwrap())));
+    let lines: Vec<serde_json::Value> = server
+        .log()
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    let flags = ["players", "seed", "stream", "start"]
+        .map(|name| format!("--{name} {}", lines[1][name]))
+        .join(" ");
+    let csv = text_of(&mut yates(&format!(
+        "deal {} {flags} --format csv",
+        lines[1]["game"].as_str().unwrap()
+    )));
     assert!(csv.trim_end().ends_with(&dealt.hands[3].cards), "{csv}");
 }

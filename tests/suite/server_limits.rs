@@ -14,19 +14,40 @@ use crate::process::{Server, packed, yates};
 use crate::support::{ENDLESS, PATIENCE, assert_fails, collect, eventually, text_of, until_idle};
 
 pub async fn code_of(server: &Server, request: PermuteRequest) -> Code {
-    let response = server.stub().await.max_decoding_message_size(usize::MAX).permute(request).await;
-    collect(response).await.map_or_else(|status| status.code(), |_| Code::Ok)
+    let response = server
+        .stub()
+        .await
+        .max_decoding_message_size(usize::MAX)
+        .permute(request)
+        .await;
+    collect(response)
+        .await
+        .map_or_else(|status| status.code(), |_| Code::Ok)
 }
 
 /// Opens a stream on a connection of its own, with the smallest window, and reads nothing.
-pub async fn stall(server: &Server, request: PermuteRequest) -> Result<Streaming<PermuteResponse>, Code> {
+pub async fn stall(
+    server: &Server,
+    request: PermuteRequest,
+) -> Result<Streaming<PermuteResponse>, Code> {
     stall_at(server.url(), request).await
 }
 
-async fn stall_at(url: String, request: PermuteRequest) -> Result<Streaming<PermuteResponse>, Code> {
-    let channel = Endpoint::from_shared(url).unwrap().initial_stream_window_size(65_535).connect().await;
-    let response = ShuffleServiceClient::new(channel.unwrap()).permute(request).await;
-    response.map(tonic::Response::into_inner).map_err(|status| status.code())
+async fn stall_at(
+    url: String,
+    request: PermuteRequest,
+) -> Result<Streaming<PermuteResponse>, Code> {
+    let channel = Endpoint::from_shared(url)
+        .unwrap()
+        .initial_stream_window_size(65_535)
+        .connect()
+        .await;
+    let response = ShuffleServiceClient::new(channel.unwrap())
+        .permute(request)
+        .await;
+    response
+        .map(tonic::Response::into_inner)
+        .map_err(|status| status.code())
 }
 
 async fn until_closed(mut socket: TcpStream) {
@@ -51,7 +72,9 @@ async fn a_stalled_reader_holds_its_slot_only_until_the_timeout() {
     for count in [ENDLESS, 1400] {
         let server = clocked();
         let refusal = async || stall_at(server.url.clone(), packed(5, 1)).await.err();
-        let stalled = stall_at(server.url.clone(), packed(52, count)).await.unwrap();
+        let stalled = stall_at(server.url.clone(), packed(52, count))
+            .await
+            .unwrap();
         server.advance(Duration::from_secs(59)).await;
         assert_eq!(refusal().await, Some(Code::ResourceExhausted));
         eventually("the slot is free", async || {
@@ -69,7 +92,10 @@ async fn the_command_takes_its_limits_from_the_environment_and_logs_a_stall() {
     command.env("YATES_MAX_STREAMS", "1");
     let server = Server::spawn(command);
     let _stalled = stall(&server, packed(52, ENDLESS)).await.unwrap();
-    assert_eq!(code_of(&server, packed(5, 1)).await, Code::ResourceExhausted);
+    assert_eq!(
+        code_of(&server, packed(5, 1)).await,
+        Code::ResourceExhausted
+    );
 
     let server = Server::start("--stall-timeout 300ms");
     let mut streams = Vec::new();
@@ -83,7 +109,9 @@ async fn the_command_takes_its_limits_from_the_environment_and_logs_a_stall() {
 #[tokio::test]
 async fn a_slow_reader_is_not_a_stalled_one() {
     let server = clocked();
-    let mut stream = stall_at(server.url.clone(), packed(52, ENDLESS)).await.unwrap();
+    let mut stream = stall_at(server.url.clone(), packed(52, ENDLESS))
+        .await
+        .unwrap();
     for _ in 0..9 {
         server.advance(Duration::from_secs(40)).await;
         // So many don't fit the window, so the server has seen the reader since the clock moved.
@@ -98,7 +126,10 @@ async fn silent_connections_are_limited() {
     let server = Server::start("--max-connections 1 --idle-timeout 1h");
     let _silent = TcpStream::connect(&server.address).await.unwrap();
     until_closed(TcpStream::connect(&server.address).await.unwrap()).await;
-    eventually("the refusal is logged", async || server.log().contains("max-connections is 1")).await;
+    eventually("the refusal is logged", async || {
+        server.log().contains("max-connections is 1")
+    })
+    .await;
 }
 
 #[tokio::test]
@@ -106,7 +137,10 @@ async fn a_silent_connection_is_closed_and_makes_room() {
     let server = Server::start("--max-connections 1 --idle-timeout 300ms");
     until_closed(TcpStream::connect(&server.address).await.unwrap()).await;
     let client = yates::grpc::Client::builder(server.url()).build().unwrap();
-    eventually("there is room again", async || client.permute(packed(5, 1)).message().await.is_ok()).await;
+    eventually("there is room again", async || {
+        client.permute(packed(5, 1)).message().await.is_ok()
+    })
+    .await;
 }
 
 #[tokio::test]
@@ -115,7 +149,10 @@ async fn a_frozen_peer_is_dropped() {
     let server = Server::start("--stall-timeout 300ms --idle-timeout 1h");
     let mut socket = TcpStream::connect(&server.address).await.unwrap();
     // The HTTP/2 preface and empty settings, and then no answer to any ping.
-    socket.write_all(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0").await.unwrap();
+    socket
+        .write_all(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0")
+        .await
+        .unwrap();
     until_closed(socket).await;
 }
 
@@ -138,10 +175,19 @@ async fn a_connection_holds_only_so_many_streams() {
 #[tokio::test]
 async fn running_out_of_file_descriptors_does_not_spin() {
     let mut command = std::process::Command::new("sh");
-    command.args(["-c", "ulimit -n 32; exec \"$0\" serve --listen 127.0.0.1:0", env!("CARGO_BIN_EXE_yates")]);
+    command.args([
+        "-c",
+        "ulimit -n 32; exec \"$0\" serve --listen 127.0.0.1:0",
+        env!("CARGO_BIN_EXE_yates"),
+    ]);
     let server = Server::spawn(command);
-    let sockets: Vec<_> = (0..40).map(|_| std::net::TcpStream::connect(&server.address).unwrap()).collect();
-    eventually("accepting fails", async || server.log().contains("cannot accept")).await;
+    let sockets: Vec<_> = (0..40)
+        .map(|_| std::net::TcpStream::connect(&server.address).unwrap())
+        .collect();
+    eventually("accepting fails", async || {
+        server.log().contains("cannot accept")
+    })
+    .await;
     until_idle(&server).await;
     drop(sockets);
     assert_eq!(code_of(&server, packed(5, 1)).await, Code::Ok);
@@ -151,10 +197,19 @@ async fn running_out_of_file_descriptors_does_not_spin() {
 async fn the_operator_sets_the_rows_and_the_message_size() {
     let server = Server::start("--max-rows 1e3 --max-message-size 16MiB --long-row-memory 10MiB");
     assert_eq!(code_of(&server, packed(5, 1000)).await, Code::Ok);
-    assert_eq!(code_of(&server, packed(5, 1001)).await, Code::InvalidArgument);
+    assert_eq!(
+        code_of(&server, packed(5, 1001)).await,
+        Code::InvalidArgument
+    );
     assert_eq!(code_of(&server, packed(2_000_000, 1)).await, Code::Ok);
-    assert_eq!(code_of(&server, packed(4_000_000, 1)).await, Code::FailedPrecondition);
-    assert_eq!(code_of(&server, packed(5_000_000, 1)).await, Code::InvalidArgument);
+    assert_eq!(
+        code_of(&server, packed(4_000_000, 1)).await,
+        Code::FailedPrecondition
+    );
+    assert_eq!(
+        code_of(&server, packed(5_000_000, 1)).await,
+        Code::InvalidArgument
+    );
 }
 
 #[tokio::test]
@@ -162,32 +217,59 @@ async fn a_search_is_limited_by_the_rows_it_sends_and_the_deals_it_tries() {
     let server = Server::start("--max-rows 1000 --max-tries 1e6");
     for (points, count, end, rows, refusal) in [
         (27, None, Some(100_000), 6, None),
-        (10, None, Some(100_000), 1000, Some("sends at most 1000 rows")),
+        (
+            10,
+            None,
+            Some(100_000),
+            1000,
+            Some("sends at most 1000 rows"),
+        ),
         (
             37,
             Some(1),
             Some(1 << 63),
             0,
-            Some("tries at most 1000000 deals for a request, so the search stopped at index 1000000"),
+            Some(
+                "tries at most 1000000 deals for a request, so the search stopped at index 1000000",
+            ),
         ),
         (27, Some(7), Some(1 << 63), 7, None),
-        (27, None, Some(1_000_001), 0, Some("tries at most 1000000 for")),
+        (
+            27,
+            None,
+            Some(1_000_001),
+            0,
+            Some("tries at most 1000000 for"),
+        ),
         (10, Some(1001), None, 0, Some("count is 1001")),
     ] {
         let mut request = DealRequest::default();
-        (request.game, request.seed, request.count, request.end) = ("bridge".into(), Some(1), count, end);
+        (request.game, request.seed, request.count, request.end) =
+            ("bridge".into(), Some(1), count, end);
         request.condition = format!("hcp(north) >= {points}");
-        let (mut messages, mut received) =
-            (yates::grpc::Client::builder(server.url()).build().unwrap().deal(request), 0);
+        let (mut messages, mut received) = (
+            yates::grpc::Client::builder(server.url())
+                .build()
+                .unwrap()
+                .deal(request),
+            0,
+        );
         let ending = loop {
             match messages.message().await {
                 Ok(Some(message)) => received += message.count,
                 ending => break ending.err(),
             }
         };
-        assert_eq!((received, ending.is_some()), (rows, refusal.is_some()), "{points} {ending:?}");
+        assert_eq!(
+            (received, ending.is_some()),
+            (rows, refusal.is_some()),
+            "{points} {ending:?}"
+        );
         if let Some((status, refusal)) = ending.zip(refusal) {
-            assert!(status.code() == Code::InvalidArgument && status.message().contains(refusal), "{status}");
+            assert!(
+                status.code() == Code::InvalidArgument && status.message().contains(refusal),
+                "{status}"
+            );
         }
     }
 }
@@ -195,10 +277,19 @@ async fn a_search_is_limited_by_the_rows_it_sends_and_the_deals_it_tries() {
 #[test]
 fn a_tally_is_limited_by_its_tries_and_not_by_rows() {
     let server = Server::start("--max-rows 1 --max-tries 1e5");
-    let tally = |flags| yates(&format!("deal bridge --average 1 --server {} {flags}", server.address));
+    let tally = |flags| {
+        yates(&format!(
+            "deal bridge --average 1 --server {} {flags}",
+            server.address
+        ))
+    };
     assert!(text_of(&mut tally("-n 1e5")).starts_with("tried 100000 deals"));
     assert_fails(&mut tally("-n 100001"), 2, "tries at most 100000");
-    assert_fails(&mut tally("-n 9e4 --condition hcp(north)>10"), 2, "stopped at index 100000");
+    assert_fails(
+        &mut tally("-n 9e4 --condition hcp(north)>10"),
+        2,
+        "stopped at index 100000",
+    );
 }
 
 #[test]
@@ -213,9 +304,19 @@ fn bad_flags_are_named() {
         ("--max-message-size 1KiB", "max-message-size is 1.0 KiB"),
         ("--stall-timeout 0", "stall-timeout is 0"),
         ("--grace soon", "'soon' for '--grace"),
-        ("--token-file /dev/null", "token-file /dev/null must hold one word"),
-        ("--tls-cert missing.pem --tls-key missing.key", "cannot use tls-cert missing.pem"),
+        (
+            "--token-file /dev/null",
+            "token-file /dev/null must hold one word",
+        ),
+        (
+            "--tls-cert missing.pem --tls-key missing.key",
+            "cannot use tls-cert missing.pem",
+        ),
     ] {
-        assert_fails(yates(&format!("serve {flags}")).env("YATES_LISTEN", "127.0.0.1:0"), 2, message);
+        assert_fails(
+            yates(&format!("serve {flags}")).env("YATES_LISTEN", "127.0.0.1:0"),
+            2,
+            message,
+        );
     }
 }

@@ -13,8 +13,11 @@ use crate::support::{ENDLESS, collect, eventually, until_idle};
 
 #[tokio::test]
 async fn two_hundred_stalled_readers_cost_bounded_memory_and_leave_nothing_behind() {
-    for (size, encoding) in [(52, Encoding::Packed), (52, Encoding::Readable), (1_048_560, Encoding::Packed)]
-    {
+    for (size, encoding) in [
+        (52, Encoding::Packed),
+        (52, Encoding::Readable),
+        (1_048_560, Encoding::Packed),
+    ] {
         let server = Server::start("--threads 2 --max-streams 201");
         let mut request = packed(size, ENDLESS);
         request.set_encoding(encoding);
@@ -23,11 +26,21 @@ async fn two_hundred_stalled_readers_cost_bounded_memory_and_leave_nothing_behin
             readers.push(stall(&server, request.clone()).await);
         }
         let admitted = readers.iter().flatten().count();
-        assert!(admitted == 200 || size > 52 && admitted >= 70, "{admitted} admitted");
-        assert!(readers.iter().all(|reader| matches!(reader, Ok(_) | Err(Code::ResourceExhausted))));
+        assert!(
+            admitted == 200 || size > 52 && admitted >= 70,
+            "{admitted} admitted"
+        );
+        assert!(
+            readers
+                .iter()
+                .all(|reader| matches!(reader, Ok(_) | Err(Code::ResourceExhausted)))
+        );
         until_idle(&server).await;
         assert_eq!(code_of(&server, packed(52, 100_000)).await, Code::Ok);
-        println!("{admitted} stalled readers of size {size}, {encoding:?}: {:.0} MiB", server.peak_mib());
+        println!(
+            "{admitted} stalled readers of size {size}, {encoding:?}: {:.0} MiB",
+            server.peak_mib()
+        );
         assert!(server.peak_mib() < 512.0);
 
         drop(readers);
@@ -42,11 +55,21 @@ async fn two_hundred_stalled_readers_cost_bounded_memory_and_leave_nothing_behin
 
 #[tokio::test]
 async fn ten_thousand_streams_that_never_read_cost_little() {
-    let (server, mut unread) = (Server::start("--max-streams 10001 --log-level warn"), Vec::new());
+    let (server, mut unread) = (
+        Server::start("--max-streams 10001 --log-level warn"),
+        Vec::new(),
+    );
     for _ in 0..40 {
-        let endpoint = Endpoint::from_shared(server.url()).unwrap().initial_connection_window_size(1 << 30);
-        let mut stub =
-            ShuffleServiceClient::new(endpoint.initial_stream_window_size(65_535).connect().await.unwrap());
+        let endpoint = Endpoint::from_shared(server.url())
+            .unwrap()
+            .initial_connection_window_size(1 << 30);
+        let mut stub = ShuffleServiceClient::new(
+            endpoint
+                .initial_stream_window_size(65_535)
+                .connect()
+                .await
+                .unwrap(),
+        );
         for _ in 0..250 {
             unread.push(stub.permute(packed(52, ENDLESS)).await.unwrap());
         }
@@ -60,24 +83,40 @@ async fn ten_thousand_streams_that_never_read_cost_little() {
 #[tokio::test]
 async fn two_hundred_large_requests_stay_under_the_bound() {
     const SIZE: u32 = 4_000_000;
-    let (server, mut calls) =
-        (Server::start("--threads 2 --max-streams 201 --max-connections 201"), JoinSet::new());
+    let (server, mut calls) = (
+        Server::start("--threads 2 --max-streams 201 --max-connections 201"),
+        JoinSet::new(),
+    );
     let mut request = packed(SIZE, 1);
     (request.take, request.strata) = (Some(10), (0..SIZE).map(|at| at % 100).collect());
     // Encoded once, so that the test's own memory stays small.
     let body = hyper::body::Bytes::from(crate::server_protocol::framed(&request));
     for _ in 0..200 {
-        calls.spawn(crate::server_protocol::post(server.address.clone(), "application/grpc", body.clone()));
+        calls.spawn(crate::server_protocol::post(
+            server.address.clone(),
+            "application/grpc",
+            body.clone(),
+        ));
     }
     assert_eq!(code_of(&server, packed(52, 1)).await, Code::Ok);
-    let codes: Vec<_> =
-        calls.join_all().await.into_iter().map(|(_, status)| status.unwrap().code()).collect();
+    let codes: Vec<_> = calls
+        .join_all()
+        .await
+        .into_iter()
+        .map(|(_, status)| status.unwrap().code())
+        .collect();
     let served = codes.iter().filter(|&&code| code == Code::Ok).count();
     assert!(
-        served > 0 && codes.iter().all(|code| matches!(code, Code::Ok | Code::ResourceExhausted)),
+        served > 0
+            && codes
+                .iter()
+                .all(|code| matches!(code, Code::Ok | Code::ResourceExhausted)),
         "{codes:?}"
     );
-    println!("200 large requests, {served} served: {:.0} MiB", server.peak_mib());
+    println!(
+        "200 large requests, {served} served: {:.0} MiB",
+        server.peak_mib()
+    );
     // max-memory and the scratch space alone, without the terms for streams and connections.
     assert!(server.peak_mib() < 512.0 + (16.0 * 2.0 + 64.0) * 4.0);
 }
@@ -86,7 +125,9 @@ async fn two_hundred_large_requests_stay_under_the_bound() {
 async fn with_no_memory_to_share_a_stream_is_whole_but_its_messages_stay_small() {
     for (flags, grows) in [("--max-memory 0", false), ("", true)] {
         let server = Server::start(flags);
-        let messages = collect(server.stub().await.permute(packed(52, 300_000)).await).await.unwrap();
+        let messages = collect(server.stub().await.permute(packed(52, 300_000)).await)
+            .await
+            .unwrap();
         let counts: Vec<_> = messages.iter().map(|message| message.count).collect();
         assert_eq!((counts[0], counts.iter().sum::<u32>()), (256, 300_000));
         assert_eq!(counts.iter().any(|&count| count > 256), grows);

@@ -12,33 +12,55 @@ use crate::server_limits::code_of;
 use crate::support::ENDLESS;
 
 pub fn framed(message: &impl prost::Message) -> Vec<u8> {
-    [&[0][..], &(message.encoded_len() as u32).to_be_bytes(), &message.encode_to_vec()].concat()
+    [
+        &[0][..],
+        &(message.encoded_len() as u32).to_be_bytes(),
+        &message.encode_to_vec(),
+    ]
+    .concat()
 }
 
 async fn connect(address: &str) -> h2::client::SendRequest<Bytes> {
     let (sender, connection) =
-        h2::client::handshake(tokio::net::TcpStream::connect(address).await.unwrap()).await.unwrap();
+        h2::client::handshake(tokio::net::TcpStream::connect(address).await.unwrap())
+            .await
+            .unwrap();
     tokio::spawn(connection);
     sender
 }
 
 fn permute(content_type: &str) -> hyper::Request<()> {
     let request = hyper::Request::post("http://127.0.0.1/yates.v1.ShuffleService/Permute");
-    request.header("content-type", content_type).body(()).unwrap()
+    request
+        .header("content-type", content_type)
+        .body(())
+        .unwrap()
 }
 
 /// Sends any bytes to `Permute`, and returns the HTTP status and the gRPC one.
-pub async fn post(address: String, content_type: &str, body: Bytes) -> (StatusCode, Option<Status>) {
-    let (response, mut upload) = connect(&address).await.send_request(permute(content_type), false).unwrap();
+pub async fn post(
+    address: String,
+    content_type: &str,
+    body: Bytes,
+) -> (StatusCode, Option<Status>) {
+    let (response, mut upload) = connect(&address)
+        .await
+        .send_request(permute(content_type), false)
+        .unwrap();
     upload.send_data(body, true).unwrap();
     let (head, mut body) = response.await.unwrap().into_parts();
     if body.is_end_stream() {
         return (head.status, Status::from_header_map(&head.headers));
     }
     while let Some(data) = body.data().await {
-        body.flow_control().release_capacity(data.unwrap().len()).unwrap();
+        body.flow_control()
+            .release_capacity(data.unwrap().len())
+            .unwrap();
     }
-    (head.status, Status::from_header_map(&body.trailers().await.unwrap().unwrap()))
+    (
+        head.status,
+        Status::from_header_map(&body.trailers().await.unwrap().unwrap()),
+    )
 }
 
 #[tokio::test]
@@ -50,10 +72,21 @@ async fn malformed_requests_get_the_protocols_statuses() {
         ("application/grpc-web", &good, 415, None),
         ("application/grpc", &good[..7], 200, Some(Code::Internal)),
         ("application/grpc", &[], 200, Some(Code::Internal)),
-        ("application/grpc", &[0, 0, 0, 0, 1, 0xff], 200, Some(Code::Internal)),
-        ("application/grpc", &[1, 0, 0, 0, 0], 200, Some(Code::Internal)),
+        (
+            "application/grpc",
+            &[0, 0, 0, 0, 1, 0xff],
+            200,
+            Some(Code::Internal),
+        ),
+        (
+            "application/grpc",
+            &[1, 0, 0, 0, 0],
+            200,
+            Some(Code::Internal),
+        ),
     ] {
-        let (answer, status) = post(server.address.clone(), content_type, body.to_vec().into()).await;
+        let (answer, status) =
+            post(server.address.clone(), content_type, body.to_vec().into()).await;
         assert_eq!(
             (answer.as_u16(), status.map(|status| status.code())),
             (http, code),
@@ -68,7 +101,8 @@ async fn a_request_above_the_message_size_is_refused_by_name() {
     request.strata = vec![0; 5_000_000];
     let status = server.stub().await.permute(request).await.unwrap_err();
     assert!(
-        status.code() == Code::InvalidArgument && status.message().contains("4.0 MiB (max-message-size)"),
+        status.code() == Code::InvalidArgument
+            && status.message().contains("4.0 MiB (max-message-size)"),
         "{status}"
     );
 }
@@ -77,13 +111,19 @@ async fn a_request_above_the_message_size_is_refused_by_name() {
 async fn many_cancels_at_once_spare_the_connections_other_streams() {
     let server = Server::start("");
     let mut sender = connect(&server.address).await;
-    let (response, mut upload) = sender.send_request(permute("application/grpc"), false).unwrap();
-    upload.send_data(framed(&packed(52, ENDLESS)).into(), true).unwrap();
+    let (response, mut upload) = sender
+        .send_request(permute("application/grpc"), false)
+        .unwrap();
+    upload
+        .send_data(framed(&packed(52, ENDLESS)).into(), true)
+        .unwrap();
     let mut rows = response.await.unwrap().into_body();
     // While the server is stopped, so that it finds each cancel right behind its request.
     server.process.signal("STOP");
     for _ in 0..200 {
-        let cancelled = sender.send_request(permute("application/grpc"), false).unwrap();
+        let cancelled = sender
+            .send_request(permute("application/grpc"), false)
+            .unwrap();
         tokio::time::sleep(std::time::Duration::from_millis(1)).await;
         drop(cancelled);
     }
@@ -97,13 +137,17 @@ async fn many_cancels_at_once_spare_the_connections_other_streams() {
 #[tokio::test]
 async fn refused_uploads_spare_their_connection() {
     let server = Server::start("--max-message-size 1MiB");
-    let (mut sender, body) =
-        (connect(&server.address).await, Bytes::from([&[0, 0, 32, 0, 0][..], &[0; 2 << 20]].concat()));
+    let (mut sender, body) = (
+        connect(&server.address).await,
+        Bytes::from([&[0, 0, 32, 0, 0][..], &[0; 2 << 20]].concat()),
+    );
     for _ in 0..15 {
         let mut responses = Vec::new();
         for _ in 0..100 {
             sender = sender.ready().await.unwrap();
-            let (response, mut upload) = sender.send_request(permute("application/grpc"), false).unwrap();
+            let (response, mut upload) = sender
+                .send_request(permute("application/grpc"), false)
+                .unwrap();
             upload.send_data(body.clone(), true).unwrap();
             responses.push(response);
         }
@@ -117,11 +161,21 @@ async fn refused_uploads_spare_their_connection() {
 #[tokio::test]
 async fn the_watch_of_an_unknown_service_says_so_and_stays_open() {
     let server = Server::start("");
-    let (mut health, request) =
-        (HealthClient::new(server.channel().await), HealthCheckRequest { service: "other".into() });
-    assert_eq!(health.check(request.clone()).await.unwrap_err().code(), Code::NotFound);
+    let (mut health, request) = (
+        HealthClient::new(server.channel().await),
+        HealthCheckRequest {
+            service: "other".into(),
+        },
+    );
+    assert_eq!(
+        health.check(request.clone()).await.unwrap_err().code(),
+        Code::NotFound
+    );
     let mut watch = health.watch(request).await.unwrap().into_inner();
-    assert_eq!(watch.message().await.unwrap().unwrap().status(), ServingStatus::ServiceUnknown);
+    assert_eq!(
+        watch.message().await.unwrap().unwrap().status(),
+        ServingStatus::ServiceUnknown
+    );
     server.process.signal("TERM");
     assert_eq!(watch.message().await.unwrap_err().code(), Code::Unavailable);
 }

@@ -10,13 +10,18 @@ fn bash_completes_commands_flags_and_values() {
     let complete = |words: &str| {
         let call = r#"COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
             _yates yates "${COMP_WORDS[COMP_CWORD]}" "${COMP_WORDS[COMP_CWORD - 1]}"; echo "${COMPREPLY[@]}""#;
-        text_of(Command::new("bash").stdin(input(format!("{script}\nCOMP_WORDS=(yates {words})\n{call}"))))
+        text_of(Command::new("bash").stdin(input(format!(
+            "{script}\nCOMP_WORDS=(yates {words})\n{call}"
+        ))))
     };
     assert_eq!(complete("shu"), "shuffle\n");
     assert_eq!(complete("deal --cond"), "--condition\n");
     assert_eq!(complete("permute --format js"), "jsonl\n");
     for shell in ["zsh", "Fish", "powershell", "elvish"] {
-        assert!(text_of(&mut yates(&format!("completions {shell}"))).contains("key-file"), "{shell}");
+        assert!(
+            text_of(&mut yates(&format!("completions {shell}"))).contains("key-file"),
+            "{shell}"
+        );
     }
     assert_fails(&mut yates("completions csh"), 2, "'csh'");
 }
@@ -25,11 +30,19 @@ fn bash_completes_commands_flags_and_values() {
 fn the_man_page_has_every_flag_under_its_command() {
     let page = text_of(&mut yates("man")).replace("\\-", "-");
     assert!(page.contains("\n.TH yates 1"));
-    for command in ["permute", "shuffle", "deal", "dealer", "key", "verify", "audit", "serve"] {
+    for command in [
+        "permute", "shuffle", "deal", "dealer", "key", "verify", "audit", "serve",
+    ] {
         let title = format!("\"YATES {}\"\n", command.to_uppercase());
-        let section = page.split("\n.SH ").find(|section| section.starts_with(&title)).unwrap();
+        let section = page
+            .split("\n.SH ")
+            .find(|section| section.starts_with(&title))
+            .unwrap();
         let help = text_of(&mut yates(&format!("{command} --help")));
-        for flag in help.split([' ', ',', ';', '\n', '.', ']']).filter(|word| word.starts_with("--")) {
+        for flag in help
+            .split([' ', ',', ';', '\n', '.', ']'])
+            .filter(|word| word.starts_with("--"))
+        {
             assert!(section.contains(flag), "{command} {flag}");
         }
     }
@@ -47,38 +60,81 @@ fn quiet_leaves_the_data_and_the_warnings() {
     ] {
         let said = |arguments: &str| yates(arguments).stdin(input("produce 1")).output().unwrap();
         assert!(!said(arguments).stderr.is_empty(), "{arguments}");
-        for quiet in [said(&format!("{arguments} --quiet")), said(&format!("-q {arguments}"))] {
-            assert!(quiet.stderr.is_empty() && !quiet.stdout.is_empty(), "{arguments}: {quiet:?}");
+        for quiet in [
+            said(&format!("{arguments} --quiet")),
+            said(&format!("-q {arguments}")),
+        ] {
+            assert!(
+                quiet.stderr.is_empty() && !quiet.stdout.is_empty(),
+                "{arguments}: {quiet:?}"
+            );
         }
     }
     let (_, said) = both_of(&mut yates("deal bridge -q --condition 12<=hcp(south)<=14"));
-    assert!(said.starts_with("warning: ") && !said.contains("seed") && !said.contains("tried"), "{said}");
+    assert!(
+        said.starts_with("warning: ") && !said.contains("seed") && !said.contains("tried"),
+        "{said}"
+    );
     assert_fails(&mut yates("permute 0 -q"), 2, "size is 0");
 }
 
 #[test]
 fn a_header_names_the_columns_of_csv() {
-    let rows = text_of(&mut yates("permute 9 --take 3 -n 5000 --seed 1 --format csv"));
-    let headed = text_of(&mut yates("permute 9 --take 3 -n 5000 --seed 1 --format csv --header"));
+    let rows = text_of(&mut yates(
+        "permute 9 --take 3 -n 5000 --seed 1 --format csv",
+    ));
+    let headed = text_of(&mut yates(
+        "permute 9 --take 3 -n 5000 --seed 1 --format csv --header",
+    ));
     assert_eq!(headed, format!("p0,p1,p2\n{rows}"));
-    let deals = |flag| text_of(&mut yates(&format!("deal draw --seed 1 --format csv {flag}")));
+    let deals = |flag| {
+        text_of(&mut yates(&format!(
+            "deal draw --seed 1 --format csv {flag}"
+        )))
+    };
     assert_eq!(deals("--header"), deals(""));
-    assert_fails(&mut yates("permute 9 --header"), 2, "--header is for csv, but the format is text");
-    assert_fails(&mut yates("permute 2e7 --header --format csv"), 2, "at most 10000000 columns");
+    assert_fails(
+        &mut yates("permute 9 --header"),
+        2,
+        "--header is for csv, but the format is text",
+    );
+    assert_fails(
+        &mut yates("permute 2e7 --header --format csv"),
+        2,
+        "at most 10000000 columns",
+    );
 }
 
 #[test]
 fn a_condition_comes_from_standard_input_and_a_bare_file_name_gets_a_hint() {
     let deal = |condition| yates(&format!("deal bridge --seed 1 --condition {condition}"));
-    assert_eq!(text_of(deal("@-").stdin(input("hcp(north) >\n 20\n"))), text_of(&mut deal("hcp(north)>20")));
+    assert_eq!(
+        text_of(deal("@-").stdin(input("hcp(north) >\n 20\n"))),
+        text_of(&mut deal("hcp(north)>20"))
+    );
 
     let folder = tempfile::tempdir().unwrap();
     for name in ["strong", "1"] {
         fs::write(folder.path().join(name), "hcp(north) > 20").unwrap();
     }
-    for (condition, name) in [("strong", "strong"), ("no/1nt.txt --average 1", "no/1nt.txt"), ("-", "-")] {
-        assert_fails(deal(condition).current_dir(&folder), 2, &format!("write --condition @{name}"));
+    for (condition, name) in [
+        ("strong", "strong"),
+        ("no/1nt.txt --average 1", "no/1nt.txt"),
+        ("-", "-"),
+    ] {
+        assert_fails(
+            deal(condition).current_dir(&folder),
+            2,
+            &format!("write --condition @{name}"),
+        );
     }
-    assert!(!String::from_utf8(deal("weak").output().unwrap().stderr).unwrap().contains('@'));
-    assert_eq!(text_of(deal("1").current_dir(&folder)), text_of(&mut yates("deal bridge --seed 1")));
+    assert!(
+        !String::from_utf8(deal("weak").output().unwrap().stderr)
+            .unwrap()
+            .contains('@')
+    );
+    assert_eq!(
+        text_of(deal("1").current_dir(&folder)),
+        text_of(&mut yates("deal bridge --seed 1"))
+    );
 }

@@ -14,8 +14,12 @@ fn shuffled(text: impl AsRef<[u8]>, flags: &str) -> Vec<u8> {
 
 fn piped(text: &[u8], flags: &str) -> Output {
     let mut command = yates(&format!("shuffle {flags}"));
-    let mut child =
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     // A refusal may close the pipe early.
     child.stdin.take().unwrap().write_all(text).ok();
     child.wait_with_output().unwrap()
@@ -28,28 +32,50 @@ fn said_of(text: &str, flags: &str) -> String {
 /// `lines` in the order that `permute` gives with these flags.
 fn in_order(lines: &[Vec<u8>], flags: &str) -> Vec<u8> {
     let row = text_of(&mut yates(&format!("permute {} {flags}", lines.len())));
-    row.split_whitespace().flat_map(|number| lines[number.parse::<usize>().unwrap()].clone()).collect()
+    row.split_whitespace()
+        .flat_map(|number| lines[number.parse::<usize>().unwrap()].clone())
+        .collect()
 }
 
 fn lines(entries: &[&[u8]], end: &[u8]) -> Vec<Vec<u8>> {
     entries.iter().map(|entry| [entry, end].concat()).collect()
 }
 
-const ENTRIES: &[&[u8]] = &[b"\xff\xfe", b"", b"Zo\xeb", b" spaced ", b"", b"in\rside", b"\xc3", b"last"];
+const ENTRIES: &[&[u8]] = &[
+    b"\xff\xfe",
+    b"",
+    b"Zo\xeb",
+    b" spaced ",
+    b"",
+    b"in\rside",
+    b"\xc3",
+    b"last",
+];
 
 #[test]
 fn any_bytes_and_line_ends_come_in_the_order_of_permute() {
     for (end, flag) in [(&b"\n"[..], ""), (b"\r\n", ""), (b"\0", "-z")] {
         let lines = lines(ENTRIES, end);
         let whole = lines.concat();
-        for flags in ["--seed 1", "--seed 2 --stream 3 --start 1e12", "--seed 1 --take 3"] {
+        for flags in [
+            "--seed 1",
+            "--seed 2 --stream 3 --start 1e12",
+            "--seed 1 --take 3",
+        ] {
             for text in [&whole[..], &whole[..whole.len() - end.len()]] {
-                assert_eq!(shuffled(text, &format!("{flags} {flag}")), in_order(&lines, flags), "{end:?}");
+                assert_eq!(
+                    shuffled(text, &format!("{flags} {flag}")),
+                    in_order(&lines, flags),
+                    "{end:?}"
+                );
             }
         }
     }
     let mixed = [&b"a\n"[..], b"b\r\n", b"c\0\n", b"d\r\n"].map(Vec::from);
-    assert_eq!(shuffled(b"a\nb\r\nc\0\nd\r", "--seed 1"), in_order(&mixed, "--seed 1"));
+    assert_eq!(
+        shuffled(b"a\nb\r\nc\0\nd\r", "--seed 1"),
+        in_order(&mixed, "--seed 1")
+    );
     let old_mac = lines(&[b"a", b"b", b"c", b"d"], b"\r");
     for flags in ["--seed 1", "--seed 1 --take 4"] {
         assert_eq!(shuffled(b"a\rb\rc\rd", flags), in_order(&old_mac, flags));
@@ -58,9 +84,16 @@ fn any_bytes_and_line_ends_come_in_the_order_of_permute() {
 
 #[test]
 fn lines_of_every_length_pass_through_many_writes() {
-    let length = |number: usize| if number % 20_000 == 7 { 300_000 } else { number % 70 };
-    let lines: Vec<_> =
-        (0..50_000).map(|number| format!("{number}{}\n", "x".repeat(length(number))).into_bytes()).collect();
+    let length = |number: usize| {
+        if number % 20_000 == 7 {
+            300_000
+        } else {
+            number % 70
+        }
+    };
+    let lines: Vec<_> = (0..50_000)
+        .map(|number| format!("{number}{}\n", "x".repeat(length(number))).into_bytes())
+        .collect();
     for flags in ["--seed 1", "--seed 1 --take 49999"] {
         assert!(shuffled(lines.concat(), flags) == in_order(&lines, flags));
     }
@@ -84,7 +117,13 @@ fn one_line_and_no_lines() {
 #[test]
 fn the_byte_order_mark_and_the_header_stay_in_front() {
     // In UTF-16, these letters hold a 10 and a 0 that are no line end.
-    let names = ["Ann\r\n", "\u{a41}\u{100}\u{a41}\r\n", "上\r\n", "Bob\r\n", "Cy\r\n"];
+    let names = [
+        "Ann\r\n",
+        "\u{a41}\u{100}\u{a41}\r\n",
+        "上\r\n",
+        "Bob\r\n",
+        "Cy\r\n",
+    ];
     let encodings: [fn(&str) -> Vec<u8>; 3] = [
         |text| text.into(),
         |text| text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
@@ -95,7 +134,10 @@ fn the_byte_order_mark_and_the_header_stay_in_front() {
             let text = encode(&format!("{front}{}", names.concat().trim_end()));
             let expected = [encode(front), in_order(&names.map(encode), "--seed 1")].concat();
             for take in ["", "--take 5"] {
-                assert_eq!(shuffled(&text, &format!("--seed 1 {flag} {take}")), expected);
+                assert_eq!(
+                    shuffled(&text, &format!("--seed 1 {flag} {take}")),
+                    expected
+                );
             }
         }
     }
@@ -107,8 +149,14 @@ fn the_output_may_be_the_input_which_a_refusal_spares() {
     let list = folder.path().join("list");
     fs::write(&list, lines.concat()).unwrap();
     for (arguments, message) in [
-        ("list --take 9", "--take is 9, but the number of lines is only 8"),
-        ("list --take 8 --header", "--take is 8, but the number of lines below the header is only 7"),
+        (
+            "list --take 9",
+            "--take is 9, but the number of lines is only 8",
+        ),
+        (
+            "list --take 8 --header",
+            "--take is 8, but the number of lines below the header is only 7",
+        ),
         ("/dev/null --take 1", "is only 0"),
         ("list --take 0", "--take is 0"),
         ("list --start 1", "there is no seed"),
@@ -117,7 +165,11 @@ fn the_output_may_be_the_input_which_a_refusal_spares() {
         ("missing", "cannot read missing"),
         (".", "cannot read ."),
     ] {
-        assert_fails(yates(&format!("shuffle {arguments} -o list")).current_dir(&folder), 2, message);
+        assert_fails(
+            yates(&format!("shuffle {arguments} -o list")).current_dir(&folder),
+            2,
+            message,
+        );
     }
     text_of(yates("shuffle list -o list --seed 1").current_dir(&folder));
     assert_eq!(fs::read(list).unwrap(), in_order(&lines, "--seed 1"));
@@ -127,7 +179,10 @@ fn the_output_may_be_the_input_which_a_refusal_spares() {
 fn a_drawn_seed_repeats_the_order() {
     let list: String = (0..50).map(|number| format!("{number}\n")).collect();
     let (order, said) = both_of(yates("shuffle").stdin(input(&list)));
-    assert_eq!(shuffled(&list, &said.replace("seed:", "--seed")), order.as_bytes());
+    assert_eq!(
+        shuffled(&list, &said.replace("seed:", "--seed")),
+        order.as_bytes()
+    );
 }
 
 #[test]
@@ -144,8 +199,15 @@ fn a_draw_with_a_key_prints_its_terms() {
         said.contains("SHA-256 ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"),
         "{said}"
     );
-    assert!(said.contains("commitment: ") && !said.contains(&key[20..]), "{said}");
-    assert_fails(yates("shuffle --key-file -").stdin(input(key)), 2, "standard input has been read already");
+    assert!(
+        said.contains("commitment: ") && !said.contains(&key[20..]),
+        "{said}"
+    );
+    assert_fails(
+        yates("shuffle --key-file -").stdin(input(key)),
+        2,
+        "standard input has been read already",
+    );
 }
 
 #[test]
@@ -156,13 +218,22 @@ fn a_line_break_inside_quotes_gets_a_warning_in_csv() {
         both_of(yates(&format!("shuffle {name} --seed 1 --quiet")).current_dir(&folder)).1
     };
     let torn = "item;note\n5\" disk;\"say \"\"a\"\"\r\nb\"\n";
-    assert!(said("a.CSV", torn).starts_with("warning: line 2 of a.CSV has a line break inside quotes"));
-    assert!(said("a.tsv", &torn.replace(';', "\t")).starts_with("warning: line 2 of a.tsv has a line break"));
     assert!(
-        said_of(torn, "--header --seed 1").starts_with("warning: line 2 of standard input has a line break")
+        said("a.CSV", torn).starts_with("warning: line 2 of a.CSV has a line break inside quotes")
+    );
+    assert!(
+        said("a.tsv", &torn.replace(';', "\t"))
+            .starts_with("warning: line 2 of a.tsv has a line break")
+    );
+    assert!(
+        said_of(torn, "--header --seed 1")
+            .starts_with("warning: line 2 of standard input has a line break")
     );
     assert_eq!(said("a.txt", torn), "");
-    assert_eq!(said("a.csv", "item,note\n5\" disk,\"a, \"\"b\"\"\"\n\"\",x\n"), "");
+    assert_eq!(
+        said("a.csv", "item,note\n5\" disk,\"a, \"\"b\"\"\"\n\"\",x\n"),
+        ""
+    );
 }
 
 #[test]
@@ -170,7 +241,8 @@ fn a_title_that_is_taken_for_the_header_is_warned_of() {
     let table = "name,town\nAnn,Oslo\nBob,Rome\n";
     for title in ["sep=,\n", "# Exported today\n", "Members,\r\n"] {
         assert!(
-            said_of(&format!("{title}{table}"), "--header --seed 1").contains("if it is a title, remove it")
+            said_of(&format!("{title}{table}"), "--header --seed 1")
+                .contains("if it is a title, remove it")
         );
     }
     for list in [table, "name\nDoe, Jo\nRoe, Al\n", ",name\n0,Ann\n1,Bob\n"] {
@@ -182,13 +254,24 @@ fn a_title_that_is_taken_for_the_header_is_warned_of() {
 fn a_packed_file_is_refused_and_spared() {
     let folder = tempfile::tempdir().unwrap();
     for (name, start, message) in [
-        ("d.gz", &b"\x1f\x8b\x08\0"[..], "gzip -dc FILE | yates shuffle"),
+        (
+            "d.gz",
+            &b"\x1f\x8b\x08\0"[..],
+            "gzip -dc FILE | yates shuffle",
+        ),
         ("d.csv", b"BZh91AY&SY", "bzip2 -dc FILE | yates shuffle"),
         ("d.zst", b"\x28\xb5\x2f\xfd", "zstd -dc"),
-        ("d.XLSX", b"PK\x03\x04", "is a spreadsheet, and not lines of text: save it as text or CSV"),
+        (
+            "d.XLSX",
+            b"PK\x03\x04",
+            "is a spreadsheet, and not lines of text: save it as text or CSV",
+        ),
         ("d.xls", b"\xd0\xcf\x11\xe0", "is an office file"),
     ] {
-        let (path, content) = (folder.path().join(name), [start, b"\na\nb\nc\nd\n"].concat());
+        let (path, content) = (
+            folder.path().join(name),
+            [start, b"\na\nb\nc\nd\n"].concat(),
+        );
         fs::write(&path, &content).unwrap();
         for flags in ["", "--take 2"] {
             assert_fails(
@@ -202,7 +285,10 @@ fn a_packed_file_is_refused_and_spared() {
             2,
             "not lines of text",
         );
-        assert_eq!((piped(&content, "").status.code(), fs::read(path).unwrap()), (Some(2), content));
+        assert_eq!(
+            (piped(&content, "").status.code(), fs::read(path).unwrap()),
+            (Some(2), content)
+        );
     }
     assert_eq!(shuffled("BZh9 PK", ""), b"BZh9 PK\n");
 }
@@ -211,12 +297,18 @@ fn a_packed_file_is_refused_and_spared() {
 fn a_draw_counts_the_empty_and_the_repeated_lines() {
     let untidy = "Ann\r\nBob\r\n\r\nAnn \r\n;;\r\nname\r\nAnn";
     for flags in ["--take 1", "-n 1", "--secure"] {
-        let said = said_of(&format!("name\r\n{untidy}"), &format!("--header --quiet {flags}"));
+        let said = said_of(
+            &format!("name\r\n{untidy}"),
+            &format!("--header --quiet {flags}"),
+        );
         assert!(
             said.starts_with("warning: standard input has 2 empty lines and 2 repeated lines,"),
             "{said}"
         );
-        assert_eq!(both_of(yates(&format!("shuffle --quiet {flags}")).stdin(input(untidy))).1, said);
+        assert_eq!(
+            both_of(yates(&format!("shuffle --quiet {flags}")).stdin(input(untidy))).1,
+            said
+        );
         assert_eq!(said_of("Ann\nBob\n", &format!("--quiet {flags}")), "");
     }
     assert_eq!(said_of(untidy, "--seed 1"), "");
@@ -231,11 +323,16 @@ fn a_few_lines_are_taken_from_a_file_that_is_larger_than_the_memory() {
     let limited = |flags: &str| {
         let mut command = Command::new("sh");
         let script = format!("ulimit -d 100000; exec \"$0\" shuffle \"$1\" --seed 1 {flags}");
-        command.args(["-c", &script, env!("CARGO_BIN_EXE_yates")]).arg(file.path());
+        command
+            .args(["-c", &script, env!("CARGO_BIN_EXE_yates")])
+            .arg(file.path());
         command
     };
     let row = text_of(&mut yates("permute 15000 --take 3 --seed 1"));
-    let expected: String = row.split_whitespace().map(|number| line(number.parse().unwrap())).collect();
+    let expected: String = row
+        .split_whitespace()
+        .map(|number| line(number.parse().unwrap()))
+        .collect();
     assert!(text_of(&mut limited("--take 3")) == expected);
     assert_fails(&mut limited(""), 2, "out of memory");
 }
@@ -243,11 +340,25 @@ fn a_few_lines_are_taken_from_a_file_that_is_larger_than_the_memory() {
 #[test]
 fn shufs_flags_work_or_get_a_hint() {
     let list = "title\na\nb\nc\n";
-    for (flags, same) in [("-n 2", "--take 2"), ("--head-count=9", ""), ("-n 1e12 --header", "--header")] {
-        assert_eq!(shuffled(list, &format!("--seed 1 {flags}")), shuffled(list, &format!("--seed 1 {same}")));
+    for (flags, same) in [
+        ("-n 2", "--take 2"),
+        ("--head-count=9", ""),
+        ("-n 1e12 --header", "--header"),
+    ] {
+        assert_eq!(
+            shuffled(list, &format!("--seed 1 {flags}")),
+            shuffled(list, &format!("--seed 1 {same}"))
+        );
     }
-    assert_eq!([shuffled(list, "-n 0"), shuffled(list, "-n 0 --header")], [&b""[..], b"title\n"]);
-    for (flags, hint) in [("-e a b c", "printf"), ("-i 1-9", "seq 1 100"), ("-r -n 5", "with replacement")] {
+    assert_eq!(
+        [shuffled(list, "-n 0"), shuffled(list, "-n 0 --header")],
+        [&b""[..], b"title\n"]
+    );
+    for (flags, hint) in [
+        ("-e a b c", "printf"),
+        ("-i 1-9", "seq 1 100"),
+        ("-r -n 5", "with replacement"),
+    ] {
         assert_fails(&mut yates(&format!("shuffle {flags}")), 2, hint);
     }
 }

@@ -23,17 +23,27 @@ pub type Hands = BTreeMap<String, String>;
 pub struct Case(pub Value);
 
 pub fn cases(kind: &str) -> Vec<Case> {
-    let of_file = |text| serde_json::from_str::<Value>(text).unwrap()[kind].as_array().unwrap().clone();
-    [include_str!("../data/vectors.json"), include_str!("../data/vectors-2.json")]
-        .into_iter()
-        .flat_map(of_file)
-        .map(Case)
-        .collect()
+    let of_file = |text| {
+        serde_json::from_str::<Value>(text).unwrap()[kind]
+            .as_array()
+            .unwrap()
+            .clone()
+    };
+    [
+        include_str!("../data/vectors.json"),
+        include_str!("../data/vectors-2.json"),
+    ]
+    .into_iter()
+    .flat_map(of_file)
+    .map(Case)
+    .collect()
 }
 
 impl Case {
     pub fn number<T: TryFrom<u64>>(&self, field: &str) -> Option<T> {
-        self.0["request"][field].as_u64().map(|number| T::try_from(number).ok().unwrap())
+        self.0["request"][field]
+            .as_u64()
+            .map(|number| T::try_from(number).ok().unwrap())
     }
 
     pub fn text(&self, field: &str) -> String {
@@ -41,19 +51,28 @@ impl Case {
     }
 
     pub fn key(&self) -> Option<yates::Key> {
-        self.0["request"]["key"].as_str().map(|text| text.parse().unwrap())
+        self.0["request"]["key"]
+            .as_str()
+            .map(|text| text.parse().unwrap())
     }
 
     /// The fields `algorithm`, `key` and `salt`.
     pub fn secrecy(&self) -> (i32, String, String) {
-        (2 * i32::from(self.key().is_some()), self.text("key"), self.text("salt"))
+        (
+            2 * i32::from(self.key().is_some()),
+            self.text("key"),
+            self.text("salt"),
+        )
     }
 
     /// Adds the key and salt, if any. The folder must outlive the command.
     pub fn add_key(&self, command: &mut Command, folder: &tempfile::TempDir) {
         if self.key().is_some() {
             std::fs::write(folder.path().join("key"), self.text("key")).unwrap();
-            command.arg("--key-file").arg(folder.path().join("key")).args(["--salt", &self.text("salt")]);
+            command
+                .arg("--key-file")
+                .arg(folder.path().join("key"))
+                .args(["--salt", &self.text("salt")]);
         }
     }
 
@@ -69,44 +88,76 @@ impl Case {
     }
 
     pub fn assert_deals(&self, deals: impl Iterator<Item = Hands>) {
-        assert_eq!(serde_json::json!(deals.collect::<Vec<_>>()), self.0["deals"], "{}", self.0["request"]);
+        assert_eq!(
+            serde_json::json!(deals.collect::<Vec<_>>()),
+            self.0["deals"],
+            "{}",
+            self.0["request"]
+        );
     }
 
     /// The request's numbers as flags, except for the positional size.
     pub fn flags(&self) -> String {
         let fields = self.0["request"].as_object().unwrap().iter();
         let numbers = fields.filter(|(name, value)| value.is_u64() && *name != "size");
-        numbers.map(|(name, value)| format!(" --{name} {value}")).collect()
+        numbers
+            .map(|(name, value)| format!(" --{name} {value}"))
+            .collect()
     }
 
     pub fn assert_text(&self, text: &str) {
-        let hash: String = Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect();
+        let hash: String = Sha256::digest(text)
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect();
         assert_eq!(hash, self.0["text_sha256"], "{}", self.0["request"]);
     }
 }
 
 pub fn as_text<Row: AsRef<[u32]>>(rows: impl IntoIterator<Item = Row>) -> String {
-    let line = |row: Row| row.as_ref().iter().map(u32::to_string).collect::<Vec<_>>().join(" ") + "\n";
+    let line = |row: Row| {
+        row.as_ref()
+            .iter()
+            .map(u32::to_string)
+            .collect::<Vec<_>>()
+            .join(" ")
+            + "\n"
+    };
     rows.into_iter().map(line).collect()
 }
 
 pub fn names(codes: &[u8]) -> String {
-    codes.iter().map(|&code| yates::Card::from_code(code).unwrap().to_string()).collect::<Vec<_>>().join(" ")
+    codes
+        .iter()
+        .map(|&code| yates::Card::from_code(code).unwrap().to_string())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// Every message of a stream that ends OK.
-pub async fn collect<M>(response: Result<Response<Streaming<M>>, Status>) -> Result<Vec<M>, Status> {
+pub async fn collect<M>(
+    response: Result<Response<Streaming<M>>, Status>,
+) -> Result<Vec<M>, Status> {
     tokio_stream::StreamExt::collect(response?.into_inner()).await
 }
 
 pub fn unpack(bytes: &[u8], width: usize) -> Vec<u32> {
-    bytes.chunks(width).map(|value| value.iter().rfold(0, |sum, &byte| sum << 8 | u32::from(byte))).collect()
+    bytes
+        .chunks(width)
+        .map(|value| {
+            value
+                .iter()
+                .rfold(0, |sum, &byte| sum << 8 | u32::from(byte))
+        })
+        .collect()
 }
 
 /// A file to give a command as its standard input.
 pub fn input(bytes: impl AsRef<[u8]>) -> std::fs::File {
     let mut file = tempfile::tempfile().unwrap();
-    file.write_all(bytes.as_ref()).and_then(|()| file.rewind()).unwrap();
+    file.write_all(bytes.as_ref())
+        .and_then(|()| file.rewind())
+        .unwrap();
     file
 }
 
@@ -114,13 +165,22 @@ pub fn input(bytes: impl AsRef<[u8]>) -> std::fs::File {
 pub fn both_of(command: &mut Command) -> (String, String) {
     let output = command.output().unwrap();
     assert!(output.status.success(), "{command:?}: {output:?}");
-    (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
+    (
+        String::from_utf8(output.stdout).unwrap(),
+        String::from_utf8(output.stderr).unwrap(),
+    )
 }
 
 /// The standard output of a command that must succeed.
 pub fn bytes_of(command: &mut Command) -> Vec<u8> {
-    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    let output = command
+        .output()
+        .unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    assert!(
+        output.status.success(),
+        "{command:?}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     output.stdout
 }
 
@@ -133,13 +193,20 @@ pub fn assert_fails(command: &mut Command, status: i32, message: &str) {
     let output = command.output().unwrap();
     let said = String::from_utf8_lossy(&output.stderr);
     assert!(said.contains(message), "{command:?} said: {said}");
-    assert_eq!((output.status.code(), output.stdout.len()), (Some(status), 0), "{command:?} said: {said}");
+    assert_eq!(
+        (output.status.code(), output.stdout.len()),
+        (Some(status), 0),
+        "{command:?} said: {said}"
+    );
 }
 
 /// The chance of counts at least this uneven, if all cells are equally likely.
 pub fn uniformity(counts: &[u64]) -> f64 {
     let expected = counts.iter().sum::<u64>() as f64 / counts.len() as f64;
-    let sum = counts.iter().map(|&count| (count as f64 - expected).powi(2) / expected).sum();
+    let sum = counts
+        .iter()
+        .map(|&count| (count as f64 - expected).powi(2) / expected)
+        .sum();
     ChiSquared::new(counts.len() as f64 - 1.0).unwrap().sf(sum)
 }
 

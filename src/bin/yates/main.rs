@@ -93,9 +93,18 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
 
 fn report(error: anyhow::Error) -> ExitCode {
     // The reader has all that it wants, as with `| head`.
-    if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+    if error
+        .downcast_ref::<std::io::Error>()
+        .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+    {
         return ExitCode::SUCCESS;
     }
     insist(format_args!("error: {error:#}"));
-    ExitCode::from(if matches!(error.downcast_ref(), Some(Error::Invalid { .. })) { 2 } else { 1 })
+    ExitCode::from(
+        if matches!(error.downcast_ref(), Some(Error::Invalid { .. })) {
+            2
+        } else {
+            1
+        },
+    )
 }

@@ -5,7 +5,9 @@ use yates::Error;
 /// An empty vector with room for `len` items, or an error where `Vec` would abort.
 pub(crate) fn with_room<T>(len: usize) -> Result<Vec<T>, Error> {
     let mut items = Vec::new();
-    items.try_reserve_exact(len).map_err(|_| lacking::<T>(len))?;
+    items
+        .try_reserve_exact(len)
+        .map_err(|_| lacking::<T>(len))?;
     Ok(items)
 }
 

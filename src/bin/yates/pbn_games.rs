@@ -26,10 +26,16 @@ pub(crate) struct Game {
 
 /// The hands of a `Deal` tag, from north round to west. `None` stands for one that is given as `-`.
 pub(crate) fn hands_of(deal: &str) -> Result<[Option<&str>; 4], String> {
-    let malformed = || format!("the deal {} is not a seat, a colon and four hands", excerpt(deal));
+    let malformed = || {
+        format!(
+            "the deal {} is not a seat, a colon and four hands",
+            excerpt(deal)
+        )
+    };
     let (seat, hands) = deal.split_once(':').ok_or_else(malformed)?;
-    let mut hands: [&str; 4] =
-        Vec::from_iter(hands.split_whitespace()).try_into().map_err(|_| malformed())?;
+    let mut hands: [&str; 4] = Vec::from_iter(hands.split_whitespace())
+        .try_into()
+        .map_err(|_| malformed())?;
     hands.rotate_right(Seat::named(seat).ok_or_else(malformed)? as usize);
     Ok(hands.map(|hand| Some(hand).filter(|&hand| hand != "-")))
 }
@@ -50,7 +56,11 @@ impl<I: Iterator<Item = char>> Games<I> {
             after_bracket: None,
             hidden_tags: [None; TAGS.len()],
         };
-        Self { reader, tags: Tags::default(), line_is_empty: true }
+        Self {
+            reader,
+            tags: Tags::default(),
+            line_is_empty: true,
+        }
     }
 
     /// The next game that has a board or a deal.
@@ -69,7 +79,9 @@ impl<I: Iterator<Item = char>> Games<I> {
     /// Each tag that has stood in a comment or other skipped text so far, with its first such line. Programs
     /// differ on what they skip, so another may take it for the real one.
     pub fn hidden_tags(&self) -> impl Iterator<Item = (&'static str, usize)> {
-        TAGS.into_iter().zip(self.reader.hidden_tags).filter_map(|(tag, line)| Some((tag, line?)))
+        TAGS.into_iter()
+            .zip(self.reader.hidden_tags)
+            .filter_map(|(tag, line)| Some((tag, line?)))
     }
 
     fn read_from(&mut self, letter: char) -> Result<(), String> {
@@ -81,13 +93,16 @@ impl<I: Iterator<Item = char>> Games<I> {
             ';' => reader.skip_line(),
             '{' => {
                 while reader.next_if(|letter| letter != '}').is_some() {}
-                reader.next().ok_or_else(|| format!("line {line}: a comment is never closed"))?;
+                reader
+                    .next()
+                    .ok_or_else(|| format!("line {line}: a comment is never closed"))?;
             }
             // A table's cells can hold any of the letters above.
             '"' => drop(reader.string()),
             '[' => {
-                let (name, value) =
-                    reader.tag().ok_or_else(|| format!("line {line}: a tag is not like [Name \"value\"]"))?;
+                let (name, value) = reader
+                    .tag()
+                    .ok_or_else(|| format!("line {line}: a tag is not like [Name \"value\"]"))?;
                 self.tags.set(&name, value, line)?;
             }
             _ => {}
@@ -135,7 +150,9 @@ impl<I: Iterator<Item = char>> Reader<I> {
             self.after_bracket = Some(String::new());
             return;
         }
-        let Some(name) = &mut self.after_bracket else { return };
+        let Some(name) = &mut self.after_bracket else {
+            return;
+        };
         if letter.is_ascii_alphabetic() && name.len() < "Vulnerable".len() {
             name.push(letter);
         } else if !letter.is_whitespace() && letter != '\\' {
@@ -160,7 +177,10 @@ impl<I: Iterator<Item = char>> Reader<I> {
         while let Some(letter) = self.next_if(|letter| letter != '\n') {
             match letter {
                 '"' => break,
-                '\\' => value.push(self.next_if(|next| matches!(next, '"' | '\\')).unwrap_or(letter)),
+                '\\' => value.push(
+                    self.next_if(|next| matches!(next, '"' | '\\'))
+                        .unwrap_or(letter),
+                ),
                 _ => value.push(letter),
             }
         }
@@ -171,14 +191,18 @@ impl<I: Iterator<Item = char>> Reader<I> {
     fn tag(&mut self) -> Option<(String, String)> {
         self.skip_space();
         let name: String =
-            std::iter::from_fn(|| self.next_if(|letter| letter.is_alphanumeric() || letter == '_')).collect();
+            std::iter::from_fn(|| self.next_if(|letter| letter.is_alphanumeric() || letter == '_'))
+                .collect();
         self.skip_space();
         // This one is read, and so not hidden.
         self.after_bracket = None;
         self.next_if(|letter| letter == '"')?;
         let value = self.string();
         // Programs leave quotes in names unescaped, so the tag goes on to its bracket.
-        while self.next_if(|letter| !matches!(letter, ']' | '\n')).is_some() {}
+        while self
+            .next_if(|letter| !matches!(letter, ']' | '\n'))
+            .is_some()
+        {}
         self.next_if(|letter| letter == ']');
         Some((name, value))
     }
@@ -206,9 +230,13 @@ struct Tags {
 
 impl Tags {
     fn set(&mut self, name: &str, value: String, line: usize) -> Result<(), String> {
-        let Some(tag) = number_of(name) else { return Ok(()) };
+        let Some(tag) = number_of(name) else {
+            return Ok(());
+        };
         if value.len() > MAX_VALUE_BYTES {
-            return Err(format!("line {line}: the value of {name} is longer than {MAX_VALUE_BYTES} bytes"));
+            return Err(format!(
+                "line {line}: the value of {name} is longer than {MAX_VALUE_BYTES} bytes"
+            ));
         }
         if self.values[tag].as_deref() == Some(&value) {
             self.repeated[tag] = Some(value.into());
@@ -239,7 +267,10 @@ impl Tags {
         let inherited = std::mem::take(&mut self.inherited);
         self.repeated = Values::default();
         for (tag, value) in values.iter_mut().enumerate() {
-            *value = value.take().or_else(|| inherited[tag].clone()).or_else(|| self.lasting[tag].clone());
+            *value = value
+                .take()
+                .or_else(|| inherited[tag].clone())
+                .or_else(|| self.lasting[tag].clone());
             if value.is_some() {
                 self.previous[tag].clone_from(value);
             }
@@ -247,7 +278,13 @@ impl Tags {
         let [board, deal, dealer, vulnerable] =
             values.map(|value| value.filter(|text| !matches!(text.trim(), "" | "?")));
         if board.is_some() || deal.is_some() {
-            self.complete = Some(Game { line: self.line, board, deal, dealer, vulnerable });
+            self.complete = Some(Game {
+                line: self.line,
+                board,
+                deal,
+                dealer,
+                vulnerable,
+            });
         }
     }
 }

@@ -2,7 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
+use indicatif::{
+    HumanCount, HumanDuration, ProgressBar, ProgressFinish, ProgressState, ProgressStyle,
+};
 use yates::request::Progress;
 
 use crate::say::is_quiet;
@@ -21,8 +23,15 @@ impl Bar {
         let style = ProgressStyle::with_template(template)
             .expect("the template is valid")
             .with_key("left", time_left);
-        let bar = if wanted && !is_quiet() { ProgressBar::no_length() } else { ProgressBar::hidden() };
-        Self { bar: bar.with_style(style).with_finish(ProgressFinish::AndClear), began: Instant::now() }
+        let bar = if wanted && !is_quiet() {
+            ProgressBar::no_length()
+        } else {
+            ProgressBar::hidden()
+        };
+        Self {
+            bar: bar.with_style(style).with_finish(ProgressFinish::AndClear),
+            began: Instant::now(),
+        }
     }
 
     /// Shows the indexes of a run that has an end, and otherwise its rows.
@@ -30,7 +39,8 @@ impl Bar {
         if progress.is_search() && self.is_due() {
             let tried = HumanCount(progress.tried());
             let matched = HumanCount(progress.matched());
-            self.bar.set_message(format!("({tried} tried, {matched} matched)"));
+            self.bar
+                .set_message(format!("({tried} tried, {matched} matched)"));
         }
         match progress.most_tries() {
             Some(most) => self.show(progress.tried(), most),
@@ -40,7 +50,11 @@ impl Bar {
 
     /// Takes the bar off the terminal while `print` writes there.
     pub fn hide_for<R>(&self, print: impl FnOnce() -> R) -> R {
-        if self.is_due() { self.bar.suspend(print) } else { print() }
+        if self.is_due() {
+            self.bar.suspend(print)
+        } else {
+            print()
+        }
     }
 
     pub fn show(&self, done: u64, total: u64) {

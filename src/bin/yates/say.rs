@@ -44,20 +44,30 @@ pub(crate) fn warn_of(warnings: &[String]) {
 /// Prints a verdict. A reader that leaves early must not turn a failure into a success.
 pub(crate) fn print_verdict(report: &str) -> anyhow::Result<()> {
     match std::io::stdout().write_all(report.as_bytes()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write the report"),
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(error).context("cannot write the report")
+        }
         _ => Ok(()),
     }
 }
 
 /// Sends our own log lines, and not those of libraries, to standard error.
 pub(crate) fn start_logging(level: LevelFilter, as_json: bool) {
-    let level = if is_quiet() { level.min(LevelFilter::WARN) } else { level };
+    let level = if is_quiet() {
+        level.min(LevelFilter::WARN)
+    } else {
+        level
+    };
     let lines = tracing_subscriber::fmt::layer()
         .with_writer(std::io::stderr)
         .with_ansi(!as_json && std::io::stderr().is_terminal())
         .with_target(false)
         .log_internal_errors(false);
-    let lines = if as_json { lines.json().flatten_event(true).boxed() } else { lines.boxed() };
+    let lines = if as_json {
+        lines.json().flatten_event(true).boxed()
+    } else {
+        lines.boxed()
+    };
     tracing_subscriber::registry()
         .with(lines)
         .with(tracing_subscriber::filter::Targets::new().with_target("yates", level))

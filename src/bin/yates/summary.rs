@@ -24,8 +24,14 @@ mod tests {
 
     #[test]
     fn known_intervals() {
-        assert_eq!(summary(100, 50), "tried 100 deals, 50 matched: 50.0% (95% interval 40.4% to 59.6%)");
-        assert_eq!(summary(1000, 0), "tried 1000 deals, 0 matched: 0.00% (95% interval 0.00% to 0.38%)");
+        assert_eq!(
+            summary(100, 50),
+            "tried 100 deals, 50 matched: 50.0% (95% interval 40.4% to 59.6%)"
+        );
+        assert_eq!(
+            summary(1000, 0),
+            "tried 1000 deals, 0 matched: 0.00% (95% interval 0.00% to 0.38%)"
+        );
         assert_eq!(summary(0, 0), "tried 0 deals, 0 matched");
     }
 }

@@ -35,7 +35,11 @@ impl Encoding {
         // Only the thread that writes knows how many matches came before a batch.
         let needs_order = plan.outlook().is_search() && encoder.numbers_rows();
         let row_bytes = encoder.row_bytes().filter(|_| !needs_order);
-        Self { encoder, start: plan.span().start, row_bytes }
+        Self {
+            encoder,
+            start: plan.span().start,
+            row_bytes,
+        }
     }
 }
 
@@ -43,12 +47,17 @@ impl Work for Encoding {
     type Output = Encoded;
 
     fn apply(&self, batch: &Batch, spent: Option<Encoded>) -> Result<Encoded, Error> {
-        let Some(row_bytes) = self.row_bytes else { return Ok(None) };
+        let Some(row_bytes) = self.row_bytes else {
+            return Ok(None);
+        };
         let most = batch.len() * row_bytes;
         let reusable = spent.flatten().filter(|bytes| bytes.capacity() >= most);
         let mut bytes = reusable.map_or_else(|| with_room(most), Ok)?;
         bytes.clear();
-        let rows_before = batch.rows().next().map_or(0, |first| first.index - self.start);
+        let rows_before = batch
+            .rows()
+            .next()
+            .map_or(0, |first| first.index - self.start);
         let encoded = self.encoder.encode(batch, rows_before, &mut bytes);
         encoded.map_err(|error| Error::Internal(error.to_string()))?;
         Ok(Some(bytes))
@@ -64,10 +73,18 @@ pub(crate) fn certain_rows(plan: &Plan) -> Option<u64> {
     let span = plan.span();
     let may_end_early = span.end.is_some() || span.start > u64::MAX / 2;
     let outlook = plan.outlook();
-    if outlook.is_search() && may_end_early { None } else { Some(outlook.most_rows()) }
+    if outlook.is_search() && may_end_early {
+        None
+    } else {
+        Some(outlook.most_rows())
+    }
 }
 
-pub(crate) fn write(plan: &Plan, encoder: Arc<dyn Encoder>, flags: &RowFlags) -> anyhow::Result<()> {
+pub(crate) fn write(
+    plan: &Plan,
+    encoder: Arc<dyn Encoder>,
+    flags: &RowFlags,
+) -> anyhow::Result<()> {
     warn_of(plan.warnings());
     let mut run = plan.run(&flags.runner()?, Encoding::new(plan, Arc::clone(&encoder)))?;
 
@@ -78,11 +95,22 @@ pub(crate) fn write(plan: &Plan, encoder: Arc<dyn Encoder>, flags: &RowFlags) ->
     if encoder.states_count() && certain_rows(plan).is_none() {
         // The header has to wait for the count.
         let mut spool = tempfile::tempfile().context("cannot make a temporary file")?;
-        copy(&mut run, &*encoder, &mut spool, on_terminal, "cannot write a temporary file")?;
-        out.write_all(&encoder.header(run.progress().matched())).context(failure.clone())?;
-        spool.rewind().and_then(|()| std::io::copy(&mut spool, out)).context(failure.clone())?;
+        copy(
+            &mut run,
+            &*encoder,
+            &mut spool,
+            on_terminal,
+            "cannot write a temporary file",
+        )?;
+        out.write_all(&encoder.header(run.progress().matched()))
+            .context(failure.clone())?;
+        spool
+            .rewind()
+            .and_then(|()| std::io::copy(&mut spool, out))
+            .context(failure.clone())?;
     } else {
-        out.write_all(&encoder.header(plan.outlook().most_rows())).context(failure.clone())?;
+        out.write_all(&encoder.header(plan.outlook().most_rows()))
+            .context(failure.clone())?;
         copy(&mut run, &*encoder, out, on_terminal, &failure)?;
     }
     destination.finish().context(failure)?;
@@ -114,7 +142,11 @@ fn copy(
                 }
                 out.flush()
             };
-            let outcome = if on_terminal { bar.hide_for(write) } else { write() };
+            let outcome = if on_terminal {
+                bar.hide_for(write)
+            } else {
+                write()
+            };
             outcome.with_context(|| failure.to_owned())?;
         }
         run.recycle(encoded);

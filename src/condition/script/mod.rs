@@ -36,11 +36,17 @@ pub(crate) struct CompiledScript {
 impl CompiledScript {
     /// `source` may be in any encoding that includes ASCII.
     pub fn new(source: &[u8], origin: &Origin) -> Result<Self, Error> {
-        let text = Text { field: "script", text: &with_same_offsets(source) };
+        let text = Text {
+            field: "script",
+            text: &with_same_offsets(source),
+        };
         let located = |fault: Remark| fault.into_error(text);
         let mut parser = Parser::new(text.text).map_err(located)?;
         if parser.is_at_end() {
-            parser.warnings.push(Remark(0, "the script is empty, so any deals are printed".into()));
+            parser.warnings.push(Remark(
+                0,
+                "the script is empty, so any deals are printed".into(),
+            ));
         }
         let mut parts = Parts::parse(&mut parser, source).map_err(located)?;
         let actions = parts.actions.take().unwrap_or(vec![Action::All]);
@@ -53,13 +59,28 @@ impl CompiledScript {
         let condition = condition_of(&parts, &mut compiler).map_err(located)?;
         let mut condition = condition.map(|step| compiler.program(&[step]));
         let steps = steps_of(&parts, &actions, &mut compiler).map_err(located)?;
-        let (counted, blank) = counted_by(&actions, &steps, &mut compiler, &parts).map_err(located)?;
-        let mut warnings = as_warnings(parser.warnings.into_iter().chain(compiler.warnings.drain(..)), text);
-        warnings.extend(condition.as_mut().and_then(|program| constancy(program, &deals)));
+        let (counted, blank) =
+            counted_by(&actions, &steps, &mut compiler, &parts).map_err(located)?;
+        let mut warnings = as_warnings(
+            parser
+                .warnings
+                .into_iter()
+                .chain(compiler.warnings.drain(..)),
+            text,
+        );
+        warnings.extend(
+            condition
+                .as_mut()
+                .and_then(|program| constancy(program, &deals)),
+        );
         Ok(Self {
             counting: Counting::new(compiler.program(&counted), blank),
             printed: compiler.program(&steps),
-            boards: Boards { dealer: parts.dealer, vulnerable: parts.vulnerable, ..Boards::default() },
+            boards: Boards {
+                dealer: parts.dealer,
+                vulnerable: parts.vulnerable,
+                ..Boards::default()
+            },
             generate: parts.generate,
             produce: parts.produce,
             deals,
@@ -90,7 +111,11 @@ fn with_same_offsets(source: &[u8]) -> String {
 }
 
 /// The step of each expression that an action has.
-fn steps_of(parts: &Parts, actions: &[Action], compiler: &mut Compiler) -> Result<Vec<usize>, Remark> {
+fn steps_of(
+    parts: &Parts,
+    actions: &[Action],
+    compiler: &mut Compiler,
+) -> Result<Vec<usize>, Remark> {
     let mut is_averaged = vec![false; parts.expressions.len()];
     for action in actions {
         if let Action::Average(_, value) = *action {
@@ -98,9 +123,18 @@ fn steps_of(parts: &Parts, actions: &[Action], compiler: &mut Compiler) -> Resul
         }
     }
     let compile = |(expression, is_averaged)| {
-        if is_averaged { compiler.averaged(expression) } else { compiler.expression(expression) }
+        if is_averaged {
+            compiler.averaged(expression)
+        } else {
+            compiler.expression(expression)
+        }
     };
-    parts.expressions.iter().zip(is_averaged).map(compile).collect()
+    parts
+        .expressions
+        .iter()
+        .zip(is_averaged)
+        .map(compile)
+        .collect()
 }
 
 /// The script's condition, and the predealt lengths.
@@ -113,9 +147,9 @@ fn condition_of(parts: &Parts, compiler: &mut Compiler) -> Result<Option<usize>,
         ];
         let equal = Step::Binary(Operator::Equal, sides.map(|step| compiler.number(step)));
         let holds = compiler.number(equal);
-        condition = Some(
-            condition.map_or(holds, |earlier| compiler.number(Step::Binary(Operator::And, [earlier, holds]))),
-        );
+        condition = Some(condition.map_or(holds, |earlier| {
+            compiler.number(Step::Binary(Operator::And, [earlier, holds]))
+        }));
     }
     Ok(condition)
 }
@@ -127,12 +161,15 @@ fn counted_by(
     compiler: &mut Compiler,
     parts: &Parts,
 ) -> Result<(Vec<usize>, Tally), Remark> {
-    let (mut averaged, mut binned, mut frequencies, mut cells) = (Vec::new(), Vec::new(), Vec::new(), 0u64);
+    let (mut averaged, mut binned, mut frequencies, mut cells) =
+        (Vec::new(), Vec::new(), Vec::new(), 0u64);
     for action in actions {
         match action {
             Action::Average(_, value) => averaged.push(steps[*value]),
             Action::Frequency(_, axes) => {
-                let lengths = axes.iter().map(|axis| u64::from(axis.high.abs_diff(axis.low)) + 3);
+                let lengths = axes
+                    .iter()
+                    .map(|axis| u64::from(axis.high.abs_diff(axis.low)) + 3);
                 cells = cells.saturating_add(lengths.fold(1, u64::saturating_mul));
                 if cells > MAX_CELLS as u64 {
                     let cause = format!(
@@ -141,9 +178,10 @@ fn counted_by(
                     return Err(Remark(parts.expressions[axes[0].value].offset, cause));
                 }
                 for &Axis { value, low, high } in axes {
-                    binned.push(
-                        compiler.number(Step::Unary(Function::Clamp(low - 1, high + 1), [steps[value]])),
-                    );
+                    binned.push(compiler.number(Step::Unary(
+                        Function::Clamp(low - 1, high + 1),
+                        [steps[value]],
+                    )));
                 }
                 frequencies.push(vec![String::new(); axes.len()]);
             }

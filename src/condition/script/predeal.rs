@@ -17,10 +17,16 @@ pub(super) fn given_cards(holdings: &[(Seat, Word)]) -> Result<[Vec<Card>; 4], R
         };
         for card in cards {
             if card == Card::JOKER || given.iter().flatten().any(|&other| other == card) {
-                return Err(Remark(at, format!("{card} is predealt twice, or is not in the deck")));
+                return Err(Remark(
+                    at,
+                    format!("{card} is predealt twice, or is not in the deck"),
+                ));
             }
             if given[seat as usize].len() == 13 {
-                return Err(Remark(at, format!("{} is predealt more than 13 cards", seat.name())));
+                return Err(Remark(
+                    at,
+                    format!("{} is predealt more than 13 cards", seat.name()),
+                ));
             }
             given[seat as usize].push(card);
         }
@@ -37,12 +43,22 @@ pub(super) fn require_possible(given: &[Vec<Card>; 4], lengths: &[Length]) -> Re
             settled[seat][suit as usize] += 1;
         }
     }
-    for &Length { offset, seat, suit, cards } in lengths {
+    for &Length {
+        offset,
+        seat,
+        suit,
+        cards,
+    } in lengths
+    {
         let seat = seat as usize;
         let suit = suit as usize;
         let cards = cards as i32;
         let before = settled[seat][suit];
-        let agrees = if is_open[seat][suit] { before <= cards } else { before == cards };
+        let agrees = if is_open[seat][suit] {
+            before <= cards
+        } else {
+            before == cards
+        };
         settled[seat][suit] = cards;
         is_open[seat][suit] = false;
         if !agrees || !can_be_filled(&settled, &is_open) {

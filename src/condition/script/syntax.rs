@@ -35,7 +35,10 @@ pub(super) struct Length {
 
 impl<'a> Parts<'a> {
     pub fn parse(parser: &mut Parser<'a>, source: &'a [u8]) -> Result<Self, Remark> {
-        let mut parts = Self { source, ..Default::default() };
+        let mut parts = Self {
+            source,
+            ..Default::default()
+        };
         while !parser.is_at_end() {
             let at = parser.scanner.offset;
             if parser.scanner.eat("generate")? {
@@ -46,7 +49,8 @@ impl<'a> Parts<'a> {
                 parts.dealer = Some(seat(parser)?);
             } else if parser.scanner.eat("vulnerable")? {
                 let Word(at, name) = parser.scanner.word("none, ns, ew or all")?;
-                let unknown = || Remark(at, format!("{} is not none, ns, ew or all", excerpt(name)));
+                let unknown =
+                    || Remark(at, format!("{} is not none, ns, ew or all", excerpt(name)));
                 parts.vulnerable = Some(Vulnerable::named(name).ok_or_else(unknown)?);
             } else if parser.scanner.eat("predeal")? {
                 parts.predeal(parser)?;
@@ -55,7 +59,8 @@ impl<'a> Parts<'a> {
                 if parts.actions.replace(actions).is_some() {
                     parser.warnings.push(Remark(
                         at,
-                        "this replaces the earlier actions, as in dealer: join them with commas".into(),
+                        "this replaces the earlier actions, as in dealer: join them with commas"
+                            .into(),
                     ));
                 }
             } else {
@@ -75,16 +80,18 @@ impl<'a> Parts<'a> {
                 parser.scanner.require("(", "\"(\"")?;
                 let seat = seat(parser)?;
                 parser.scanner.require(")", "\")\"")?;
-                parser
-                    .scanner
-                    .require("==", "\"==\": if this is no predeal, put the word condition before it")?;
+                parser.scanner.require(
+                    "==",
+                    "\"==\": if this is no predeal, put the word condition before it",
+                )?;
                 self.lengths.push(Length {
                     offset,
                     seat,
                     suit,
                     cards: parser.scanner.number(0..=13)? as usize,
                 });
-            } else if word.len() > 1 && Seat::named(word).is_some() && !parser.names.contains(word) {
+            } else if word.len() > 1 && Seat::named(word).is_some() && !parser.names.contains(word)
+            {
                 let seat = seat(parser)?;
                 self.holdings.push((seat, holding(parser)?));
                 while parser.scanner.eat(",")? {
@@ -122,10 +129,14 @@ impl<'a> Parts<'a> {
             "printcompact" => |parts, parser| Ok(Action::Compact(parts.optional_value(parser)?)),
             "printoneline" => |parts, parser| Ok(Action::OneLine(parts.optional_value(parser)?)),
             "print" => |_, parser| Ok(Action::Pages(in_parentheses(parser, seat)?)),
-            "printes" => {
-                |parts, parser| Ok(Action::Pieces(in_parentheses(parser, |parser| parts.piece(parser))?))
+            "printes" => |parts, parser| {
+                Ok(Action::Pieces(in_parentheses(parser, |parser| {
+                    parts.piece(parser)
+                })?))
+            },
+            "average" => {
+                |parts, parser| Ok(Action::Average(parts.label(parser)?, parts.value(parser)?))
             }
-            "average" => |parts, parser| Ok(Action::Average(parts.label(parser)?, parts.value(parser)?)),
             "frequency" => |parts, parser| parts.frequency(parser),
             // As an expression it gets the error that points to a solver.
             "evalcontract" => return parser.whole_expression().map(|_| None),
@@ -160,18 +171,28 @@ impl<'a> Parts<'a> {
     }
 
     fn label(&self, parser: &mut Parser) -> Result<Option<Vec<u8>>, Remark> {
-        Ok(parser.scanner.string()?.map(|Word(at, text)| self.source[at..][..text.len()].to_vec()))
+        Ok(parser
+            .scanner
+            .string()?
+            .map(|Word(at, text)| self.source[at..][..text.len()].to_vec()))
     }
 
     fn frequency(&mut self, parser: &mut Parser<'a>) -> Result<Action, Remark> {
-        let (label, at) = (self.label(parser)?.unwrap_or_default(), parser.scanner.offset);
+        let (label, at) = (
+            self.label(parser)?.unwrap_or_default(),
+            parser.scanner.offset,
+        );
         let axes = in_parentheses(parser, |parser| {
             // One more on each side must fit too, for the values beyond them.
             let (value, most) = (self.value(parser)?, i64::from(i32::MAX) - 1);
             parser.scanner.require(",", "\",\" and the lowest value")?;
             let low = parser.scanner.number(-most..=most)?;
             parser.scanner.require(",", "\",\" and the highest value")?;
-            Ok(Axis { value, low: low as i32, high: parser.scanner.number(low..=most)? as i32 })
+            Ok(Axis {
+                value,
+                low: low as i32,
+                high: parser.scanner.number(low..=most)? as i32,
+            })
         })?;
         if axes.len() > 2 {
             return Err(Remark(at, "a frequency has one or two expressions".into()));
@@ -194,12 +215,18 @@ fn in_parentheses<'a, T>(
 }
 
 /// As in dealer, the first number that isn't 0 counts.
-fn set_once(setting: &mut u64, keyword: &str, at: usize, parser: &mut Parser) -> Result<(), Remark> {
+fn set_once(
+    setting: &mut u64,
+    keyword: &str,
+    at: usize,
+    parser: &mut Parser,
+) -> Result<(), Remark> {
     let number = parser.scanner.number(0..=i64::MAX)? as u64;
     if *setting == 0 {
         *setting = number;
     } else if number != *setting {
-        let cause = format!("this is ignored: of several {keyword} only the first counts, as in dealer");
+        let cause =
+            format!("this is ignored: of several {keyword} only the first counts, as in dealer");
         parser.warnings.push(Remark(at, cause));
     }
     Ok(())
@@ -220,15 +247,23 @@ fn refuse_version_2(parser: &Parser) -> Result<(), Remark> {
     if parser.names.contains(word) || ahead.is_at("=") {
         return Ok(());
     }
-    Err(parser.scanner.remark(format!("{word} {purpose} in Dealer V2, but is no part of dealer: remove it")))
+    Err(parser.scanner.remark(format!(
+        "{word} {purpose} in Dealer V2, but is no part of dealer: remove it"
+    )))
 }
 
 fn seat(parser: &mut Parser) -> Result<Seat, Remark> {
     let Word(at, name) = parser.scanner.word("a seat")?;
-    Seat::named(name)
-        .ok_or_else(|| Remark(at, format!("{} is not north, east, south or west", excerpt(name))))
+    Seat::named(name).ok_or_else(|| {
+        Remark(
+            at,
+            format!("{} is not north, east, south or west", excerpt(name)),
+        )
+    })
 }
 
 fn holding<'a>(parser: &mut Parser<'a>) -> Result<Word<'a>, Remark> {
-    parser.scanner.word("a suit's letter and its cards, such as SAQ5")
+    parser
+        .scanner
+        .word("a suit's letter and its cards, such as SAQ5")
 }

@@ -49,7 +49,11 @@ impl Counting {
     }
 
     /// The deals, cut short after the last hand that is looked at.
-    pub fn shortest_deals(&self, deals: &Dealing, condition: Option<&Program>) -> Result<Dealing, Error> {
+    pub fn shortest_deals(
+        &self,
+        deals: &Dealing,
+        condition: Option<&Program>,
+    ) -> Result<Dealing, Error> {
         let for_condition = condition.map_or(0, Program::places_needed);
         deals.first_places(self.values.places_needed().max(for_condition))
     }
@@ -79,13 +83,29 @@ impl Counting {
             return Ok(());
         }
         let mut values = zeroed(deals.len() * self.values.results())?;
-        self.values.fill_columns(deals.bytes(), deals.row_bytes(), &mut values);
+        self.values
+            .fill_columns(deals.bytes(), deals.row_bytes(), &mut values);
         let mut columns = values.chunks_exact(deals.len());
-        sums.averages.extend(columns.by_ref().take(self.blank.averages.len()).map(Moments::of));
+        sums.averages.extend(
+            columns
+                .by_ref()
+                .take(self.blank.averages.len())
+                .map(Moments::of),
+        );
         for (frequency, blank) in (0..).zip(&self.blank.frequencies) {
             let first = columns.next().expect("each expression has a column");
-            let second = if blank.expressions.len() == 2 { columns.next() } else { None };
-            count_pairs(first, second, |values, count| sums.cells.push(Cell { frequency, values, count }));
+            let second = if blank.expressions.len() == 2 {
+                columns.next()
+            } else {
+                None
+            };
+            count_pairs(first, second, |values, count| {
+                sums.cells.push(Cell {
+                    frequency,
+                    values,
+                    count,
+                })
+            });
         }
         Ok(())
     }
@@ -93,7 +113,9 @@ impl Counting {
 
 impl Moments {
     fn of(values: &[i32]) -> Self {
-        let squares = values.iter().map(|value| u64::from(value.unsigned_abs()).pow(2));
+        let squares = values
+            .iter()
+            .map(|value| u64::from(value.unsigned_abs()).pow(2));
         Self {
             sum: values.iter().copied().map(i64::from).sum(),
             sum_of_squares: squares.map(u128::from).sum(),
@@ -113,7 +135,10 @@ impl BatchSums {
         }
         for cell in &self.cells {
             let frequency = &mut tally.frequencies[cell.frequency as usize];
-            frequency.add(&cell.values[..frequency.expressions.len()], cell.count.into());
+            frequency.add(
+                &cell.values[..frequency.expressions.len()],
+                cell.count.into(),
+            );
         }
         require!(
             tally.cells() <= MAX_CELLS,
@@ -155,7 +180,10 @@ fn count_pairs(first: &[i32], second: Option<&[i32]>, mut visit: impl FnMut([i32
     }
     for (cell, count) in (0..).zip(counts) {
         if count > 0 {
-            visit([first_low + cell / columns, second_low + cell % columns], count);
+            visit(
+                [first_low + cell / columns, second_low + cell % columns],
+                count,
+            );
         }
     }
 }

@@ -29,7 +29,10 @@ pub struct TallySpec {
 impl TallySpec {
     /// A tally that so far counts only the deals themselves.
     pub fn new(deals: DealSpec) -> Self {
-        Self { deals, ..Self::default() }
+        Self {
+            deals,
+            ..Self::default()
+        }
     }
 
     /// The condition and the counting. What is valid but can hardly be meant is added to `warnings`.
@@ -44,13 +47,34 @@ impl TallySpec {
             "averages",
             "there are {count} averages and frequencies, but at most {MAX_EXPRESSIONS} are counted"
         );
-        let frequencies: Vec<_> =
-            self.frequencies.iter().map(|texts| expressions_of(texts)).collect::<Result<_, _>>()?;
-        let averaged: Vec<_> = self.averages.iter().map(|text| Text { field: "average", text }).collect();
-        let counted: Vec<_> =
-            frequencies.iter().flatten().map(|text| Text { field: "frequency", text }).collect();
-        let (condition, values) =
-            compile(self.deals.condition.as_deref(), &averaged, &counted, deals, warnings)?;
+        let frequencies: Vec<_> = self
+            .frequencies
+            .iter()
+            .map(|texts| expressions_of(texts))
+            .collect::<Result<_, _>>()?;
+        let averaged: Vec<_> = self
+            .averages
+            .iter()
+            .map(|text| Text {
+                field: "average",
+                text,
+            })
+            .collect();
+        let counted: Vec<_> = frequencies
+            .iter()
+            .flatten()
+            .map(|text| Text {
+                field: "frequency",
+                text,
+            })
+            .collect();
+        let (condition, values) = compile(
+            self.deals.condition.as_deref(),
+            &averaged,
+            &counted,
+            deals,
+            warnings,
+        )?;
         let blank = Tally::blank(self.averages.clone(), frequencies);
         Ok((condition, Counting::new(values, blank)))
     }

@@ -57,10 +57,14 @@ impl Average {
         let count = Some(i128::from(self.count)).filter(|&count| count > 1)?;
         // The squares are taken around a whole number near the mean, exactly, so that nothing cancels.
         let (centre, rest) = (self.sum / count, self.sum % count);
-        let squares =
-            self.sum_of_squares.wrapping_sub(centre.wrapping_mul(self.sum.wrapping_add(rest)) as u128);
+        let squares = self
+            .sum_of_squares
+            .wrapping_sub(centre.wrapping_mul(self.sum.wrapping_add(rest)) as u128);
         let count = count as f64;
-        Some(((squares as f64 - (rest as f64).powi(2) / count).max(0.0) / (count - 1.0) / count).sqrt())
+        Some(
+            ((squares as f64 - (rest as f64).powi(2) / count).max(0.0) / (count - 1.0) / count)
+                .sqrt(),
+        )
     }
 }
 
@@ -78,11 +82,17 @@ impl Tally {
         Self {
             averages: averages
                 .into_iter()
-                .map(|expression| Average { expression, ..Default::default() })
+                .map(|expression| Average {
+                    expression,
+                    ..Default::default()
+                })
                 .collect(),
             frequencies: frequencies
                 .into_iter()
-                .map(|expressions| Frequency { expressions, ..Default::default() })
+                .map(|expressions| Frequency {
+                    expressions,
+                    ..Default::default()
+                })
                 .collect(),
             ..Default::default()
         }
@@ -93,10 +103,21 @@ impl Tally {
     /// # Errors
     /// If the two have different expressions.
     pub fn add(&mut self, other: &Self) -> Result<(), Error> {
-        let averaged =
-            |tally: &Self| Vec::from_iter(tally.averages.iter().map(|average| average.expression.clone()));
+        let averaged = |tally: &Self| {
+            Vec::from_iter(
+                tally
+                    .averages
+                    .iter()
+                    .map(|average| average.expression.clone()),
+            )
+        };
         let binned = |tally: &Self| {
-            Vec::from_iter(tally.frequencies.iter().map(|frequency| frequency.expressions.clone()))
+            Vec::from_iter(
+                tally
+                    .frequencies
+                    .iter()
+                    .map(|frequency| frequency.expressions.clone()),
+            )
         };
         require!(
             averaged(self) == averaged(other) && binned(self) == binned(other),
@@ -104,8 +125,10 @@ impl Tally {
             "the two tallies have different expressions"
         );
         // No real count comes near these limits, but a server's word is not taken for that.
-        (self.tried, self.matched) =
-            (self.tried.saturating_add(other.tried), self.matched.saturating_add(other.matched));
+        (self.tried, self.matched) = (
+            self.tried.saturating_add(other.tried),
+            self.matched.saturating_add(other.matched),
+        );
         for (average, other) in self.averages.iter_mut().zip(&other.averages) {
             average.count = self.matched;
             average.sum = average.sum.saturating_add(other.sum);
@@ -133,7 +156,10 @@ impl Tally {
     }
 
     pub(crate) fn cells(&self) -> usize {
-        self.frequencies.iter().map(|frequency| frequency.cells.len()).sum()
+        self.frequencies
+            .iter()
+            .map(|frequency| frequency.cells.len())
+            .sum()
     }
 }
 
@@ -146,8 +172,12 @@ mod tests {
         for offset in [0, -7, i128::from(i32::MAX) - 9, i32::MIN.into()] {
             let values = [1, 2, 4, 9].map(|value| value + offset);
             let sum_of_squares = values.iter().map(|value| (value * value) as u128).sum();
-            let average =
-                Average { count: 4, sum: values.iter().sum(), sum_of_squares, ..Default::default() };
+            let average = Average {
+                count: 4,
+                sum: values.iter().sum(),
+                sum_of_squares,
+                ..Default::default()
+            };
             assert_eq!(average.standard_error(), Some((38.0f64 / 3.0 / 4.0).sqrt()));
         }
     }

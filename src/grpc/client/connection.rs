@@ -29,12 +29,20 @@ pub(super) struct Connection {
 
 impl Connection {
     /// It connects on first use.
-    pub fn new(url: &str, token: Option<String>, ca_certificate: Option<Vec<u8>>) -> Result<Self, Error> {
+    pub fn new(
+        url: &str,
+        token: Option<String>,
+        ca_certificate: Option<Vec<u8>>,
+    ) -> Result<Self, Error> {
         let endpoint = endpoint_of(url, ca_certificate)?;
         let authorization = token.as_deref().map(authorization_of).transpose()?;
         expect_large_buffers();
         let channel = Arc::new(Mutex::new(endpoint.connect_lazy()));
-        Ok(Self { endpoint: Arc::new(endpoint), channel, authorization })
+        Ok(Self {
+            endpoint: Arc::new(endpoint),
+            channel,
+            authorization,
+        })
     }
 
     /// Makes later calls use a new connection. Open streams keep the old one.
@@ -47,35 +55,52 @@ impl Connection {
         let url = self.endpoint.uri();
         let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
         let is_loopback = host.eq_ignore_ascii_case("localhost")
-            || host.parse::<IpAddr>().is_ok_and(|address| address.to_canonical().is_loopback());
+            || host
+                .parse::<IpAddr>()
+                .is_ok_and(|address| address.to_canonical().is_loopback());
         if is_loopback || url.scheme_str() == Some("https") {
             return Ok(());
         }
-        let message =
-            format!("server is {url}, but secret rows need https:// unless the server is on loopback");
+        let message = format!(
+            "server is {url}, but secret rows need https:// unless the server is on loopback"
+        );
         Err(Status::invalid_argument(message))
     }
 
     pub async fn open<R: Resumable>(&self, request: R) -> Result<Streaming<R::Response>, Status> {
         let mut request = Request::new(request);
         if let Some(authorization) = &self.authorization {
-            request.metadata_mut().insert("authorization", authorization.clone());
+            request
+                .metadata_mut()
+                .insert("authorization", authorization.clone());
         }
         let channel = lock(&self.channel).clone();
         // The operator may have raised the server's limit.
         let mut grpc = Grpc::new(channel).max_decoding_message_size(usize::MAX);
-        grpc.ready().await.map_err(|error| Status::from_error(error.into()))?;
+        grpc.ready()
+            .await
+            .map_err(|error| Status::from_error(error.into()))?;
         let codec = tonic_prost::ProstCodec::default();
-        let response = grpc.server_streaming(request, PathAndQuery::from_static(R::PATH), codec).await?;
+        let response = grpc
+            .server_streaming(request, PathAndQuery::from_static(R::PATH), codec)
+            .await?;
         Ok(response.into_inner())
     }
 }
 
 fn endpoint_of(url: &str, ca_certificate: Option<Vec<u8>>) -> Result<Endpoint, Error> {
-    let url = if url.contains("://") { url.to_owned() } else { format!("http://{url}") };
+    let url = if url.contains("://") {
+        url.to_owned()
+    } else {
+        format!("http://{url}")
+    };
     let shown = excerpt(&url);
-    let unusable =
-        |error| Error::invalid("server", format!("cannot use server {shown}: {}", root_cause(&error)));
+    let unusable = |error| {
+        Error::invalid(
+            "server",
+            format!("cannot use server {shown}: {}", root_cause(&error)),
+        )
+    };
     let endpoint = Endpoint::from_shared(url)
         .map_err(unusable)?
         .connect_timeout(CONNECT_TIMEOUT)
@@ -95,8 +120,16 @@ fn endpoint_of(url: &str, ca_certificate: Option<Vec<u8>>) -> Result<Endpoint, E
         return endpoint.tls_config(tls).map_err(unusable);
     }
     let is_http = endpoint.uri().scheme_str() == Some("http");
-    require!(is_http, "server", "server is {shown}, but must start with http:// or https://");
-    require!(ca_certificate.is_none(), "server", "server is {shown}, but a CA certificate needs https://");
+    require!(
+        is_http,
+        "server",
+        "server is {shown}, but must start with http:// or https://"
+    );
+    require!(
+        ca_certificate.is_none(),
+        "server",
+        "server is {shown}, but a CA certificate needs https://"
+    );
     Ok(endpoint)
 }
 
@@ -111,12 +144,15 @@ fn authorization_of(token: &str) -> Result<AsciiMetadataValue, Error> {
 /// glibc would hand them back to the system whenever the reader catches up, and fault them in again. It
 /// keeps twice the largest block that it has seen freed, so it is shown one, which is never touched.
 fn expect_large_buffers() {
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(4 * STREAM_WINDOW as usize)));
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(
+        4 * STREAM_WINDOW as usize,
+    )));
 }
 
 /// A status for people. For a transport error, only the root cause says what happened.
 pub(super) fn describe(status: &Status) -> String {
-    let cause = std::error::Error::source(status).map_or_else(|| status.message().into(), root_cause);
+    let cause =
+        std::error::Error::source(status).map_or_else(|| status.message().into(), root_cause);
     format!("{cause} ({:?})", status.code())
 }
 

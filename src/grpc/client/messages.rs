@@ -23,7 +23,14 @@ pub struct Messages<R: Resumable> {
 
 impl<R: Resumable> Messages<R> {
     pub(super) fn new(connection: Connection, request: R, retry_for: Duration) -> Self {
-        Self { connection, retry_for, rest: request.remainder(), request, stream: None, has_received: false }
+        Self {
+            connection,
+            retry_for,
+            rest: request.remainder(),
+            request,
+            stream: None,
+            has_received: false,
+        }
     }
 
     /// The next message; `None` only when every row has arrived. Dropping `self` cancels the call.
@@ -55,7 +62,9 @@ impl<R: Resumable> Messages<R> {
             if !Retries::may_pass(status.code().into()) || is_distrust(&status) {
                 return Err(status);
             }
-            let Some(pause) = retries.fail(began.elapsed()) else { return Err(status) };
+            let Some(pause) = retries.fail(began.elapsed()) else {
+                return Err(status);
+            };
             if !has_warned {
                 tracing::warn!("retrying: {}", describe(&status));
                 has_warned = true;
@@ -96,5 +105,7 @@ impl<R: Resumable> Messages<R> {
 /// rustls reports a certificate that it doesn't trust in this way.
 fn is_distrust(status: &Status) -> bool {
     let mut causes = std::iter::successors(status.source(), |&cause| cause.source());
-    causes.any(|cause| cause.is::<io::Error>() && cause.to_string().starts_with("invalid peer certificate"))
+    causes.any(|cause| {
+        cause.is::<io::Error>() && cause.to_string().starts_with("invalid peer certificate")
+    })
 }

@@ -46,12 +46,18 @@ pub struct ClientBuilder {
 impl ClientBuilder {
     /// Sends this bearer token with every request. Default: none.
     pub fn token(self, token: impl Into<Option<String>>) -> Self {
-        Self { token: token.into(), ..self }
+        Self {
+            token: token.into(),
+            ..self
+        }
     }
 
     /// Trusts these PEM certificates for an `https` URL. Default: the system's.
     pub fn ca_certificate(self, pem: impl Into<Option<Vec<u8>>>) -> Self {
-        Self { ca_certificate: pem.into(), ..self }
+        Self {
+            ca_certificate: pem.into(),
+            ..self
+        }
     }
 
     /// How long to keep trying without a message. Default: 30 seconds.
@@ -65,7 +71,10 @@ impl ClientBuilder {
     /// If the URL, the token or the certificate is malformed.
     pub fn build(self) -> Result<Client, Error> {
         let connection = Connection::new(&self.url, self.token, self.ca_certificate)?;
-        Ok(Client { connection, retry_for: self.retry_for })
+        Ok(Client {
+            connection,
+            retry_for: self.retry_for,
+        })
     }
 }
 

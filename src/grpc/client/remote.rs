@@ -29,13 +29,19 @@ impl Runner {
     /// If the URL, the token or the certificate is malformed.
     pub fn server(client: ClientBuilder) -> Result<Self, Error> {
         // On one thread, rows stay in its cache. A connection that lapses behind a slow reader is resumed.
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-        let runtime =
-            runtime.map_err(|error| Error::Internal(format!("cannot start the client: {error}")))?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build();
+        let runtime = runtime
+            .map_err(|error| Error::Internal(format!("cannot start the client: {error}")))?;
         let url = client.url.as_str().into();
         let client = runtime.block_on(async { client.build() })?;
         let mut runner = Self::current_pool();
-        runner.remote = Some(Arc::new(BlockingClient { client, url, runtime: Arc::new(runtime) }));
+        runner.remote = Some(Arc::new(BlockingClient {
+            client,
+            url,
+            runtime: Arc::new(runtime),
+        }));
         Ok(runner)
     }
 }
@@ -49,7 +55,12 @@ struct BlockingClient {
 impl BlockingClient {
     fn call<R: Resumable>(&self, request: R, stop: Stop) -> BlockingCall<R> {
         let messages = self.client.call(request);
-        BlockingCall { messages, url: Arc::clone(&self.url), stop, runtime: Arc::clone(&self.runtime) }
+        BlockingCall {
+            messages,
+            url: Arc::clone(&self.url),
+            stop,
+            runtime: Arc::clone(&self.runtime),
+        }
     }
 }
 
@@ -58,19 +69,26 @@ impl Remote for BlockingClient {
         let chance = plan.origin().chance();
         let span = open_span(plan);
         match plan.subject() {
-            Subject::Permutations(spec) => {
-                Box::new(Fetch::new(self.call(PermuteRequest::of(spec, &chance, span), stop), plan))
-            }
-            Subject::Deals(spec) => {
-                Box::new(Fetch::new(self.call(DealRequest::of(spec, &chance, span), stop), plan))
-            }
+            Subject::Permutations(spec) => Box::new(Fetch::new(
+                self.call(PermuteRequest::of(spec, &chance, span), stop),
+                plan,
+            )),
+            Subject::Deals(spec) => Box::new(Fetch::new(
+                self.call(DealRequest::of(spec, &chance, span), stop),
+                plan,
+            )),
             Subject::Tally(_) => unreachable!("a tally is refused before its rows are asked for"),
         }
     }
 
     fn tallies(&self, plan: &Plan, stop: Stop) -> RemoteTallies {
-        let Subject::Tally(spec) = plan.subject() else { unreachable!("any other plan is refused before") };
-        let mut call = self.call(TallyRequest::of(spec, &plan.origin().chance(), open_span(plan)), stop);
+        let Subject::Tally(spec) = plan.subject() else {
+            unreachable!("any other plan is refused before")
+        };
+        let mut call = self.call(
+            TallyRequest::of(spec, &plan.origin().chance(), open_span(plan)),
+            stop,
+        );
         let messages = std::iter::from_fn(move || call.message().transpose());
         Box::new(messages.map(|message| Ok(message?.tally().expect("the client has checked it"))))
     }
@@ -79,7 +97,9 @@ impl Remote for BlockingClient {
 /// A search gets an end, so that the server never gives up on it. The run does that by its own rule.
 fn open_span(plan: &Plan) -> Span {
     let outlook = plan.outlook();
-    let end = outlook.is_search().then(|| plan.span().end.unwrap_or(u64::MAX));
+    let end = outlook
+        .is_search()
+        .then(|| plan.span().end.unwrap_or(u64::MAX));
     Span::new(plan.span().start, Some(outlook.most_rows()), end)
 }
 
@@ -109,7 +129,11 @@ impl<R: Resumable> BlockingCall<R> {
             return Error::invalid("server", status.message());
         }
         let index = self.messages.next_index();
-        Error::Remote(format!("cannot get row {index} from {}: {}", self.url, describe(status)))
+        Error::Remote(format!(
+            "cannot get row {index} from {}: {}",
+            self.url,
+            describe(status)
+        ))
     }
 }
 
@@ -124,13 +148,21 @@ struct Received {
 
 impl From<PermuteResponse> for Received {
     fn from(message: PermuteResponse) -> Self {
-        Self { count: message.count, packed: message.packed.unwrap_or_default(), indexes: Vec::new() }
+        Self {
+            count: message.count,
+            packed: message.packed.unwrap_or_default(),
+            indexes: Vec::new(),
+        }
     }
 }
 
 impl From<DealResponse> for Received {
     fn from(message: DealResponse) -> Self {
-        Self { count: message.count, packed: message.packed.unwrap_or_default(), indexes: message.indexes }
+        Self {
+            count: message.count,
+            packed: message.packed.unwrap_or_default(),
+            indexes: message.indexes,
+        }
     }
 }
 
@@ -144,7 +176,12 @@ struct Fetch<R: Resumable> {
 
 impl<R: Resumable> Fetch<R> {
     fn new(call: BlockingCall<R>, plan: &Plan) -> Self {
-        Self { call, plan: plan.clone(), received: Received::default(), start: plan.span().start }
+        Self {
+            call,
+            plan: plan.clone(),
+            received: Received::default(),
+            start: plan.span().start,
+        }
     }
 }
 
@@ -156,17 +193,33 @@ where
         // Letting go of the last rows first lets the connection reuse their memory.
         self.received = Received::default();
         self.start = self.call.messages.next_index();
-        let Some(message) = self.call.message()? else { return Ok(false) };
+        let Some(message) = self.call.message()? else {
+            return Ok(false);
+        };
         let received = Received::from(message);
         let packed = &received.packed;
-        self.plan.check_packed(received.count, packed.row_length, packed.item_bytes, &packed.data)?;
+        self.plan.check_packed(
+            received.count,
+            packed.row_length,
+            packed.item_bytes,
+            &packed.data,
+        )?;
         self.received = received;
         Ok(true)
     }
 
     fn batch(&self) -> Batch<'_> {
         let covered = self.start..self.call.messages.next_index();
-        let selected = self.plan.outlook().is_search().then_some(&self.received.indexes[..]);
-        Batch::new(self.plan.source(), &self.received.packed.data, covered, selected)
+        let selected = self
+            .plan
+            .outlook()
+            .is_search()
+            .then_some(&self.received.indexes[..]);
+        Batch::new(
+            self.plan.source(),
+            &self.received.packed.data,
+            covered,
+            selected,
+        )
     }
 }

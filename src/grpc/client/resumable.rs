@@ -3,8 +3,8 @@
 use tonic::Status;
 
 use crate::grpc::proto::{
-    Algorithm, DealRequest, DealResponse, PackedRows, PermuteRequest, PermuteResponse, TallyRequest,
-    TallyResponse,
+    Algorithm, DealRequest, DealResponse, PackedRows, PermuteRequest, PermuteResponse,
+    TallyRequest, TallyResponse,
 };
 use crate::request::{Chance, Remainder, Span, check_message, message_fault};
 use crate::{Error, Key};
@@ -64,14 +64,30 @@ impl sealed::Fields<PermuteResponse> for PermuteRequest {
         self.start = rest.span().start;
         self.count = rest.span().count;
         self.seed = rest.chance().seed;
-        self.key = rest.chance().key.as_ref().map(Key::reveal).unwrap_or_default();
+        self.key = rest
+            .chance()
+            .key
+            .as_ref()
+            .map(Key::reveal)
+            .unwrap_or_default();
     }
 
     fn receive(&self, message: &mut PermuteResponse, rest: &mut Remainder) -> Result<(), Error> {
-        check_message(message.start == Some(rest.span().start), "starts at the wrong index")?;
+        check_message(
+            message.start == Some(rest.span().start),
+            "starts at the wrong index",
+        )?;
         let row_len = self.take.unwrap_or(self.size).into();
-        check_rows(message.count, row_len, message.permutations.len(), message.packed.as_ref())?;
-        let are_whole = message.permutations.iter().all(|row| row.values.len() as u64 == row_len);
+        check_rows(
+            message.count,
+            row_len,
+            message.permutations.len(),
+            message.packed.as_ref(),
+        )?;
+        let are_whole = message
+            .permutations
+            .iter()
+            .all(|row| row.values.len() as u64 == row_len);
         check_message(are_whole, "has rows of the wrong length")?;
         rest.take_origin(message.seed, &message.commitment, &message.key)?;
         let count = message.count.into();
@@ -84,7 +100,11 @@ impl sealed::Fields<DealResponse> for DealRequest {
 
     fn remainder(&self) -> Remainder {
         let span = Span::new(self.start, self.count, self.end);
-        Remainder::new(chance_of(self.algorithm, self.seed, &self.key), span, !self.condition.is_empty())
+        Remainder::new(
+            chance_of(self.algorithm, self.seed, &self.key),
+            span,
+            !self.condition.is_empty(),
+        )
     }
 
     fn refuse_ignorable_secrets(&self) -> Result<(), Status> {
@@ -95,16 +115,30 @@ impl sealed::Fields<DealResponse> for DealRequest {
         self.start = rest.span().start;
         self.count = rest.span().count;
         self.seed = rest.chance().seed;
-        self.key = rest.chance().key.as_ref().map(Key::reveal).unwrap_or_default();
+        self.key = rest
+            .chance()
+            .key
+            .as_ref()
+            .map(Key::reveal)
+            .unwrap_or_default();
     }
 
     fn receive(&self, message: &mut DealResponse, rest: &mut Remainder) -> Result<(), Error> {
         check_message(message.next_start.is_some(), "starts at the wrong index")?;
         let row_len = message.hands.iter().map(|hand| u64::from(hand.size)).sum();
-        check_rows(message.count, row_len, message.deals.len(), message.packed.as_ref())?;
+        check_rows(
+            message.count,
+            row_len,
+            message.deals.len(),
+            message.packed.as_ref(),
+        )?;
         rest.take_origin(message.seed, &message.commitment, &message.key)?;
         let readable_indexes: Vec<_> = message.deals.iter().filter_map(|deal| deal.index).collect();
-        let indexes = if message.packed.is_some() { &message.indexes } else { &readable_indexes };
+        let indexes = if message.packed.is_some() {
+            &message.indexes
+        } else {
+            &readable_indexes
+        };
         rest.take_rows(message.next_start(), message.count.into(), indexes)
     }
 }
@@ -113,11 +147,16 @@ impl sealed::Fields<TallyResponse> for TallyRequest {
     const PATH: &str = "/yates.v1.ShuffleService/Tally";
 
     fn remainder(&self) -> Remainder {
-        self.deals.as_ref().unwrap_or(&DealRequest::default()).remainder()
+        self.deals
+            .as_ref()
+            .unwrap_or(&DealRequest::default())
+            .remainder()
     }
 
     fn refuse_ignorable_secrets(&self) -> Result<(), Status> {
-        self.deals.as_ref().map_or(Ok(()), DealRequest::refuse_ignorable_secrets)
+        self.deals
+            .as_ref()
+            .map_or(Ok(()), DealRequest::refuse_ignorable_secrets)
     }
 
     fn ask_for(&mut self, rest: &Remainder) {
@@ -139,7 +178,12 @@ impl sealed::Fields<TallyResponse> for TallyRequest {
 
 /// Only what messages are checked against. A malformed key is left for the server to refuse.
 fn chance_of(algorithm: i32, seed: Option<u64>, key: &str) -> Chance {
-    Chance { seed, secure: is_secret(algorithm), key: key.parse().ok(), ..Chance::default() }
+    Chance {
+        seed,
+        secure: is_secret(algorithm),
+        key: key.parse().ok(),
+        ..Chance::default()
+    }
 }
 
 fn is_secret(algorithm: i32) -> bool {
@@ -157,12 +201,25 @@ fn refuse_ignorable_secrets(algorithm: i32, key: &str, salt: &str) -> Result<(),
 }
 
 /// A message has either `readable` rows or `packed` ones.
-fn check_rows(count: u32, row_len: u64, readable: usize, packed: Option<&PackedRows>) -> Result<(), Error> {
+fn check_rows(
+    count: u32,
+    row_len: u64,
+    readable: usize,
+    packed: Option<&PackedRows>,
+) -> Result<(), Error> {
     const INCOMPLETE: &str = "does not hold the rows that it counts";
-    let Some(packed) = packed else { return check_message(readable == count as usize, INCOMPLETE) };
+    let Some(packed) = packed else {
+        return check_message(readable == count as usize, INCOMPLETE);
+    };
     let values = u128::from(count) * u128::from(packed.row_length);
-    check_message(packed.data.len() as u128 == values * u128::from(packed.item_bytes), INCOMPLETE)?;
-    check_message(u64::from(packed.row_length) == row_len, "has rows of the wrong length")
+    check_message(
+        packed.data.len() as u128 == values * u128::from(packed.item_bytes),
+        INCOMPLETE,
+    )?;
+    check_message(
+        u64::from(packed.row_length) == row_len,
+        "has rows of the wrong length",
+    )
 }
 
 #[cfg(test)]
@@ -172,10 +229,20 @@ mod tests {
 
     #[test]
     fn a_message_that_would_lose_or_repeat_rows_is_refused() {
-        let request =
-            PermuteRequest { size: 2, seed: Some(1), start: 4, count: Some(3), ..Default::default() };
-        let packed =
-            |rows: usize| Some(PackedRows { data: vec![0; 2 * rows].into(), row_length: 2, item_bytes: 1 });
+        let request = PermuteRequest {
+            size: 2,
+            seed: Some(1),
+            start: 4,
+            count: Some(3),
+            ..Default::default()
+        };
+        let packed = |rows: usize| {
+            Some(PackedRows {
+                data: vec![0; 2 * rows].into(),
+                row_length: 2,
+                item_bytes: 1,
+            })
+        };
         let good = PermuteResponse {
             seed: Some(1),
             start: Some(4),
@@ -187,16 +254,35 @@ mod tests {
         request.receive(&mut good.clone(), &mut rest).unwrap();
         assert_eq!(rest.span(), Span::new(6, Some(1), None));
         for mut bad in [
-            PermuteResponse { start: Some(5), ..good.clone() },
-            PermuteResponse { seed: Some(2), ..good.clone() },
-            PermuteResponse { packed: packed(1), ..good.clone() },
             PermuteResponse {
-                packed: packed(1).map(|rows| PackedRows { row_length: 1, ..rows }),
+                start: Some(5),
                 ..good.clone()
             },
-            PermuteResponse { count: 4, packed: packed(4), ..good },
+            PermuteResponse {
+                seed: Some(2),
+                ..good.clone()
+            },
+            PermuteResponse {
+                packed: packed(1),
+                ..good.clone()
+            },
+            PermuteResponse {
+                packed: packed(1).map(|rows| PackedRows {
+                    row_length: 1,
+                    ..rows
+                }),
+                ..good.clone()
+            },
+            PermuteResponse {
+                count: 4,
+                packed: packed(4),
+                ..good
+            },
         ] {
-            assert!(request.receive(&mut bad, &mut request.remainder()).is_err(), "{bad:?}");
+            assert!(
+                request.receive(&mut bad, &mut request.remainder()).is_err(),
+                "{bad:?}"
+            );
         }
     }
 }

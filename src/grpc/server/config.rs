@@ -85,13 +85,23 @@ impl Config {
         for (name, count) in [
             ("max-streams", self.max_streams),
             ("max-connections", self.max_connections),
-            ("max-streams-per-connection", self.max_streams_per_connection),
+            (
+                "max-streams-per-connection",
+                self.max_streams_per_connection,
+            ),
         ] {
             require!(count > 0, name, "{name} is 0, but must be at least 1");
         }
-        for (name, time) in [("stall-timeout", self.stall_timeout), ("idle-timeout", self.idle_timeout)] {
+        for (name, time) in [
+            ("stall-timeout", self.stall_timeout),
+            ("idle-timeout", self.idle_timeout),
+        ] {
             require!(!time.is_zero(), name, "{name} is 0, but must be above that");
-            require!(time <= YEAR, name, "{name} is {time:?}, but may be at most a year");
+            require!(
+                time <= YEAR,
+                name,
+                "{name} is {time:?}, but may be at most a year"
+            );
         }
         if let (Some(all), Some(part)) = (self.max_memory, self.long_row_memory) {
             let (all, part) = (size(all), size(part));
@@ -111,10 +121,12 @@ impl Config {
 
     pub(super) fn long_row_bytes(&self) -> usize {
         let most = self.max_memory.map_or(usize::MAX, |all| all / 8 * 5);
-        self.long_row_memory.unwrap_or(self.max_message_size.saturating_mul(80).min(most))
+        self.long_row_memory
+            .unwrap_or(self.max_message_size.saturating_mul(80).min(most))
     }
 
     pub(super) fn chunk_bytes(&self) -> usize {
-        self.max_memory.map_or(DEFAULT_CHUNK_MEMORY, |all| all - self.long_row_bytes())
+        self.max_memory
+            .map_or(DEFAULT_CHUNK_MEMORY, |all| all - self.long_row_bytes())
     }
 }

@@ -28,16 +28,32 @@ pub(super) fn other_services(state: &Arc<State>) -> Routes {
             )))
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
             .register_encoded_file_descriptor_set(tonic_reflection::pb::v1::FILE_DESCRIPTOR_SET)
-            .register_encoded_file_descriptor_set(tonic_reflection::pb::v1alpha::FILE_DESCRIPTOR_SET)
+            .register_encoded_file_descriptor_set(
+                tonic_reflection::pb::v1alpha::FILE_DESCRIPTOR_SET,
+            )
             // Lets grpcurl print error details.
             .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
     };
     let health = HealthServer::new(Reporter(Arc::clone(state)));
-    let (v1, v1alpha) = (reflection().build_v1().expect(VALID), reflection().build_v1alpha().expect(VALID));
-    Routes::new(health.accept_compressed(Gzip).max_decoding_message_size(SMALL_REQUEST_BYTES))
-        .add_service(v1.accept_compressed(Gzip).max_decoding_message_size(SMALL_REQUEST_BYTES))
-        .add_service(v1alpha.accept_compressed(Gzip).max_decoding_message_size(SMALL_REQUEST_BYTES))
-        .prepare()
+    let (v1, v1alpha) = (
+        reflection().build_v1().expect(VALID),
+        reflection().build_v1alpha().expect(VALID),
+    );
+    Routes::new(
+        health
+            .accept_compressed(Gzip)
+            .max_decoding_message_size(SMALL_REQUEST_BYTES),
+    )
+    .add_service(
+        v1.accept_compressed(Gzip)
+            .max_decoding_message_size(SMALL_REQUEST_BYTES),
+    )
+    .add_service(
+        v1alpha
+            .accept_compressed(Gzip)
+            .max_decoding_message_size(SMALL_REQUEST_BYTES),
+    )
+    .prepare()
 }
 
 /// tonic's own ends the `Watch` of an unknown service, which the protocol says must stay open.
@@ -46,7 +62,9 @@ struct Reporter(Arc<State>);
 impl Reporter {
     fn status_of(&self, request: &Request<HealthCheckRequest>) -> ServingStatus {
         match &*request.get_ref().service {
-            "" | service::SERVICE_NAME if self.0.draining.is_cancelled() => ServingStatus::NotServing,
+            "" | service::SERVICE_NAME if self.0.draining.is_cancelled() => {
+                ServingStatus::NotServing
+            }
             "" | service::SERVICE_NAME => ServingStatus::Serving,
             _ => ServingStatus::ServiceUnknown,
         }
@@ -63,7 +81,9 @@ impl Health for Reporter {
     ) -> Result<Response<HealthCheckResponse>, Status> {
         match self.status_of(&request) {
             ServingStatus::ServiceUnknown => Err(Status::not_found("there is no such service")),
-            status => Ok(Response::new(HealthCheckResponse { status: status.into() })),
+            status => Ok(Response::new(HealthCheckResponse {
+                status: status.into(),
+            })),
         }
     }
 
@@ -72,12 +92,17 @@ impl Health for Reporter {
         request: Request<HealthCheckRequest>,
     ) -> Result<Response<Self::WatchStream>, Status> {
         let now = self.status_of(&request);
-        let drained =
-            stream::once(self.0.draining.clone().cancelled_owned()).map(|()| ServingStatus::NotServing);
-        let changes = stream::iter([now]).chain(drained.take(usize::from(now == ServingStatus::Serving)));
+        let drained = stream::once(self.0.draining.clone().cancelled_owned())
+            .map(|()| ServingStatus::NotServing);
+        let changes =
+            stream::iter([now]).chain(drained.take(usize::from(now == ServingStatus::Serving)));
         let ended = stream::once(self.0.ending.clone().cancelled_owned())
             .map(|()| Err(Status::unavailable("the server has shut down")));
-        let messages = changes.map(|status| Ok(HealthCheckResponse { status: status.into() }));
+        let messages = changes.map(|status| {
+            Ok(HealthCheckResponse {
+                status: status.into(),
+            })
+        });
         Ok(Response::new(messages.chain(ended).boxed()))
     }
 }

@@ -37,7 +37,9 @@ impl Metrics {
 
     pub fn note_ended(&self, method: &str, status: tonic::Code, time: Duration) {
         self.open_streams.dec();
-        self.requests.get_or_create(&[("method", method.into()), ("status", format!("{status:?}"))]).inc();
+        self.requests
+            .get_or_create(&[("method", method.into()), ("status", format!("{status:?}"))])
+            .inc();
         self.seconds.observe(time.as_secs_f64());
     }
 
@@ -45,18 +47,28 @@ impl Metrics {
     pub async fn serve(&self, listener: TcpListener, idle_timeout: Duration) {
         let mut registry = Registry::with_prefix("yates");
         registry.register("open_streams", "Calls under way", self.open_streams.clone());
-        registry.register("rows", "Rows and deals handed to connections", self.rows.clone());
+        registry.register(
+            "rows",
+            "Rows and deals handed to connections",
+            self.rows.clone(),
+        );
         registry.register("requests", "Calls that have ended", self.requests.clone());
-        registry.register("request_duration_seconds", "How long calls took", self.seconds.clone());
+        registry.register(
+            "request_duration_seconds",
+            "How long calls took",
+            self.seconds.clone(),
+        );
         let (registry, mut connections) = (Arc::new(registry), JoinSet::new());
         loop {
             let (socket, _) = next_connection(&listener).await;
             while connections.try_join_next().is_some() {}
             let registry = Arc::clone(&registry);
-            let service =
-                hyper::service::service_fn(move |request| std::future::ready(page(&request, &registry)));
+            let service = hyper::service::service_fn(move |request| {
+                std::future::ready(page(&request, &registry))
+            });
             let mut http = http1::Builder::new();
-            http.timer(TokioTimer::new()).header_read_timeout(idle_timeout);
+            http.timer(TokioTimer::new())
+                .header_read_timeout(idle_timeout);
             connections.spawn(http.serve_connection(TokioIo::new(socket), service));
         }
     }
@@ -67,8 +79,12 @@ fn page(request: &Request<Incoming>, registry: &Registry) -> hyper::http::Result
     if request.uri().path() != "/metrics" {
         return Response::builder().status(StatusCode::NOT_FOUND).body(text);
     }
-    prometheus_client::encoding::text::encode(&mut text, registry).expect("writing to a string cannot fail");
+    prometheus_client::encoding::text::encode(&mut text, registry)
+        .expect("writing to a string cannot fail");
     Response::builder()
-        .header(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")
+        .header(
+            CONTENT_TYPE,
+            "application/openmetrics-text; version=1.0.0; charset=utf-8",
+        )
         .body(text)
 }

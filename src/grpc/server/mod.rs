@@ -49,7 +49,10 @@ impl Server {
     /// # Errors
     /// If a setting is out of range, or a file can't be used.
     pub fn new(config: Config) -> Result<Self, Error> {
-        Ok(Self { state: Arc::new(State::new(config)?), methods: METHODS })
+        Ok(Self {
+            state: Arc::new(State::new(config)?),
+            methods: METHODS,
+        })
     }
 
     /// Serves until `shutdown` is done. Then it closes the port, tells clients to move on, and gives open
@@ -70,13 +73,18 @@ impl Server {
         let calls_end = tokio::time::timeout(state.config.grace, state.calls.wait());
         state.ending.run_until_cancelled(calls_end).await;
         state.ending.cancel();
-        tokio::time::timeout(FAREWELL, connections.closed()).await.ok();
+        tokio::time::timeout(FAREWELL, connections.closed())
+            .await
+            .ok();
     }
 
     /// Serves `/metrics` for Prometheus, in plain HTTP, until a shutdown begins or the future is dropped.
     pub async fn serve_metrics(&self, listener: TcpListener) {
         let state = &self.state;
-        state.draining.run_until_cancelled(state.metrics.serve(listener, state.config.idle_timeout)).await;
+        state
+            .draining
+            .run_until_cancelled(state.metrics.serve(listener, state.config.idle_timeout))
+            .await;
     }
 
     /// Reads the token file and the certificate again, for later calls and connections.
@@ -96,6 +104,9 @@ impl Server {
 
 impl std::fmt::Debug for Server {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.debug_tuple("Server").field(&self.state.config).finish()
+        formatter
+            .debug_tuple("Server")
+            .field(&self.state.config)
+            .finish()
     }
 }

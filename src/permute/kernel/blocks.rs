@@ -16,7 +16,12 @@ impl<G: Generator> Blocks<G> {
     pub fn new(origin: &G, block_rows: usize, start: u64) -> Self {
         let mut block = origin.clone();
         block.skip(start / block_rows as u64);
-        Self { block, started: false, block_rows, skip: (start % block_rows as u64) as usize }
+        Self {
+            block,
+            started: false,
+            block_rows,
+            skip: (start % block_rows as u64) as usize,
+        }
     }
 
     #[inline(always)]

@@ -42,11 +42,15 @@ impl Shape {
     /// A position's slot and bound.
     fn place(self, strata: Option<&Strata>, position: usize) -> (usize, usize) {
         let place = strata.map(|strata| strata.places[position]);
-        place.map_or((position, self.size - position), |place| (place.slot as usize, place.bound as usize))
+        place.map_or((position, self.size - position), |place| {
+            (place.slot as usize, place.bound as usize)
+        })
     }
 
     fn groups(self, strata: Option<&Strata>) -> impl Iterator<Item = Group> {
-        dice::groups(self.size, self.take, move |position| self.place(strata, position).1)
+        dice::groups(self.size, self.take, move |position| {
+            self.place(strata, position).1
+        })
     }
 }
 
@@ -66,7 +70,9 @@ enum Variant {
 
 impl Kernel {
     pub fn fastest(shape: Shape, strata: Option<&Arc<Strata>>) -> Self {
-        Self::suited(shape, strata).next().expect("the last kernel suits every request")
+        Self::suited(shape, strata)
+            .next()
+            .expect("the last kernel suits every request")
     }
 
     /// Every kernel that can make these rows on this CPU, fastest first.
@@ -75,14 +81,31 @@ impl Kernel {
         let makers: &[Maker] = &[
             #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
             |shape, strata| lanes::Lanes::new(shape, strata.map(Arc::as_ref)).map(Variant::Lanes),
-            |shape, strata| if strata.is_none() { Short::new(shape).map(Variant::Short) } else { None },
-            |shape, strata| if strata.is_none() { Sparse::new(shape).map(Variant::Sparse) } else { None },
+            |shape, strata| {
+                if strata.is_none() {
+                    Short::new(shape).map(Variant::Short)
+                } else {
+                    None
+                }
+            },
+            |shape, strata| {
+                if strata.is_none() {
+                    Sparse::new(shape).map(Variant::Sparse)
+                } else {
+                    None
+                }
+            },
             |shape, strata| match strata {
                 None => Some(Variant::Swaps(Swaps::new(shape))),
                 Some(strata) => Some(Variant::Stratified(Stratified::new(shape, strata))),
             },
         ];
-        makers.iter().filter_map(move |make| Some(Self { shape, variant: make(shape, strata)? }))
+        makers.iter().filter_map(move |make| {
+            Some(Self {
+                shape,
+                variant: make(shape, strata)?,
+            })
+        })
     }
 
     #[cfg(test)]

@@ -25,7 +25,9 @@ impl Runs {
     pub fn new(size: usize, take: usize) -> Self {
         let (mut left, mut runs) = (size, Vec::new());
         while left > size - take {
-            let len = (1..=left).take_while(|&len| product(left, len).is_some()).count();
+            let len = (1..=left)
+                .take_while(|&len| product(left, len).is_some())
+                .count();
             // Bisect for the most positions left at which a longer group fits.
             let (mut longer, mut same) = (0, left);
             while same - longer > 1 {

@@ -27,7 +27,10 @@ pub(in crate::permute) struct Short {
 impl Short {
     pub(super) fn new(shape: Shape) -> Option<Self> {
         let suits = shape.take <= MAX_TAKE && shape.take * shape.take <= 2 * shape.size;
-        suits.then(|| Self { shape, groups: shape.groups(None).collect() })
+        suits.then(|| Self {
+            shape,
+            groups: shape.groups(None).collect(),
+        })
     }
 
     pub(super) fn write<const N: usize>(
@@ -46,8 +49,11 @@ impl Short {
             let end = panel_rows.min(skip + out.len() / take);
             self.roll(&mut blocks, end, dice.as_flattened_mut());
             for tile in skip / TILE_ROWS..end.div_ceil(TILE_ROWS) {
-                let lanes = skip.saturating_sub(tile * TILE_ROWS)..TILE_ROWS.min(end - tile * TILE_ROWS);
-                let rows = out.split_off_mut(..lanes.len() * take).expect("the wanted rows fill the output");
+                let lanes =
+                    skip.saturating_sub(tile * TILE_ROWS)..TILE_ROWS.min(end - tile * TILE_ROWS);
+                let rows = out
+                    .split_off_mut(..lanes.len() * take)
+                    .expect("the wanted rows fill the output");
                 tuned(
                     #[inline(always)]
                     || {

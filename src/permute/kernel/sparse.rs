@@ -37,8 +37,15 @@ impl Sparse {
         if shape.block_rows() > 1 || size / MIN_ITEMS_PER_TAKE <= take {
             return None;
         }
-        let shift = size.div_ceil(take.saturating_mul(BUCKETS_PER_TAKE)).next_power_of_two().ilog2();
-        Some(Self { shape, runs: Runs::new(size, take), shift })
+        let shift = size
+            .div_ceil(take.saturating_mul(BUCKETS_PER_TAKE))
+            .next_power_of_two()
+            .ilog2();
+        Some(Self {
+            shape,
+            runs: Runs::new(size, take),
+            shift,
+        })
     }
 
     pub(super) fn write<const N: usize>(
@@ -50,8 +57,20 @@ impl Sparse {
         let Shape { size, take, first } = self.shape;
         for row in out.chunks_exact_mut(take) {
             let mut bits = workspace.borrow_zeroed((size >> self.shift) / 32 + 1)?;
-            self.runs.walk(size, &mut Targets { words: blocks.next_words(), size, first, row, workspace });
-            let mut hits = Hits { bits: &mut bits, shift: self.shift };
+            self.runs.walk(
+                size,
+                &mut Targets {
+                    words: blocks.next_words(),
+                    size,
+                    first,
+                    row,
+                    workspace,
+                },
+            );
+            let mut hits = Hits {
+                bits: &mut bits,
+                shift: self.shift,
+            };
             let replays = self.note_hits(row, &mut hits, workspace)?;
             let mut slots = workspace.borrow_zeroed((2 * replays + 2).next_power_of_two())?;
             self.replay(row, &hits, Moved(&mut slots), workspace)?;
@@ -92,7 +111,11 @@ impl Sparse {
             // What lands inside the row is looked at again when its position's turn comes.
             if hits.is_shared(target) || target < row.len() {
                 // A position that was never a target still holds itself, and its bucket mostly shows that.
-                let here = if hits.is_hit(position) { moved.item_at(position) } else { position as u32 };
+                let here = if hits.is_hit(position) {
+                    moved.item_at(position)
+                } else {
+                    position as u32
+                };
                 row[position] = pack(self.shape.first + moved.replace(target, here));
             }
         }
@@ -104,7 +127,11 @@ impl Sparse {
     fn target<const N: usize>(&self, row: &[[u8; N]], position: usize, hits: &Hits) -> usize {
         let target_of = |value| (unpack(value) - self.shape.first) as usize;
         if let Some(&later) = row.get(position + AHEAD) {
-            prefetch(hits.bits.as_ptr().wrapping_add(hits.place(target_of(later)).0));
+            prefetch(
+                hits.bits
+                    .as_ptr()
+                    .wrapping_add(hits.place(target_of(later)).0),
+            );
         }
         target_of(row[position])
     }

@@ -19,7 +19,11 @@ pub(in crate::permute) struct Stratified {
 
 impl Stratified {
     pub(super) fn new(shape: Shape, strata: &Arc<Strata>) -> Self {
-        Self { shape, strata: Arc::clone(strata), groups: shape.groups(Some(strata)).collect() }
+        Self {
+            shape,
+            strata: Arc::clone(strata),
+            groups: shape.groups(Some(strata)).collect(),
+        }
     }
 
     pub(super) fn write<const N: usize>(
@@ -43,10 +47,12 @@ impl Stratified {
                 group.discard(&mut words, skip);
                 for (items, row) in items.chunks_exact_mut(size).zip(out.chunks_exact_mut(take)) {
                     let mut word = group.word(&mut words);
-                    for (out, place) in
-                        row[group.positions()].iter_mut().zip(&self.strata.places[group.from..])
+                    for (out, place) in row[group.positions()]
+                        .iter_mut()
+                        .zip(&self.strata.places[group.from..])
                     {
-                        let (slot, die) = (place.slot as usize, roll(&mut word, place.bound as usize));
+                        let (slot, die) =
+                            (place.slot as usize, roll(&mut word, place.bound as usize));
                         *out = pack(items[slot + die]);
                         items[slot + die] = items[slot];
                     }

@@ -31,8 +31,16 @@ pub(in crate::permute) struct Swaps {
 
 impl Swaps {
     pub(super) fn new(shape: Shape) -> Self {
-        let groups = if shape.block_rows() > 1 { shape.groups(None).collect() } else { Vec::new() };
-        Self { shape, runs: Runs::new(shape.size, shape.take), groups }
+        let groups = if shape.block_rows() > 1 {
+            shape.groups(None).collect()
+        } else {
+            Vec::new()
+        };
+        Self {
+            shape,
+            runs: Runs::new(shape.size, shape.take),
+            groups,
+        }
     }
 
     pub(super) fn write<const N: usize>(
@@ -44,10 +52,16 @@ impl Swaps {
         let Shape { size, take, .. } = self.shape;
         if N == size_of::<Item>() && take == size {
             return blocks.for_each_block(take, out, |words, skip, out| {
-                self.shuffle(words, skip, out.as_flattened_mut().as_chunks_mut().0, workspace)
+                self.shuffle(
+                    words,
+                    skip,
+                    out.as_flattened_mut().as_chunks_mut().0,
+                    workspace,
+                )
             });
         }
-        let mut scratch = workspace.borrow::<Item>(size * blocks.block_rows.min(out.len() / take))?;
+        let mut scratch =
+            workspace.borrow::<Item>(size * blocks.block_rows.min(out.len() / take))?;
         blocks.for_each_block(take, out, |words, skip, out| {
             let items = &mut scratch[..out.len() / take * size];
             self.shuffle(words, skip, items, workspace)?;
@@ -77,11 +91,25 @@ impl Swaps {
         }
         if !self.groups.is_empty() {
             let after = self.shape.block_rows() - skip - items.len() / size;
-            self.walk(Block { words, groups: self.groups.iter(), before: skip, after, size, items });
+            self.walk(Block {
+                words,
+                groups: self.groups.iter(),
+                before: skip,
+                after,
+                size,
+                items,
+            });
         } else if size < MIN_SIZE_TO_PREFETCH {
             self.walk(LoneRow { words, items });
         } else {
-            self.walk(HugeRow { words, items, targets: &mut [0; DELAY], rolled: 0, workspace }).finish();
+            self.walk(HugeRow {
+                words,
+                items,
+                targets: &mut [0; DELAY],
+                rolled: 0,
+                workspace,
+            })
+            .finish();
         }
         workspace.check()
     }
@@ -111,8 +139,15 @@ fn count_from(first: u32, items: &mut [Item]) {
     );
 }
 
-fn convert<const N: usize>(items: &[Item], out: &mut [[u8; N]], workspace: Workspace) -> Result<(), Error> {
-    for (items, out) in items.chunks(Workspace::STRIDE).zip(out.chunks_mut(Workspace::STRIDE)) {
+fn convert<const N: usize>(
+    items: &[Item],
+    out: &mut [[u8; N]],
+    workspace: Workspace,
+) -> Result<(), Error> {
+    for (items, out) in items
+        .chunks(Workspace::STRIDE)
+        .zip(out.chunks_mut(Workspace::STRIDE))
+    {
         workspace.check()?;
         tuned(
             #[inline(always)]

@@ -3,8 +3,8 @@
 use statrs::distribution::{Binomial, DiscreteCDF};
 
 use super::findings::{
-    Finding, MIN_PER_CELL, MIN_ROWS, MIN_ROWS_IF_SKEWED, NEIGHBOURING_ROWS, POSITIONS, REPEATED_ROWS, Test,
-    both_tails, chi_squared, mean_test,
+    Finding, MIN_PER_CELL, MIN_ROWS, MIN_ROWS_IF_SKEWED, NEIGHBOURING_ROWS, POSITIONS,
+    REPEATED_ROWS, Test, both_tails, chi_squared, mean_test,
 };
 use super::orders::TESTS_OF_ORDER;
 use super::positions::PositionTable;
@@ -12,9 +12,18 @@ use super::repeats::Repeats;
 
 const MAX_SIZE_FOR_PAIRS: usize = 128;
 
-const ITEMS: Test = Test("items", "some items are drawn more often than others, or all too equally often");
-const SINGLE_ITEM: Test = Test("single item", "the rarest or the commonest item is too far from its share");
-const PAIRS: Test = Test("pairs", "some items come together too often, as when neighbours are drawn as one");
+const ITEMS: Test = Test(
+    "items",
+    "some items are drawn more often than others, or all too equally often",
+);
+const SINGLE_ITEM: Test = Test(
+    "single item",
+    "the rarest or the commonest item is too far from its share",
+);
+const PAIRS: Test = Test(
+    "pairs",
+    "some items come together too often, as when neighbours are drawn as one",
+);
 
 /// Sums over rows, in memory that doesn't grow with their number.
 pub(super) struct Draws {
@@ -36,12 +45,23 @@ impl Draws {
     /// `groups` are the lengths of a row's sorted runs.
     pub fn new(size: usize, groups: &[usize]) -> Self {
         let table = PositionTable::new(size, groups);
-        let drawn = if table.positions.len() < size { table.positions.len() } else { groups[0] };
+        let drawn = if table.positions.len() < size {
+            table.positions.len()
+        } else {
+            groups[0]
+        };
         Self {
             table,
             drawn,
             counts: vec![0; size],
-            pairs: vec![0; if size <= MAX_SIZE_FOR_PAIRS { size * size } else { 0 }],
+            pairs: vec![
+                0;
+                if size <= MAX_SIZE_FOR_PAIRS {
+                    size * size
+                } else {
+                    0
+                }
+            ],
             shared: 0,
             repeats: Repeats::new(choose(size, drawn)),
             set: Vec::new(),
@@ -65,15 +85,20 @@ impl Draws {
             }
         }
         // The sets that come before this one: they have the same items above some place, and lower ones there.
-        let before = |(&item, place)| choose(item as usize, place).expect("it is below the number of sets");
-        self.repeats.add(&self.set, || self.set.iter().zip(1..).map(before).sum());
+        let before =
+            |(&item, place)| choose(item as usize, place).expect("it is below the number of sets");
+        self.repeats
+            .add(&self.set, || self.set.iter().zip(1..).map(before).sum());
     }
 
     /// The rarest and the commonest item, each with its count.
     pub fn extremes(&self) -> [(u32, u64); 2] {
         let counts = (0..).zip(self.counts.iter().copied());
-        [counts.clone().min_by_key(|&(_, count)| count), counts.max_by_key(|&(_, count)| count)]
-            .map(|extreme| extreme.expect("there are items"))
+        [
+            counts.clone().min_by_key(|&(_, count)| count),
+            counts.max_by_key(|&(_, count)| count),
+        ]
+        .map(|extreme| extreme.expect("there are items"))
     }
 
     /// How often fairness expects each item.
@@ -84,7 +109,9 @@ impl Draws {
     /// The chance that a draw holds so many given items.
     fn chance_of(&self, items: usize) -> f64 {
         (0..items)
-            .map(|taken| self.drawn.saturating_sub(taken) as f64 / (self.counts.len() - taken) as f64)
+            .map(|taken| {
+                self.drawn.saturating_sub(taken) as f64 / (self.counts.len() - taken) as f64
+            })
             .product()
     }
 
@@ -94,19 +121,27 @@ impl Draws {
             SINGLE_ITEM.found(self.single_item()),
             PAIRS.found(self.all_pairs()),
             POSITIONS.found(self.table.p_value()),
-            REPEATED_ROWS.found(self.table.needs(MIN_ROWS).and_then(|()| self.repeats.p_value())),
+            REPEATED_ROWS.found(
+                self.table
+                    .needs(MIN_ROWS)
+                    .and_then(|()| self.repeats.p_value()),
+            ),
             NEIGHBOURING_ROWS.found(self.neighbours()),
         ];
-        let skipped =
-            TESTS_OF_ORDER.map(|test| test.found(Err("only for whole rows in their drawn order".into())));
+        let skipped = TESTS_OF_ORDER
+            .map(|test| test.found(Err("only for whole rows in their drawn order".into())));
         run.into_iter().chain(skipped).collect()
     }
 
     fn all_items(&self) -> Result<f64, String> {
         let (n, share) = (self.counts.len() as f64, self.chance_of(1));
-        self.table.needs((MIN_PER_CELL / share.min(1.0 - share)).ceil() as u64)?;
+        self.table
+            .needs((MIN_PER_CELL / share.min(1.0 - share)).ceil() as u64)?;
         let variance = self.expected() * (1.0 - share) * n / (n - 1.0);
-        let deviations = self.counts.iter().map(|&count| (count as f64 - self.expected(), variance));
+        let deviations = self
+            .counts
+            .iter()
+            .map(|&count| (count as f64 - self.expected(), variance));
         Ok(chi_squared(deviations, self.counts.len() - 1))
     }
 
@@ -115,7 +150,8 @@ impl Draws {
         self.table.needs(MIN_ROWS)?;
         let ([(_, fewest), (_, most)], share) = (self.extremes(), self.chance_of(1));
         let p_value = if self.expected() * (1.0 - share) > 1e5 {
-            let test = |count: u64| mean_test(self.table.rows, count as f64, share, share * (1.0 - share));
+            let test =
+                |count: u64| mean_test(self.table.rows, count as f64, share, share * (1.0 - share));
             test(fewest).min(test(most))
         } else {
             let binomial = Binomial::new(share, self.table.rows).expect("a share is a probability");
@@ -139,23 +175,35 @@ impl Draws {
         let deviation = |lower: usize, higher: usize| {
             let both = (self.counts[lower] + self.counts[higher]) as f64;
             let explained = (k - 1.0) / (n - 2.0) * (both - rows * k / (n - 1.0));
-            (self.pairs[lower * size + higher] as f64 - explained, rows * variance)
+            (
+                self.pairs[lower * size + higher] as f64 - explained,
+                rows * variance,
+            )
         };
-        let pairs = (0..size).flat_map(|higher| (0..higher).map(move |lower| deviation(lower, higher)));
+        let pairs =
+            (0..size).flat_map(|higher| (0..higher).map(move |lower| deviation(lower, higher)));
         Ok(chi_squared(pairs, size * (size - 3) / 2))
     }
 
     fn neighbours(&self) -> Result<f64, String> {
         let (n, k) = (self.counts.len() as f64, self.drawn as f64);
         let variance = (k * (n - k) / n).powi(2) / (n - 1.0);
-        self.table.needs((MIN_ROWS_IF_SKEWED as f64 / 2.0 / variance).ceil() as u64)?;
-        Ok(mean_test(self.table.rows - 1, self.shared as f64, k * k / n, variance))
+        self.table
+            .needs((MIN_ROWS_IF_SKEWED as f64 / 2.0 / variance).ceil() as u64)?;
+        Ok(mean_test(
+            self.table.rows - 1,
+            self.shared as f64,
+            k * k / n,
+            variance,
+        ))
     }
 }
 
 /// The number of sets of `k` out of `n`, if it fits.
 fn choose(n: usize, k: usize) -> Option<u64> {
-    let Some(others) = n.checked_sub(k) else { return Some(0) };
+    let Some(others) = n.checked_sub(k) else {
+        return Some(0);
+    };
     (0..k.min(others)).try_fold(1, |sets: u64, taken| {
         u64::try_from(u128::from(sets) * (n - taken) as u128 / (taken + 1) as u128).ok()
     })

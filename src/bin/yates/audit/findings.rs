@@ -16,16 +16,26 @@ pub(super) const MIN_ROWS_IF_SKEWED: u64 = 1000;
 #[derive(Clone, Copy)]
 pub(super) struct Test(pub &'static str, pub &'static str);
 
-pub(super) const POSITIONS: Test =
-    Test("positions", "some items favour some positions, or are spread more evenly than chance allows");
-pub(super) const REPEATED_ROWS: Test =
-    Test("repeated rows", "whole rows recur too often, as when workers share a seed, or too seldom");
-pub(super) const NEIGHBOURING_ROWS: Test =
-    Test("neighbouring rows", "a row is too like or unlike the one before it, as with seeds from a clock");
+pub(super) const POSITIONS: Test = Test(
+    "positions",
+    "some items favour some positions, or are spread more evenly than chance allows",
+);
+pub(super) const REPEATED_ROWS: Test = Test(
+    "repeated rows",
+    "whole rows recur too often, as when workers share a seed, or too seldom",
+);
+pub(super) const NEIGHBOURING_ROWS: Test = Test(
+    "neighbouring rows",
+    "a row is too like or unlike the one before it, as with seeds from a clock",
+);
 
 impl Test {
     pub fn found(self, p_value: Result<f64, String>) -> Finding {
-        Finding { name: self.0, meaning: self.1, p_value }
+        Finding {
+            name: self.0,
+            meaning: self.1,
+            p_value,
+        }
     }
 }
 
@@ -49,7 +59,10 @@ impl Verdict {
     pub(super) fn of(findings: &[Finding]) -> Self {
         if findings.iter().all(|finding| finding.p_value.is_err()) {
             Self::None
-        } else if findings.iter().any(|finding| finding.fails(threshold(findings))) {
+        } else if findings
+            .iter()
+            .any(|finding| finding.fails(threshold(findings)))
+        {
             Self::Fail
         } else {
             Self::Pass
@@ -59,12 +72,19 @@ impl Verdict {
 
 /// The p-value below which a test fails, by Bonferroni's correction.
 pub(super) fn threshold(findings: &[Finding]) -> f64 {
-    FALSE_ALARMS / findings.iter().filter(|finding| finding.p_value.is_ok()).count().max(1) as f64
+    FALSE_ALARMS
+        / findings
+            .iter()
+            .filter(|finding| finding.p_value.is_ok())
+            .count()
+            .max(1) as f64
 }
 
 impl Finding {
     pub fn fails(&self, threshold: f64) -> bool {
-        self.p_value.as_ref().is_ok_and(|&p_value| p_value < threshold)
+        self.p_value
+            .as_ref()
+            .is_ok_and(|&p_value| p_value < threshold)
     }
 }
 
@@ -82,7 +102,8 @@ pub(super) fn chi_squared(cells: impl Iterator<Item = (f64, f64)>, freedom: usiz
 
 /// Tests the `sum` of `terms` values that each have this `mean` and `variance`.
 pub(super) fn mean_test(terms: u64, sum: f64, mean: f64, variance: f64) -> f64 {
-    2.0 * Normal::standard().sf((sum - terms as f64 * mean).abs() / (terms as f64 * variance).sqrt())
+    2.0 * Normal::standard()
+        .sf((sum - terms as f64 * mean).abs() / (terms as f64 * variance).sqrt())
 }
 
 pub(super) fn both_tails(below: f64, above: f64) -> f64 {

@@ -38,14 +38,23 @@ pub(crate) fn default_count(size: usize) -> u64 {
 }
 
 impl Shuffle {
-    pub const ALL: [Self; 4] = [Self::FisherYates, Self::Remove, Self::Reject, Self::NaiveSwap];
+    pub const ALL: [Self; 4] = [
+        Self::FisherYates,
+        Self::Remove,
+        Self::Reject,
+        Self::NaiveSwap,
+    ];
 
     pub fn name(self) -> &'static str {
         ["fisher-yates", "remove", "reject", "naive-swap"][self as usize]
     }
 
     pub fn check_size(self, size: usize) -> Result<(), Error> {
-        let max = if self == Self::Remove { MAX_SIZE_TO_REMOVE } else { MAX_SIZE };
+        let max = if self == Self::Remove {
+            MAX_SIZE_TO_REMOVE
+        } else {
+            MAX_SIZE
+        };
         require!(
             (1..=max).contains(&size),
             "size",
@@ -56,7 +65,13 @@ impl Shuffle {
     }
 
     /// Makes and tallies `count` rows on this thread, and reports how many are done as it goes.
-    pub fn audit(self, size: usize, count: u64, seed: u64, progress: impl Fn(u64)) -> Result<Audit, Error> {
+    pub fn audit(
+        self,
+        size: usize,
+        count: u64,
+        seed: u64,
+        progress: impl Fn(u64),
+    ) -> Result<Audit, Error> {
         self.check_size(size)?;
         let mut batches = match self {
             Self::FisherYates => of_the_engine(size, count, seed)?,
@@ -69,7 +84,9 @@ impl Shuffle {
         let mut time = Duration::ZERO;
         loop {
             let began = Instant::now();
-            let Some(rows) = batches.next().transpose()? else { break };
+            let Some(rows) = batches.next().transpose()? else {
+                break;
+            };
             time += began.elapsed();
             if sample.is_empty() {
                 sample.extend(rows[..size].iter().map(|&item| Value::Number(item.into())));
@@ -99,10 +116,17 @@ fn of_the_engine(size: usize, count: u64, seed: u64) -> Result<Batches, Error> {
         }
         values
     };
-    Ok(Box::new(request.validate()?.run(&Runner::threads(1)?, values_of)?))
+    Ok(Box::new(
+        request.validate()?.run(&Runner::threads(1)?, values_of)?,
+    ))
 }
 
-fn of_a_classic(shuffle: fn(&mut fastrand::Rng, &mut [u32]), size: usize, count: u64, seed: u64) -> Batches {
+fn of_a_classic(
+    shuffle: fn(&mut fastrand::Rng, &mut [u32]),
+    size: usize,
+    count: u64,
+    seed: u64,
+) -> Batches {
     let mut random = fastrand::Rng::with_seed(seed);
     let step = BATCH_VALUES.div_ceil(size);
     Box::new((0..count).step_by(step).map(move |done| {
@@ -134,7 +158,9 @@ fn reject(random: &mut fastrand::Rng, row: &mut [u32]) {
 
 /// Swaps each position with any position at all. Biased: n^n paths can't spread evenly over n! orders.
 fn naive_swap(random: &mut fastrand::Rng, row: &mut [u32]) {
-    row.iter_mut().zip(0..).for_each(|(item, position)| *item = position);
+    row.iter_mut()
+        .zip(0..)
+        .for_each(|(item, position)| *item = position);
     for position in 0..row.len() {
         row.swap(position, random.usize(..row.len()));
     }

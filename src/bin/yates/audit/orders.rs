@@ -1,8 +1,8 @@
 //! The tests of whole permutations.
 
 use super::findings::{
-    Finding, MIN_PER_CELL, MIN_ROWS, MIN_ROWS_IF_SKEWED, NEIGHBOURING_ROWS, POSITIONS, REPEATED_ROWS, Test,
-    chi_squared, mean_test,
+    Finding, MIN_PER_CELL, MIN_ROWS, MIN_ROWS_IF_SKEWED, NEIGHBOURING_ROWS, POSITIONS,
+    REPEATED_ROWS, Test, chi_squared, mean_test,
 };
 use super::positions::PositionTable;
 use super::repeats::Repeats;
@@ -10,15 +10,30 @@ use super::repeats::Repeats;
 const MAX_SIZE_TO_COUNT_ORDERS: usize = 8;
 
 pub(super) const TESTS_OF_ORDER: [Test; 6] = [
-    Test("orders", "some orders come more often than others, or all come too equally often"),
-    Test("fixed points", "items stay in their place too often or too seldom"),
-    Test("cycles", "rows have too many or too few cycles, as when an index is off by one"),
-    Test("inversions", "rows lean towards the sorted order or its reverse"),
+    Test(
+        "orders",
+        "some orders come more often than others, or all come too equally often",
+    ),
+    Test(
+        "fixed points",
+        "items stay in their place too often or too seldom",
+    ),
+    Test(
+        "cycles",
+        "rows have too many or too few cycles, as when an index is off by one",
+    ),
+    Test(
+        "inversions",
+        "rows lean towards the sorted order or its reverse",
+    ),
     Test(
         "rising sequences",
         "consecutive items keep their order too often or too seldom, as after a few riffles",
     ),
-    Test("rising in inverse", "the values along a row rise too often or too seldom"),
+    Test(
+        "rising in inverse",
+        "the values along a row rise too often or too seldom",
+    ),
 ];
 
 /// Sums over rows, in memory that doesn't grow with their number.
@@ -46,14 +61,22 @@ impl Orders {
         Self {
             size,
             table: PositionTable::new(size, &vec![1; size]),
-            orders: vec![0; if size <= MAX_SIZE_TO_COUNT_ORDERS { (1..=size).product() } else { 0 }],
+            orders: vec![
+                0;
+                if size <= MAX_SIZE_TO_COUNT_ORDERS {
+                    (1..=size).product()
+                } else {
+                    0
+                }
+            ],
             fixed_points: 0,
             cycles: 0,
             inversions: 0,
             rising: 0,
             inverse_rising: 0,
             agreements: 0,
-            repeats: (!has_copies).then(|| Repeats::new((1..=size as u64).try_fold(1, u64::checked_mul))),
+            repeats: (!has_copies)
+                .then(|| Repeats::new((1..=size as u64).try_fold(1, u64::checked_mul))),
             previous: Vec::new(),
             inverse: vec![0; size],
             seen: SeenSet::new(size),
@@ -72,7 +95,9 @@ impl Orders {
             self.inverse[item] = position as u32;
             let smaller_to_come = (item - self.seen.insert(item)) as u64;
             self.inversions += u128::from(smaller_to_come);
-            rank = rank.wrapping_mul((self.size - position) as u64).wrapping_add(smaller_to_come);
+            rank = rank
+                .wrapping_mul((self.size - position) as u64)
+                .wrapping_add(smaller_to_come);
         }
         if let Some(count) = self.orders.get_mut(rank as usize) {
             *count += 1;
@@ -84,25 +109,54 @@ impl Orders {
         self.rising += 1 + descents(&self.inverse);
         self.inverse_rising += 1 + descents(row);
         self.cycles += take_apart_cycles(&mut self.inverse);
-        self.agreements +=
-            row.iter().zip(&self.previous).filter(|(now, before)| now == before).count() as u64;
+        self.agreements += row
+            .iter()
+            .zip(&self.previous)
+            .filter(|(now, before)| now == before)
+            .count() as u64;
         row.clone_into(&mut self.previous);
     }
 
     pub fn findings(&self) -> Vec<Finding> {
         let (n, rows) = (self.size as f64, self.table.rows);
-        let [harmonic, harmonic_squares] =
-            [1, 2].map(|power| (1..=self.size).map(|j| (j as f64).powi(-power)).sum::<f64>());
+        let [harmonic, harmonic_squares] = [1, 2].map(|power| {
+            (1..=self.size)
+                .map(|j| (j as f64).powi(-power))
+                .sum::<f64>()
+        });
         let test = |min_rows, terms, sum, mean, variance| {
-            self.table.needs(min_rows).map(|()| mean_test(terms, sum, mean, variance))
+            self.table
+                .needs(min_rows)
+                .map(|()| mean_test(terms, sum, mean, variance))
         };
-        let rising = |sum: u64| test(MIN_ROWS, rows, sum as f64, (n + 1.0) / 2.0, (n + 1.0) / 12.0);
+        let rising = |sum: u64| {
+            test(
+                MIN_ROWS,
+                rows,
+                sum as f64,
+                (n + 1.0) / 2.0,
+                (n + 1.0) / 12.0,
+            )
+        };
         let pairs = n * (n - 1.0) / 2.0;
-        let [orders, fixed_points, cycles, inversions, rising_sequences, rising_in_inverse] = TESTS_OF_ORDER;
+        let [
+            orders,
+            fixed_points,
+            cycles,
+            inversions,
+            rising_sequences,
+            rising_in_inverse,
+        ] = TESTS_OF_ORDER;
         vec![
             POSITIONS.found(self.table.p_value()),
             orders.found(self.all_orders()),
-            fixed_points.found(test(MIN_ROWS_IF_SKEWED, rows, self.fixed_points as f64, 1.0, 1.0)),
+            fixed_points.found(test(
+                MIN_ROWS_IF_SKEWED,
+                rows,
+                self.fixed_points as f64,
+                1.0,
+                1.0,
+            )),
             cycles.found(test(
                 MIN_ROWS_IF_SKEWED,
                 rows,
@@ -134,14 +188,21 @@ impl Orders {
         if self.orders.is_empty() {
             return Err(format!("only for up to {MAX_SIZE_TO_COUNT_ORDERS} items"));
         }
-        self.table.needs(MIN_PER_CELL as u64 * self.orders.len() as u64)?;
+        self.table
+            .needs(MIN_PER_CELL as u64 * self.orders.len() as u64)?;
         let expected = self.table.rows as f64 / self.orders.len() as f64;
-        let deviations = self.orders.iter().map(|&count| (count as f64 - expected, expected));
+        let deviations = self
+            .orders
+            .iter()
+            .map(|&count| (count as f64 - expected, expected));
         Ok(chi_squared(deviations, self.orders.len() - 1))
     }
 
     fn repeated_rows(&self) -> Result<f64, String> {
-        let repeats = self.repeats.as_ref().ok_or("not for items that have copies")?;
+        let repeats = self
+            .repeats
+            .as_ref()
+            .ok_or("not for items that have copies")?;
         self.table.needs(MIN_ROWS)?;
         repeats.p_value()
     }
@@ -173,7 +234,10 @@ struct SeenSet {
 
 impl SeenSet {
     fn new(size: usize) -> Self {
-        Self { words: vec![0; size.div_ceil(64)], tree: vec![0; size.div_ceil(64)] }
+        Self {
+            words: vec![0; size.div_ceil(64)],
+            tree: vec![0; size.div_ceil(64)],
+        }
     }
 
     fn clear(&mut self) {

@@ -23,15 +23,22 @@ const MIN_SPAN: f64 = 8.0;
 
 /// An SVG picture with a panel for each audit, all on one colour scale.
 pub(crate) fn heat_map(audits: &[Audit]) -> String {
-    let cells =
-        audits.iter().flat_map(|audit| audit.sums.table().cells()).filter(|&(_, expected)| expected > 0.0);
-    let widest =
-        cells.map(|(count, expected)| excess(count, expected).abs().max(100.0 * MIN_SPAN / expected.sqrt()));
+    let cells = audits
+        .iter()
+        .flat_map(|audit| audit.sums.table().cells())
+        .filter(|&(_, expected)| expected > 0.0);
+    let widest = cells.map(|(count, expected)| {
+        excess(count, expected)
+            .abs()
+            .max(100.0 * MIN_SPAN / expected.sqrt())
+    });
     let span = widest.fold(0.0, f64::max).ceil().max(1.0);
 
     let (width, height) = (PANEL * audits.len() as f64 + 110.0, TOP + SIDE + 52.0);
-    let title =
-        format!("How often each item lands at each position, in {} rows", audits[0].sums.table().rows);
+    let title = format!(
+        "How often each item lands at each position, in {} rows",
+        audits[0].sums.table().rows
+    );
     let document = Document::new()
         .set("viewBox", (0, 0, width, height))
         .set("width", width)
@@ -40,16 +47,26 @@ pub(crate) fn heat_map(audits: &[Audit]) -> String {
         .set("font-size", 12)
         .add(rectangle(0.0, 0.0, width, height, "white"))
         .add(label(width / 2.0, 22.0, &title).set("font-size", 14));
-    let parts = audits.iter().map(|audit| panel(audit, span)).chain([colour_scale(span)]);
+    let parts = audits
+        .iter()
+        .map(|audit| panel(audit, span))
+        .chain([colour_scale(span)]);
     let placed = parts.zip(0..).map(|(part, at)| {
-        part.set("transform", format!("translate({} {TOP})", LEFT + PANEL * f64::from(at)))
+        part.set(
+            "transform",
+            format!("translate({} {TOP})", LEFT + PANEL * f64::from(at)),
+        )
     });
     placed.fold(document, Document::add).to_string()
 }
 
 /// By how many percent a count is above its fair share.
 fn excess(count: f64, expected: f64) -> f64 {
-    if expected > 0.0 { 100.0 * (count / expected - 1.0) } else { 0.0 }
+    if expected > 0.0 {
+        100.0 * (count / expected - 1.0)
+    } else {
+        0.0
+    }
 }
 
 fn panel(audit: &Audit, span: f64) -> Group {
@@ -59,12 +76,23 @@ fn panel(audit: &Audit, span: f64) -> Group {
     let mut outlines = vec![String::new(); 2 * SHADES as usize + 1];
     for (cell, (count, expected)) in table.cells().enumerate() {
         let shade = (excess(count, expected) / span * f64::from(SHADES)).round() as i32;
-        write!(outlines[(shade + SHADES) as usize], "M{} {}h1v1h-1z", cell / bins, cell % bins)
-            .expect("it is a string");
+        write!(
+            outlines[(shade + SHADES) as usize],
+            "M{} {}h1v1h-1z",
+            cell / bins,
+            cell % bins
+        )
+        .expect("it is a string");
     }
-    let paths = outlines.into_iter().zip(-SHADES..).filter(|(outline, _)| !outline.is_empty());
+    let paths = outlines
+        .into_iter()
+        .zip(-SHADES..)
+        .filter(|(outline, _)| !outline.is_empty());
     let grid = Group::new()
-        .set("transform", format!("scale({} {})", SIDE / columns as f64, SIDE / bins as f64))
+        .set(
+            "transform",
+            format!("scale({} {})", SIDE / columns as f64, SIDE / bins as f64),
+        )
         .set("shape-rendering", "crispEdges");
     let grid = paths.fold(grid, |grid, (outline, shade)| {
         grid.add(Path::new().set("d", outline).set("fill", colour(shade)))
@@ -76,8 +104,11 @@ fn panel(audit: &Audit, span: f64) -> Group {
         Verdict::None => "no verdict",
     };
     let name = audit.printable_name();
-    let name =
-        name.char_indices().rev().nth(28).map_or(name.clone(), |(from, _)| format!("…{}", &name[from..]));
+    let name = name
+        .char_indices()
+        .rev()
+        .nth(28)
+        .map_or(name.clone(), |(from, _)| format!("…{}", &name[from..]));
     let mut panel = Group::new()
         .add(grid)
         .add(rectangle(0.0, 0.0, SIDE, SIDE, "none").set("stroke", "#888"))
@@ -89,7 +120,11 @@ fn panel(audit: &Audit, span: f64) -> Group {
         panel = panel.add(label(at, SIDE + 18.0, &(first + tick).to_string()));
     }
     for (tick, at) in ticks(table.items.len()) {
-        let name = audit.items.name(tick as u32).map(|name| printable(&name.to_string())).unwrap_or_default();
+        let name = audit
+            .items
+            .name(tick as u32)
+            .map(|name| printable(&name.to_string()))
+            .unwrap_or_default();
         let name: String = name.chars().take(7).collect();
         panel = panel.add(label(-6.0, at + 4.0, &name).set("text-anchor", "end"));
     }
@@ -106,29 +141,49 @@ fn ticks(len: usize) -> impl Iterator<Item = (usize, f64)> {
 fn colour_scale(span: f64) -> Group {
     let (left, step) = (-48.0, SIDE / f64::from(2 * SHADES + 1));
     let top = |shade: i32| f64::from(SHADES - shade) * step;
-    let scale = (-SHADES..=SHADES).fold(Group::new().set("shape-rendering", "crispEdges"), |scale, shade| {
-        scale.add(rectangle(left, top(shade), 16.0, step, &colour(shade)))
-    });
-    let marks = [(SHADES, format!("+{span}%")), (0, "fair share".into()), (-SHADES, format!("−{span}%"))];
+    let scale = (-SHADES..=SHADES).fold(
+        Group::new().set("shape-rendering", "crispEdges"),
+        |scale, shade| scale.add(rectangle(left, top(shade), 16.0, step, &colour(shade))),
+    );
+    let marks = [
+        (SHADES, format!("+{span}%")),
+        (0, "fair share".into()),
+        (-SHADES, format!("−{span}%")),
+    ];
     marks.into_iter().fold(
         scale.add(rectangle(left, 0.0, 16.0, SIDE, "none").set("stroke", "#888")),
         |scale, (shade, text)| {
-            scale.add(label(left + 22.0, top(shade) + step / 2.0 + 4.0, &text).set("text-anchor", "start"))
+            scale.add(
+                label(left + 22.0, top(shade) + step / 2.0 + 4.0, &text)
+                    .set("text-anchor", "start"),
+            )
         },
     )
 }
 
 /// From blue through white to red, which colour-blind readers can tell apart too.
 fn colour(shade: i32) -> String {
-    let full = if shade < 0 { [25, 90, 170] } else { [185, 30, 40] };
+    let full = if shade < 0 {
+        [25, 90, 170]
+    } else {
+        [185, 30, 40]
+    };
     let [red, green, blue] = full.map(|channel| 255 + (channel - 255) * shade.abs() / SHADES);
     format!("#{red:02x}{green:02x}{blue:02x}")
 }
 
 fn rectangle(x: f64, y: f64, width: f64, height: f64, fill: &str) -> Rectangle {
-    Rectangle::new().set("x", x).set("y", y).set("width", width).set("height", height).set("fill", fill)
+    Rectangle::new()
+        .set("x", x)
+        .set("y", y)
+        .set("width", width)
+        .set("height", height)
+        .set("fill", fill)
 }
 
 fn label(x: f64, y: f64, text: &str) -> Text {
-    Text::new(text).set("x", x).set("y", y).set("text-anchor", "middle")
+    Text::new(text)
+        .set("x", x)
+        .set("y", y)
+        .set("text-anchor", "middle")
 }

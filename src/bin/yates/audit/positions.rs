@@ -23,10 +23,20 @@ pub(super) struct Axis {
 impl Axis {
     /// No bin divides one of the `groups`, which are given by their lengths.
     fn new(groups: &[usize]) -> Self {
-        let bins = if groups.len() <= MAX_UNBINNED { groups.len() } else { BINS };
+        let bins = if groups.len() <= MAX_UNBINNED {
+            groups.len()
+        } else {
+            BINS
+        };
         let members = |(group, &len)| std::iter::repeat_n((group * bins / groups.len()) as u8, len);
         let bin_of: Vec<_> = (0usize..).zip(groups).flat_map(members).collect();
-        Self { bin_sizes: bin_of.chunk_by(u8::eq).map(|bin| bin.len() as u64).collect(), bin_of }
+        Self {
+            bin_sizes: bin_of
+                .chunk_by(u8::eq)
+                .map(|bin| bin.len() as u64)
+                .collect(),
+            bin_of,
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -34,7 +44,9 @@ impl Axis {
     }
 
     fn smallest_bin(&self) -> f64 {
-        self.bin_sizes.iter().fold(u64::MAX, |smallest, &size| smallest.min(size)) as f64
+        self.bin_sizes
+            .iter()
+            .fold(u64::MAX, |smallest, &size| smallest.min(size)) as f64
     }
 }
 
@@ -42,14 +54,19 @@ impl PositionTable {
     /// `groups` are the lengths of the runs of positions within which the order says nothing.
     pub fn new(size: usize, groups: &[usize]) -> Self {
         let (positions, items) = (Axis::new(groups), Axis::new(&vec![1; size]));
-        Self { rows: 0, counts: vec![0; positions.bin_sizes.len() * items.bin_sizes.len()], positions, items }
+        Self {
+            rows: 0,
+            counts: vec![0; positions.bin_sizes.len() * items.bin_sizes.len()],
+            positions,
+            items,
+        }
     }
 
     pub fn add(&mut self, row: &[u32]) {
         let bins = self.items.bin_sizes.len();
         for (&position_bin, &item) in self.positions.bin_of.iter().zip(row) {
-            self.counts[usize::from(position_bin) * bins + usize::from(self.items.bin_of[item as usize])] +=
-                1;
+            self.counts[usize::from(position_bin) * bins
+                + usize::from(self.items.bin_of[item as usize])] += 1;
         }
         self.rows += 1;
     }
@@ -57,9 +74,17 @@ impl PositionTable {
     /// The count of each cell, and what fairness expects there.
     pub fn cells(&self) -> impl Iterator<Item = (f64, f64)> {
         let per_pair = self.rows as f64 / self.items.len() as f64;
-        let pairs_of = |positions: u64| self.items.bin_sizes.iter().map(move |items| positions * items);
+        let pairs_of = |positions: u64| {
+            self.items
+                .bin_sizes
+                .iter()
+                .map(move |items| positions * items)
+        };
         let pairs = self.positions.bin_sizes.iter().copied().flat_map(pairs_of);
-        self.counts.iter().zip(pairs).map(move |(&count, pairs)| (count as f64, per_pair * pairs as f64))
+        self.counts
+            .iter()
+            .zip(pairs)
+            .map(move |(&count, pairs)| (count as f64, per_pair * pairs as f64))
     }
 
     /// Refuses a test that needs more rows, or any test of a single item.
@@ -75,22 +100,34 @@ impl PositionTable {
     /// Tests whether the items, however often each was drawn, are spread evenly over the positions.
     pub fn p_value(&self) -> Result<f64, String> {
         let (n, take) = (self.items.len() as f64, self.positions.len() as f64);
-        let (position_bins, item_bins) = (self.positions.bin_sizes.len(), self.items.bin_sizes.len());
+        let (position_bins, item_bins) =
+            (self.positions.bin_sizes.len(), self.items.bin_sizes.len());
         if position_bins == 1 && item_bins > 1 {
-            return Err(
-                if take == 1.0 { "a draw has only one position" } else { "the draws are sorted" }.into()
-            );
+            return Err(if take == 1.0 {
+                "a draw has only one position"
+            } else {
+                "the draws are sorted"
+            }
+            .into());
         }
         self.needs(
-            (MIN_PER_CELL * n / self.positions.smallest_bin() / self.items.smallest_bin()).ceil() as u64
+            (MIN_PER_CELL * n / self.positions.smallest_bin() / self.items.smallest_bin()).ceil()
+                as u64,
         )?;
-        let drawn: Vec<u64> =
-            (0..item_bins).map(|bin| self.counts[bin..].iter().step_by(item_bins).sum()).collect();
+        let drawn: Vec<u64> = (0..item_bins)
+            .map(|bin| self.counts[bin..].iter().step_by(item_bins).sum())
+            .collect();
         let deviations = self.cells().enumerate().map(|(cell, (count, expected))| {
             let share = self.positions.bin_sizes[cell / item_bins] as f64 / take;
             // No row holds an item twice, which inflates Pearson's sum by n / (n − 1).
-            (count - share * drawn[cell % item_bins] as f64, expected * n / (n - 1.0))
+            (
+                count - share * drawn[cell % item_bins] as f64,
+                expected * n / (n - 1.0),
+            )
         });
-        Ok(chi_squared(deviations, (position_bins - 1) * (item_bins - 1)))
+        Ok(chi_squared(
+            deviations,
+            (position_bins - 1) * (item_bins - 1),
+        ))
     }
 }

@@ -27,7 +27,11 @@ pub(super) struct Repeats {
 
 impl Repeats {
     pub fn new(outcomes: Option<u64>) -> Self {
-        Self { outcomes, limit: outcomes.unwrap_or(u64::MAX), counts: FxHashMap::default() }
+        Self {
+            outcomes,
+            limit: outcomes.unwrap_or(u64::MAX),
+            counts: FxHashMap::default(),
+        }
     }
 
     /// `rank` is the row's number among all possible ones. It is asked for only if that fits.
@@ -51,19 +55,26 @@ impl Repeats {
 
     /// Tests the number of pairs of equal rows in the sample.
     pub fn p_value(&self) -> Result<f64, String> {
-        if self.outcomes.is_some_and(|outcomes| outcomes < MIN_OUTCOMES) {
-            return Err(format!("only if {MIN_OUTCOMES} different rows are possible"));
+        if self
+            .outcomes
+            .is_some_and(|outcomes| outcomes < MIN_OUTCOMES)
+        {
+            return Err(format!(
+                "only if {MIN_OUTCOMES} different rows are possible"
+            ));
         }
         let sampled = self.counts.values().sum::<u64>() as f64;
-        let pairs = self
-            .counts
-            .values()
-            .fold(0u64, |pairs, &count| pairs.saturating_add(count.saturating_mul(count - 1) / 2));
+        let pairs = self.counts.values().fold(0u64, |pairs, &count| {
+            pairs.saturating_add(count.saturating_mul(count - 1) / 2)
+        });
         let expected = sampled * (sampled - 1.0) / 2.0 / self.limit as f64;
         if expected > 1e5 {
             return Ok(mean_test(1, pairs as f64, expected, expected));
         }
         let poisson = Poisson::new(expected.max(f64::MIN_POSITIVE)).expect("the mean is positive");
-        Ok(both_tails(poisson.cdf(pairs), pairs.checked_sub(1).map_or(1.0, |fewer| poisson.sf(fewer))))
+        Ok(both_tails(
+            poisson.cdf(pairs),
+            pairs.checked_sub(1).map_or(1.0, |fewer| poisson.sf(fewer)),
+        ))
     }
 }

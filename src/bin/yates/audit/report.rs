@@ -14,7 +14,9 @@ const SAMPLE_VALUES_SHOWN: usize = 24;
 impl Audit {
     fn nanoseconds_per_row(&self) -> Option<f64> {
         let rows = self.sums.table().rows;
-        self.time.filter(|_| rows > 0).map(|time| time.as_secs_f64() * 1e9 / rows as f64)
+        self.time
+            .filter(|_| rows > 0)
+            .map(|time| time.as_secs_f64() * 1e9 / rows as f64)
     }
 
     pub(super) fn printable_name(&self) -> String {
@@ -35,12 +37,16 @@ impl Audit {
 
     /// For draws, the rarest and the commonest item.
     fn extremes(&self) -> Option<String> {
-        let Sums::Draws(draws) = &self.sums else { return None };
+        let Sums::Draws(draws) = &self.sums else {
+            return None;
+        };
         let [rarest, commonest] = draws.extremes().map(|(item, count)| {
             let name = self
                 .items
                 .name(item)
-                .map_or("one without a name".into(), |name| printable(&name.to_string()));
+                .map_or("one without a name".into(), |name| {
+                    printable(&name.to_string())
+                });
             format!("{name}, {count} times")
         });
         Some(format!(
@@ -58,21 +64,33 @@ impl Audit {
                 Ok(p_value @ 1e-300..) => format!("{p_value:.1e}"),
                 Ok(_) => "<1e-300".into(),
             };
-            number + if finding.fails(threshold(findings)) { " FAIL" } else { "" }
+            number
+                + if finding.fails(threshold(findings)) {
+                    " FAIL"
+                } else {
+                    ""
+                }
         });
-        let time = self.nanoseconds_per_row().map_or("-".into(), |time| format!("{time:.0} ns"));
+        let time = self
+            .nanoseconds_per_row()
+            .map_or("-".into(), |time| format!("{time:.0} ns"));
         let verdict = match Verdict::of(findings) {
             Verdict::Pass => "pass",
             Verdict::Fail => "FAIL",
             Verdict::None => "none",
         };
-        [self.printable_name(), time].into_iter().chain(p_values).chain([verdict.into()]).collect()
+        [self.printable_name(), time]
+            .into_iter()
+            .chain(p_values)
+            .chain([verdict.into()])
+            .collect()
     }
 }
 
 /// A file's name or a label, with its control characters made visible.
 pub(super) fn printable(text: &str) -> String {
-    let is_unprintable = |letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}');
+    let is_unprintable =
+        |letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}');
     without_keys(&text.replace(is_unprintable, "\u{fffd}"))
 }
 
@@ -80,17 +98,31 @@ pub(super) fn printable(text: &str) -> String {
 pub(crate) fn text(audits: &[Audit]) -> String {
     let findings: Vec<_> = audits.iter().map(|audit| audit.sums.findings()).collect();
     let tests = &findings[0];
-    let labels =
-        ["", "time per row"].into_iter().chain(tests.iter().map(|test| test.name)).chain(["verdict"]);
+    let labels = ["", "time per row"]
+        .into_iter()
+        .chain(tests.iter().map(|test| test.name))
+        .chain(["verdict"]);
     let mut columns = vec![labels.map(String::from).collect::<Vec<_>>()];
-    columns.extend(audits.iter().zip(&findings).map(|(audit, findings)| audit.column(findings)));
+    columns.extend(
+        audits
+            .iter()
+            .zip(&findings)
+            .map(|(audit, findings)| audit.column(findings)),
+    );
 
     let mut text = format!("{}; two-sided p-values\n\n", audits[0].what_the_rows_are());
-    let mut line =
-        |line: &str| writeln!(text, "{}", line.trim_end()).expect("writing to a string cannot fail");
+    let mut line = |line: &str| {
+        writeln!(text, "{}", line.trim_end()).expect("writing to a string cannot fail")
+    };
     let widths: Vec<_> = columns
         .iter()
-        .map(|cells| cells.iter().map(|cell| cell.chars().count()).max().unwrap_or(0))
+        .map(|cells| {
+            cells
+                .iter()
+                .map(|cell| cell.chars().count())
+                .max()
+                .unwrap_or(0)
+        })
         .collect();
     for row in 0..columns[0].len() {
         line(
@@ -113,15 +145,23 @@ pub(crate) fn text(audits: &[Audit]) -> String {
             .take(SAMPLE_VALUES_SHOWN)
             .map(|value| printable(&value.to_string()))
             .collect();
-        let more = if audit.sample.len() > values.len() { " …" } else { "" };
-        line(&format!("  {:18} {}{more}", audit.printable_name(), values.join(" ")));
+        let more = if audit.sample.len() > values.len() {
+            " …"
+        } else {
+            ""
+        };
+        line(&format!(
+            "  {:18} {}{more}",
+            audit.printable_name(),
+            values.join(" ")
+        ));
     }
     line("\nWhat a failure means:");
     for test in tests {
-        let remark = test
-            .p_value
-            .as_ref()
-            .map_or_else(|reason| format!("(skipped: {reason})"), |_| test.meaning.into());
+        let remark = test.p_value.as_ref().map_or_else(
+            |reason| format!("(skipped: {reason})"),
+            |_| test.meaning.into(),
+        );
         line(&format!("  {:18} {remark}", test.name));
     }
     line(&match Verdict::of(tests) {

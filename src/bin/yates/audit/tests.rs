@@ -29,7 +29,11 @@ fn failed(findings: Vec<Finding>) -> Vec<&'static str> {
 }
 
 fn fair(size: u32, count: u64) -> impl Iterator<Item = Vec<u32>> {
-    Permutations::builder(size).seed(1).build().unwrap().rows(0..count)
+    Permutations::builder(size)
+        .seed(1)
+        .build()
+        .unwrap()
+        .rows(0..count)
 }
 
 /// 50,000 rows of 52, each made from the identity by `shuffle`.
@@ -45,39 +49,63 @@ fn home_made(shuffle: fn(&mut fastrand::Rng, &mut [u32])) -> impl Iterator<Item 
 #[test]
 fn the_sums_of_one_row() {
     let tally = tally_of([vec![2, 4, 0, 3, 1], vec![0, 1, 2, 3, 4]]);
-    assert_eq!((tally.fixed_points, tally.cycles, tally.inversions), (1 + 5, 3 + 5, 6));
-    assert_eq!((tally.rising, tally.inverse_rising, tally.agreements), (3 + 1, 3 + 1, 1));
+    assert_eq!(
+        (tally.fixed_points, tally.cycles, tally.inversions),
+        (1 + 5, 3 + 5, 6)
+    );
+    assert_eq!(
+        (tally.rising, tally.inverse_rising, tally.agreements),
+        (3 + 1, 3 + 1, 1)
+    );
     let riffled = tally_of([vec![0, 3, 1, 4, 2, 5]]);
     assert_eq!((riffled.rising, riffled.inverse_rising), (2, 3));
     let row = fair(700, 1).next().unwrap();
-    let inversions =
-        (0..700).map(|at| row[at..].iter().filter(|&&later| later < row[at]).count()).sum::<usize>();
+    let inversions = (0..700)
+        .map(|at| row[at..].iter().filter(|&&later| later < row[at]).count())
+        .sum::<usize>();
     assert_eq!(tally_of([row]).inversions, inversions as u128);
 }
 
 #[test]
 fn known_faults_are_caught() {
-    assert_eq!(failures(home_made(|random, row| random.shuffle(row))), [""; 0]);
-    let sattolo = home_made(|random, row| (1..52).rev().for_each(|at| row.swap(at, random.usize(..at))));
+    assert_eq!(
+        failures(home_made(|random, row| random.shuffle(row))),
+        [""; 0]
+    );
+    let sattolo = home_made(|random, row| {
+        (1..52)
+            .rev()
+            .for_each(|at| row.swap(at, random.usize(..at)))
+    });
     assert!(failures(sattolo).starts_with(&["positions", "fixed points", "cycles"]));
     let byte = home_made(|random, row| {
-        (1..52).rev().for_each(|at| row.swap(at, usize::from(random.u8(..)) % (at + 1)))
+        (1..52)
+            .rev()
+            .for_each(|at| row.swap(at, usize::from(random.u8(..)) % (at + 1)))
     });
     assert!(failures(byte).contains(&"positions"));
     let rotation = failures(home_made(|random, row| row.rotate_left(random.usize(..52))));
-    for test in ["inversions", "rising sequences", "rising in inverse", "repeated rows"] {
+    for test in [
+        "inversions",
+        "rising sequences",
+        "rising in inverse",
+        "repeated rows",
+    ] {
         assert!(rotation.contains(&test), "{rotation:?}");
     }
     // A clock that ticks seldom gives neighbours the same seed.
-    let clock =
-        fair(52, 5000).enumerate().flat_map(|(number, row)| vec![row; 1 + usize::from(number % 100 == 0)]);
+    let clock = fair(52, 5000)
+        .enumerate()
+        .flat_map(|(number, row)| vec![row; 1 + usize::from(number % 100 == 0)]);
     assert!(failures(clock).contains(&"neighbouring rows"));
 }
 
 #[test]
 fn rows_that_are_too_even_fail() {
     let orders: std::collections::BTreeSet<_> = fair(5, 5000).collect();
-    assert!(failures(orders.iter().cycle().take(12_000).cloned()).starts_with(&["positions", "orders"]));
+    assert!(
+        failures(orders.iter().cycle().take(12_000).cloned()).starts_with(&["positions", "orders"])
+    );
     let distinct: std::collections::BTreeSet<_> = fair(9, 20_000).collect();
     assert!(failures(distinct).contains(&"repeated rows"));
 }
@@ -86,7 +114,9 @@ fn rows_that_are_too_even_fail() {
 fn repeats_are_found_far_apart_after_the_sample_has_been_thinned() {
     for size in [9, 12, 21] {
         assert_eq!(failures(fair(size, 400_000)), [""; 0]);
-        assert!(failures(fair(size, 300_000).chain(fair(size, 300_000))).contains(&"repeated rows"));
+        assert!(
+            failures(fair(size, 300_000).chain(fair(size, 300_000))).contains(&"repeated rows")
+        );
     }
 }
 
@@ -94,8 +124,10 @@ fn repeats_are_found_far_apart_after_the_sample_has_been_thinned() {
 fn is_uniform(mut p_values: Vec<f64>) -> bool {
     p_values.sort_by(f64::total_cmp);
     let count = p_values.len() as f64;
-    let gaps =
-        p_values.iter().enumerate().map(|(rank, p)| (p - (rank as f64 + 0.5) / count).abs() + 0.5 / count);
+    let gaps = p_values
+        .iter()
+        .enumerate()
+        .map(|(rank, p)| (p - (rank as f64 + 0.5) / count).abs() + 0.5 / count);
     gaps.fold(0.0, f64::max) < 1.95 / count.sqrt()
 }
 
@@ -110,21 +142,35 @@ fn over_200_seeds(audit: impl Fn(u64) -> Vec<Finding>) -> (usize, Vec<&'static s
             }
         }
     }
-    (failed, p_values.into_iter().filter_map(|(name, p)| (!is_uniform(p)).then_some(name)).collect())
+    (
+        failed,
+        p_values
+            .into_iter()
+            .filter_map(|(name, p)| (!is_uniform(p)).then_some(name))
+            .collect(),
+    )
 }
 
 #[test]
 fn over_200_seeds_the_engine_seldom_fails_and_its_p_values_are_uniform() {
     let survey = |method: Shuffle, size, count| {
-        let (failed, mut uneven) =
-            over_200_seeds(|seed| method.audit(size, count, seed, drop).unwrap().sums.findings());
+        let (failed, mut uneven) = over_200_seeds(|seed| {
+            method
+                .audit(size, count, seed, drop)
+                .unwrap()
+                .sums
+                .findings()
+        });
         // Long rows never repeat, so that p-value is always 1.
         uneven.retain(|&name| size < 10 || name != "repeated rows");
         (failed, uneven)
     };
     for (size, count) in [(5, 5000), (9, 20_000), (52, 3000), (150, 1000)] {
         let (failed, uneven) = survey(Shuffle::FisherYates, size, count);
-        assert!(failed <= 2 && uneven.is_empty(), "size {size}: {failed} failed, {uneven:?} not uniform");
+        assert!(
+            failed <= 2 && uneven.is_empty(),
+            "size {size}: {failed} failed, {uneven:?} not uniform"
+        );
     }
     let (failed, uneven) = survey(Shuffle::NaiveSwap, 5, 5000);
     assert!(failed > 2 && uneven.contains(&"positions"));
@@ -139,11 +185,19 @@ fn two_items_in_exact_balance_are_not_too_even() {
     let rows: Vec<_> = rows.collect();
     let balanced = rows.iter().rposition(|&(_, lead)| lead == 0).unwrap();
     assert!(balanced >= 100);
-    assert_eq!(failures(rows.into_iter().take(balanced + 1).map(|(row, _)| row)), [""; 0]);
+    assert_eq!(
+        failures(rows.into_iter().take(balanced + 1).map(|(row, _)| row)),
+        [""; 0]
+    );
 }
 
 /// Rows of `take` different items below `size`, each kept with the chance that `keeps` gives it.
-fn draws(size: u32, take: usize, seed: u64, keeps: fn(u32) -> f64) -> impl Iterator<Item = Vec<u32>> {
+fn draws(
+    size: u32,
+    take: usize,
+    seed: u64,
+    keeps: fn(u32) -> f64,
+) -> impl Iterator<Item = Vec<u32>> {
     let mut random = fastrand::Rng::with_seed(seed);
     std::iter::repeat_with(move || {
         let mut row = Vec::new();
@@ -157,11 +211,17 @@ fn draws(size: u32, take: usize, seed: u64, keeps: fn(u32) -> f64) -> impl Itera
     })
 }
 
-fn findings_of_draws(size: u32, groups: &[usize], rows: impl Iterator<Item = Vec<u32>>) -> Vec<Finding> {
+fn findings_of_draws(
+    size: u32,
+    groups: &[usize],
+    rows: impl Iterator<Item = Vec<u32>>,
+) -> Vec<Finding> {
     let mut draws = Draws::new(size as usize, groups);
     for mut row in rows {
         let mut rest = &mut row[..];
-        groups.iter().for_each(|&len| rest.split_off_mut(..len).unwrap().sort());
+        groups
+            .iter()
+            .for_each(|&len| rest.split_off_mut(..len).unwrap().sort());
         draws.add(&row);
     }
     draws.findings()
@@ -172,7 +232,8 @@ fn over_200_seeds_fair_draws_seldom_fail_and_a_light_ball_always_does() {
     let survey = |size, groups: &[usize], count, keeps| {
         let take = groups.iter().sum();
         let rows = |seed| draws(size, take, seed, keeps).take(count);
-        let (failed, mut uneven) = over_200_seeds(|seed| findings_of_draws(size, groups, rows(seed)));
+        let (failed, mut uneven) =
+            over_200_seeds(|seed| findings_of_draws(size, groups, rows(seed)));
         // The first is a bound, and the second counts what hardly ever happens.
         uneven.retain(|name| !["single item", "repeated rows"].contains(name));
         (failed, uneven)
@@ -219,7 +280,10 @@ fn each_test_of_draws_catches_its_fault() {
         row
     });
     assert_eq!(failed(&[1; 6], low_first), ["positions"]);
-    assert_eq!(failed(&[6], &mut fair(2000).chain(fair(10))), ["repeated rows"]);
+    assert_eq!(
+        failed(&[6], &mut fair(2000).chain(fair(10))),
+        ["repeated rows"]
+    );
     // A machine that seldom lets a ball come twice running.
     let mut last = Vec::new();
     let shy = &mut fair(3000).filter(|row| {
@@ -241,7 +305,11 @@ fn one_of_two_has_the_p_values_of_a_coin() {
         let findings = findings_of_draws(2, &[1], rows);
         for (finding, expected) in findings.iter().zip([items, single]) {
             let p_value = finding.p_value.clone().unwrap();
-            assert!((p_value / expected - 1.0).abs() < 0.005, "{}: {p_value}", finding.name);
+            assert!(
+                (p_value / expected - 1.0).abs() < 0.005,
+                "{}: {p_value}",
+                finding.name
+            );
         }
     }
 }

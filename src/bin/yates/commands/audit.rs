@@ -23,7 +23,12 @@ pub(crate) struct Args {
     #[arg(value_parser = whole::<usize>, required_unless_present = "input")]
     size: Option<usize>,
     /// A method to audit; repeat it to compare several
-    #[arg(long = "method", value_name = "NAME", default_value = "fisher-yates", ignore_case = true)]
+    #[arg(
+        long = "method",
+        value_name = "NAME",
+        default_value = "fisher-yates",
+        ignore_case = true
+    )]
     #[arg(value_parser = PossibleValuesParser::new(Shuffle::ALL.map(Shuffle::name).into_iter().chain(["all"])))]
     methods: Vec<String>,
     /// Audit this text or .npy file, with a permutation, deal or draw in each row; - is standard input
@@ -53,7 +58,11 @@ Examples:
 Exit status: 0 if all pass, 1 if any fails, 2 for bad input or too few rows for a verdict.";
 
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
-    require!(args.count != Some(0), "count", "count is 0, but an audit needs rows");
+    require!(
+        args.count != Some(0),
+        "count",
+        "count is 0, but an audit needs rows"
+    );
     let plot = args.plot.as_deref().map(open_plot).transpose()?;
     let (audits, seed) = match &args.input {
         Some(path) => (vec![audit_input(path, args.size, args.count)?], None),
@@ -65,9 +74,15 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     warn_of(&audits[0].warnings);
     if let Some(mut plot) = plot {
         let written = plot.writer().write_all(audit::heat_map(&audits).as_bytes());
-        written.and_then(|()| plot.finish()).context("cannot write the plot")?;
+        written
+            .and_then(|()| plot.finish())
+            .context("cannot write the plot")?;
     }
-    let report = if args.json { format!("{}\n", audit::json(&audits, seed)) } else { audit::text(&audits) };
+    let report = if args.json {
+        format!("{}\n", audit::json(&audits, seed))
+    } else {
+        audit::text(&audits)
+    };
     print_verdict(&report)?;
     let status = |audit: &Audit| match audit.verdict() {
         Verdict::Pass => 0,
@@ -78,12 +93,22 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn draw_seed() -> Result<u64, Error> {
-    Ok(Chance::default().settle(0)?.seed().expect("the default is a seed"))
+    Ok(Chance::default()
+        .settle(0)?
+        .seed()
+        .expect("the default is a seed"))
 }
 
 fn open_plot(path: &Path) -> anyhow::Result<Destination> {
-    let is_svg = path.extension().is_none_or(|extension| extension.eq_ignore_ascii_case("svg"));
-    require!(is_svg, "plot", "plot is {}, but the picture is an SVG: end the name in .svg", path.display());
+    let is_svg = path
+        .extension()
+        .is_none_or(|extension| extension.eq_ignore_ascii_case("svg"));
+    require!(
+        is_svg,
+        "plot",
+        "plot is {}, but the picture is an SVG: end the name in .svg",
+        path.display()
+    );
     Destination::open(Some(path)).with_context(|| format!("cannot write {}", path.display()))
 }
 
@@ -96,17 +121,25 @@ fn audit_input(path: &Path, size: Option<usize>, count: Option<u64>) -> Result<A
         );
     }
     let name = files::name(path);
-    let input =
-        files::open(path).map_err(|error| Error::invalid("input", format!("cannot read {name}: {error}")))?;
+    let input = files::open(path)
+        .map_err(|error| Error::invalid("input", format!("cannot read {name}: {error}")))?;
     audit::audit_file(&name, input, size, count.unwrap_or(u64::MAX), inform)
 }
 
 fn audit_methods(args: &Args, seed: u64) -> Result<Vec<Audit>, Error> {
     let size = args.size.expect("clap requires it without --input");
-    let is_named = |name: &str| args.methods.iter().any(|given| given.eq_ignore_ascii_case(name));
-    let methods: Vec<_> =
-        Shuffle::ALL.into_iter().filter(|method| is_named("all") || is_named(method.name())).collect();
-    methods.iter().try_for_each(|method| method.check_size(size))?;
+    let is_named = |name: &str| {
+        args.methods
+            .iter()
+            .any(|given| given.eq_ignore_ascii_case(name))
+    };
+    let methods: Vec<_> = Shuffle::ALL
+        .into_iter()
+        .filter(|method| is_named("all") || is_named(method.name()))
+        .collect();
+    methods
+        .iter()
+        .try_for_each(|method| method.check_size(size))?;
     if args.seed.is_none() {
         inform(format_args!("seed: {seed}"));
     }

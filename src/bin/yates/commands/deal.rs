@@ -65,7 +65,11 @@ impl Args {
         }
         let mut tally = TallySpec::new(deals);
         tally.averages = self.average.clone();
-        tally.frequencies = self.frequency.iter().map(|text| vec![text.clone()]).collect();
+        tally.frequencies = self
+            .frequency
+            .iter()
+            .map(|text| vec![text.clone()])
+            .collect();
         Ok(tally.into())
     }
 }
@@ -73,19 +77,27 @@ impl Args {
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     let request = args.rows.request(args.subject()?, args.terms.end)?;
     let format = args.rows.format()?;
-    let has_boards = matches!(format, OutputFormat::Text | OutputFormat::Pbn | OutputFormat::Lin);
+    let has_boards = matches!(
+        format,
+        OutputFormat::Text | OutputFormat::Pbn | OutputFormat::Lin
+    );
     let shows_boards = has_boards && !args.is_tally();
     require!(
         shows_boards || !args.boards.are_given(),
         "format",
         "--first-board, --dealer, --vulnerable, --event and --date show only in deals as text, pbn or lin"
     );
-    let plan = request.validate().map_err(|error| args.terms.with_hint(error))?;
+    let plan = request
+        .validate()
+        .map_err(|error| args.terms.with_hint(error))?;
     if args.is_tally() {
         return tally::run(&plan, &args.rows);
     }
     if args.boards.are_given() {
-        require_bridge(&plan, "a board's number, dealer, vulnerability, event or date")?;
+        require_bridge(
+            &plan,
+            "a board's number, dealer, vulnerability, event or date",
+        )?;
     }
     let encoder = encoder_of(format, &plan, args.boards.boards(), &args.rows)?;
     write(&plan, encoder, &args.rows)
@@ -100,18 +112,26 @@ fn encoder_of(
     Ok(match format {
         OutputFormat::Text => {
             let allows_colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-            Arc::new(DealsAsText::new(plan, boards, allows_colour && flags.writes_to_terminal()))
+            Arc::new(DealsAsText::new(
+                plan,
+                boards,
+                allows_colour && flags.writes_to_terminal(),
+            ))
         }
         OutputFormat::Csv => {
             if plan.hands().iter().any(|hand| hand.name() == "index") {
-                warn("the header has two columns called index, the deal's and a hand's: rename the hand");
+                warn(
+                    "the header has two columns called index, the deal's and a hand's: rename the hand",
+                );
             }
             Arc::new(HandLines::csv(plan))
         }
         OutputFormat::Jsonl => Arc::new(HandLines::jsonl(plan)),
-        OutputFormat::Npy => {
-            Arc::new(Npy::new(plan, flags.dtype.unwrap_or_default(), certain_rows(plan).unwrap_or(0))?)
-        }
+        OutputFormat::Npy => Arc::new(Npy::new(
+            plan,
+            flags.dtype.unwrap_or_default(),
+            certain_rows(plan).unwrap_or(0),
+        )?),
         OutputFormat::Raw => Arc::new(Raw),
         OutputFormat::Pbn => Arc::new(Pbn::new(plan, boards)?),
         OutputFormat::Lin => Arc::new(Lin::new(plan, boards)?),

@@ -85,13 +85,42 @@ impl Unsupported {
     fn refuse(&self) -> Result<(), Error> {
         let independent = "every deal here is independent of the others";
         for (is_given, flag, purpose, advice) in [
-            (self.two_way, "-2", "repeats each deal with east and west swapped", independent),
-            (self.three_way, "-3", "repeats each deal with east, south and west in every order", independent),
-            (self.exhaust, "-e", "lists every layout of two hands", "sample them with -g"),
-            (self.library.is_some(), "-l", "reads solved deals from library.dat", "there is no solver"),
-            (self.time_limit.is_some(), "-t", "stops after some seconds", "limit the deals with -g"),
+            (
+                self.two_way,
+                "-2",
+                "repeats each deal with east and west swapped",
+                independent,
+            ),
+            (
+                self.three_way,
+                "-3",
+                "repeats each deal with east, south and west in every order",
+                independent,
+            ),
+            (
+                self.exhaust,
+                "-e",
+                "lists every layout of two hands",
+                "sample them with -g",
+            ),
+            (
+                self.library.is_some(),
+                "-l",
+                "reads solved deals from library.dat",
+                "there is no solver",
+            ),
+            (
+                self.time_limit.is_some(),
+                "-t",
+                "stops after some seconds",
+                "limit the deals with -g",
+            ),
         ] {
-            require!(!is_given, "flag", "dealer's {flag} {purpose}, which is not supported: {advice}");
+            require!(
+                !is_given,
+                "flag",
+                "dealer's {flag} {purpose}, which is not supported: {advice}"
+            );
         }
         Ok(())
     }
@@ -112,11 +141,19 @@ Example:
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     args.unsupported.refuse()?;
     if args.version {
-        return Ok(writeln!(std::io::stdout(), "yates {}", env!("CARGO_PKG_VERSION"))?);
+        return Ok(writeln!(
+            std::io::stdout(),
+            "yates {}",
+            env!("CARGO_PKG_VERSION")
+        )?);
     }
     let began = Instant::now();
     let output = args.output.as_deref().filter(|path| *path != "-");
-    let source = read_bytes("script", args.script.as_deref().unwrap_or(Path::new("-")), Script::MAX_BYTES)?;
+    let source = read_bytes(
+        "script",
+        args.script.as_deref().unwrap_or(Path::new("-")),
+        Script::MAX_BYTES,
+    )?;
     let mut script = Script::parse(&source, &args.keys.chance(args.seed, 0, output)?)?;
     script.set_generate(args.generate.unwrap_or(0));
     script.set_produce(args.produce.unwrap_or(0));

@@ -42,18 +42,26 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     let mut spec = PermuteSpec::new(args.size);
     spec.take = args.take;
     spec.first = args.first;
-    spec.strata = args.strata.map(|path| read_strata(&path, args.size)).transpose()?;
+    spec.strata = args
+        .strata
+        .map(|path| read_strata(&path, args.size))
+        .transpose()?;
     let plan = args.rows.request(spec, None)?.validate()?;
     let encoder: Arc<dyn Encoder> = match args.rows.format()? {
         OutputFormat::Text => Arc::new(Lines::text(&plan)),
         OutputFormat::Csv => Arc::new(Lines::csv(&plan, args.rows.header)?),
         OutputFormat::Jsonl => Arc::new(Lines::jsonl(&plan)),
-        OutputFormat::Npy => {
-            Arc::new(Npy::new(&plan, args.rows.dtype.unwrap_or_default(), plan.outlook().most_rows())?)
-        }
+        OutputFormat::Npy => Arc::new(Npy::new(
+            &plan,
+            args.rows.dtype.unwrap_or_default(),
+            plan.outlook().most_rows(),
+        )?),
         OutputFormat::Raw => Arc::new(Raw),
         format @ (OutputFormat::Pbn | OutputFormat::Lin) => {
-            let message = format!("format is {}, which is only for yates deal bridge", format.name());
+            let message = format!(
+                "format is {}, which is only for yates deal bridge",
+                format.name()
+            );
             return Err(Error::invalid("format", message).into());
         }
     };

@@ -18,7 +18,12 @@ use crate::say::{inform, start_logging};
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The address to listen on; port 0 picks a free one
-    #[arg(long, env = "YATES_LISTEN", value_name = "ADDRESS", default_value = "127.0.0.1:50051")]
+    #[arg(
+        long,
+        env = "YATES_LISTEN",
+        value_name = "ADDRESS",
+        default_value = "127.0.0.1:50051"
+    )]
     listen: String,
     /// The most worker threads [default: one for each CPU]
     #[arg(long, env = "YATES_THREADS", value_name = "N", value_parser = whole::<usize>)]
@@ -27,10 +32,21 @@ pub(crate) struct Args {
     #[arg(long, env = "YATES_METRICS_LISTEN", value_name = "ADDRESS")]
     metrics_listen: Option<String>,
     /// off, error, warn, info or debug; info logs each request
-    #[arg(long, env = "YATES_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
+    #[arg(
+        long,
+        env = "YATES_LOG_LEVEL",
+        value_name = "LEVEL",
+        default_value = "info"
+    )]
     log_level: LevelFilter,
     /// Lines for people, or one JSON object to a line
-    #[arg(long, env = "YATES_LOG_FORMAT", value_name = "FORMAT", default_value = "text", ignore_case = true)]
+    #[arg(
+        long,
+        env = "YATES_LOG_FORMAT",
+        value_name = "FORMAT",
+        default_value = "text",
+        ignore_case = true
+    )]
     log_format: LogFormat,
     #[command(flatten)]
     access: AccessFlags,
@@ -48,10 +64,20 @@ enum LogFormat {
 #[command(next_help_heading = "Access (SIGHUP reads the files again)")]
 struct AccessFlags {
     /// Serve TLS with this PEM certificate chain
-    #[arg(long, env = "YATES_TLS_CERT", value_name = "FILE", requires = "tls_key")]
+    #[arg(
+        long,
+        env = "YATES_TLS_CERT",
+        value_name = "FILE",
+        requires = "tls_key"
+    )]
     tls_cert: Option<PathBuf>,
     /// The certificate's PEM private key
-    #[arg(long, env = "YATES_TLS_KEY", value_name = "FILE", requires = "tls_cert")]
+    #[arg(
+        long,
+        env = "YATES_TLS_KEY",
+        value_name = "FILE",
+        requires = "tls_cert"
+    )]
     tls_key: Option<PathBuf>,
     /// Require one of the bearer tokens in this file, one a line, for everything but health
     #[arg(long, env = "YATES_TOKEN_FILE", value_name = "FILE")]
@@ -140,8 +166,14 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<()> {
     let listener = bind("listen", &args.listen).await?;
     let address = listener.local_addr()?;
     for (lacking, remedy) in [
-        (args.access.tls_cert.is_none(), "TLS: add --tls-cert and --tls-key"),
-        (args.access.token_file.is_none(), "a token: add --token-file"),
+        (
+            args.access.tls_cert.is_none(),
+            "TLS: add --tls-cert and --tls-key",
+        ),
+        (
+            args.access.token_file.is_none(),
+            "a token: add --token-file",
+        ),
     ] {
         if lacking && !address.ip().is_loopback() {
             tracing::warn!("{address} is open beyond loopback without {remedy}");
@@ -149,7 +181,10 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<()> {
     }
     if let Some(address) = &args.metrics_listen {
         let (listener, server) = (bind("metrics-listen", address).await?, server.clone());
-        args.announce(format!("metrics at http://{}/metrics", listener.local_addr()?));
+        args.announce(format!(
+            "metrics at http://{}/metrics",
+            listener.local_addr()?
+        ));
         tokio::spawn(async move { server.serve_metrics(listener).await });
     }
     args.announce(format!("listening on {address}"));
@@ -176,9 +211,14 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<()> {
 
 async fn bind(flag: &'static str, address: &str) -> anyhow::Result<TcpListener> {
     let resolved = tokio::net::lookup_host(address).await.map_err(|error| {
-        Error::invalid(flag, format!("{flag} is {address:?}, but must be like 127.0.0.1:50051: {error}"))
+        Error::invalid(
+            flag,
+            format!("{flag} is {address:?}, but must be like 127.0.0.1:50051: {error}"),
+        )
     })?;
-    TcpListener::bind(&*Vec::from_iter(resolved)).await.with_context(|| format!("cannot listen on {address}"))
+    TcpListener::bind(&*Vec::from_iter(resolved))
+        .await
+        .with_context(|| format!("cannot listen on {address}"))
 }
 
 enum Signal {
@@ -191,7 +231,10 @@ enum Signal {
 #[cfg(unix)]
 fn signals() -> std::io::Result<impl AsyncFnMut() -> Signal> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let (mut terminate, mut interrupt) = (
+        signal(SignalKind::terminate())?,
+        signal(SignalKind::interrupt())?,
+    );
     let mut hang_up = signal(SignalKind::hangup())?;
     Ok(async move || {
         tokio::select! {

@@ -22,7 +22,10 @@ Examples:
   source <(yates completions zsh)        in ~/.zshrc, after compinit
   yates completions fish | source        in ~/.config/fish/config.fish";
 
-pub(crate) fn print_completions(Completions { shell }: Completions, mut command: Command) -> io::Result<()> {
+pub(crate) fn print_completions(
+    Completions { shell }: Completions,
+    mut command: Command,
+) -> io::Result<()> {
     // clap_complete panics if a write fails.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut command, "yates", &mut script);
@@ -43,18 +46,27 @@ pub(crate) fn print_man_page(command: Command) -> io::Result<()> {
         man.render_synopsis_section(&mut parts)?;
         man.render_options_section(&mut parts)?;
         Roff::new()
-            .control("SH", [format!("YATES {}", command.get_name().to_uppercase()).as_str()])
+            .control(
+                "SH",
+                [format!("YATES {}", command.get_name().to_uppercase()).as_str()],
+            )
             .text([roman(command.get_about().unwrap_or_default().to_string())])
             .to_writer(&mut page)?;
         write_examples(command, &mut page)?;
-        page.extend(String::from_utf8_lossy(&parts).replace("\n.SH ", "\n.SS ").as_bytes());
+        page.extend(
+            String::from_utf8_lossy(&parts)
+                .replace("\n.SH ", "\n.SS ")
+                .as_bytes(),
+        );
     }
     io::stdout().write_all(&page)
 }
 
 /// They are laid out in columns, so their lines are not filled.
 fn write_examples(command: &Command, page: &mut Vec<u8>) -> io::Result<()> {
-    let Some(text) = command.get_after_help() else { return Ok(()) };
+    let Some(text) = command.get_after_help() else {
+        return Ok(());
+    };
     Roff::new()
         .control("PP", [])
         .control("nf", [])

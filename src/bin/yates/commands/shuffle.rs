@@ -69,7 +69,11 @@ struct Unsupported {
 impl Unsupported {
     fn refuse(&self) -> Result<(), Error> {
         for (is_given, flag, hint) in [
-            (self.echo.is_some(), "-e", "use printf '%s\\n' Ann Bob Cy | yates shuffle"),
+            (
+                self.echo.is_some(),
+                "-e",
+                "use printf '%s\\n' Ann Bob Cy | yates shuffle",
+            ),
             (
                 self.input_range.is_some(),
                 "-i",
@@ -80,7 +84,11 @@ impl Unsupported {
                 "-r",
                 "for 9 draws with replacement from 1 to 100, use yates permute 100 --first 1 --take 1 -n 9",
             ),
-            (self.random_source.is_some(), "--random-source", "use --seed, or --key-file"),
+            (
+                self.random_source.is_some(),
+                "--random-source",
+                "use --seed, or --key-file",
+            ),
         ] {
             require!(!is_given, "flag", "shuf's {flag} is not supported: {hint}");
         }
@@ -104,7 +112,9 @@ impl Args {
     fn is_table(&self) -> bool {
         let is_table = |path: &Path| {
             let extension = path.extension().unwrap_or_default();
-            ["csv", "tsv", "tab"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+            ["csv", "tsv", "tab"]
+                .iter()
+                .any(|known| extension.eq_ignore_ascii_case(known))
         };
         self.header || is_table(self.input()) || self.output().is_some_and(is_table)
     }
@@ -134,17 +144,25 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     let origin = chance.settle(args.start)?;
 
     let name = files::name(args.input());
-    let mut survey = Survey::new(args.header, args.is_table(), args.takes_some() || chance.secure);
-    let shuffled = read(&args, origin.chance(), &mut survey).map_err(|error| match error.downcast() {
-        Ok(ours) => ours,
-        Err(other) => Error::invalid("file", format!("cannot read {name}: {other}")),
-    })?;
+    let mut survey = Survey::new(
+        args.header,
+        args.is_table(),
+        args.takes_some() || chance.secure,
+    );
+    let shuffled =
+        read(&args, origin.chance(), &mut survey).map_err(|error| match error.downcast() {
+            Ok(ours) => ours,
+            Err(other) => Error::invalid("file", format!("cannot read {name}: {other}")),
+        })?;
     warn_of(&survey.warnings(&name));
 
     let (mut destination, failure) = open_output(args.output())?;
     args.keys.announce(&origin, args.seed);
     if let Some(hash) = shuffled.hash {
-        inform(format_args!("input: {} lines, SHA-256 {hash}", shuffled.lines));
+        inform(format_args!(
+            "input: {} lines, SHA-256 {hash}",
+            shuffled.lines
+        ));
     }
     let written = shuffled.list.write(&shuffled.row, destination.writer());
     written.and_then(|()| destination.finish()).context(failure)
@@ -154,26 +172,50 @@ fn read(args: &Args, chance: Chance, survey: &mut Survey) -> anyhow::Result<Shuf
     let mut file = files::open(args.input())?;
     // The system's own files have no length, and standard input may have been read in part.
     let metadata = file.metadata()?;
-    let can_be_read_twice = metadata.is_file() && metadata.len() > 0 && file.stream_position()? == 0;
+    let can_be_read_twice =
+        metadata.is_file() && metadata.len() > 0 && file.stream_position()? == 0;
 
     let mut text = Vec::new();
-    file.by_ref().take(packed::START_BYTES as u64).read_to_end(&mut text)?;
-    packed::refuse("file", &files::name(args.input()), &text, "yates shuffle -o shuffled.txt")?;
+    file.by_ref()
+        .take(packed::START_BYTES as u64)
+        .read_to_end(&mut text)?;
+    packed::refuse(
+        "file",
+        &files::name(args.input()),
+        &text,
+        "yates shuffle -o shuffled.txt",
+    )?;
     if args.takes_some() && can_be_read_twice {
         return read_twice(&mut file, args, chance, survey);
     }
 
     file.read_to_end(&mut text)?;
-    let hash = chance.secure.then(|| sha_256(&mut Cursor::new(&text))).transpose()?;
+    let hash = chance
+        .secure
+        .then(|| sha_256(&mut Cursor::new(&text)))
+        .transpose()?;
     let spelling = Spelling::of(&mut Cursor::new(&text), args.zero_terminated)?;
     let list = List::new(text, spelling, args.header)?;
     list.add_to(survey);
-    Ok(Shuffled { row: order(list.len(), args, chance)?, lines: list.len(), list, hash })
+    Ok(Shuffled {
+        row: order(list.len(), args, chance)?,
+        lines: list.len(),
+        list,
+        hash,
+    })
 }
 
 /// Counts the lines, and then fetches only those to write, so that the file needn't fit the memory.
-fn read_twice(file: &mut File, args: &Args, chance: Chance, survey: &mut Survey) -> anyhow::Result<Shuffled> {
-    let version_of = |file: &File| file.metadata().map(|metadata| (metadata.len(), metadata.modified().ok()));
+fn read_twice(
+    file: &mut File,
+    args: &Args,
+    chance: Chance,
+    survey: &mut Survey,
+) -> anyhow::Result<Shuffled> {
+    let version_of = |file: &File| {
+        file.metadata()
+            .map(|metadata| (metadata.len(), metadata.modified().ok()))
+    };
     let version = version_of(file)?;
     let hash = chance.secure.then(|| sha_256(file)).transpose()?;
     let spelling = Spelling::of(file, args.zero_terminated)?;
@@ -184,8 +226,16 @@ fn read_twice(file: &mut File, args: &Args, chance: Chance, survey: &mut Survey)
     let lines = List::require_count(survey.entries())?;
     let mut row = order(lines, args, chance)?;
     let list = List::selected(file, spelling, args.header, &mut row)?;
-    anyhow::ensure!(version_of(file)? == version, "it changed while it was read: shuffle a copy");
-    Ok(Shuffled { list, row, lines, hash })
+    anyhow::ensure!(
+        version_of(file)? == version,
+        "it changed while it was read: shuffle a copy"
+    );
+    Ok(Shuffled {
+        list,
+        row,
+        lines,
+        hash,
+    })
 }
 
 fn sha_256(input: &mut (impl Read + Seek)) -> io::Result<String> {
@@ -209,14 +259,20 @@ fn order(lines: u32, args: &Args, chance: Chance) -> Result<Vec<u32>, Error> {
         "take",
         "--take is {take}, but the number of lines{below_header} is only {lines}"
     );
-    require!(args.take != Some(0), "take", "--take is 0, but must be at least 1");
+    require!(
+        args.take != Some(0),
+        "take",
+        "--take is 0, but must be at least 1"
+    );
     let mut row = zeros(take as usize)?;
     if take > 0 {
         let mut spec = PermuteSpec::new(lines);
         spec.take = Some(take);
         let mut request = Request::new(spec);
         request.chance = chance;
-        request.validate()?.fill(args.start, &mut row, &Stop::default())?;
+        request
+            .validate()?
+            .fill(args.start, &mut row, &Stop::default())?;
     }
     Ok(row)
 }

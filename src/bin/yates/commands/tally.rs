@@ -17,7 +17,10 @@ use crate::summary::summary;
 pub(super) fn run(plan: &Plan, flags: &RowFlags) -> anyhow::Result<()> {
     let format = flags.format()?;
     require!(
-        matches!(format, OutputFormat::Text | OutputFormat::Jsonl | OutputFormat::Csv),
+        matches!(
+            format,
+            OutputFormat::Text | OutputFormat::Jsonl | OutputFormat::Csv
+        ),
         "format",
         "format is {}, but a tally is written as text, jsonl or csv",
         format.name()
@@ -28,14 +31,23 @@ pub(super) fn run(plan: &Plan, flags: &RowFlags) -> anyhow::Result<()> {
     flags.keys.announce(plan.origin(), flags.seed);
     let tally = with_progress_bar(run)?;
 
-    let report = TallyReport { tally: &tally, origin: plan.origin() };
+    let report = TallyReport {
+        tally: &tally,
+        origin: plan.origin(),
+    };
     let mut out = BufWriter::new(destination.writer());
     let written = match format {
         OutputFormat::Jsonl => report.jsonl(&mut out),
         OutputFormat::Csv => report.csv(&mut out),
-        _ => report.text(&first_line(plan, &tally), flags.writes_to_terminal(), &mut out),
+        _ => report.text(
+            &first_line(plan, &tally),
+            flags.writes_to_terminal(),
+            &mut out,
+        ),
     };
-    written.and_then(|()| out.flush()).context(failure.clone())?;
+    written
+        .and_then(|()| out.flush())
+        .context(failure.clone())?;
     drop(out);
     destination.finish().context(failure)
 }

@@ -69,7 +69,9 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     request.chance = args.keys.chance(None, args.stream, None)?;
     request.span = Span::new(args.start, Some(count), args.terms.end);
     request.span.is_patient = true;
-    let plan = request.validate().map_err(|error| args.terms.with_hint(error))?;
+    let plan = request
+        .validate()
+        .map_err(|error| args.terms.with_hint(error))?;
     let boards = args.boards.boards();
     require_bridge(&plan, "verify")?;
     warn_of(plan.warnings());
@@ -88,7 +90,9 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
 
     faults.extend(check.finish());
     if dealt < count {
-        faults.push(format!("these terms give only {dealt} of the {count} boards"));
+        faults.push(format!(
+            "these terms give only {dealt} of the {count} boards"
+        ));
     }
     report.push(String::new());
     report.extend(faults.iter().cloned());
@@ -105,7 +109,8 @@ fn read_boards(file: &Path) -> Result<(Vec<Game>, Vec<String>), Error> {
     let text = read_text("boards", file, MAX_FILE_BYTES)?;
     let invalid = |cause: String| Error::invalid("boards", format!("{}: {cause}", file.display()));
     let other_format =
-        match InputFormat::of(&text[..text.floor_char_boundary(InputFormat::START_BYTES as usize)]) {
+        match InputFormat::of(&text[..text.floor_char_boundary(InputFormat::START_BYTES as usize)])
+        {
             Ok(InputFormat::Lin) => Some("LIN"),
             Ok(InputFormat::DottedHands) => Some("a list of hands"),
             Err(_) => Some("JSON or binary"),
@@ -118,17 +123,27 @@ fn read_boards(file: &Path) -> Result<(Vec<Game>, Vec<String>), Error> {
     let games: Result<Vec<_>, _> = std::iter::from_fn(|| reader.next_game().transpose()).collect();
     if let Some(format) = other_format.filter(|_| games.as_ref().map_or(true, Vec::is_empty)) {
         let cure = "deal again with the same terms and format, and compare the two files";
-        return Err(invalid(format!("it is {format}, but only PBN is verified: {cure}")));
+        return Err(invalid(format!(
+            "it is {format}, but only PBN is verified: {cure}"
+        )));
     }
     let games = games.map_err(invalid)?;
     if games.is_empty() {
-        warn(format_args!("{} has no Board or Deal tag: is it PBN?", file.display()));
+        warn(format_args!(
+            "{} has no Board or Deal tag: is it PBN?",
+            file.display()
+        ));
     }
     let mut faults = Vec::new();
     for (tag, line) in reader.hidden_tags() {
-        let doubt =
-            format!("line {line} has a {tag} tag in a comment or other text, which another program may read");
-        if tag == "Deal" { faults.push(doubt) } else { warn(doubt) }
+        let doubt = format!(
+            "line {line} has a {tag} tag in a comment or other text, which another program may read"
+        );
+        if tag == "Deal" {
+            faults.push(doubt)
+        } else {
+            warn(doubt)
+        }
     }
     Ok((games, faults))
 }
@@ -137,7 +152,9 @@ fn read_boards(file: &Path) -> Result<(Vec<Game>, Vec<String>), Error> {
 fn doubts(spec: &DealSpec, chance: &Chance) -> Vec<String> {
     let mut doubts = Vec::new();
     if chance.salt.is_empty() {
-        doubts.push("the salt is empty, so the dealer could have tried keys until one gave pleasing boards");
+        doubts.push(
+            "the salt is empty, so the dealer could have tried keys until one gave pleasing boards",
+        );
     }
     if !spec.give.is_empty() {
         doubts.push(
@@ -145,7 +162,9 @@ fn doubts(spec: &DealSpec, chance: &Chance) -> Vec<String> {
         );
     }
     if spec.condition.is_some() {
-        doubts.push("the condition chose among the deals: check that it was announced with the commitment");
+        doubts.push(
+            "the condition chose among the deals: check that it was announced with the commitment",
+        );
     }
     doubts.into_iter().map(String::from).collect()
 }
@@ -154,15 +173,32 @@ fn stated_terms(plan: &Plan, spec: &DealSpec, boards: &Boards) -> Vec<String> {
     let origin = plan.origin();
     let span = plan.span();
     let mut terms = vec![
-        ("commitment", origin.commitment().unwrap_or_default().to_owned()),
+        (
+            "commitment",
+            origin.commitment().unwrap_or_default().to_owned(),
+        ),
         ("salt", format!("{:?}", origin.chance().salt)),
         ("game", spec.game.clone()),
         ("stream", origin.stream().to_string()),
         ("start", span.start.to_string()),
-        ("boards", format!("{}, {boards}", span.count.unwrap_or_default())),
+        (
+            "boards",
+            format!("{}, {boards}", span.count.unwrap_or_default()),
+        ),
     ];
     terms.extend(span.end.map(|end| ("end", end.to_string())));
-    terms.extend(spec.give.iter().map(|(seat, cards)| ("given", format!("{seat}: {cards:?}"))));
-    terms.extend(spec.condition.as_ref().map(|text| ("condition", format!("{text:?}"))));
-    terms.into_iter().map(|(name, value)| format!("{name:11} {value}")).collect()
+    terms.extend(
+        spec.give
+            .iter()
+            .map(|(seat, cards)| ("given", format!("{seat}: {cards:?}"))),
+    );
+    terms.extend(
+        spec.condition
+            .as_ref()
+            .map(|text| ("condition", format!("{text:?}"))),
+    );
+    terms
+        .into_iter()
+        .map(|(name, value)| format!("{name:11} {value}"))
+        .collect()
 }

@@ -17,14 +17,19 @@ pub(crate) enum Destination {
 
 /// Opens `path`, or standard output for `None`. Also gives what to say if writing fails.
 pub(crate) fn open_output(path: Option<&Path>) -> anyhow::Result<(Destination, String)> {
-    let failure = format!("cannot write {}", path.unwrap_or("to standard output".as_ref()).display());
+    let failure = format!(
+        "cannot write {}",
+        path.unwrap_or("to standard output".as_ref()).display()
+    );
     Ok((Destination::open(path).context(failure.clone())?, failure))
 }
 
 impl Destination {
     /// Opens `path`, or standard output for `None`.
     pub fn open(path: Option<&Path>) -> io::Result<Self> {
-        let Some(path) = path else { return Ok(Self::Stream(Box::new(standard_output()?))) };
+        let Some(path) = path else {
+            return Ok(Self::Stream(Box::new(standard_output()?)));
+        };
         // Opening changes nothing, and lets the system judge the name, the links and our right to write.
         let existing = match File::options().append(true).open(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
@@ -58,7 +63,9 @@ impl Destination {
 /// Without the standard library's buffer, which would search binary rows for line ends and copy them.
 #[cfg(unix)]
 fn standard_output() -> io::Result<File> {
-    std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned().map(File::from)
+    std::os::fd::AsFd::as_fd(&io::stdout())
+        .try_clone_to_owned()
+        .map(File::from)
 }
 
 #[cfg(not(unix))]
@@ -74,9 +81,14 @@ fn end_of_links(path: &Path) -> io::Result<Option<PathBuf>> {
     let mut path = path.to_owned();
     for _ in 0..MAX_LINKS {
         // `file_name` would overlook a final slash or dot.
-        let names_a_folder =
-            matches!(path.to_string_lossy().rsplit(is_separator).next(), Some("" | "." | ".."));
-        let name = path.file_name().filter(|_| !names_a_folder).ok_or(ErrorKind::IsADirectory)?;
+        let names_a_folder = matches!(
+            path.to_string_lossy().rsplit(is_separator).next(),
+            Some("" | "." | "..")
+        );
+        let name = path
+            .file_name()
+            .filter(|_| !names_a_folder)
+            .ok_or(ErrorKind::IsADirectory)?;
         let folder = path.with_file_name(".").canonicalize()?;
         if folder == Path::new("/dev/fd") || folder.starts_with("/proc") {
             return Ok(None);

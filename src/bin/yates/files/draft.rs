@@ -20,8 +20,9 @@ impl Draft {
         let (file, name) = match unnamed::create(folder) {
             Ok(file) => (file, None),
             Err(_) => {
-                let named =
-                    temporary_names().make_in(folder, |name| File::create_new(name)).map_err(|error| {
+                let named = temporary_names()
+                    .make_in(folder, |name| File::create_new(name))
+                    .map_err(|error| {
                         io::Error::new(
                             error.kind(),
                             format!("no file can be made in its folder: {}", error.kind()),
@@ -36,7 +37,9 @@ impl Draft {
             {
                 use std::os::unix::fs::{MetadataExt, fchown};
                 // Only root may give a file away, and others only to groups of their own.
-                fchown(&file, None, Some(old.gid())).and_then(|()| fchown(&file, Some(old.uid()), None)).ok();
+                fchown(&file, None, Some(old.gid()))
+                    .and_then(|()| fchown(&file, Some(old.uid()), None))
+                    .ok();
             }
             file.set_permissions(old.permissions())?;
         }
@@ -54,7 +57,9 @@ impl Draft {
             // A link can't replace a file, but a rename can.
             None => {
                 let link = |name: &Path| unnamed::link(&self.file, name);
-                temporary_names().make_in(folder_of(&self.target), link)?.into_temp_path()
+                temporary_names()
+                    .make_in(folder_of(&self.target), link)?
+                    .into_temp_path()
             }
         };
         Ok(name.persist(&self.target)?)
@@ -62,7 +67,9 @@ impl Draft {
 }
 
 fn folder_of(target: &Path) -> &Path {
-    target.parent().expect("the target is absolute and has a name")
+    target
+        .parent()
+        .expect("the target is absolute and has a name")
 }
 
 /// Short, since the target's own name may be as long as a name can be.
@@ -89,7 +96,13 @@ mod unnamed {
     }
 
     pub fn link(file: &File, name: &Path) -> io::Result<()> {
-        Ok(rustix::fs::linkat(CWD, handle(file), CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+        Ok(rustix::fs::linkat(
+            CWD,
+            handle(file),
+            CWD,
+            name,
+            AtFlags::SYMLINK_FOLLOW,
+        )?)
     }
 
     fn handle(file: &File) -> String {

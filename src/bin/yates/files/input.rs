@@ -18,7 +18,9 @@ pub(crate) fn open(path: &Path) -> io::Result<File> {
     if path != "-" {
         File::open(path)
     } else if IS_INPUT_TAKEN.swap(true, Ordering::Relaxed) {
-        Err(io::Error::other("standard input has been read already, so name a file"))
+        Err(io::Error::other(
+            "standard input has been read already, so name a file",
+        ))
     } else {
         standard_input()
     }
@@ -26,46 +28,84 @@ pub(crate) fn open(path: &Path) -> io::Result<File> {
 
 #[cfg(unix)]
 fn standard_input() -> io::Result<File> {
-    std::os::fd::AsFd::as_fd(&io::stdin()).try_clone_to_owned().map(File::from)
+    std::os::fd::AsFd::as_fd(&io::stdin())
+        .try_clone_to_owned()
+        .map(File::from)
 }
 
 #[cfg(windows)]
 fn standard_input() -> io::Result<File> {
-    std::os::windows::io::AsHandle::as_handle(&io::stdin()).try_clone_to_owned().map(File::from)
+    std::os::windows::io::AsHandle::as_handle(&io::stdin())
+        .try_clone_to_owned()
+        .map(File::from)
 }
 
 /// What to call the file that [`open`] reads.
 pub(crate) fn name(path: &Path) -> String {
-    if path == "-" { "standard input".into() } else { path.display().to_string() }
+    if path == "-" {
+        "standard input".into()
+    } else {
+        path.display().to_string()
+    }
 }
 
 /// The file that `flag` names, if it is at most `max_bytes` long. UTF-16 becomes UTF-8, and any other
 /// bytes stay as they are.
-pub(crate) fn read_bytes(flag: &'static str, path: &Path, max_bytes: usize) -> Result<Vec<u8>, Error> {
+pub(crate) fn read_bytes(
+    flag: &'static str,
+    path: &Path,
+    max_bytes: usize,
+) -> Result<Vec<u8>, Error> {
     let (mut bytes, name) = (Vec::new(), path.display());
     let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
     decoder.utf8_passthru(true).strip_bom(true);
-    let read =
-        open(path).and_then(|file| decoder.build(file).take(max_bytes as u64 + 1).read_to_end(&mut bytes));
+    let read = open(path).and_then(|file| {
+        decoder
+            .build(file)
+            .take(max_bytes as u64 + 1)
+            .read_to_end(&mut bytes)
+    });
     read.map_err(|error| Error::invalid(flag, format!("cannot read {flag} {name}: {error}")))?;
-    packed::refuse(flag, &self::name(path), &bytes, "yates …, with - as the file's name")?;
-    require!(bytes.len() <= max_bytes, flag, "{flag} {name} is longer than {max_bytes} bytes");
+    packed::refuse(
+        flag,
+        &self::name(path),
+        &bytes,
+        "yates …, with - as the file's name",
+    )?;
+    require!(
+        bytes.len() <= max_bytes,
+        flag,
+        "{flag} {name} is longer than {max_bytes} bytes"
+    );
     Ok(bytes)
 }
 
 /// For files whose meaning is in ASCII, so that other bytes matter only in comments.
-pub(crate) fn read_text(flag: &'static str, path: &Path, max_bytes: usize) -> Result<String, Error> {
+pub(crate) fn read_text(
+    flag: &'static str,
+    path: &Path,
+    max_bytes: usize,
+) -> Result<String, Error> {
     let bytes = read_bytes(flag, path, max_bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
+    Ok(String::from_utf8_lossy(&bytes)
+        .trim_start_matches('\u{feff}')
+        .to_owned())
 }
 
 /// Labels as text, from UTF-8 or else Latin-1, so that different bytes stay different.
 pub(crate) fn shown(labels: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(labels).map_or_else(|_| labels.iter().map(|&byte| char::from(byte)).collect(), Cow::from)
+    str::from_utf8(labels).map_or_else(
+        |_| labels.iter().map(|&byte| char::from(byte)).collect(),
+        Cow::from,
+    )
 }
 
 /// The argument itself, or for `@FILE` that file.
-pub(crate) fn text_or_file(flag: &'static str, argument: &OsStr, max_bytes: usize) -> Result<String, Error> {
+pub(crate) fn text_or_file(
+    flag: &'static str,
+    argument: &OsStr,
+    max_bytes: usize,
+) -> Result<String, Error> {
     let text = argument.to_string_lossy();
     match text.strip_prefix('@') {
         Some(path) => read_text(flag, path.as_ref(), max_bytes),

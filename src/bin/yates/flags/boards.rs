@@ -32,7 +32,9 @@ pub(crate) struct BoardFlags {
 }
 
 fn board_number(text: &str) -> Result<u32, String> {
-    Some(whole(text)?).filter(|&number| number > 0).ok_or_else(|| "boards count from 1".into())
+    Some(whole(text)?)
+        .filter(|&number| number > 0)
+        .ok_or_else(|| "boards count from 1".into())
 }
 
 fn one_line(text: &str) -> Result<String, String> {
@@ -40,16 +42,24 @@ fn one_line(text: &str) -> Result<String, String> {
         return Err("this would publish a key".into());
     }
     if text.len() > MAX_TEXT_BYTES {
-        return Err(format!("it may be at most {MAX_TEXT_BYTES} bytes long, to fit a line of PBN"));
+        return Err(format!(
+            "it may be at most {MAX_TEXT_BYTES} bytes long, to fit a line of PBN"
+        ));
     }
     Ok(text.replace(char::is_control, " "))
 }
 
 /// `2026.12.25`, as PBN has it.
 fn as_pbn_date(text: &str) -> Option<String> {
-    let parts: Option<Vec<u32>> = text.trim().split(['-', '.', '/']).map(|part| part.parse().ok()).collect();
+    let parts: Option<Vec<u32>> = text
+        .trim()
+        .split(['-', '.', '/'])
+        .map(|part| part.parse().ok())
+        .collect();
     match parts?[..] {
-        [year @ 1000..=9999, month @ 1..=12, day @ 1..=31] => Some(format!("{year}.{month:02}.{day:02}")),
+        [year @ 1000..=9999, month @ 1..=12, day @ 1..=31] => {
+            Some(format!("{year}.{month:02}.{day:02}"))
+        }
         _ => None,
     }
 }
@@ -67,7 +77,9 @@ impl BoardFlags {
         boards.event = self.event;
         boards.date = self.date.map(|text| {
             as_pbn_date(&text).unwrap_or_else(|| {
-                warn(format_args!("the date {text:?} is not like 2026-12-25, so it is written as it is"));
+                warn(format_args!(
+                    "the date {text:?} is not like 2026-12-25, so it is written as it is"
+                ));
                 text
             })
         });

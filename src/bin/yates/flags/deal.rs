@@ -41,8 +41,9 @@ pub(crate) struct DealFlags {
 }
 
 fn named<T>(text: &str, value: fn(&str) -> Result<T, String>) -> Result<(String, T), String> {
-    let (name, rest) =
-        text.split_once('=').ok_or("expected a hand's name and =, as in p1=2 or north=AsKd")?;
+    let (name, rest) = text
+        .split_once('=')
+        .ok_or("expected a hand's name and =, as in p1=2 or north=AsKd")?;
     Ok((name.trim().to_owned(), value(rest.trim())?))
 }
 
@@ -58,7 +59,11 @@ impl DealFlags {
         spec.give = self.give.clone();
         spec.dead = self.dead.clone().unwrap_or_default();
         if let Some(argument) = &self.condition {
-            spec.condition = Some(text_or_file("condition", argument, DealSpec::MAX_CONDITION_BYTES)?);
+            spec.condition = Some(text_or_file(
+                "condition",
+                argument,
+                DealSpec::MAX_CONDITION_BYTES,
+            )?);
         }
         Ok(spec)
     }
@@ -66,9 +71,18 @@ impl DealFlags {
     /// Adds to an error in the condition that its `@` may have been forgotten.
     pub fn with_hint(&self, error: Error) -> Error {
         match (error, self.condition.as_deref().map(Path::new)) {
-            (Error::Invalid { field: "condition", message, .. }, Some(path)) if looks_like_a_file(path) => {
-                let hint =
-                    format!("to read the condition from a file, write --condition @{}", path.display());
+            (
+                Error::Invalid {
+                    field: "condition",
+                    message,
+                    ..
+                },
+                Some(path),
+            ) if looks_like_a_file(path) => {
+                let hint = format!(
+                    "to read the condition from a file, write --condition @{}",
+                    path.display()
+                );
                 Error::invalid("condition", format!("{message}\n{hint}"))
             }
             (error, _) => error,
@@ -78,9 +92,12 @@ impl DealFlags {
 
 fn looks_like_a_file(path: &Path) -> bool {
     let text = path.to_string_lossy();
-    let is_word =
-        |part: &str| (1..=8).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_alphabetic());
-    let has_extension = text.rsplit_once('.').is_some_and(|(_, extension)| is_word(extension));
+    let is_word = |part: &str| {
+        (1..=8).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_alphabetic())
+    };
+    let has_extension = text
+        .rsplit_once('.')
+        .is_some_and(|(_, extension)| is_word(extension));
     let is_plain = text.len() < 256 && !text.contains(['(', '\n']);
     let is_like_a_name = has_extension && is_plain;
     !text.starts_with('@') && (path == "-" || path.exists() || is_like_a_name)

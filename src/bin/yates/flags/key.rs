@@ -13,8 +13,9 @@ use crate::say::{inform, warn};
 pub(crate) fn read_key(path: &Path) -> Result<Key, Error> {
     let bytes = Zeroizing::new(read_bytes("key-file", path, 4096)?);
     let key = String::from_utf8_lossy(&bytes).parse();
-    let key =
-        key.map_err(|error| Error::invalid("key-file", format!("key-file {}: {error}", path.display())))?;
+    let key = key.map_err(|error| {
+        Error::invalid("key-file", format!("key-file {}: {error}", path.display()))
+    })?;
     if is_readable_by_others(path) {
         warn(format_args!(
             "others can read {0}: while the key is a secret, run chmod 600 {0}",
@@ -27,7 +28,8 @@ pub(crate) fn read_key(path: &Path) -> Result<Key, Error> {
 #[cfg(unix)]
 fn is_readable_by_others(path: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;
-    path.metadata().is_ok_and(|file| file.is_file() && file.mode() & 0o044 != 0)
+    path.metadata()
+        .is_ok_and(|file| file.is_file() && file.mode() & 0o044 != 0)
 }
 
 #[cfg(not(unix))]
@@ -45,7 +47,12 @@ pub(crate) struct KeyFlags {
     #[arg(long, value_name = "FILE")]
     key_file: Option<PathBuf>,
     /// Public text that changes every row; it should be decided after the commitment is published
-    #[arg(long, value_name = "TEXT", requires = "key_file", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "TEXT",
+        requires = "key_file",
+        allow_hyphen_values = true
+    )]
     salt: Option<String>,
     /// Refuse a key that doesn't have this commitment
     #[arg(long, value_name = "HEX", requires = "key_file")]
@@ -54,7 +61,12 @@ pub(crate) struct KeyFlags {
 
 impl KeyFlags {
     /// `output` is the file that the command will replace.
-    pub fn chance(&self, seed: Option<u64>, stream: u64, output: Option<&Path>) -> Result<Chance, Error> {
+    pub fn chance(
+        &self,
+        seed: Option<u64>,
+        stream: u64,
+        output: Option<&Path>,
+    ) -> Result<Chance, Error> {
         if let Some(output) = output.and_then(|path| path.canonicalize().ok()) {
             let is_key_file = self
                 .key_file

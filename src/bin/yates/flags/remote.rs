@@ -33,12 +33,15 @@ pub(crate) struct ServerFlags {
 impl ServerFlags {
     /// `None` without `--server`.
     pub fn client(&self) -> Result<Option<ClientBuilder>, Error> {
-        let Some(url) = &self.server else { return Ok(None) };
+        let Some(url) = &self.server else {
+            return Ok(None);
+        };
         // The client logs that it is retrying.
         start_logging(LevelFilter::WARN, false);
         let mut client = Client::builder(url).retry_for(self.retry_for);
         if let Some(path) = &self.ca_cert {
-            client = client.ca_certificate(read_text("ca-cert", path, MAX_CERTIFICATE_BYTES)?.into_bytes());
+            client = client
+                .ca_certificate(read_text("ca-cert", path, MAX_CERTIFICATE_BYTES)?.into_bytes());
         }
         if let Some(path) = &self.token_file {
             client = client.token(read_tokens(path)?.into_iter().next());

@@ -72,7 +72,9 @@ pub(crate) struct RowFlags {
 
 fn dtypes() -> impl TypedValueParser<Value = Dtype> {
     PossibleValuesParser::new(Dtype::ALL.map(Dtype::name)).map(|name| {
-        let named = Dtype::ALL.into_iter().find(|dtype| dtype.name().eq_ignore_ascii_case(&name));
+        let named = Dtype::ALL
+            .into_iter()
+            .find(|dtype| dtype.name().eq_ignore_ascii_case(&name));
         named.expect("clap has checked the name")
     })
 }
@@ -108,13 +110,13 @@ impl RowFlags {
         let format = match (self.format, self.output().and_then(Path::extension)) {
             (Some(format), _) => format,
             (None, None) => OutputFormat::Text,
-            (None, Some(extension)) => {
-                OutputFormat::from_str(&extension.to_string_lossy(), true).map_err(|_| {
-                    let message =
-                        format!("the output's extension {extension:?} is not a known format: add --format");
-                    Error::invalid("format", message)
-                })?
-            }
+            (None, Some(extension)) => OutputFormat::from_str(&extension.to_string_lossy(), true)
+                .map_err(|_| {
+                let message = format!(
+                    "the output's extension {extension:?} is not a known format: add --format"
+                );
+                Error::invalid("format", message)
+            })?,
         };
         let name = format.name();
         require!(

@@ -14,7 +14,9 @@ const MAX_FILE_BYTES: usize = 1 << 30;
 /// Reads one label a line. Labels need only be equal, so they are bytes in any encoding.
 pub(crate) fn read_strata(path: &Path, size: u32) -> Result<Vec<u32>, Error> {
     let bytes = read_bytes("strata", path, MAX_FILE_BYTES)?;
-    let labels = bytes.split(|byte| matches!(byte, b'\n' | b'\r')).filter_map(label_of);
+    let labels = bytes
+        .split(|byte| matches!(byte, b'\n' | b'\r'))
+        .filter_map(label_of);
     let count = labels.clone().count();
     if count != size as usize {
         let top = shown(labels.clone().next().unwrap_or_default());
@@ -28,7 +30,10 @@ pub(crate) fn read_strata(path: &Path, size: u32) -> Result<Vec<u32>, Error> {
         } else {
             format!("if {} is a title, remove it", excerpt(&top))
         };
-        let message = format!("strata {} has {count} labels, but size is {size}: {hint}", path.display());
+        let message = format!(
+            "strata {} has {count} labels, but size is {size}: {hint}",
+            path.display()
+        );
         return Err(Error::invalid("strata", message));
     }
     let numbers = numbered(labels.clone());
@@ -52,7 +57,11 @@ pub(crate) fn read_strata(path: &Path, size: u32) -> Result<Vec<u32>, Error> {
 /// A line without the space around it. `None` for an empty row, which a spreadsheet writes as separators
 /// or as `""`.
 fn label_of(line: &[u8]) -> Option<&[u8]> {
-    let Ok(text) = str::from_utf8(line) else { return Some(line.trim_ascii()) };
-    let is_empty = text.chars().all(|letter| matches!(letter, ',' | ';' | '"') || letter.is_whitespace());
+    let Ok(text) = str::from_utf8(line) else {
+        return Some(line.trim_ascii());
+    };
+    let is_empty = text
+        .chars()
+        .all(|letter| matches!(letter, ',' | ';' | '"') || letter.is_whitespace());
     (!is_empty).then(|| text.trim().as_bytes())
 }

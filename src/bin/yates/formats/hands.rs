@@ -33,7 +33,11 @@ impl HandLines {
 
     pub fn jsonl(plan: &Plan) -> Self {
         let before_hands = plan.hands().iter().enumerate().map(|(number, hand)| {
-            let before = if number == 0 { r#","hands":{"# } else { r#""],"# };
+            let before = if number == 0 {
+                r#","hands":{"#
+            } else {
+                r#""],"#
+            };
             format!(r#"{before}"{}":[""#, hand.name())
         });
         Self {

@@ -19,9 +19,16 @@ pub(crate) struct Lin {
 impl Lin {
     pub fn new(plan: &Plan, boards: Boards) -> Result<Self, Error> {
         require_bridge(plan, "format is lin, which")?;
-        let parts: Vec<_> = [&boards.event, &boards.date].into_iter().flatten().map(String::as_str).collect();
+        let parts: Vec<_> = [&boards.event, &boards.date]
+            .into_iter()
+            .flatten()
+            .map(String::as_str)
+            .collect();
         // A bar ends a field, and LIN has no way to escape it.
-        Ok(Self { title: parts.join(", ").replace('|', "/"), boards })
+        Ok(Self {
+            title: parts.join(", ").replace('|', "/"),
+            boards,
+        })
     }
 }
 
@@ -38,7 +45,9 @@ impl Encoder for Lin {
             // LIN counts the seats from south, and leaves east's hand implied.
             let dealer = (board.dealer as usize + 2) % 4 + 1;
             let hand_of = |seat| spelled(deal.bytes.as_chunks().0[seat as usize]);
-            let hands = [Seat::South, Seat::West, Seat::North].map(hand_of).join(",");
+            let hands = [Seat::South, Seat::West, Seat::North]
+                .map(hand_of)
+                .join(",");
             let vulnerable = ["o", "n", "e", "b"][board.vulnerable as usize];
             writeln!(
                 out,
@@ -60,7 +69,9 @@ fn spelled(mut hand: [u8; 13]) -> String {
     let mut text = String::with_capacity(17);
     for (suit, letter) in Suit::ALL.into_iter().rev().zip(['S', 'H', 'D', 'C']) {
         text.push(letter);
-        let held = highest_first.clone().filter(|card| card.suit() == Some(suit));
+        let held = highest_first
+            .clone()
+            .filter(|card| card.suit() == Some(suit));
         text.extend(held.filter_map(Card::rank).map(Rank::letter));
     }
     text

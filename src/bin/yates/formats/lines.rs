@@ -37,7 +37,10 @@ impl Lines {
             "header",
             "a row has {columns} values, but --header names at most {MAX_NAMED_COLUMNS} columns"
         );
-        Ok(Self { has_header, ..Self::new(plan, b"", b',', b"\n") })
+        Ok(Self {
+            has_header,
+            ..Self::new(plan, b"", b',', b"\n")
+        })
     }
 
     pub fn jsonl(plan: &Plan) -> Self {
@@ -45,7 +48,11 @@ impl Lines {
     }
 
     fn new(plan: &Plan, open: &'static [u8], separator: u8, close: &'static [u8]) -> Self {
-        let tabulated = if plan.item_bytes() <= 2 { plan.max_value() + 1 } else { 0 };
+        let tabulated = if plan.item_bytes() <= 2 {
+            plan.max_value() + 1
+        } else {
+            0
+        };
         let spell = |value| {
             let mut spelling = [0; 8];
             spelling[7] = write_decimal(value, separator, &mut spelling) as u8;
@@ -53,10 +60,22 @@ impl Lines {
         };
         let spellings = (0..tabulated).map(spell).collect();
         let value_bytes = plan.max_value().to_string().len() + 1;
-        Self { has_header: false, open, separator, close, row_len: plan.row_len(), value_bytes, spellings }
+        Self {
+            has_header: false,
+            open,
+            separator,
+            close,
+            row_len: plan.row_len(),
+            value_bytes,
+            spellings,
+        }
     }
 
-    fn encode_values<const N: usize>(&self, values: &[[u8; N]], out: &mut dyn Write) -> io::Result<()> {
+    fn encode_values<const N: usize>(
+        &self,
+        values: &[[u8; N]],
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
         let mut text = vec![0; 2 * PIECE_VALUES * MAX_VALUE_BYTES];
         let mut len = 0;
         for row in values.chunks_exact(self.row_len) {
@@ -96,7 +115,9 @@ impl Encoder for Lines {
         if !self.has_header {
             return Vec::new();
         }
-        let others: String = (1..self.row_len).map(|position| format!(",p{position}")).collect();
+        let others: String = (1..self.row_len)
+            .map(|position| format!(",p{position}"))
+            .collect();
         format!("p0{others}\n").into_bytes()
     }
 

@@ -36,7 +36,9 @@ impl Dtype {
     ];
 
     pub fn name(self) -> &'static str {
-        ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"][self as usize]
+        [
+            "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64",
+        ][self as usize]
     }
 
     fn max(self) -> u64 {
@@ -76,7 +78,11 @@ impl Npy {
             "count",
             "count is {rows}, but a numpy array holds less than 2^63 bytes"
         );
-        Ok(Self { dtype, row_len, item_bytes: plan.item_bytes() })
+        Ok(Self {
+            dtype,
+            row_len,
+            item_bytes: plan.item_bytes(),
+        })
     }
 
     fn is_verbatim(&self) -> bool {
@@ -97,7 +103,11 @@ impl Encoder for Npy {
             "{{'descr': '{order}{kind}{bytes}', 'fortran_order': False, 'shape': ({rows}, {row_len}, ), }}"
         );
         // Format 1.0, padded to 128 bytes, which any shape fits: 118 follow the first 10.
-        [&b"\x93NUMPY\x01\x00\x76\x00"[..], format!("{fields:117}\n").as_bytes()].concat()
+        [
+            &b"\x93NUMPY\x01\x00\x76\x00"[..],
+            format!("{fields:117}\n").as_bytes(),
+        ]
+        .concat()
     }
 
     fn encode(&self, batch: &Batch, _rows_before: u64, out: &mut dyn Write) -> io::Result<()> {

@@ -18,9 +18,17 @@ pub(crate) struct Pbn {
 
 impl Pbn {
     pub fn new(plan: &Plan, boards: Boards) -> Result<Self, Error> {
-        let text_bytes: usize = boards.event.iter().chain(&boards.date).map(String::len).sum();
+        let text_bytes: usize = boards
+            .event
+            .iter()
+            .chain(&boards.date)
+            .map(String::len)
+            .sum();
         // Escaping can double the text.
-        Ok(Self { writer: PbnWriter::new(plan, boards)?, game_bytes: MAX_GAME_BYTES + 2 * text_bytes })
+        Ok(Self {
+            writer: PbnWriter::new(plan, boards)?,
+            game_bytes: MAX_GAME_BYTES + 2 * text_bytes,
+        })
     }
 }
 

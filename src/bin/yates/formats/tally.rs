@@ -19,16 +19,34 @@ impl TallyReport<'_> {
     pub fn text(&self, summary: &str, with_bars: bool, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{summary}")?;
         for average in &self.tally.averages {
-            writeln!(out, "average {}: {}", one_line(&average.expression), estimate(average))?;
+            writeln!(
+                out,
+                "average {}: {}",
+                one_line(&average.expression),
+                estimate(average)
+            )?;
         }
-        self.tally.frequencies.iter().try_for_each(|frequency| self.table(frequency, with_bars, out))
+        self.tally
+            .frequencies
+            .iter()
+            .try_for_each(|frequency| self.table(frequency, with_bars, out))
     }
 
     fn table(&self, frequency: &Frequency, with_bars: bool, out: &mut dyn Write) -> io::Result<()> {
-        let mut head: Vec<_> = frequency.expressions.iter().map(|text| one_line(text)).collect();
+        let mut head: Vec<_> = frequency
+            .expressions
+            .iter()
+            .map(|text| one_line(text))
+            .collect();
         head.extend(["count".into(), "share".into()]);
-        let (mut lines, highest) =
-            (vec![(head, String::new())], frequency.cells.values().max().map_or(1.0, |&count| count as f64));
+        let (mut lines, highest) = (
+            vec![(head, String::new())],
+            frequency
+                .cells
+                .values()
+                .max()
+                .map_or(1.0, |&count| count as f64),
+        );
         for (values, &count) in &frequency.cells {
             let mut cells: Vec<_> = values.iter().map(i32::to_string).collect();
             let percent = 100.0 * self.share(count);
@@ -37,11 +55,20 @@ impl TallyReport<'_> {
             cells.extend([count.to_string(), format!("{percent:.decimals$}%")]);
             lines.push((
                 cells,
-                "█".repeat(if with_bars { (BAR * count as f64 / highest).round() as usize } else { 0 }),
+                "█".repeat(if with_bars {
+                    (BAR * count as f64 / highest).round() as usize
+                } else {
+                    0
+                }),
             ));
         }
-        let width_of =
-            |column: usize| lines.iter().map(|(cells, _)| cells[column].chars().count()).max().unwrap_or(0);
+        let width_of = |column: usize| {
+            lines
+                .iter()
+                .map(|(cells, _)| cells[column].chars().count())
+                .max()
+                .unwrap_or(0)
+        };
         let widths: Vec<_> = (0..frequency.expressions.len() + 2).map(width_of).collect();
         writeln!(out)?;
         for (cells, bar) in &lines {
@@ -61,18 +88,30 @@ impl TallyReport<'_> {
 
     /// One line. It is put together by hand, since a JSON object would sort its keys.
     pub fn jsonl(&self, out: &mut dyn Write) -> io::Result<()> {
-        let Tally { tried, matched, averages, frequencies, .. } = self.tally;
+        let Tally {
+            tried,
+            matched,
+            averages,
+            frequencies,
+            ..
+        } = self.tally;
         let averages = averages.iter().map(|average| {
-            let (expression, mean, error) =
-                (json!(average.expression), json!(average.mean()), json!(average.standard_error()));
+            let (expression, mean, error) = (
+                json!(average.expression),
+                json!(average.mean()),
+                json!(average.standard_error()),
+            );
             format!(r#"{{"expression":{expression},"mean":{mean},"standard_error":{error}}}"#)
         });
         let frequencies = frequencies.iter().map(|frequency| {
-            let cells = frequency
-                .cells
-                .iter()
-                .map(|(values, count)| format!(r#"{{"values":{},"count":{count}}}"#, json!(values)));
-            format!(r#"{{"expressions":{},"cells":[{}]}}"#, json!(frequency.expressions), joined(cells))
+            let cells = frequency.cells.iter().map(|(values, count)| {
+                format!(r#"{{"values":{},"count":{count}}}"#, json!(values))
+            });
+            format!(
+                r#"{{"expressions":{},"cells":[{}]}}"#,
+                json!(frequency.expressions),
+                joined(cells)
+            )
         });
         write!(out, r#"{{"seed":{},"#, json!(self.origin.seed()))?;
         if let Some(commitment) = self.origin.commitment() {
@@ -87,7 +126,13 @@ impl TallyReport<'_> {
     }
 
     pub fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
-        let Tally { tried, matched, averages, frequencies, .. } = self.tally;
+        let Tally {
+            tried,
+            matched,
+            averages,
+            frequencies,
+            ..
+        } = self.tally;
         writeln!(
             out,
             "kind,expression,value,second_expression,second_value,count,share,mean,standard_error"
@@ -96,9 +141,16 @@ impl TallyReport<'_> {
         for average in averages {
             let [mean, error] = [average.mean(), average.standard_error()]
                 .map(|value| value.map_or(String::new(), |value| value.to_string()));
-            writeln!(out, "average,{},,,,{matched},,{mean},{error}", cell(&average.expression))?;
+            writeln!(
+                out,
+                "average,{},,,,{matched},,{mean},{error}",
+                cell(&average.expression)
+            )?;
         }
-        for Frequency { expressions, cells, .. } in frequencies {
+        for Frequency {
+            expressions, cells, ..
+        } in frequencies
+        {
             let names: Vec<_> = expressions.iter().map(|text| cell(text)).collect();
             for (values, &count) in cells {
                 let [first, second] = [0, 1].map(|at| {
@@ -107,7 +159,11 @@ impl TallyReport<'_> {
                         .zip(values.get(at))
                         .map_or(",".into(), |(name, value)| format!("{name},{value}"))
                 });
-                writeln!(out, "frequency,{first},{second},{count},{},,", self.share(count))?;
+                writeln!(
+                    out,
+                    "frequency,{first},{second},{count},{},,",
+                    self.share(count)
+                )?;
             }
         }
         Ok(())
@@ -127,7 +183,11 @@ fn cell(text: &str) -> String {
     let text = one_line(text);
     format!(
         "\"{}{}\"",
-        if text.starts_with(['=', '+', '-', '@']) { "'" } else { "" },
+        if text.starts_with(['=', '+', '-', '@']) {
+            "'"
+        } else {
+            ""
+        },
         text.replace('"', "\"\"")
     )
 }

@@ -18,7 +18,11 @@ pub(crate) struct DealsAsText {
 
 impl DealsAsText {
     pub fn new(plan: &Plan, boards: Boards, colour: bool) -> Self {
-        Self { plan: plan.clone(), boards, colour }
+        Self {
+            plan: plan.clone(),
+            boards,
+            colour,
+        }
     }
 
     fn symbol(&self, suit: Suit) -> &'static str {
@@ -34,13 +38,21 @@ impl DealsAsText {
 
     /// Each hand after its name, in the dealt order.
     fn list(&self, deal: &[u8], out: &mut dyn Write) -> io::Result<()> {
-        let width = self.plan.hands().iter().map(|hand| hand.name().len()).max().unwrap_or(0);
+        let width = self
+            .plan
+            .hands()
+            .iter()
+            .map(|hand| hand.name().len())
+            .max()
+            .unwrap_or(0);
         for hand in self.plan.hands() {
             for (line, codes) in deal[hand.places()].chunks(CARDS_PER_LINE).enumerate() {
                 write!(out, "{:width$} ", if line == 0 { hand.name() } else { "" })?;
                 for card in cards(codes) {
                     match card.rank().zip(card.suit()) {
-                        Some((rank, suit)) => write!(out, " {:>2}{}", rank_name(rank), self.symbol(suit))?,
+                        Some((rank, suit)) => {
+                            write!(out, " {:>2}{}", rank_name(rank), self.symbol(suit))?
+                        }
                         None => write!(out, "   X")?,
                     }
                 }
@@ -54,21 +66,35 @@ impl DealsAsText {
     fn diagram(&self, deal: &[u8], out: &mut dyn Write) -> io::Result<()> {
         let hands @ [_, east, _, west] = [0, 1, 2, 3].map(|seat| &deal[13 * seat..][..13]);
         let title = |seat: usize| {
-            let points: u8 = hands[seat].iter().map(|code| (code / 4).saturating_sub(Rank::Ten as u8)).sum();
+            let points: u8 = hands[seat]
+                .iter()
+                .map(|code| (code / 4).saturating_sub(Rank::Ten as u8))
+                .sum();
             format!("{}, {points} HCP", Seat::ALL[seat].name())
         };
         let suits = || Suit::ALL.into_iter().rev();
         let alone = |seat, out: &mut dyn Write| {
             writeln!(out, "{:16}{}", "", title(seat))?;
             suits().try_for_each(|suit| {
-                writeln!(out, "{:16}{} {}", "", self.symbol(suit), holding(hands[seat], suit))
+                writeln!(
+                    out,
+                    "{:16}{} {}",
+                    "",
+                    self.symbol(suit),
+                    holding(hands[seat], suit)
+                )
             })
         };
         alone(0, out)?;
         writeln!(out, "{:32}{}", title(3), title(1))?;
         for suit in suits() {
             let symbol = self.symbol(suit);
-            writeln!(out, "{symbol} {:30}{symbol} {}", holding(west, suit), holding(east, suit))?;
+            writeln!(
+                out,
+                "{symbol} {:30}{symbol} {}",
+                holding(west, suit),
+                holding(east, suit)
+            )?;
         }
         alone(2, out)
     }
@@ -81,7 +107,11 @@ impl Encoder for DealsAsText {
             .flatten()
             .map(|line| format!("{line}\n"))
             .collect();
-        if lines.is_empty() { Vec::new() } else { (lines + "\n").into_bytes() }
+        if lines.is_empty() {
+            Vec::new()
+        } else {
+            (lines + "\n").into_bytes()
+        }
     }
 
     fn numbers_rows(&self) -> bool {
@@ -90,12 +120,22 @@ impl Encoder for DealsAsText {
 
     fn encode(&self, batch: &Batch, rows_before: u64, out: &mut dyn Write) -> io::Result<()> {
         let mut text = Vec::new();
-        for (Row { index, bytes: deal, .. }, earlier) in batch.rows().zip(rows_before..) {
+        for (
+            Row {
+                index, bytes: deal, ..
+            },
+            earlier,
+        ) in batch.rows().zip(rows_before..)
+        {
             write!(text, "{}Deal {index}", if earlier > 0 { "\n" } else { "" })?;
             if self.plan.is_bridge() {
                 let board = self.boards.board(earlier);
                 let (dealer, vulnerable) = (board.dealer.name(), board.vulnerable.name());
-                writeln!(text, ": board {}, dealer {dealer}, vulnerable {vulnerable}", board.number)?;
+                writeln!(
+                    text,
+                    ": board {}, dealer {dealer}, vulnerable {vulnerable}",
+                    board.number
+                )?;
                 self.diagram(deal, &mut text)?;
             } else {
                 writeln!(text)?;
@@ -115,12 +155,21 @@ fn cards(codes: &[u8]) -> impl Iterator<Item = Card> {
 }
 
 fn rank_name(rank: Rank) -> &'static str {
-    ["2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A"][rank as usize]
+    [
+        "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A",
+    ][rank as usize]
 }
 
 /// A hand's ranks in one suit, highest first.
 fn holding(hand: &[u8], suit: Suit) -> String {
-    let held = Rank::ALL.into_iter().rev().filter(|&rank| hand.contains(&Card::new(rank, suit).code()));
+    let held = Rank::ALL
+        .into_iter()
+        .rev()
+        .filter(|&rank| hand.contains(&Card::new(rank, suit).code()));
     let names: Vec<_> = held.map(rank_name).collect();
-    if names.is_empty() { "—".into() } else { names.join(" ") }
+    if names.is_empty() {
+        "—".into()
+    } else {
+        names.join(" ")
+    }
 }

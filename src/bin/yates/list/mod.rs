@@ -37,10 +37,15 @@ impl List {
             let (whole_lines, last) = text.split_at(ends(&text, end).next_back().unwrap_or(0));
             let missing = spelling.missing_end(last, spelling.ends_with_return(whole_lines));
             // Plain growth would ask for twice the file.
-            text.try_reserve_exact(missing.len()).map_err(|_| Error::out_of_memory(4))?;
+            text.try_reserve_exact(missing.len())
+                .map_err(|_| Error::out_of_memory(4))?;
             text.extend(missing);
         }
-        let front = if has_header { ends(&text, end).next().unwrap_or(mark) } else { mark };
+        let front = if has_header {
+            ends(&text, end).next().unwrap_or(mark)
+        } else {
+            mark
+        };
         let body = &text[front..];
         let count = match end {
             // Counting a single byte is far faster than visiting each.
@@ -48,9 +53,17 @@ impl List {
             _ => ends(body, end).count(),
         };
         Self::require_count(count as u64)?;
-        let starts = [0].into_iter().chain(ends(body, end)).map(|start| (front + start) as u64);
+        let starts = [0]
+            .into_iter()
+            .chain(ends(body, end))
+            .map(|start| (front + start) as u64);
         let starts = Offsets::new(starts, count + 1)?;
-        Ok(Self { text, mark, front, starts })
+        Ok(Self {
+            text,
+            mark,
+            front,
+            starts,
+        })
     }
 
     /// Reads only the header and the lines that `row` names, and then renumbers `row` for the new list.
@@ -85,7 +98,11 @@ impl List {
 
     pub fn require_count(count: u64) -> Result<u32, Error> {
         let most = u32::MAX;
-        require!(count <= most.into(), "file", "there are {count} lines, but at most {most} can be shuffled");
+        require!(
+            count <= most.into(),
+            "file",
+            "there are {count} lines, but at most {most} can be shuffled"
+        );
         Ok(count as u32)
     }
 
@@ -119,7 +136,9 @@ impl List {
 
     pub fn add_to(&self, survey: &mut Survey) {
         let header = (self.front > self.mark).then_some(self.mark..self.front);
-        let lines = header.into_iter().chain((0..self.len()).map(|number| self.line(number)));
+        let lines = header
+            .into_iter()
+            .chain((0..self.len()).map(|number| self.line(number)));
         for line in lines.take(survey.lines_wanted(&self.text)) {
             survey.add(&self.text[line]);
         }
@@ -145,7 +164,8 @@ impl Offsets {
     }
 
     fn get(&self, entry: usize) -> u64 {
-        (self.carries.partition_point(|&first| first <= entry) as u64) << 32 | u64::from(self.low[entry])
+        (self.carries.partition_point(|&first| first <= entry) as u64) << 32
+            | u64::from(self.low[entry])
     }
 }
 
@@ -155,7 +175,15 @@ mod tests {
 
     #[test]
     fn offsets_beyond_4_gib_come_back() {
-        let given = [0, 7, (1 << 32) - 1, 1 << 32, (1 << 32) + 7, (4 << 32) + 3, 5 << 32];
+        let given = [
+            0,
+            7,
+            (1 << 32) - 1,
+            1 << 32,
+            (1 << 32) + 7,
+            (4 << 32) + 3,
+            5 << 32,
+        ];
         let offsets = Offsets::new(given.into_iter(), given.len()).unwrap();
         assert_eq!(std::array::from_fn(|entry| offsets.get(entry)), given);
     }

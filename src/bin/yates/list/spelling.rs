@@ -26,29 +26,55 @@ impl Spelling {
         // Other bytes can begin like UTF-16 too, but cutting real UTF-16 after a 10 would garble it.
         let may_be_wide = has_even_length && !ends_in_nul;
         let [mark, line_feed, carriage_return]: [&[u8]; 3] = match start[..] {
-            [0xff, 0xfe, ..] if may_be_wide && contains(input, b"\0")? => [b"\xff\xfe", b"\n\0", b"\r\0"],
-            [0xfe, 0xff, ..] if may_be_wide && contains(input, b"\0")? => [b"\xfe\xff", b"\0\n", b"\0\r"],
+            [0xff, 0xfe, ..] if may_be_wide && contains(input, b"\0")? => {
+                [b"\xff\xfe", b"\n\0", b"\r\0"]
+            }
+            [0xfe, 0xff, ..] if may_be_wide && contains(input, b"\0")? => {
+                [b"\xfe\xff", b"\0\n", b"\0\r"]
+            }
             _ if start == UTF8_MARK => [UTF8_MARK, b"\n", b"\r"],
             _ => [b"", b"\n", b"\r"],
         };
         Ok(if ends_in_nul {
-            Self { mark, end: b"\0", carriage_return: b"" }
+            Self {
+                mark,
+                end: b"\0",
+                carriage_return: b"",
+            }
         } else if !contains(input, line_feed)? && contains(input, carriage_return)? {
-            Self { mark, end: carriage_return, carriage_return: b"" }
+            Self {
+                mark,
+                end: carriage_return,
+                carriage_return: b"",
+            }
         } else {
-            Self { mark, end: line_feed, carriage_return }
+            Self {
+                mark,
+                end: line_feed,
+                carriage_return,
+            }
         })
     }
 
     /// Whether the last of these whole lines ends in CR and LF.
     pub(super) fn ends_with_return(&self, lines: &[u8]) -> bool {
-        lines.strip_suffix(self.end).is_some_and(|rest| rest.ends_with(self.carriage_return))
+        lines
+            .strip_suffix(self.end)
+            .is_some_and(|rest| rest.ends_with(self.carriage_return))
     }
 
     /// What a last line without an end lacks, if it is to end like the one before it.
     pub(super) fn missing_end(&self, line: &[u8], previous_has_return: bool) -> Vec<u8> {
         let wants_return = previous_has_return && !line.ends_with(self.carriage_return);
-        [if wants_return { self.carriage_return } else { b"" }, self.end].concat()
+        [
+            if wants_return {
+                self.carriage_return
+            } else {
+                b""
+            },
+            self.end,
+        ]
+        .concat()
     }
 
     /// Calls `visit` with each line and its end. It holds only one block, or one line if that is longer.

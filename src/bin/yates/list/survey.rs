@@ -32,13 +32,22 @@ pub(crate) struct Survey {
 impl Survey {
     /// Only a table is checked for quotes, and only a draw for empty and repeated lines.
     pub fn new(has_header: bool, is_table: bool, is_draw: bool) -> Self {
-        Self { has_header, is_table, is_draw, ..Default::default() }
+        Self {
+            has_header,
+            is_table,
+            is_draw,
+            ..Default::default()
+        }
     }
 
     /// How many lines of this text can lead to a warning. The others are not worth a pass.
     pub(super) fn lines_wanted(&self, text: &[u8]) -> usize {
         let wants_all = self.is_draw || self.is_table && memchr::memchr(b'"', text).is_some();
-        if wants_all { usize::MAX } else { FIRST_LINES as usize }
+        if wants_all {
+            usize::MAX
+        } else {
+            FIRST_LINES as usize
+        }
     }
 
     pub fn add(&mut self, line: &[u8]) {
@@ -65,18 +74,24 @@ impl Survey {
     fn add_entry(&mut self, line: &[u8]) {
         // A spreadsheet writes an empty row as separators or quotes. A zero is half of a letter of UTF-16.
         let is_content = |byte: &u8| !byte.is_ascii_whitespace() && !b",;\"\0".contains(byte);
-        let (Some(first), Some(last)) = (line.iter().position(is_content), line.iter().rposition(is_content))
-        else {
+        let (Some(first), Some(last)) = (
+            line.iter().position(is_content),
+            line.iter().rposition(is_content),
+        ) else {
             self.empty_lines += 1;
             return;
         };
         let hash = FxBuildHasher.hash_one(&line[first..=last]);
         if hash.leading_zeros() >= self.halvings {
-            self.repeats.entry(hash).and_modify(|count| *count = count.saturating_add(1)).or_default();
+            self.repeats
+                .entry(hash)
+                .and_modify(|count| *count = count.saturating_add(1))
+                .or_default();
         }
         if self.repeats.len() > MAX_REMEMBERED_LINES {
             self.halvings += 1;
-            self.repeats.retain(|hash, _| hash.leading_zeros() >= self.halvings);
+            self.repeats
+                .retain(|hash, _| hash.leading_zeros() >= self.halvings);
         }
     }
 
@@ -85,7 +100,9 @@ impl Survey {
         let mut warnings = Vec::from_iter(self.torn_line.map(|line| {
             format!("line {line} of {name} has a line break inside quotes, so shuffling the lines tears its row apart")
         }));
-        if !self.header_has_columns && 2 * self.first_lines_with_columns > self.lines.min(FIRST_LINES) {
+        if !self.header_has_columns
+            && 2 * self.first_lines_with_columns > self.lines.min(FIRST_LINES)
+        {
             warnings.push(format!(
                 "line 1 of {name} has one column, but most have more: if it is a title, remove it, or the real \
                  header is shuffled too"
@@ -96,7 +113,11 @@ impl Survey {
         let lines = |count: u64| if count == 1 { "line" } else { "lines" };
         let mut faults = Vec::new();
         if self.empty_lines > 0 {
-            faults.push(format!("{} empty {}", self.empty_lines, lines(self.empty_lines)));
+            faults.push(format!(
+                "{} empty {}",
+                self.empty_lines,
+                lines(self.empty_lines)
+            ));
         }
         if repeated > 0 {
             faults.push(format!("{estimate}{repeated} repeated {}", lines(repeated)));
@@ -115,9 +136,9 @@ impl Survey {
 fn has_columns(line: &[u8]) -> bool {
     let is_separator = |byte: u8| b",;\t".contains(&byte);
     let letters = Vec::from_iter(line.iter().copied().filter(|&byte| byte != 0).take(10_000));
-    letters
-        .windows(2)
-        .any(|pair| is_separator(pair[0]) && !is_separator(pair[1]) && !pair[1].is_ascii_whitespace())
+    letters.windows(2).any(|pair| {
+        is_separator(pair[0]) && !is_separator(pair[1]) && !pair[1].is_ascii_whitespace()
+    })
 }
 
 /// Only a quote that begins a cell opens it, so that `5" disk` is no quotation.
@@ -153,6 +174,9 @@ mod tests {
         assert_eq!(add(0..1_000_000), "");
         let warning = add(0..1000);
         let found: u32 = warning.split(' ').nth(4).unwrap().parse().unwrap();
-        assert!(warning.starts_with("list has at least ") && (400..600).contains(&found), "{warning}");
+        assert!(
+            warning.starts_with("list has at least ") && (400..600).contains(&found),
+            "{warning}"
+        );
     }
 }

@@ -27,7 +27,12 @@ impl Access {
             (Some(certificate), Some(key)) => Some(tls_acceptor(certificate, key)?),
             _ => None,
         };
-        let tokens = config.token_file.as_deref().map(read_tokens).transpose()?.unwrap_or_default();
+        let tokens = config
+            .token_file
+            .as_deref()
+            .map(read_tokens)
+            .transpose()?
+            .unwrap_or_default();
         Ok(Self { tls, tokens })
     }
 
@@ -39,8 +44,11 @@ impl Access {
         if !self.needs_token() {
             return Ok(());
         }
-        let header = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-        let Some((_, given)) = header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) else {
+        let header = headers
+            .get(AUTHORIZATION)
+            .and_then(|value| value.to_str().ok()?.split_once(' '));
+        let Some((_, given)) = header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+        else {
             return Err(Status::unauthenticated(
                 "this server needs the header \"authorization: Bearer TOKEN\"",
             ));
@@ -49,17 +57,26 @@ impl Access {
         for token in &self.tokens {
             matches |= given.as_bytes().ct_eq(token.as_bytes());
         }
-        if matches.into() { Ok(()) } else { Err(Status::unauthenticated("the bearer token is wrong")) }
+        if matches.into() {
+            Ok(())
+        } else {
+            Err(Status::unauthenticated("the bearer token is wrong"))
+        }
     }
 }
 
 fn tls_acceptor(certificate: &Path, key: &Path) -> Result<TlsAcceptor, Error> {
     let unusable = |field, path: &Path, error: &dyn std::error::Error| {
-        Error::invalid(field, format!("cannot use {field} {}: {error}", path.display()))
+        Error::invalid(
+            field,
+            format!("cannot use {field} {}: {error}", path.display()),
+        )
     };
-    let chain = CertificateDer::pem_file_iter(certificate).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+    let chain =
+        CertificateDer::pem_file_iter(certificate).and_then(Iterator::collect::<Result<Vec<_>, _>>);
     let chain = chain.map_err(|error| unusable("tls-cert", certificate, &error))?;
-    let key = PrivateKeyDer::from_pem_file(key).map_err(|error| unusable("tls-key", key, &error))?;
+    let key =
+        PrivateKeyDer::from_pem_file(key).map_err(|error| unusable("tls-key", key, &error))?;
     let provider = rustls::crypto::aws_lc_rs::default_provider();
     let mut config = rustls::ServerConfig::builder_with_provider(provider.into())
         .with_safe_default_protocol_versions()

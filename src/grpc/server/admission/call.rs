@@ -54,15 +54,26 @@ pub(crate) struct Terms {
 
 impl Terms {
     pub fn of(chance: &Chance, span: Span) -> Self {
-        Self { stream: Some(chance.stream), span: Some(span), ..Default::default() }
+        Self {
+            stream: Some(chance.stream),
+            span: Some(span),
+            ..Default::default()
+        }
     }
 }
 
 impl Call {
-    pub fn begin(state: Arc<State>, method: &'static str, peer: SocketAddr, headers: &HeaderMap) -> Self {
+    pub fn begin(
+        state: Arc<State>,
+        method: &'static str,
+        peer: SocketAddr,
+        headers: &HeaderMap,
+    ) -> Self {
         state.metrics.open_streams.inc();
         let began = Instant::now();
-        let timeout = headers.get("grpc-timeout").and_then(|value| parse_timeout(value.to_str().ok()?));
+        let timeout = headers
+            .get("grpc-timeout")
+            .and_then(|value| parse_timeout(value.to_str().ok()?));
         Self {
             _open: state.calls.token(),
             memory: Arc::new(state.budgets.for_call()),
@@ -84,12 +95,14 @@ impl Call {
         if self.state.draining.is_cancelled() {
             return Err(shutting_down());
         }
-        let slot = Arc::clone(&self.state.stream_slots).try_acquire_owned().map_err(|_| {
-            let limit = self.state.config.max_streams;
-            Status::resource_exhausted(format!(
-                "all {limit} streams (max-streams) are in use: try again later"
-            ))
-        })?;
+        let slot = Arc::clone(&self.state.stream_slots)
+            .try_acquire_owned()
+            .map_err(|_| {
+                let limit = self.state.config.max_streams;
+                Status::resource_exhausted(format!(
+                    "all {limit} streams (max-streams) are in use: try again later"
+                ))
+            })?;
         self.slot.get_or_init(|| slot);
         Ok(())
     }
@@ -100,7 +113,10 @@ impl Call {
     }
 
     pub fn caps(&self) -> Caps {
-        Caps { rows: self.state.config.max_rows, tries: self.state.config.max_tries }
+        Caps {
+            rows: self.state.config.max_rows,
+            tries: self.state.config.max_tries,
+        }
     }
 
     /// Reserves the first chunk of a plan's stage, and hands the stage to the workers.
@@ -112,10 +128,21 @@ impl Call {
     ) -> Result<Driver<Capped<T>>, Status> {
         let (stage, quota) = caps.apply(plan, stage)?;
         let workers = self.state.workers.clone();
-        let pace = EarnedPace::new(stage.cost(), workers.threads(), Arc::clone(&self.memory.chunks));
+        let pace = EarnedPace::new(
+            stage.cost(),
+            workers.threads(),
+            Arc::clone(&self.memory.chunks),
+        );
         self.reserve(pace.bytes())?;
         let indexes = quota.progress.untried();
-        Ok(Driver::new(stage, quota, indexes, pace, Helpers::Own(workers), Stop::default()))
+        Ok(Driver::new(
+            stage,
+            quota,
+            indexes,
+            pace,
+            Helpers::Own(workers),
+            Stop::default(),
+        ))
     }
 
     /// Waits for `work`, unless the call's deadline or the server's end comes first.
@@ -151,7 +178,8 @@ impl Call {
     /// Notes the status, if these headers or trailers carry it.
     pub fn note_status(&self, headers: &HeaderMap) {
         if let Some(code) = headers.get(Status::GRPC_STATUS) {
-            self.status.get_or_init(|| Code::from_bytes(code.as_bytes()));
+            self.status
+                .get_or_init(|| Code::from_bytes(code.as_bytes()));
         }
     }
 }
@@ -161,7 +189,15 @@ impl Drop for Call {
         let status = self.status.get().copied().unwrap_or(Code::Cancelled);
         let (time, rows) = (self.began.elapsed(), *self.rows.get_mut());
         self.state.metrics.note_ended(self.method, status, time);
-        let Terms { size, take, first, game, players, stream, span } = self.terms.take().unwrap_or_default();
+        let Terms {
+            size,
+            take,
+            first,
+            game,
+            players,
+            stream,
+            span,
+        } = self.terms.take().unwrap_or_default();
         tracing::info!(
             method = %self.method,
             seed = self.seed.take(),

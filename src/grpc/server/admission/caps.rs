@@ -42,7 +42,14 @@ impl Caps {
         );
         let mut quota = plan.quota;
         quota.progress.try_at_most(most_tries);
-        Ok((Capped { inner, most_rows, span }, quota))
+        Ok((
+            Capped {
+                inner,
+                most_rows,
+                span,
+            },
+            quota,
+        ))
     }
 }
 
@@ -54,16 +61,32 @@ impl<T: Send + 'static> Stage for Capped<T> {
         self.inner.cost()
     }
 
-    fn map(&self, indexes: Range<u64>, chunk: &mut Self::Chunk, workspace: Workspace) -> Result<(), Error> {
+    fn map(
+        &self,
+        indexes: Range<u64>,
+        chunk: &mut Self::Chunk,
+        workspace: Workspace,
+    ) -> Result<(), Error> {
         self.inner.map(indexes, chunk, workspace)
     }
 
     fn merge(&self, quota: &mut Quota, chunk: &mut Self::Chunk) -> Result<ControlFlow<()>, Error> {
-        let allowed = usize::try_from(self.most_rows - quota.progress.matched()).unwrap_or(usize::MAX);
-        let one_too_many = chunk.rows.selected.as_ref().and_then(|matches| matches.get(allowed));
-        let Some(&one_too_many) = one_too_many else { return self.inner.merge(quota, chunk) };
-        chunk.rows.end_before(one_too_many, &*self.inner.selection.source);
-        self.inner.merge(quota, chunk).map(|_| ControlFlow::Break(()))
+        let allowed =
+            usize::try_from(self.most_rows - quota.progress.matched()).unwrap_or(usize::MAX);
+        let one_too_many = chunk
+            .rows
+            .selected
+            .as_ref()
+            .and_then(|matches| matches.get(allowed));
+        let Some(&one_too_many) = one_too_many else {
+            return self.inner.merge(quota, chunk);
+        };
+        chunk
+            .rows
+            .end_before(one_too_many, &*self.inner.selection.source);
+        self.inner
+            .merge(quota, chunk)
+            .map(|_| ControlFlow::Break(()))
     }
 
     fn finish(&self, quota: &Quota) -> Result<(), Error> {
@@ -78,9 +101,14 @@ impl<T: Send + 'static> Stage for Capped<T> {
         } else {
             format!("sends at most {} rows", self.most_rows)
         };
-        let field = if self.span.end.is_some() { "end" } else { "count" };
-        let message =
-            format!("this server {limit} for a request, so the search stopped at index {next_index}");
+        let field = if self.span.end.is_some() {
+            "end"
+        } else {
+            "count"
+        };
+        let message = format!(
+            "this server {limit} for a request, so the search stopped at index {next_index}"
+        );
         Err(Error::invalid(field, message))
     }
 }
@@ -93,7 +121,10 @@ mod tests {
 
     #[test]
     fn a_cap_on_rows_fails_a_search_only_at_the_match_that_passes_it() {
-        let spec = DealSpec { condition: Some("1".into()), ..DealSpec::new("bridge") };
+        let spec = DealSpec {
+            condition: Some("1".into()),
+            ..DealSpec::new("bridge")
+        };
         for (end, passes) in [(9, false), (10, true)] {
             let request = Request {
                 subject: spec.clone().into(),
@@ -102,9 +133,16 @@ mod tests {
             };
             let plan = request.validate().unwrap();
             let inner = Mapped::new(plan.parts.selection.clone(), |batch: &Batch| batch.len());
-            let (stage, mut quota) = Caps { rows: Some(2), tries: None }.apply(&plan, inner).unwrap();
+            let (stage, mut quota) = Caps {
+                rows: Some(2),
+                tries: None,
+            }
+            .apply(&plan, inner)
+            .unwrap();
             let mut chunk = MappedChunk::default();
-            stage.map(7..end, &mut chunk, Scratch::default().workspace()).unwrap();
+            stage
+                .map(7..end, &mut chunk, Scratch::default().workspace())
+                .unwrap();
             assert!(stage.merge(&mut quota, &mut chunk).unwrap().is_break());
             assert_eq!((chunk.output, quota.progress.next_index()), (Some(2), 9));
             assert_eq!(stage.finish(&quota).is_err(), passes);

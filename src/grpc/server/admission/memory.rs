@@ -37,7 +37,10 @@ pub(crate) struct CallMemory {
 pub(crate) enum Upload {
     InSlot,
     Ordinary(Share),
-    Large { of_uploads: Share, of_long_rows: Share },
+    Large {
+        of_uploads: Share,
+        of_long_rows: Share,
+    },
 }
 
 impl Budgets {
@@ -71,9 +74,18 @@ impl Budgets {
         {
             return Ok(Upload::Ordinary(share));
         }
-        let of_uploads = self.uploads.take(bytes).ok_or_else(|| self.lacking(bytes))?;
-        let of_long_rows = self.long_rows.take(bytes).ok_or_else(|| self.lacking(bytes))?;
-        Ok(Upload::Large { of_uploads, of_long_rows })
+        let of_uploads = self
+            .uploads
+            .take(bytes)
+            .ok_or_else(|| self.lacking(bytes))?;
+        let of_long_rows = self
+            .long_rows
+            .take(bytes)
+            .ok_or_else(|| self.lacking(bytes))?;
+        Ok(Upload::Large {
+            of_uploads,
+            of_long_rows,
+        })
     }
 
     /// Adds memory that a call can't do without to what it holds.
@@ -90,7 +102,11 @@ impl Budgets {
         if bytes > MAX_ORDINARY_BYTES {
             return Err(lacking());
         }
-        if held.chunks.grow(bytes) { Ok(()) } else { Err(lacking()) }
+        if held.chunks.grow(bytes) {
+            Ok(())
+        } else {
+            Err(lacking())
+        }
     }
 
     fn lacking(&self, bytes: usize) -> Status {

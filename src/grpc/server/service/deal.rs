@@ -22,8 +22,14 @@ pub(super) fn is_quick(bytes: &[u8]) -> bool {
 
 pub(super) fn terms_of(spec: &DealSpec, chance: &Chance, span: Span) -> Terms {
     // Anything longer is no game, and might be a key.
-    let game = Some(&spec.game).filter(|name| name.len() <= "blackjack".len()).cloned();
-    Terms { game, players: spec.players, ..Terms::of(chance, span) }
+    let game = Some(&spec.game)
+        .filter(|name| name.len() <= "blackjack".len())
+        .cloned();
+    Terms {
+        game,
+        players: spec.players,
+        ..Terms::of(chance, span)
+    }
 }
 
 /// The limits on cards, hands and conditions keep validation quick, and a deal within any message limit.
@@ -32,11 +38,33 @@ pub(super) fn start(bytes: Bytes, call: &Call) -> Result<Box<dyn Replies>, Statu
     let packed = is_packed(request.encoding)?;
     let (spec, chance, span) = request.into_parts()?;
     call.note_terms(terms_of(&spec, &chance, span));
-    let (plan, preface) = validate(Request { subject: spec.into(), chance, span }, call)?;
-    let hand_spec = |hand: &Hand| HandSpec { name: hand.name().into(), size: hand.places().len() as u32 };
+    let (plan, preface) = validate(
+        Request {
+            subject: spec.into(),
+            chance,
+            span,
+        },
+        call,
+    )?;
+    let hand_spec = |hand: &Hand| HandSpec {
+        name: hand.name().into(),
+        size: hand.places().len() as u32,
+    };
     let hands: Vec<_> = plan.hands().iter().map(hand_spec).collect();
-    let describe = move |batch: &Batch, Preface { seed, commitment, key, warnings }| {
-        let mut message = DealResponse { seed, commitment, key, warnings, ..Default::default() };
+    let describe = move |batch: &Batch,
+                         Preface {
+                             seed,
+                             commitment,
+                             key,
+                             warnings,
+                         }| {
+        let mut message = DealResponse {
+            seed,
+            commitment,
+            key,
+            warnings,
+            ..Default::default()
+        };
         message.next_start = Some(batch.covered.end);
         message.count = batch.len() as u32;
         if packed {
@@ -45,13 +73,22 @@ pub(super) fn start(bytes: Bytes, call: &Call) -> Result<Box<dyn Replies>, Statu
         }
         message.encode_to_vec()
     };
-    replies(&plan, preface, (!packed).then(|| readable(&plan)), describe, call)
+    replies(
+        &plan,
+        preface,
+        (!packed).then(|| readable(&plan)),
+        describe,
+        call,
+    )
 }
 
 /// It keeps only the hands, since the plan's request may hold a megabyte of text.
 fn readable(plan: &Plan) -> Readable {
     let hands = plan.hands().to_vec();
-    let name_bytes: usize = hands.iter().map(|hand| hand.name().len() + PART_ENVELOPE_BYTES).sum();
+    let name_bytes: usize = hands
+        .iter()
+        .map(|hand| hand.name().len() + PART_ENVELOPE_BYTES)
+        .sum();
     Readable {
         row_bytes: PART_ENVELOPE_BYTES + name_bytes + "As ".len() * plan.row_len(),
         encode: Box::new(move |batch, out| encode_readable(&hands, batch, out)),
@@ -59,9 +96,18 @@ fn readable(plan: &Plan) -> Readable {
 }
 
 fn encode_readable(hands: &[Hand], batch: &Batch, out: &mut Vec<u8>) {
-    let empty_hand = |hand: &Hand| proto::Hand { name: hand.name().into(), cards: String::new() };
-    let one_deal = DealtHands { index: None, hands: hands.iter().map(empty_hand).collect() };
-    let mut message = DealResponse { deals: vec![one_deal], ..Default::default() };
+    let empty_hand = |hand: &Hand| proto::Hand {
+        name: hand.name().into(),
+        cards: String::new(),
+    };
+    let one_deal = DealtHands {
+        index: None,
+        hands: hands.iter().map(empty_hand).collect(),
+    };
+    let mut message = DealResponse {
+        deals: vec![one_deal],
+        ..Default::default()
+    };
     for deal in batch.rows() {
         message.deals[0].index = Some(deal.index);
         for (text, hand) in message.deals[0].hands.iter_mut().zip(hands) {

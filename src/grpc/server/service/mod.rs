@@ -14,7 +14,19 @@ pub(super) use self::method::{Method, Replies, Reply};
 pub(super) const SERVICE_NAME: &str = "yates.v1.ShuffleService";
 
 pub(super) const METHODS: &[Method] = &[
-    Method { name: "Permute", is_quick: |_| true, start: permute::start },
-    Method { name: "Deal", is_quick: deal::is_quick, start: deal::start },
-    Method { name: "Tally", is_quick: |_| false, start: tally::start },
+    Method {
+        name: "Permute",
+        is_quick: |_| true,
+        start: permute::start,
+    },
+    Method {
+        name: "Deal",
+        is_quick: deal::is_quick,
+        start: deal::start,
+    },
+    Method {
+        name: "Tally",
+        is_quick: |_| false,
+        start: tally::start,
+    },
 ];

@@ -27,10 +27,21 @@ pub(super) fn start(bytes: Bytes, call: &Call) -> Result<Box<dyn Replies>, Statu
     });
     call.reserve(spec.table_bytes())?;
     let field = if spec.take.is_some() { "take" } else { "size" };
-    let (plan, preface) = validate(Request { subject: spec.into(), chance, span }, call)?;
+    let (plan, preface) = validate(
+        Request {
+            subject: spec.into(),
+            chance,
+            span,
+        },
+        call,
+    )?;
 
     let row_len = plan.row_len();
-    let row_bytes = if packed { row_len * plan.item_bytes() } else { longest_varints(&plan) };
+    let row_bytes = if packed {
+        row_len * plan.item_bytes()
+    } else {
+        longest_varints(&plan)
+    };
     let limit = call.state.config.max_message_size;
     require!(
         row_bytes + ENVELOPE_BYTES + preface.bytes() <= limit,
@@ -39,19 +50,45 @@ pub(super) fn start(bytes: Bytes, call: &Call) -> Result<Box<dyn Replies>, Statu
          keep fewer values with take"
     );
 
-    let readable = Readable { row_bytes: row_bytes + ROW_ENVELOPE_BYTES, encode: Box::new(encode_readable) };
-    replies(&plan, preface, (!packed).then_some(readable), describe, call)
+    let readable = Readable {
+        row_bytes: row_bytes + ROW_ENVELOPE_BYTES,
+        encode: Box::new(encode_readable),
+    };
+    replies(
+        &plan,
+        preface,
+        (!packed).then_some(readable),
+        describe,
+        call,
+    )
 }
 
-fn describe(batch: &Batch, Preface { seed, commitment, key, warnings }: Preface) -> Vec<u8> {
-    let mut message = PermuteResponse { seed, commitment, key, warnings, ..Default::default() };
+fn describe(
+    batch: &Batch,
+    Preface {
+        seed,
+        commitment,
+        key,
+        warnings,
+    }: Preface,
+) -> Vec<u8> {
+    let mut message = PermuteResponse {
+        seed,
+        commitment,
+        key,
+        warnings,
+        ..Default::default()
+    };
     message.start = Some(batch.covered.start);
     message.count = batch.len() as u32;
     message.encode_to_vec()
 }
 
 fn encode_readable(batch: &Batch, out: &mut Vec<u8>) {
-    let mut message = PermuteResponse { permutations: vec![Permutation::default()], ..Default::default() };
+    let mut message = PermuteResponse {
+        permutations: vec![Permutation::default()],
+        ..Default::default()
+    };
     for row in batch.rows() {
         let values = &mut message.permutations[0].values;
         values.clear();

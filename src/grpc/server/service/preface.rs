@@ -37,12 +37,20 @@ pub(super) fn validate(request: Request, call: &Call) -> Result<(Plan, Preface),
 impl Preface {
     /// For the next message.
     pub fn take(&mut self) -> Self {
-        let later = Self { seed: self.seed, commitment: self.commitment.clone(), ..Default::default() };
+        let later = Self {
+            seed: self.seed,
+            commitment: self.commitment.clone(),
+            ..Default::default()
+        };
         std::mem::replace(self, later)
     }
 
     /// What it adds to the first message, beyond the envelope.
     pub fn bytes(&self) -> usize {
-        self.warnings.iter().chain([&self.commitment, &self.key]).map(String::len).sum()
+        self.warnings
+            .iter()
+            .chain([&self.commitment, &self.key])
+            .map(String::len)
+            .sum()
     }
 }

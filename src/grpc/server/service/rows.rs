@@ -96,7 +96,13 @@ pub(crate) fn replies(
         None => Mapped::new(selection, |_: &Batch| Vec::new()),
     };
     let driver = call.drive(plan, stage, call.caps())?;
-    Ok(Box::new(RowReplies { driver, describe, packing, preface, has_replied: false }))
+    Ok(Box::new(RowReplies {
+        driver,
+        describe,
+        packing,
+        preface,
+        has_replied: false,
+    }))
 }
 
 impl<D: Describe> RowReplies<D> {
@@ -107,7 +113,11 @@ impl<D: Describe> RowReplies<D> {
     /// The current chunk's buffer that is sent.
     fn payload(&mut self) -> &mut Vec<u8> {
         let chunk = self.driver.chunk_mut();
-        if self.packing.is_some() { &mut chunk.rows.packed } else { chunk.output.get_or_insert_default() }
+        if self.packing.is_some() {
+            &mut chunk.rows.packed
+        } else {
+            chunk.output.get_or_insert_default()
+        }
     }
 
     fn reply(&mut self) -> Reply {
@@ -123,7 +133,11 @@ impl<D: Describe> RowReplies<D> {
             push_key(PACKED_KEY, inner.len() + payload.len(), &mut fields);
             fields.extend(inner);
         }
-        Reply { fields, payload, rows }
+        Reply {
+            fields,
+            payload,
+            rows,
+        }
     }
 }
 

@@ -30,12 +30,26 @@ pub(super) fn start(bytes: Bytes, call: &Call) -> Result<Box<dyn Replies>, Statu
     let text_bytes = 3 * bytes.len();
     let (spec, chance, span) = decode::<TallyRequest>(bytes)?.into_parts()?;
     call.note_terms(terms_of(&spec.deals, &chance, span));
-    let (plan, preface) = validate(Request { subject: spec.into(), chance, span }, call)?;
+    let (plan, preface) = validate(
+        Request {
+            subject: spec.into(),
+            chance,
+            span,
+        },
+        call,
+    )?;
     call.reserve(text_bytes + FIRST_CELLS * CELL_BYTES)?;
-    let counting = plan.parts.counting.as_ref().expect("the subject is a tally");
+    let counting = plan
+        .parts
+        .counting
+        .as_ref()
+        .expect("the subject is a tally");
     let stage = Mapped::counting(plan.parts.selection.clone(), counting);
     // No row is sent, so only the tries are limited.
-    let caps = Caps { rows: None, ..call.caps() };
+    let caps = Caps {
+        rows: None,
+        ..call.caps()
+    };
     Ok(Box::new(TallyReplies {
         driver: call.drive(&plan, stage, caps)?,
         tally: counting.blank(),
@@ -58,16 +72,30 @@ struct TallyReplies {
 impl TallyReplies {
     /// Adds the current chunk, and reserves the memory of its new cells.
     fn add_chunk(&mut self) -> Result<(), Error> {
-        let sums = self.driver.chunk().output.as_ref().expect("a chunk comes with its sums");
+        let sums = self
+            .driver
+            .chunk()
+            .output
+            .as_ref()
+            .expect("a chunk comes with its sums");
         sums.add_to(&mut self.tally, self.driver.state().progress.tried())?;
         let needed = self.tally.cells().saturating_sub(FIRST_CELLS) * CELL_BYTES;
         let more = needed.saturating_sub(self.more_cells.bytes());
-        if self.more_cells.grow(more) { Ok(()) } else { Err(Error::OutOfMemory { bytes: more as u64 }) }
+        if self.more_cells.grow(more) {
+            Ok(())
+        } else {
+            Err(Error::OutOfMemory { bytes: more as u64 })
+        }
     }
 
     fn reply(&mut self) -> Result<Reply, Error> {
         self.has_replied = true;
-        let Preface { seed, commitment, key, warnings } = self.preface.take();
+        let Preface {
+            seed,
+            commitment,
+            key,
+            warnings,
+        } = self.preface.take();
         let mut message = TallyResponse {
             seed,
             next_start: Some(self.driver.state().progress.next_index()),
@@ -83,7 +111,11 @@ impl TallyReplies {
             "frequencies",
             "the frequencies need more than the {limit} bytes of a message: group the values"
         );
-        Ok(Reply { fields: Vec::new(), payload, rows: 0 })
+        Ok(Reply {
+            fields: Vec::new(),
+            payload,
+            rows: 0,
+        })
     }
 }
 
@@ -99,6 +131,10 @@ impl Replies for TallyReplies {
             // Chunks that are always ready would otherwise keep this thread from other streams.
             tokio::task::coop::consume_budget().await;
         }
-        if self.has_replied { Ok(None) } else { self.reply().map(Some) }
+        if self.has_replied {
+            Ok(None)
+        } else {
+            self.reply().map(Some)
+        }
     }
 }

@@ -79,7 +79,12 @@ impl AsRef<[u8]> for Tracked {
 impl WatchedBody {
     /// Must be called inside [`Patience::supervise`].
     pub fn new(inner: tonic::body::Body, call: Option<Arc<Call>>) -> Self {
-        Self { inner, call, patience: PATIENCE.get(), written: None }
+        Self {
+            inner,
+            call,
+            patience: PATIENCE.get(),
+            written: None,
+        }
     }
 
     fn watch(&mut self, bytes: Bytes) -> Bytes {
@@ -110,7 +115,9 @@ impl Body for WatchedBody {
         }
         let polled = Pin::new(&mut self.inner).poll_frame(context);
         *lock(&self.patience.0) = polled.is_ready().then(Instant::now);
-        let Some(frame) = ready!(polled).transpose()? else { return Poll::Ready(None) };
+        let Some(frame) = ready!(polled).transpose()? else {
+            return Poll::Ready(None);
+        };
         if let Some(trailers) = frame.trailers_ref()
             && let Some(call) = self.call.take()
         {

@@ -42,7 +42,12 @@ pub(crate) struct Connections {
 
 impl Connections {
     pub fn new(state: Arc<State>, methods: &'static [Method]) -> Self {
-        Self { state, methods, tasks: JoinSet::new(), strangers: Strangers::default() }
+        Self {
+            state,
+            methods,
+            tasks: JoinSet::new(),
+            strangers: Strangers::default(),
+        }
     }
 
     /// Never returns. Dropping the future closes the port.
@@ -79,7 +84,9 @@ impl Connections {
         if self.tasks.len() < self.state.config.max_connections as usize {
             return true;
         }
-        let Some((_, oldest)) = lock(&self.strangers).pop_first() else { return false };
+        let Some((_, oldest)) = lock(&self.strangers).pop_first() else {
+            return false;
+        };
         oldest.cancel();
         self.tasks.join_next().await;
         true
@@ -102,7 +109,9 @@ impl Peer {
     async fn secure(self: &Arc<Self>, socket: TcpStream) {
         // Nagle's algorithm would hold a small response back for 40 ms.
         socket.set_nodelay(true).ok();
-        let Some(tls) = self.state.access().tls.clone() else { return self.serve(socket).await };
+        let Some(tls) = self.state.access().tls.clone() else {
+            return self.serve(socket).await;
+        };
         // Boxed, so that plain connections don't carry the room for TLS.
         let secured = async {
             match timeout(self.state.config.idle_timeout, tls.accept(socket)).await {
@@ -121,13 +130,18 @@ impl Peer {
             let response = gate::handle(request, Arc::clone(self));
             async { Ok::<_, Infallible>(response.await) }
         });
-        let spawner =
-            StreamSpawner { open_streams, stall: config.stall_timeout, closed: self.closed.clone() };
+        let spawner = StreamSpawner {
+            open_streams,
+            stall: config.stall_timeout,
+            closed: self.closed.clone(),
+        };
         let connection = http2::Builder::new(spawner)
             .timer(TokioTimer::new())
             .auto_date_header(false)
             .max_concurrent_streams(config.max_streams_per_connection)
-            .max_pending_accept_reset_streams(config.max_streams_per_connection as usize + SPARE_RESETS)
+            .max_pending_accept_reset_streams(
+                config.max_streams_per_connection as usize + SPARE_RESETS,
+            )
             .initial_stream_window_size(RECEIVE_WINDOW)
             .initial_connection_window_size(RECEIVE_WINDOW)
             // Larger frames are waited for one by one, so this bounds only how many small ones pile up.
@@ -179,13 +193,19 @@ struct StreamSpawner {
 
 impl<F: Future<Output = ()> + Send + 'static> hyper::rt::Executor<F> for StreamSpawner {
     fn execute(&self, stream: F) {
-        let Self { open_streams, stall, closed } = self.clone();
+        let Self {
+            open_streams,
+            stall,
+            closed,
+        } = self.clone();
         open_streams.send_modify(|open| *open += 1);
         // Boxed, since each future around it would otherwise have room for a copy.
         let stream = Box::pin(stream);
         tokio::spawn(async move {
             let _closed = scopeguard::guard((), |()| open_streams.send_modify(|open| *open -= 1));
-            closed.run_until_cancelled(Patience::supervise(stall, stream)).await;
+            closed
+                .run_until_cancelled(Patience::supervise(stall, stream))
+                .await;
         });
     }
 }

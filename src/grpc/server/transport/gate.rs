@@ -19,18 +19,38 @@ use crate::grpc::server::service::{Method, SERVICE_NAME};
 const GRPC: &str = "application/grpc";
 
 pub(super) async fn handle(request: Request<Incoming>, peer: Arc<Peer>) -> Response<WatchedBody> {
-    let content_type = request.headers().get(CONTENT_TYPE).map_or(&[][..], HeaderValue::as_bytes);
-    if !matches!(content_type.strip_prefix(GRPC.as_bytes()), Some([] | [b'+' | b';', ..])) {
+    let content_type = request
+        .headers()
+        .get(CONTENT_TYPE)
+        .map_or(&[][..], HeaderValue::as_bytes);
+    if !matches!(
+        content_type.strip_prefix(GRPC.as_bytes()),
+        Some([] | [b'+' | b';', ..])
+    ) {
         // Any other client would take gRPC's status 200 for success.
         let mut response = Response::new(WatchedBody::new(Body::empty(), None));
         *response.status_mut() = StatusCode::UNSUPPORTED_MEDIA_TYPE;
         return response;
     }
     let state = &peer.state;
-    let (service, name) = request.uri().path().trim_start_matches('/').split_once('/').unwrap_or_default();
-    let method = peer.methods.iter().find(|method| service == SERVICE_NAME && method.name == name);
-    let call = method
-        .map(|method| Arc::new(Call::begin(Arc::clone(state), method.name, peer.address, request.headers())));
+    let (service, name) = request
+        .uri()
+        .path()
+        .trim_start_matches('/')
+        .split_once('/')
+        .unwrap_or_default();
+    let method = peer
+        .methods
+        .iter()
+        .find(|method| service == SERVICE_NAME && method.name == name);
+    let call = method.map(|method| {
+        Arc::new(Call::begin(
+            Arc::clone(state),
+            method.name,
+            peer.address,
+            request.headers(),
+        ))
+    });
     let identity = state.access().authenticate(request.headers());
     if identity.is_ok() {
         peer.trust();
@@ -38,14 +58,19 @@ pub(super) async fn handle(request: Request<Incoming>, peer: Arc<Peer>) -> Respo
     let mut response = match (identity, method.zip(call.as_ref())) {
         // Load balancers check health without credentials.
         (Err(status), _) if service != health::SERVICE_NAME => status.into_http(),
-        (_, Some((method, call))) => answer(request, method, call).await.unwrap_or_else(Status::into_http),
+        (_, Some((method, call))) => answer(request, method, call)
+            .await
+            .unwrap_or_else(Status::into_http),
         (_, None) => {
             let Ok(response) = peer.other_services.clone().call(request).await;
             response
         }
     };
     if let Some(call) = &call {
-        response.headers_mut().insert("grpc-accept-encoding", HeaderValue::from_static("identity,gzip"));
+        response.headers_mut().insert(
+            "grpc-accept-encoding",
+            HeaderValue::from_static("identity,gzip"),
+        );
         call.note_status(response.headers());
     }
     response.map(|body| WatchedBody::new(body, call))
@@ -57,8 +82,12 @@ async fn answer(
     call: &Arc<Call>,
 ) -> Result<Response<Body>, Status> {
     call.take_slot()?;
-    let replies = call.unless_over(request::start(request, method, call)).await??;
+    let replies = call
+        .unless_over(request::start(request, method, call))
+        .await??;
     let mut response = Response::new(response::body_of(replies, Arc::clone(call)));
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(GRPC));
+    response
+        .headers_mut()
+        .insert(CONTENT_TYPE, HeaderValue::from_static(GRPC));
     Ok(response)
 }

@@ -31,12 +31,18 @@ pub(super) async fn start(
     let (head, mut body) = request.into_parts();
     let mut bytes = Vec::new();
     read_up_to(PREFIX_BYTES, &mut body, &mut bytes).await?;
-    let [flag, len @ ..] = *bytes.first_chunk::<PREFIX_BYTES>().expect("it has been read");
+    let [flag, len @ ..] = *bytes
+        .first_chunk::<PREFIX_BYTES>()
+        .expect("it has been read");
     let (is_compressed, len) = (flag != 0, u32::from_be_bytes(len) as usize);
     let (state, start) = (&call.state, method.start);
     require_fit(len, state.config.max_message_size)?;
     if is_compressed {
-        require_gzip(head.headers.get("grpc-encoding").and_then(|name| name.to_str().ok()))?;
+        require_gzip(
+            head.headers
+                .get("grpc-encoding")
+                .and_then(|name| name.to_str().ok()),
+        )?;
     }
     let _upload = state.budgets.reserve_upload(len)?;
     bytes.reserve_exact((PREFIX_BYTES + len).saturating_sub(bytes.len()));
@@ -47,20 +53,34 @@ pub(super) async fn start(
         return start(message, call);
     }
     Patience::servers_turn();
-    let threads = if is_compressed || len > MAX_WORKER_BYTES { &state.builder } else { &state.workers };
+    let threads = if is_compressed || len > MAX_WORKER_BYTES {
+        &state.builder
+    } else {
+        &state.workers
+    };
     let call = Arc::clone(call);
     let work = move || {
         let limit = call.state.config.max_message_size;
-        start(if is_compressed { inflate(&message, limit)? } else { message }, &call)
+        start(
+            if is_compressed {
+                inflate(&message, limit)?
+            } else {
+                message
+            },
+            &call,
+        )
     };
     threads.run(Priority::Urgent, work).await?
 }
 
 async fn read_up_to(len: usize, body: &mut Incoming, bytes: &mut Vec<u8>) -> Result<(), Status> {
     while bytes.len() < len {
+        let frame = body
+            .frame()
+            .await
+            .ok_or_else(|| Status::internal("the request ends before its message does"))?;
         let frame =
-            body.frame().await.ok_or_else(|| Status::internal("the request ends before its message does"))?;
-        let frame = frame.map_err(|error| Status::cancelled(format!("the request broke off: {error}")))?;
+            frame.map_err(|error| Status::cancelled(format!("the request broke off: {error}")))?;
         bytes.extend_from_slice(frame.data_ref().map_or(&[], |data| data));
     }
     Ok(())
@@ -80,19 +100,23 @@ fn require_fit(len: usize, limit: usize) -> Result<(), Status> {
 fn require_gzip(encoding: Option<&str>) -> Result<(), Status> {
     match encoding {
         Some("gzip") => Ok(()),
-        None | Some("identity") => {
-            Err(Status::internal("the request is compressed, but names no grpc-encoding"))
-        }
+        None | Some("identity") => Err(Status::internal(
+            "the request is compressed, but names no grpc-encoding",
+        )),
         Some(other) => {
             let other = crate::text::excerpt(other);
-            Err(Status::unimplemented(format!("grpc-encoding is {other}, but this server reads only gzip")))
+            Err(Status::unimplemented(format!(
+                "grpc-encoding is {other}, but this server reads only gzip"
+            )))
         }
     }
 }
 
 fn inflate(compressed: &[u8], limit: usize) -> Result<Bytes, Status> {
     let mut plain = Vec::new();
-    let read = flate2::read::MultiGzDecoder::new(compressed).take(limit as u64 + 1).read_to_end(&mut plain);
+    let read = flate2::read::MultiGzDecoder::new(compressed)
+        .take(limit as u64 + 1)
+        .read_to_end(&mut plain);
     read.map_err(|error| Status::internal(format!("the request is not valid gzip: {error}")))?;
     require_fit(plain.len(), limit)?;
     Ok(plain.into())

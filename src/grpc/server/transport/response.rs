@@ -25,7 +25,12 @@ struct Sender {
 }
 
 pub(super) fn body_of(replies: Box<dyn Replies>, call: Arc<Call>) -> Body {
-    let sender = Sender { call, replies, payload: None, payload_is_due: false };
+    let sender = Sender {
+        call,
+        replies,
+        payload: None,
+        payload_is_due: false,
+    };
     let frames = futures_util::stream::unfold(Some(sender), async |sender| {
         let mut sender = sender?;
         let (frame, sender) = match sender.next_data().await {
@@ -40,7 +45,9 @@ pub(super) fn body_of(replies: Box<dyn Replies>, call: Arc<Call>) -> Body {
 
 fn trailers(status: &Status) -> Frame<Bytes> {
     let mut trailers = HeaderMap::new();
-    status.add_header(&mut trailers).expect("a status's message and details are encoded for a header");
+    status
+        .add_header(&mut trailers)
+        .expect("a status's message and details are encoded for a header");
     Frame::trailers(trailers)
 }
 
@@ -51,7 +58,14 @@ impl Sender {
         }
         let spent = self.payload.take().map(Vec::from);
         let reply = self.call.unless_over(self.replies.next(spent)).await??;
-        let Some(Reply { fields, payload, rows }) = reply else { return Ok(None) };
+        let Some(Reply {
+            fields,
+            payload,
+            rows,
+        }) = reply
+        else {
+            return Ok(None);
+        };
         self.call.note_rows(rows);
 
         let mut head = Vec::with_capacity(PREFIX_BYTES + fields.len());

@@ -22,7 +22,13 @@ pub(super) struct Draw<'a, W> {
 
 impl<'a, W: Words> Draw<'a, W> {
     pub fn new(source: W, groups: &'a [Group], words: &'a mut [u64], rows: usize) -> Self {
-        Self { source, groups, words, filled: 0, rows }
+        Self {
+            source,
+            groups,
+            words,
+            filled: 0,
+            rows,
+        }
     }
 
     /// How many words [`beside`](Self::beside) can draw next; 0 when the block is complete.
@@ -32,20 +38,28 @@ impl<'a, W: Words> Draw<'a, W> {
             (self.groups, self.filled) = (&self.groups[1..], 0);
             self.words = &mut std::mem::take(&mut self.words)[self.rows + PADDING..];
         }
-        if self.groups.is_empty() { 0 } else { self.rows - self.filled }
+        if self.groups.is_empty() {
+            0
+        } else {
+            self.rows - self.filled
+        }
     }
 
     /// Calls `work` with each number below `count`, last first, and draws `WORDS` words each time.
     #[inline(always)]
     pub fn beside<const WORDS: usize>(&mut self, count: usize, mut work: impl FnMut(usize)) {
-        let Some(&group) = self.groups.first() else { return };
+        let Some(&group) = self.groups.first() else {
+            return;
+        };
         let room = &mut self.words[self.filled..self.rows][..WORDS * count];
         let (mut number, mut accepted) = (count, 0);
         self.source.run::<WORDS>(
             count,
             #[inline(always)]
             |words| {
-                number = number.checked_sub(1).expect("a source gives only the words that are asked for");
+                number = number
+                    .checked_sub(1)
+                    .expect("a source gives only the words that are asked for");
                 work(number);
                 for word in words {
                     // Up to 1 word in 16 is rejected, too many for a branch, so it is overwritten instead.

@@ -65,14 +65,24 @@ impl Lanes {
         let throws = Throws::new(&groups, |position| shape.place(strata, position));
         let mut starts = vec![0; shape.size];
         // A stratum's first position comes last here, and its candidates are the whole stratum.
-        for place in strata.into_iter().flat_map(|strata| strata.places.iter().rev()) {
+        for place in strata
+            .into_iter()
+            .flat_map(|strata| strata.places.iter().rev())
+        {
             starts[place.slot as usize..][..place.bound as usize].fill(place.slot as usize);
         }
         let scatter = strata.and_then(|strata| Scatter::new(cpu, strata, &starts, shape.take));
         if scatter.is_none() {
             starts.truncate(shape.take);
         }
-        Some(Self { cpu, shape, groups, throws, starts, scatter })
+        Some(Self {
+            cpu,
+            shape,
+            groups,
+            throws,
+            starts,
+            scatter,
+        })
     }
 
     pub(super) fn write<const N: usize>(
@@ -84,12 +94,22 @@ impl Lanes {
         let Shape { take, first, .. } = self.shape;
         // Bytes go straight to the output, so their lanes count from `first`.
         let lane_first = if N == 1 { first } else { 0 };
-        let slot_first = if self.scatter.is_some() { 0 } else { lane_first as usize };
-        let slots: Vec<_> =
-            (0..self.starts.len()).map(|slot| self.cpu.bytes((slot_first + slot) as u8)).collect();
+        let slot_first = if self.scatter.is_some() {
+            0
+        } else {
+            lane_first as usize
+        };
+        let slots: Vec<_> = (0..self.starts.len())
+            .map(|slot| self.cpu.bytes((slot_first + slot) as u8))
+            .collect();
         let values = vec![slots[0]; take.next_multiple_of(SQUARE)];
-        let mut tile =
-            Tile { first: lane_first as u8, targets: slots.clone(), by_slot: slots.clone(), slots, values };
+        let mut tile = Tile {
+            first: lane_first as u8,
+            targets: slots.clone(),
+            by_slot: slots.clone(),
+            slots,
+            values,
+        };
         let mut staged = vec![0; TILE_ROWS * take + SQUARE];
         let (block_rows, stride) = (blocks.block_rows, blocks.block_rows + PADDING);
         let mut both = workspace.borrow(2 * self.groups.len() * stride)?;
@@ -112,9 +132,15 @@ impl Lanes {
                 let skip = row % TILE_ROWS;
                 let rows = (TILE_ROWS - skip).min(end - row);
                 let direct = N == 1 && skip == 0 && out.len() >= staged.len();
-                let bytes = if direct { out.as_flattened_mut() } else { &mut staged };
+                let bytes = if direct {
+                    out.as_flattened_mut()
+                } else {
+                    &mut staged
+                };
                 self.make_tile(&words[row - skip..], stride, &mut tile, &mut draw, bytes);
-                let done = out.split_off_mut(..rows * take).expect("the wanted rows fill the output");
+                let done = out
+                    .split_off_mut(..rows * take)
+                    .expect("the wanted rows fill the output");
                 if !direct {
                     self.cpu.run(
                         #[inline(always)]
@@ -141,8 +167,13 @@ impl Lanes {
         self.cpu.run(
             #[inline(always)]
             || {
-                self.throws.roll(self.cpu, words, stride, &tile.slots, &mut tile.targets);
-                let traced = if self.scatter.is_some() { &mut tile.by_slot } else { &mut tile.values };
+                self.throws
+                    .roll(self.cpu, words, stride, &tile.slots, &mut tile.targets);
+                let traced = if self.scatter.is_some() {
+                    &mut tile.by_slot
+                } else {
+                    &mut tile.values
+                };
                 trace(&self.starts, &tile.slots, &tile.targets, traced, draw);
                 if let Some(scatter) = &self.scatter {
                     scatter.apply(self.cpu, tile.first, &tile.by_slot, &mut tile.values);
@@ -168,7 +199,8 @@ fn trace(
     }
     for from in (ragged..targets.len()).step_by(BATCH) {
         let own_targets: [Vector; BATCH] = *targets[from..].first_chunk().expect("a whole batch");
-        let own_positions: &[Vector; BATCH] = positions[from..].first_chunk().expect("a whole batch");
+        let own_positions: &[Vector; BATCH] =
+            positions[from..].first_chunk().expect("a whole batch");
         let mut places = own_targets;
         for swap in (0..BATCH - 1).rev() {
             for place in &mut places[swap + 1..] {
@@ -180,7 +212,13 @@ fn trace(
         draw.beside::<1>(
             late_targets.len(),
             #[inline(always)]
-            |swap| places = undo(places, &late_positions[swap..=swap], &late_targets[swap..=swap]),
+            |swap| {
+                places = undo(
+                    places,
+                    &late_positions[swap..=swap],
+                    &late_targets[swap..=swap],
+                )
+            },
         );
         let earlier = starts[from]..shared;
         values[from..][..BATCH].copy_from_slice(&undo(
@@ -193,7 +231,11 @@ fn trace(
 
 /// Follows `places` back through the swaps of `positions` with `targets`.
 #[inline(always)]
-fn undo<const N: usize>(mut places: [Vector; N], positions: &[Vector], targets: &[Vector]) -> [Vector; N] {
+fn undo<const N: usize>(
+    mut places: [Vector; N],
+    positions: &[Vector],
+    targets: &[Vector],
+) -> [Vector; N] {
     for (&position, &target) in positions.iter().zip(targets).rev() {
         for place in &mut places {
             *place = place.replace(target, position);

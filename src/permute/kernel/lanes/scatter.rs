@@ -19,14 +19,21 @@ impl Scatter {
             return None;
         }
         let table = |positions: &[u32]| {
-            let bytes = std::array::from_fn(|at| positions.get(at).map_or(0, |&position| position as u8));
+            let bytes =
+                std::array::from_fn(|at| positions.get(at).map_or(0, |&position| position as u8));
             cpu.load_halves(&bytes, &bytes)
         };
         let lookups = strata.places[..take].iter().map(|place| {
             let slot = place.slot as usize;
-            (slot, starts[slot] / 16..(slot + place.bound as usize).div_ceil(16))
+            (
+                slot,
+                starts[slot] / 16..(slot + place.bound as usize).div_ceil(16),
+            )
         });
-        Some(Self { tables: strata.positions.chunks(16).map(table).collect(), lookups: lookups.collect() })
+        Some(Self {
+            tables: strata.positions.chunks(16).map(table).collect(),
+            lookups: lookups.collect(),
+        })
     }
 
     #[inline(always)]

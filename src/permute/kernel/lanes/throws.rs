@@ -48,14 +48,22 @@ impl Throws {
         let throws_of = |group: &Group| {
             let mut throws: Vec<Throw> = Vec::new();
             // A die with one face changes neither the word nor its target.
-            for (slot, bound) in group.positions().map(&place).filter(|&(_, bound)| bound > 1) {
+            for (slot, bound) in group
+                .positions()
+                .map(&place)
+                .filter(|&(_, bound)| bound > 1)
+            {
                 if let Some(throw) = throws.last_mut()
                     && let Some(digit) = Digit::new(slot, bound, usize::from(throw.product) * bound)
                 {
                     throw.product *= digit.bound;
                     throw.digits.push(digit);
                 } else {
-                    throws.push(Throw { product: bound as u16, leading: slot, digits: Vec::new() });
+                    throws.push(Throw {
+                        product: bound as u16,
+                        leading: slot,
+                        digits: Vec::new(),
+                    });
                 }
             }
             throws
@@ -65,19 +73,31 @@ impl Throws {
 
     /// Sets `targets` to `slots` plus the dice. Each group's words start `stride` after the last's.
     #[inline(always)]
-    pub fn roll(&self, cpu: Cpu, words: &[u64], stride: usize, slots: &[Vector], targets: &mut [Vector]) {
+    pub fn roll(
+        &self,
+        cpu: Cpu,
+        words: &[u64],
+        stride: usize,
+        slots: &[Vector],
+        targets: &mut [Vector],
+    ) {
         // If the optimiser sees that this is 1, it finds each carry in four steps instead of three.
         let one = std::hint::black_box(cpu.shorts(1));
         // One bounds check then serves both.
         let slots = &slots[..targets.len()];
         for (group, throws) in self.0.iter().enumerate() {
-            let words: &[u64; TILE_ROWS] = words[group * stride..].first_chunk().expect("a whole tile");
+            let words: &[u64; TILE_ROWS] =
+                words[group * stride..].first_chunk().expect("a whole tile");
             let (mut left, mut right) = (limbs(cpu, words, 0), limbs(cpu, words, 8));
             for throw in throws {
                 let product = cpu.shorts(throw.product);
-                let mut numbers = [multiply(&mut left, product, one), multiply(&mut right, product, one)];
+                let mut numbers = [
+                    multiply(&mut left, product, one),
+                    multiply(&mut right, product, one),
+                ];
                 for digit in throw.digits.iter().rev() {
-                    let (bound, reciprocal) = (cpu.shorts(digit.bound), cpu.shorts(digit.reciprocal));
+                    let (bound, reciprocal) =
+                        (cpu.shorts(digit.bound), cpu.shorts(digit.reciprocal));
                     let mut dice = numbers;
                     for (number, die) in numbers.iter_mut().zip(&mut dice) {
                         *number = number.mul_high_u16(reciprocal).shift_right_u16(digit.shift);
@@ -98,7 +118,10 @@ fn limbs(cpu: Cpu, words: &[u64; TILE_ROWS], from: usize) -> [Vector; 4] {
     let pairs = &words.as_chunks::<2>().0[from / 2..];
     let mut limbs = [cpu.bytes(0); 4];
     for (at, limb) in limbs.iter_mut().enumerate() {
-        *limb = cpu.load_halves(bytemuck::cast_ref(&pairs[at]), bytemuck::cast_ref(&pairs[at + 8]));
+        *limb = cpu.load_halves(
+            bytemuck::cast_ref(&pairs[at]),
+            bytemuck::cast_ref(&pairs[at + 8]),
+        );
     }
     // Three perfect shuffles transpose 8 words of 4 limbs.
     for _ in 0..3 {

@@ -38,13 +38,22 @@ pub(super) fn audit(
         warnings: Vec::new(),
         time: None,
     };
-    let mut deals = DealIntake { audit, max_rows, boards: HashMap::new(), last_board: None };
+    let mut deals = DealIntake {
+        audit,
+        max_rows,
+        boards: HashMap::new(),
+        last_board: None,
+    };
     match format {
         InputFormat::Pbn => deals.read_pbn(input)?,
         InputFormat::Lin => deals.read_lin(Records::new(input, Brackets::Ignored))?,
         _ => deals.read_dotted(Records::new(input, Brackets::Ignored))?,
     }
-    if deals.audit.sample.is_empty() { Err("there are no deals".into()) } else { Ok(deals.audit) }
+    if deals.audit.sample.is_empty() {
+        Err("there are no deals".into())
+    } else {
+        Ok(deals.audit)
+    }
 }
 
 struct DealIntake {
@@ -62,7 +71,9 @@ impl DealIntake {
 
     fn read_pbn(&mut self, input: impl BufRead) -> Result<(), Fault> {
         let mut failure = Ok(());
-        let bytes = input.bytes().map_while(|byte| byte.map_err(|error| failure = Err(error)).ok());
+        let bytes = input
+            .bytes()
+            .map_while(|byte| byte.map_err(|error| failure = Err(error)).ok());
         let mut games = Games::new(bytes.map(char::from));
         while self.wants_more()
             && let Some(game) = games.next_game()?
@@ -90,7 +101,10 @@ impl DealIntake {
                     // A letter for the room comes first.
                     board = Some(value.trim_start_matches(char::is_alphabetic).to_owned());
                 } else if key.eq_ignore_ascii_case("md") {
-                    let mut hands = value.trim_start_matches(char::is_numeric).split(',').map(str::trim);
+                    let mut hands = value
+                        .trim_start_matches(char::is_numeric)
+                        .split(',')
+                        .map(str::trim);
                     let [south, west, north, east] =
                         [(); 4].map(|()| hands.next().filter(|hand| !hand.is_empty()));
                     self.add(place, board.take().as_deref(), [north, east, south, west])?;
@@ -114,14 +128,17 @@ impl DealIntake {
             }
             let usual = *hands_on_a_line.get_or_insert(hands.len());
             if hands.len() != usual || !4usize.is_multiple_of(usual) {
-                return Err(
-                    format!("{place}: each line must have one hand, two or four, and all as many").into()
-                );
+                return Err(format!(
+                    "{place}: each line must have one hand, two or four, and all as many"
+                )
+                .into());
             }
             // A lone letter before the first hand may be the dealer, and says nothing of that hand.
             let are_all_named = hands.iter().all(|hand| hand.seat.is_some());
-            let first_seat =
-                hands[0].seat.filter(|_| hands[0].has_colon).unwrap_or(deal.iter().flatten().count());
+            let first_seat = hands[0]
+                .seat
+                .filter(|_| hands[0].has_colon)
+                .unwrap_or(deal.iter().flatten().count());
             for (hand, in_turn) in hands.iter().zip(first_seat..) {
                 let seat = hand.seat.filter(|_| are_all_named).unwrap_or(in_turn % 4);
                 if deal[seat].replace(hand.text.into()).is_some() {
@@ -133,10 +150,18 @@ impl DealIntake {
                 }
             }
             if deal.iter().all(Option::is_some) {
-                self.add(place, None, std::mem::take(&mut deal).each_ref().map(Option::as_deref))?;
+                self.add(
+                    place,
+                    None,
+                    std::mem::take(&mut deal).each_ref().map(Option::as_deref),
+                )?;
             }
         }
-        if deal.iter().any(Option::is_some) { Err("the last deal lacks a hand".into()) } else { Ok(()) }
+        if deal.iter().any(Option::is_some) {
+            Err("the last deal lacks a hand".into())
+        } else {
+            Ok(())
+        }
     }
 
     fn add(&mut self, place: Place, board: Option<&str>, hands: Hands) -> Result<(), Fault> {
@@ -164,8 +189,11 @@ impl DealIntake {
         }
         self.last_board = board.map(String::from);
         if self.audit.sample.is_empty() {
-            self.audit.sample =
-                row.iter().filter_map(|&code| Card::from_code(code as u8)).map(Value::of_card).collect();
+            self.audit.sample = row
+                .iter()
+                .filter_map(|&code| Card::from_code(code as u8))
+                .map(Value::of_card)
+                .collect();
         }
         self.audit.sums.add(&row);
         Ok(())
@@ -183,12 +211,19 @@ fn codes_of(hands: Hands) -> Result<Vec<u32>, String> {
         let Some(hand) = hand else { continue };
         let cards = read_cards("the deal", hand).map_err(|error| error.to_string())?;
         if cards.len() != 13 || cards.contains(&Card::JOKER) {
-            return Err(format!("{} holds {}, which is not 13 cards", Seat::ALL[seat].name(), excerpt(hand)));
+            return Err(format!(
+                "{} holds {}, which is not 13 cards",
+                Seat::ALL[seat].name(),
+                excerpt(hand)
+            ));
         }
-        if let Some(card) =
-            cards.iter().find(|card| holders[usize::from(card.code())].replace(seat).is_some())
+        if let Some(card) = cards
+            .iter()
+            .find(|card| holders[usize::from(card.code())].replace(seat).is_some())
         {
-            return Err(format!("{card} appears twice, but each four hands must be one deal"));
+            return Err(format!(
+                "{card} appears twice, but each four hands must be one deal"
+            ));
         }
     }
     let mut row = Vec::from_iter(0..52);

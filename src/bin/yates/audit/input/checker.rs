@@ -19,7 +19,11 @@ pub(super) struct Checker {
 
 impl Checker {
     pub fn new(items: Items, take: usize, is_size_guessed: bool) -> Self {
-        let (copies, used, numbers) = (items.copies(), vec![0; items.size], (0..items.size as u32).collect());
+        let (copies, used, numbers) = (
+            items.copies(),
+            vec![0; items.size],
+            (0..items.size as u32).collect(),
+        );
         Self {
             items,
             take,
@@ -39,7 +43,8 @@ impl Checker {
     /// `skipped` values have been removed from the row.
     pub fn check(&mut self, row: &Row, skipped: usize) -> Result<Vec<u32>, String> {
         self.rows += 1;
-        self.numbers_of(&row.values, skipped).map_err(|cause| format!("{}: {cause}", row.place))
+        self.numbers_of(&row.values, skipped)
+            .map_err(|cause| format!("{}: {cause}", row.place))
     }
 
     fn numbers_of(&mut self, values: &[Value], skipped: usize) -> Result<Vec<u32>, String> {
@@ -51,24 +56,41 @@ impl Checker {
         }
         if values.len() != self.take {
             let [found, wanted] = [values.len(), self.take].map(|len| len + skipped);
-            let others = if self.rows == 1 { "most rows have" } else { "the first row has" };
+            let others = if self.rows == 1 {
+                "most rows have"
+            } else {
+                "the first row has"
+            };
             return Err(format!("there are {found} values, but {others} {wanted}"));
         }
         let mut firsts = Vec::with_capacity(values.len());
         for value in values {
-            firsts.push(self.items.number_of(value).map_err(|cause| cause + self.hint(values, false))?);
+            firsts.push(
+                self.items
+                    .number_of(value)
+                    .map_err(|cause| cause + self.hint(values, false))?,
+            );
         }
         let mut row = Vec::with_capacity(values.len());
         for (&first, value) in firsts.iter().zip(values) {
             let (copies, used) = (self.copies[first as usize], self.used[first as usize]);
             if used == copies {
-                let times = if copies == 1 { "twice".into() } else { format!("more than {copies} times") };
-                return Err(format!("{} appears {times}{}", value.quoted(), self.hint(values, true)));
+                let times = if copies == 1 {
+                    "twice".into()
+                } else {
+                    format!("more than {copies} times")
+                };
+                return Err(format!(
+                    "{} appears {times}{}",
+                    value.quoted(),
+                    self.hint(values, true)
+                ));
             }
             // Copies that are told apart at random make a fair shoe a fair permutation.
             let next = (first + used) as usize;
             if copies > 1 {
-                self.numbers.swap(next, next + self.random.u32(..copies - used) as usize);
+                self.numbers
+                    .swap(next, next + self.random.u32(..copies - used) as usize);
             }
             row.push(self.numbers[next]);
             self.used[first as usize] += 1;
@@ -83,7 +105,9 @@ impl Checker {
         let is_whole = self.take == self.items.size;
         // A column of row numbers, from 0 or from 1, is the usual reason for an early row to be wrong.
         let may_be_index = self.rows <= 3
-            && values[0].number().is_some_and(|first| [0.0, 1.0].contains(&(self.rows as f64 - first)));
+            && values[0]
+                .number()
+                .is_some_and(|first| [0.0, 1.0].contains(&(self.rows as f64 - first)));
         if is_whole && may_be_index {
             " (a row must be a whole permutation, with no index column)"
         } else if is_doubled && !is_whole {

@@ -12,13 +12,18 @@ pub(super) struct DottedHand<'a> {
 pub(super) fn dotted_hands(line: &str) -> impl Iterator<Item = DottedHand<'_>> {
     let line = if line.starts_with('#') { "" } else { line };
     let is_gap = |letter: char| letter.is_whitespace() || ",;|=\"'[]()".contains(letter);
-    let words = line.split(is_gap).flat_map(|word| word.split_inclusive(':')).filter(|word| !word.is_empty());
+    let words = line
+        .split(is_gap)
+        .flat_map(|word| word.split_inclusive(':'))
+        .filter(|word| !word.is_empty());
     let pairs = std::iter::once("").chain(words.clone()).zip(words);
-    pairs.filter(|(_, word)| is_hand(word)).map(|(before, text)| DottedHand {
-        text,
-        seat: Seat::named(before.trim_end_matches(':')).map(|seat| seat as usize),
-        has_colon: before.ends_with(':'),
-    })
+    pairs
+        .filter(|(_, word)| is_hand(word))
+        .map(|(before, text)| DottedHand {
+            text,
+            seat: Seat::named(before.trim_end_matches(':')).map(|seat| seat as usize),
+            has_colon: before.ends_with(':'),
+        })
 }
 
 /// Three dots and about the right length are enough, so that a slip in a hand is an error.

@@ -24,10 +24,15 @@ impl InputFormat {
         let controls: HashSet<_> = start.bytes().filter(is_binary).collect();
         let plain = start.replace(' ', "").to_ascii_lowercase();
         let has_lin_deal = |(at, tag): (usize, &str)| {
-            matches!(plain.as_bytes()[at + tag.len()..], [b'0'..=b'4', b's' | b',', ..])
+            matches!(
+                plain.as_bytes()[at + tag.len()..],
+                [b'0'..=b'4', b's' | b',', ..]
+            )
         };
         if controls.contains(&0) || controls.len() > 2 {
-            Err("it is binary, like the format raw, which doesn't say how long a row is: write npy or csv")
+            Err(
+                "it is binary, like the format raw, which doesn't say how long a row is: write npy or csv",
+            )
         } else if plain.match_indices("md|").any(has_lin_deal) {
             Ok(Self::Lin)
         } else if plain.contains("[deal\"") || plain.contains("[board\"") {
@@ -36,7 +41,12 @@ impl InputFormat {
             Err(
                 "a JSON object is no row, as in the jsonl of deals and tallies: write csv, or a list for each row",
             )
-        } else if start.split(['\n', '\r']).flat_map(dotted_hands).nth(3).is_some() {
+        } else if start
+            .split(['\n', '\r'])
+            .flat_map(dotted_hands)
+            .nth(3)
+            .is_some()
+        {
             Ok(Self::DottedHands)
         } else if plain.contains('[')
             && (start.contains(" ... ") || start.contains(" ...,") || start.contains(" ...\n"))
@@ -54,8 +64,8 @@ pub(super) fn refusal(line: &str) -> Option<&'static str> {
         let after_index = rest.trim_start_matches(|letter: char| letter.is_ascii_digit());
         after_index != rest && (after_index.is_empty() || after_index.starts_with(": board "))
     });
-    let is_tally =
-        line.starts_with("kind,expression,") || line.starts_with("tried ") && line.contains(" matched");
+    let is_tally = line.starts_with("kind,expression,")
+        || line.starts_with("tried ") && line.contains(" matched");
     let is_report = line.starts_with("Generated ") && line.ends_with(" hands")
         || line.starts_with("Frequency ") && line.ends_with(':');
     if is_deals_title {
@@ -67,7 +77,9 @@ pub(super) fn refusal(line: &str) -> Option<&'static str> {
     } else if line.trim_start().starts_with("[1] ") {
         Some("R's print numbers and wraps its lines: write the rows with write.table")
     } else if is_report {
-        Some("what printes, average and frequency write holds no deals: use printoneline or printpbn")
+        Some(
+            "what printes, average and frequency write holds no deals: use printoneline or printpbn",
+        )
     } else {
         None
     }
@@ -75,9 +87,14 @@ pub(super) fn refusal(line: &str) -> Option<&'static str> {
 
 /// One suit of several hands, as in `A Q 5               K J 2 `.
 fn is_side_by_side(line: &str) -> bool {
-    let is_rank =
-        |piece: &str| piece == "-" || Rank::ALL.iter().any(|rank| piece.chars().eq([rank.letter()]));
-    let has_second_column = matches!(line.as_bytes().get(18..21), Some([b' ', b' ', rank]) if *rank != b' ');
+    let is_rank = |piece: &str| {
+        piece == "-"
+            || Rank::ALL
+                .iter()
+                .any(|rank| piece.chars().eq([rank.letter()]))
+    };
+    let has_second_column =
+        matches!(line.as_bytes().get(18..21), Some([b' ', b' ', rank]) if *rank != b' ');
     has_second_column
         && line.ends_with(' ')
         && matches!(line.as_bytes(), [_, b' ', rank, ..] if *rank != b' ')

@@ -31,18 +31,25 @@ impl Intake {
         max_rows: u64,
         notice: &dyn Fn(String),
     ) -> Result<Self, String> {
-        let header = rows.drain(..titles::count_titles(&rows, notice)).next_back();
+        let header = rows
+            .drain(..titles::count_titles(&rows, notice))
+            .next_back();
         rows.truncate(max_rows.try_into().unwrap_or(usize::MAX));
         let skipped = remove_foreign_columns(&mut rows, header.as_ref())?;
         for column in skipped.iter().take(titles::MAX_TITLES) {
-            notice(format!("skipped column {} as an index, a date or the like", column + 1));
+            notice(format!(
+                "skipped column {} as an index, a date or the like",
+                column + 1
+            ));
         }
 
         let usual = usual(&rows);
         let (items, take) = (items_of(&usual, size, notice)?, usual[0].values.len());
         let mut checker = Checker::new(items, take, size.is_none());
-        let numbered =
-            rows.iter().map(|row| checker.check(row, skipped.len())).collect::<Result<Vec<_>, _>>()?;
+        let numbered = rows
+            .iter()
+            .map(|row| checker.check(row, skipped.len()))
+            .collect::<Result<Vec<_>, _>>()?;
         if checker.has_copies() {
             notice(
                 "some items come more than once in every row, so their copies are told apart at random"
@@ -52,12 +59,19 @@ impl Intake {
         let mut sums = sums_for(&checker, &numbered, &hands(&rows[0].cells, &skipped));
         numbered.iter().for_each(|row| sums.add(row));
         let warnings = doubts(&rows, &numbered, &sums, &skipped);
-        Ok(Self { skipped, checker, sums, warnings, sample: rows.swap_remove(0).values })
+        Ok(Self {
+            skipped,
+            checker,
+            sums,
+            warnings,
+            sample: rows.swap_remove(0).values,
+        })
     }
 
     pub fn add(&mut self, mut row: Row) -> Result<(), String> {
         row.remove(&self.skipped);
-        self.sums.add(&self.checker.check(&row, self.skipped.len())?);
+        self.sums
+            .add(&self.checker.check(&row, self.skipped.len())?);
         Ok(())
     }
 }
@@ -68,28 +82,47 @@ fn usual<'a>(rows: &'a [Row]) -> Vec<&'a Row<'a>> {
     for row in rows {
         *counts.entry(row.values.len()).or_default() += 1;
     }
-    let len = rows.iter().rev().map(|row| row.values.len()).max_by_key(|len| counts[len]);
-    rows.iter().filter(|row| Some(row.values.len()) == len).collect()
+    let len = rows
+        .iter()
+        .rev()
+        .map(|row| row.values.len())
+        .max_by_key(|len| counts[len]);
+    rows.iter()
+        .filter(|row| Some(row.values.len()) == len)
+        .collect()
 }
 
 /// Returns those columns, in rising order.
-fn remove_foreign_columns(rows: &mut [Row<'static>], header: Option<&Row>) -> Result<Vec<usize>, String> {
+fn remove_foreign_columns(
+    rows: &mut [Row<'static>],
+    header: Option<&Row>,
+) -> Result<Vec<usize>, String> {
     let first = *usual(rows).first().ok_or("there are no rows")?;
     let has_index = header.is_some_and(|header| titles::heads_an_index(header, first));
     let has_named_fields = header.is_some_and(|header| titles::names_the_fields(header, first));
     let mut skipped = Vec::from_iter(has_index.then_some(0));
     rows.iter_mut().for_each(|row| row.remove(&skipped));
     let typical = usual(rows);
-    let foreign = titles::foreign_columns(&typical, survey::items_of_whole_rows(&typical).is_some());
-    let is_in_every_row =
-        |value: &Value| typical.iter().all(|row| foreign.iter().any(|&at| row.values[at] == *value));
-    let mut candidates = foreign.iter().take(titles::MAX_TITLES).map(|&at| &typical[0].values[at]);
-    let constant = candidates.find(|value| is_in_every_row(value)).map(Value::quoted);
+    let foreign =
+        titles::foreign_columns(&typical, survey::items_of_whole_rows(&typical).is_some());
+    let is_in_every_row = |value: &Value| {
+        typical
+            .iter()
+            .all(|row| foreign.iter().any(|&at| row.values[at] == *value))
+    };
+    let mut candidates = foreign
+        .iter()
+        .take(titles::MAX_TITLES)
+        .map(|&at| &typical[0].values[at]);
+    let constant = candidates
+        .find(|value| is_in_every_row(value))
+        .map(Value::quoted);
     rows.iter_mut().for_each(|row| row.remove(&foreign));
 
     // A word is no ball of a lottery, but in a deck it may be a card that is stuck.
     let rest = usual(rows);
-    let are_balls = rest[0].values[0].number().is_some() && survey::items_of_whole_rows(&rest).is_none();
+    let are_balls =
+        rest[0].values[0].number().is_some() && survey::items_of_whole_rows(&rest).is_none();
     if let Some(value) = constant.filter(|_| !are_balls && !has_named_fields) {
         return Err(format!(
             "every row has {value} apart from its other items: if that is a note, cut its column away; if it is \
@@ -103,10 +136,19 @@ fn remove_foreign_columns(rows: &mut [Row<'static>], header: Option<&Row>) -> Re
 fn items_of(rows: &[&Row], size: Option<usize>, notice: &dyn Fn(String)) -> Result<Items, String> {
     let (take, most) = (rows[0].values.len(), size.unwrap_or(MAX_SIZE));
     if take > most {
-        let limit = if size.is_some() { "size is" } else { "an audit takes at most" };
-        return Err(format!("{}: there are {take} values, but {limit} {most}", rows[0].place));
+        let limit = if size.is_some() {
+            "size is"
+        } else {
+            "an audit takes at most"
+        };
+        return Err(format!(
+            "{}: there are {take} values, but {limit} {most}",
+            rows[0].place
+        ));
     }
-    if let Some(items) = survey::items_of_whole_rows(rows).filter(|_| size.is_none_or(|size| size == take)) {
+    if let Some(items) =
+        survey::items_of_whole_rows(rows).filter(|_| size.is_none_or(|size| size == take))
+    {
         return Ok(items);
     }
     let items = survey::items_of_draws(rows, size)?;
@@ -123,10 +165,18 @@ fn items_of(rows: &[&Row], size: Option<usize>, notice: &dyn Fn(String)) -> Resu
 fn hands(cells: &[usize], skipped: &[usize]) -> Vec<usize> {
     let mut columns = 0..;
     let kept = |&len: &usize| {
-        columns.by_ref().take(len).filter(|column| skipped.binary_search(column).is_err()).count()
+        columns
+            .by_ref()
+            .take(len)
+            .filter(|column| skipped.binary_search(column).is_err())
+            .count()
     };
     let hands: Vec<_> = cells.iter().map(kept).filter(|&len| len > 0).collect();
-    if hands.len() > 1 && hands.iter().any(|&len| len > 1) { hands } else { Vec::new() }
+    if hands.len() > 1 && hands.iter().any(|&len| len > 1) {
+        hands
+    } else {
+        Vec::new()
+    }
 }
 
 /// The sums for the tests that are valid for rows like these.
@@ -159,14 +209,20 @@ fn doubts(rows: &[Row], numbered: &[Vec<u32>], sums: &Sums, skipped: &[usize]) -
     }
     let is_constant = |&at: &usize| numbered.iter().all(|row| row[at] == numbered[0][at]);
     if let Some(at) = (0..take).find(is_constant) {
-        let column = (0..).filter(|column| !skipped.contains(column)).nth(at).expect("the range is endless");
+        let column = (0..)
+            .filter(|column| !skipped.contains(column))
+            .nth(at)
+            .expect("the range is endless");
         let value = rows[0].values[at].quoted();
         doubts.push(format!(
             "column {} is always {value}: if that is no shuffled item, cut it away",
             column + 1
         ));
     }
-    let sorted = survey::sorted_neighbours(numbered, size).into_iter().filter(|&is_sorted| is_sorted).count();
+    let sorted = survey::sorted_neighbours(numbered, size)
+        .into_iter()
+        .filter(|&is_sorted| is_sorted)
+        .count();
     if matches!(sums, Sums::Orders(_)) && 2 * sorted >= take {
         doubts.push("the rows look sorted: if they are hands, put each in one cell".into());
     }

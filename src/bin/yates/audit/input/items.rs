@@ -27,29 +27,56 @@ impl Spelling {
     /// `As` and `♠A` are one item if nearly all are cards, and `Ann` and `ANN` unless a row has both.
     pub fn of(rows: &[&Row]) -> Self {
         let values = rows.iter().flat_map(|row| &row.values);
-        let cards = values.clone().filter(|value| value.kind() == Kind::Card).count();
-        let folding = Self { has_cards: 10 * cards >= 9 * values.count(), folds_case: true };
-        let exact = Self { folds_case: false, ..folding };
+        let cards = values
+            .clone()
+            .filter(|value| value.kind() == Kind::Card)
+            .count();
+        let folding = Self {
+            has_cards: 10 * cards >= 9 * values.count(),
+            folds_case: true,
+        };
+        let exact = Self {
+            folds_case: false,
+            ..folding
+        };
         let tells_case_apart = |row: &&Row| {
             let mut spellings = HashMap::new();
             let mut words = row.values.iter().filter(|value| value.word().is_some());
-            words
-                .any(|word| *spellings.entry(folding.key(word)).or_insert(exact.key(word)) != exact.key(word))
+            words.any(|word| {
+                *spellings
+                    .entry(folding.key(word))
+                    .or_insert(exact.key(word))
+                    != exact.key(word)
+            })
         };
-        if rows.iter().any(tells_case_apart) { exact } else { folding }
+        if rows.iter().any(tells_case_apart) {
+            exact
+        } else {
+            folding
+        }
     }
 
     pub fn key(self, value: &Value) -> Key {
         match value {
-            Value::Number(number) => whole(*number).map_or_else(|| Key::Label(value.to_string()), Key::Whole),
+            Value::Number(number) => {
+                whole(*number).map_or_else(|| Key::Label(value.to_string()), Key::Whole)
+            }
             Value::Word(_, Some(card)) if self.has_cards => Key::Card(*card),
             Value::Word(word, _) => {
-                let word = if self.folds_case { word.to_lowercase() } else { word.to_string() };
+                let word = if self.folds_case {
+                    word.to_lowercase()
+                } else {
+                    word.to_string()
+                };
                 let is_plain = word.bytes().all(|byte| byte.is_ascii_graphic());
                 Key::Label(if is_plain {
                     word
                 } else {
-                    Vec::from_iter(word.split_whitespace()).join(" ").replace('’', "'").nfkc().collect()
+                    Vec::from_iter(word.split_whitespace())
+                        .join(" ")
+                        .replace('’', "'")
+                        .nfkc()
+                        .collect()
                 })
             }
         }
@@ -72,22 +99,42 @@ enum Names {
     /// From 0 or from 1. Item 0 is whichever of 0 and the size comes first.
     FromEither(Option<i64>),
     /// An item with copies stands several times in `names`, and has the first of its numbers in `numbers`.
-    Listed { spelling: Spelling, names: Vec<Value<'static>>, numbers: HashMap<Key, u32> },
+    Listed {
+        spelling: Spelling,
+        names: Vec<Value<'static>>,
+        numbers: HashMap<Key, u32>,
+    },
 }
 
 impl Items {
     pub fn range(first: i64, size: usize) -> Self {
-        Self { size, names: Names::From(first) }
+        Self {
+            size,
+            names: Names::From(first),
+        }
     }
 
     /// The 52 cards, whose numbers are their codes.
     pub(super) fn cards() -> Self {
-        let cards: Vec<_> = (0..52).filter_map(Card::from_code).map(Value::of_card).collect();
-        Self::listed(cards.iter(), Spelling { has_cards: true, folds_case: true }, cards.len())
+        let cards: Vec<_> = (0..52)
+            .filter_map(Card::from_code)
+            .map(Value::of_card)
+            .collect();
+        Self::listed(
+            cards.iter(),
+            Spelling {
+                has_cards: true,
+                folds_case: true,
+            },
+            cards.len(),
+        )
     }
 
     pub(super) fn from_0_or_1(size: usize) -> Self {
-        Self { size, names: Names::FromEither(None) }
+        Self {
+            size,
+            names: Names::FromEither(None),
+        }
     }
 
     /// A value that is given twice has two copies. If `size` is higher, labels that come later fill it up.
@@ -96,20 +143,34 @@ impl Items {
         spelling: Spelling,
         size: usize,
     ) -> Self {
-        let mut keyed: Vec<_> = values.map(|value| (spelling.key(value), value.owned())).collect();
+        let mut keyed: Vec<_> = values
+            .map(|value| (spelling.key(value), value.owned()))
+            .collect();
         keyed.sort_by(|(one, _), (other, _)| one.cmp(other));
         let (mut names, mut numbers) = (Vec::new(), HashMap::new());
         for (key, name) in keyed {
             numbers.entry(key).or_insert(names.len() as u32);
             names.push(name);
         }
-        Self { size, names: Names::Listed { spelling, names, numbers } }
+        Self {
+            size,
+            names: Names::Listed {
+                spelling,
+                names,
+                numbers,
+            },
+        }
     }
 
     /// How many copies each item has, at the first of its numbers.
     pub(super) fn copies(&self) -> Vec<u32> {
         let mut copies = vec![1; self.size];
-        if let Names::Listed { spelling, names, numbers } = &self.names {
+        if let Names::Listed {
+            spelling,
+            names,
+            numbers,
+        } = &self.names
+        {
             copies[..names.len()].fill(0);
             for name in names {
                 copies[numbers[&spelling.key(name)] as usize] += 1;
@@ -128,8 +189,9 @@ impl Items {
         let first = match &mut self.names {
             Names::From(first) => *first,
             Names::FromEither(end) => {
-                if given.is_some_and(|given| [0, size].contains(&given) && given == *end.get_or_insert(given))
-                {
+                if given.is_some_and(|given| {
+                    [0, size].contains(&given) && given == *end.get_or_insert(given)
+                }) {
                     return Ok(0);
                 }
                 let inner = given.filter(|given| (1..size).contains(given));
@@ -137,19 +199,31 @@ impl Items {
                     .map(|given| given as u32)
                     .ok_or_else(|| out_of_range(value, (*end != Some(0)).into(), size));
             }
-            Names::Listed { spelling, names, numbers } => {
+            Names::Listed {
+                spelling,
+                names,
+                numbers,
+            } => {
                 let key = spelling.key(value);
                 if !numbers.contains_key(&key) && names.len() < self.size {
                     numbers.insert(key.clone(), names.len() as u32);
                     names.push(value.owned());
                 }
-                let unknown =
-                    || format!("{} is not among the {size} items of the other rows", value.quoted());
+                let unknown = || {
+                    format!(
+                        "{} is not among the {size} items of the other rows",
+                        value.quoted()
+                    )
+                };
                 return numbers.get(&key).copied().ok_or_else(unknown);
             }
         };
-        let number = given.map(|given| given - first).filter(|number| (0..size).contains(number));
-        number.map(|number| number as u32).ok_or_else(|| out_of_range(value, first, size))
+        let number = given
+            .map(|given| given - first)
+            .filter(|number| (0..size).contains(number));
+        number
+            .map(|number| number as u32)
+            .ok_or_else(|| out_of_range(value, first, size))
     }
 
     /// `None` for a label that never came.
@@ -165,5 +239,9 @@ impl Items {
 }
 
 fn out_of_range(value: &Value, first: i64, size: i64) -> String {
-    format!("{} is not a whole number from {first} to {}", value.quoted(), first + size - 1)
+    format!(
+        "{} is not a whole number from {first} to {}",
+        value.quoted(),
+        first + size - 1
+    )
 }

@@ -45,7 +45,14 @@ pub(crate) fn audit_file(
     max_rows: u64,
     notice: impl Fn(String),
 ) -> Result<Audit, Error> {
-    let rows = Rows { size, max_rows, notice: &notice, held: Vec::new(), held_values: 0, intake: None };
+    let rows = Rows {
+        size,
+        max_rows,
+        notice: &notice,
+        held: Vec::new(),
+        held_values: 0,
+        intake: None,
+    };
     read(name, input, rows).map_err(|cause| match cause.downcast() {
         Ok(ours) => *ours,
         Err(cause) => Error::invalid("input", format!("{name}: {cause}")),
@@ -70,7 +77,9 @@ fn read(name: &str, mut input: impl Read, mut rows: Rows) -> Result<Audit, Fault
         }
         format => {
             if let Some(size) = rows.size.filter(|&size| size != 52) {
-                (rows.notice)(format!("ignored the size {size}, since these are bridge deals of 52 cards"));
+                (rows.notice)(format!(
+                    "ignored the size {size}, since these are bridge deals of 52 cards"
+                ));
             }
             bridge::audit(name, text, format, rows.max_rows)
         }
@@ -95,7 +104,9 @@ struct Rows<'a> {
 
 impl Rows<'_> {
     fn wants_more(&self) -> bool {
-        self.intake.as_ref().is_none_or(|intake| intake.sums.table().rows < self.max_rows)
+        self.intake
+            .as_ref()
+            .is_none_or(|intake| intake.sums.table().rows < self.max_rows)
     }
 
     fn may_take_a_title(&self) -> bool {
@@ -116,7 +127,10 @@ impl Rows<'_> {
     }
 
     fn holds_enough(&self) -> bool {
-        let last_three = self.held.last_chunk::<3>().map(|rows| rows.each_ref().map(|row| row.values.len()));
+        let last_three = self
+            .held
+            .last_chunk::<3>()
+            .map(|rows| rows.each_ref().map(|row| row.values.len()));
         let is_past_titles = last_three.is_some_and(|[one, two, three]| one == two && two == three);
         let count = self.held.len() as u64;
         let has_all_that_is_wanted = count >= self.max_rows.max(2 * titles::MAX_TITLES as u64)
@@ -127,12 +141,29 @@ impl Rows<'_> {
     }
 
     fn into_audit(mut self, name: &str) -> Result<Audit, Fault> {
-        let Intake { checker, sums, sample, warnings, .. } =
-            self.intake.take().map_or_else(|| self.survey(), Ok)?;
-        Ok(Audit { name: name.into(), sums, items: checker.items, sample, warnings, time: None })
+        let Intake {
+            checker,
+            sums,
+            sample,
+            warnings,
+            ..
+        } = self.intake.take().map_or_else(|| self.survey(), Ok)?;
+        Ok(Audit {
+            name: name.into(),
+            sums,
+            items: checker.items,
+            sample,
+            warnings,
+            time: None,
+        })
     }
 
     fn survey(&mut self) -> Result<Intake, Fault> {
-        Ok(Intake::new(std::mem::take(&mut self.held), self.size, self.max_rows, self.notice)?)
+        Ok(Intake::new(
+            std::mem::take(&mut self.held),
+            self.size,
+            self.max_rows,
+            self.notice,
+        )?)
     }
 }

@@ -21,9 +21,13 @@ pub(super) enum Brackets {
 impl Brackets {
     /// Lists in a list are the rows, unless each line has such a list, as for the hands of a deal.
     pub fn of(start: &str) -> Self {
-        let start: String =
-            start.split_inclusive(['\n', '\r']).filter(|line| !line.starts_with("# ")).collect();
-        let Some((_, inside)) = start.split_once('[') else { return Self::AroundRows };
+        let start: String = start
+            .split_inclusive(['\n', '\r'])
+            .filter(|line| !line.starts_with("# "))
+            .collect();
+        let Some((_, inside)) = start.split_once('[') else {
+            return Self::AroundRows;
+        };
         let first_member = inside.trim_start().trim_start_matches("array");
         let (line, later_lines) = inside.split_once(['\n', '\r']).unwrap_or((inside, ""));
         let is_closed = line.matches(']').count() > line.matches('[').count();
@@ -84,9 +88,10 @@ impl<R: BufRead> Records<R> {
                 && std::mem::replace(&mut self.has_seen_outer_list, true);
             if is_second_list || self.is_nested && (is_member || self.lines_read >= first_line) {
                 let cure = "write one list of rows, or a row on each line";
-                return Err(
-                    format!("line {first_line}: the brackets don't show where a row ends: {cure}").into()
-                );
+                return Err(format!(
+                    "line {first_line}: the brackets don't show where a row ends: {cure}"
+                )
+                .into());
             }
             if is_member && depth_before < row_depth {
                 self.text.clear();
@@ -120,13 +125,20 @@ impl<R: BufRead> Records<R> {
     fn read_to_mark(&mut self, first_line: u64) -> Result<Option<u8>, Fault> {
         loop {
             let buffer = self.input.fill_buf()?;
-            let is_mark = |byte: &u8| matches!(byte, b'\n' | b'\r' | b'[' | b']' | b'(' | b')' | b'{' | b'}');
+            let is_mark = |byte: &u8| {
+                matches!(
+                    byte,
+                    b'\n' | b'\r' | b'[' | b']' | b'(' | b')' | b'{' | b'}'
+                )
+            };
             let len = buffer.iter().position(is_mark).unwrap_or(buffer.len());
             let mark = buffer.get(len).copied();
             self.text.extend(&buffer[..len]);
             self.input.consume(len + usize::from(mark.is_some()));
             if self.text.len() > MAX_BYTES {
-                return Err(format!("line {first_line}: it is longer than {MAX_BYTES} bytes").into());
+                return Err(
+                    format!("line {first_line}: it is longer than {MAX_BYTES} bytes").into(),
+                );
             }
             if mark == Some(b'\r') {
                 let has_line_feed = self.input.fill_buf()?.starts_with(b"\n");

@@ -35,11 +35,19 @@ impl Value<'_> {
     }
 
     pub fn number(&self) -> Option<f64> {
-        if let Self::Number(number) = *self { Some(number) } else { None }
+        if let Self::Number(number) = *self {
+            Some(number)
+        } else {
+            None
+        }
     }
 
     pub(super) fn word(&self) -> Option<&str> {
-        if let Self::Word(word, _) = self { Some(word) } else { None }
+        if let Self::Word(word, _) = self {
+            Some(word)
+        } else {
+            None
+        }
     }
 
     pub(super) fn owned(&self) -> Value<'static> {
@@ -79,12 +87,30 @@ pub(super) struct Row<'a> {
 
 impl<'a> Row<'a> {
     pub fn new(place: Place, values: Vec<Value<'a>>) -> Self {
-        Self { place, values, cells: Vec::new(), excerpt: None, has_corner: false }
+        Self {
+            place,
+            values,
+            cells: Vec::new(),
+            excerpt: None,
+            has_corner: false,
+        }
     }
 
     pub fn owned(self) -> Row<'static> {
-        let Self { place, values, cells, excerpt, has_corner } = self;
-        Row { place, values: values.iter().map(Value::owned).collect(), cells, excerpt, has_corner }
+        let Self {
+            place,
+            values,
+            cells,
+            excerpt,
+            has_corner,
+        } = self;
+        Row {
+            place,
+            values: values.iter().map(Value::owned).collect(),
+            cells,
+            excerpt,
+            has_corner,
+        }
     }
 
     /// `columns` are in rising order.
@@ -93,7 +119,11 @@ impl<'a> Row<'a> {
             return;
         }
         let mut column = 0..;
-        let mut is_kept = || column.next().is_some_and(|column| columns.binary_search(&column).is_err());
+        let mut is_kept = || {
+            column
+                .next()
+                .is_some_and(|column| columns.binary_search(&column).is_err())
+        };
         self.values.retain(|_| is_kept());
     }
 }

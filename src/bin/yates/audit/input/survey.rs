@@ -12,11 +12,20 @@ use crate::audit::MAX_SIZE;
 
 /// The items, if most rows hold the same ones. A row that doesn't is then a fault, and no draw.
 pub(super) fn items_of_whole_rows(rows: &[&Row]) -> Option<Items> {
-    let (spelling, hasher) = (Spelling::of(rows), BuildHasherDefault::<DefaultHasher>::new());
+    let (spelling, hasher) = (
+        Spelling::of(rows),
+        BuildHasherDefault::<DefaultHasher>::new(),
+    );
     let mut rows_by_content = HashMap::new();
     for (number, row) in rows.iter().enumerate() {
-        let hashes = row.values.iter().map(|value| hasher.hash_one(spelling.key(value)));
-        rows_by_content.entry(hashes.fold(0, u64::wrapping_add)).or_insert((0, Reverse(number))).0 += 1;
+        let hashes = row
+            .values
+            .iter()
+            .map(|value| hasher.hash_one(spelling.key(value)));
+        rows_by_content
+            .entry(hashes.fold(0, u64::wrapping_add))
+            .or_insert((0, Reverse(number)))
+            .0 += 1;
     }
     let (count, Reverse(typical)) = rows_by_content.into_values().max()?;
     let values = &rows[typical].values;
@@ -24,11 +33,16 @@ pub(super) fn items_of_whole_rows(rows: &[&Row]) -> Option<Items> {
         return None;
     }
 
-    let numbers = values.iter().map(|value| value.number().and_then(whole)).collect::<Option<Vec<_>>>();
+    let numbers = values
+        .iter()
+        .map(|value| value.number().and_then(whole))
+        .collect::<Option<Vec<_>>>();
     if let Some(mut numbers) = numbers {
         numbers.sort_unstable();
         let first = numbers[0];
-        if (count > 1 || matches!(first, 0 | 1)) && numbers.iter().copied().eq((first..).take(values.len())) {
+        if (count > 1 || matches!(first, 0 | 1))
+            && numbers.iter().copied().eq((first..).take(values.len()))
+        {
             return Some(Items::range(first, values.len()));
         }
         // Numbers that repeat are a fault of the shuffle, unless all do so alike, as in a shoe.
@@ -37,7 +51,9 @@ pub(super) fn items_of_whole_rows(rows: &[&Row]) -> Option<Items> {
             return None;
         }
     }
-    let are_all_one = values.iter().all(|value| spelling.key(value) == spelling.key(&values[0]));
+    let are_all_one = values
+        .iter()
+        .all(|value| spelling.key(value) == spelling.key(&values[0]));
     (count > 1 && !are_all_one).then(|| Items::listed(values.iter(), spelling, values.len()))
 }
 
@@ -52,17 +68,32 @@ pub(super) fn items_of_draws(rows: &[&Row], size: Option<usize>) -> Result<Items
     let (spelling, take, mut seen) = (Spelling::of(rows), rows[0].values.len(), BTreeMap::new());
     for row in rows {
         for value in &row.values {
-            seen.entry(spelling.key(value)).or_insert(Seen { value, place: row.place, count: 0 }).count += 1;
+            seen.entry(spelling.key(value))
+                .or_insert(Seen {
+                    value,
+                    place: row.place,
+                    count: 0,
+                })
+                .count += 1;
         }
     }
     let numbers: Vec<_> = seen
         .iter()
-        .filter_map(
-            |(key, seen)| if let Key::Whole(number) = key { Some((*number, seen.count)) } else { None },
-        )
+        .filter_map(|(key, seen)| {
+            if let Key::Whole(number) = key {
+                Some((*number, seen.count))
+            } else {
+                None
+            }
+        })
         .collect();
-    let (values, of_numbers) = (rows.len() * take, numbers.iter().map(|(_, count)| count).sum::<usize>());
-    let others_recur = seen.iter().any(|(key, seen)| !matches!(key, Key::Whole(_)) && seen.count > 1);
+    let (values, of_numbers) = (
+        rows.len() * take,
+        numbers.iter().map(|(_, count)| count).sum::<usize>(),
+    );
+    let others_recur = seen
+        .iter()
+        .any(|(key, seen)| !matches!(key, Key::Whole(_)) && seen.count > 1);
     let are_numbers = 10 * of_numbers >= 9 * values || 2 * of_numbers > values && !others_recur;
     if size.is_none()
         && matches!(rows[0].place, Place::Row(_))
@@ -74,13 +105,21 @@ pub(super) fn items_of_draws(rows: &[&Row], size: Option<usize>) -> Result<Items
              more if it should come"
         ));
     }
-    let with_place = |cause| format!("{}: {cause}", seen[&Key::Whole(numbers[numbers.len() - 1].0)].place);
+    let with_place = |cause| {
+        format!(
+            "{}: {cause}",
+            seen[&Key::Whole(numbers[numbers.len() - 1].0)].place
+        )
+    };
     if are_numbers && let Some(range) = range_of(&numbers, size, take).map_err(with_place)? {
         return Ok(range);
     }
 
     if size.is_none() && rows.len() == 1 {
-        return Err(format!("{} is the only row, and may be a header", rows[0].place));
+        return Err(format!(
+            "{} is the only row, and may be a header",
+            rows[0].place
+        ));
     }
     let rarest = seen
         .values()
@@ -107,17 +146,30 @@ pub(super) fn items_of_draws(rows: &[&Row], size: Option<usize>) -> Result<Items
              number as SIZE"
         ));
     }
-    Ok(Items::listed(seen.values().map(|seen| seen.value), spelling, size.unwrap_or(seen.len().max(take))))
+    Ok(Items::listed(
+        seen.values().map(|seen| seen.value),
+        spelling,
+        size.unwrap_or(seen.len().max(take)),
+    ))
 }
 
 /// A gap that chance can't explain among numbers that may be card codes. They rise, each with its count.
 fn missing_code(numbers: &[(i64, usize)]) -> Option<i64> {
-    let are_common_codes = numbers.iter().all(|&(number, count)| (0..=52).contains(&number) && count > 5);
-    numbers.windows(2).find(|pair| are_common_codes && pair[1].0 > pair[0].0 + 1).map(|pair| pair[0].0 + 1)
+    let are_common_codes = numbers
+        .iter()
+        .all(|&(number, count)| (0..=52).contains(&number) && count > 5);
+    numbers
+        .windows(2)
+        .find(|pair| are_common_codes && pair[1].0 > pair[0].0 + 1)
+        .map(|pair| pair[0].0 + 1)
 }
 
 /// `numbers` rise, each with its count. `None` if they are `size` numbers with gaps, and so labels.
-fn range_of(numbers: &[(i64, usize)], size: Option<usize>, take: usize) -> Result<Option<Items>, String> {
+fn range_of(
+    numbers: &[(i64, usize)],
+    size: Option<usize>,
+    take: usize,
+) -> Result<Option<Items>, String> {
     let (lowest, highest) = (numbers[0].0, numbers[numbers.len() - 1].0);
     let span = (highest - lowest + 1) as usize;
     let Some(size) = size else {
@@ -127,13 +179,24 @@ fn range_of(numbers: &[(i64, usize)], size: Option<usize>, take: usize) -> Resul
                  columns that hold no items, or give the number of items as SIZE"
             ));
         }
-        let first = if span < take && lowest > 1 && highest <= take as i64 { 1 } else { lowest };
+        let first = if span < take && lowest > 1 && highest <= take as i64 {
+            1
+        } else {
+            lowest
+        };
         return Ok(Some(Items::range(first, span.max(take))));
     };
-    let count_of =
-        |wanted| numbers.iter().find(|&&(number, _)| number == wanted).map_or(0, |&(_, count)| count);
+    let count_of = |wanted| {
+        numbers
+            .iter()
+            .find(|&&(number, _)| number == wanted)
+            .map_or(0, |&(_, count)| count)
+    };
     Ok(match (count_of(0), count_of(size as i64)) {
-        _ if span <= size && (lowest < 0 || highest > size as i64) && (lowest != 2 || span == size) => {
+        _ if span <= size
+            && (lowest < 0 || highest > size as i64)
+            && (lowest != 2 || span == size) =>
+        {
             Some(Items::range(lowest, size))
         }
         _ if span > size && numbers.len() == size => None,

@@ -5,11 +5,10 @@ use proptest::test_runner::RngSeed;
 
 use super::audit_file;
 
-const HEADER: &str =
-    "{ } ( ) [ ] , : ' 'descr': '<i8' '>f4' 'fortran_order': True False 'shape': 0 3 9223372036854775808";
+const HEADER: &str = "{ } ( ) [ ] , : ' 'descr': '<i8' '>f4' 'fortran_order': True False 'shape': 0 3 9223372036854775808";
 const TEXT: &[&str] = &[
-    "0", "1", "2", "1e999", "-", "nan", "x", "As", "Ann", "index", "9e15", " ", ",", "\"", "#", "\n", "\r",
-    "\u{feff}",
+    "0", "1", "2", "1e999", "-", "nan", "x", "As", "Ann", "index", "9e15", " ", ",", "\"", "#",
+    "\n", "\r", "\u{feff}",
 ];
 
 fn assert_ends_well(file: &[u8]) {

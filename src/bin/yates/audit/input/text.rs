@@ -32,9 +32,10 @@ pub(super) fn read(mut records: Records<impl BufRead>, rows: &mut Rows) -> Resul
             return Err(format!("{place}: {cause}").into());
         }
         if text.len() > 2 * MAX_SIZE && pieces(&text).nth(2 * MAX_SIZE).is_some() {
-            return Err(
-                format!("{place}: there are too many values: an audit takes at most {MAX_SIZE}").into()
-            );
+            return Err(format!(
+                "{place}: there are too many values: an audit takes at most {MAX_SIZE}"
+            )
+            .into());
         }
         let mut row = splitter.row(place, inside_array(&text));
         if records.is_nested && has_equal_numbers(&row) {
@@ -45,7 +46,9 @@ pub(super) fn read(mut records: Records<impl BufRead>, rows: &mut Rows) -> Resul
         }
         if rows.may_take_a_title() {
             row.excerpt = Some(excerpt(&text));
-            row.has_corner = text.trim_start_matches(['"', '\u{feff}']).starts_with(SEPARATORS);
+            row.has_corner = text
+                .trim_start_matches(['"', '\u{feff}'])
+                .starts_with(SEPARATORS);
         }
         rows.add(row)?;
     }
@@ -54,23 +57,32 @@ pub(super) fn read(mut records: Records<impl BufRead>, rows: &mut Rows) -> Resul
 
 /// numpy's `array([3, 0, 1], dtype=uint8)` without its words.
 fn inside_array(text: &str) -> &str {
-    text.strip_prefix("array(").and_then(|rest| rest.rsplit_once(']')).map_or(text, |(inside, _)| inside)
+    text.strip_prefix("array(")
+        .and_then(|rest| rest.rsplit_once(']'))
+        .map_or(text, |(inside, _)| inside)
 }
 
 fn has_equal_numbers(row: &Row) -> bool {
     let mut seen = FxHashSet::default();
-    !row.values.iter().filter_map(Value::number).all(|number| seen.insert(number as i64))
+    !row.values
+        .iter()
+        .filter_map(Value::number)
+        .all(|number| seen.insert(number as i64))
 }
 
 /// Quotes and brackets come from spreadsheets, JSON lines and printed lists.
 fn is_wrapping(letter: char) -> bool {
     letter.is_whitespace()
-        || matches!(letter, '"' | '\'' | '[' | ']' | '(' | ')' | '{' | '}' | '\u{feff}' | '\u{200b}')
+        || matches!(
+            letter,
+            '"' | '\'' | '[' | ']' | '(' | ')' | '{' | '}' | '\u{feff}' | '\u{200b}'
+        )
 }
 
 /// The text between all gaps.
 fn pieces(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter| is_wrapping(letter) || SEPARATORS.contains(&letter)).filter(|piece| !piece.is_empty())
+    text.split(|letter| is_wrapping(letter) || SEPARATORS.contains(&letter))
+        .filter(|piece| !piece.is_empty())
 }
 
 /// The cells that aren't empty. Nothing in quotes ends one. Single quotes count only in a row
@@ -86,7 +98,10 @@ fn cells(text: &str, ends_cell: impl Fn(char) -> bool) -> Vec<&str> {
         }
         open_quote.is_none() && ends_cell(letter)
     });
-    cells.map(|cell| cell.trim_matches(is_wrapping)).filter(|cell| pieces(cell).next().is_some()).collect()
+    cells
+        .map(|cell| cell.trim_matches(is_wrapping))
+        .filter(|cell| pieces(cell).next().is_some())
+        .collect()
 }
 
 fn number(piece: &str) -> Option<f64> {
@@ -103,18 +118,29 @@ struct Splitter {
 impl Splitter {
     /// A cell of numbers or of cards holds several values. Any other is one label, such as `Mary Ann`.
     fn row<'a>(&mut self, place: Place, text: &'a str) -> Row<'a> {
-        if let Some(values) = pieces(text).map(|piece| number(piece).map(Value::Number)).collect() {
+        if let Some(values) = pieces(text)
+            .map(|piece| number(piece).map(Value::Number))
+            .collect()
+        {
             return Row::new(place, values);
         }
         let mut row = Row::new(place, Vec::new());
         let mut parts = cells(text, |letter| SEPARATORS.contains(&letter));
         if parts.len() == 1 {
-            parts = cells(text, |letter| letter.is_whitespace() || SEPARATORS.contains(&letter));
+            parts = cells(text, |letter| {
+                letter.is_whitespace() || SEPARATORS.contains(&letter)
+            });
         }
         for cell in parts {
             let before = row.values.len();
-            row.values.extend(pieces(cell).map(|piece| self.value(piece)));
-            let count = |kind| row.values[before..].iter().filter(|value| value.kind() == kind).count();
+            row.values
+                .extend(pieces(cell).map(|piece| self.value(piece)));
+            let count = |kind| {
+                row.values[before..]
+                    .iter()
+                    .filter(|value| value.kind() == kind)
+                    .count()
+            };
             // A slip among cards is left on its own, so that an error can name it.
             let len = row.values.len() - before;
             if count(Kind::Number) < len && 2 * count(Kind::Card) <= len {
@@ -127,7 +153,10 @@ impl Splitter {
     }
 
     fn value<'a>(&mut self, piece: &'a str) -> Value<'a> {
-        number(piece).map_or_else(|| Value::Word(piece.into(), self.card(piece)), Value::Number)
+        number(piece).map_or_else(
+            || Value::Word(piece.into(), self.card(piece)),
+            Value::Number,
+        )
     }
 
     fn card(&mut self, word: &str) -> Option<Card> {
