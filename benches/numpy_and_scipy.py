@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 
 import yates
 
-ROWS, SIZE = 1_000_000, 100
+ROWS = 1_000_000
+SIZE = 100
 
 
 def race(name: str, ours: Callable[[], object], peer: str, ways: Sequence[Callable[[], object]]) -> None:
@@ -45,17 +46,23 @@ def mean_difference(x: NDArray[Any], y: NDArray[Any], axis: int) -> Any:
 
 def plain_max_t(x: NDArray[Any], y: NDArray[Any], resamples: int, batch: int) -> object:
     """Welch's t by matrix products, with the p-values and the step-down p-values."""
-    values, n, m = np.r_[x, y] - np.r_[x, y].mean(axis=0), len(x), len(y)
-    squares, first = values**2, np.r_[np.ones(n), np.zeros(m)]
-    total, total_squares = values.sum(axis=0), squares.sum(axis=0)
+    values = np.r_[x, y] - np.r_[x, y].mean(axis=0)
+    n = len(x)
+    m = len(y)
+    squares = values**2
+    first = np.r_[np.ones(n), np.zeros(m)]
+    total = values.sum(axis=0)
+    total_squares = squares.sum(axis=0)
 
     def welch(members: NDArray[Any]) -> Any:
-        sums, square_sums = members @ values, members @ squares
+        sums = members @ values
+        square_sums = members @ squares
         one = (square_sums - sums**2 / n) / (n * (n - 1))
         other = (total_squares - square_sums - (total - sums) ** 2 / m) / (m * (m - 1))
         return (sums / n - (total - sums) / m) / np.sqrt(one + other)
 
-    observed, generator = welch(first), np.random.default_rng(1)
+    observed = welch(first)
+    generator = np.random.default_rng(1)
     order = np.argsort(np.abs(observed))
     counts = np.ones((3, len(observed)))
     for start in range(0, resamples, batch):

@@ -15,7 +15,8 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let client = Client::builder(listener.local_addr()?.to_string()).build()?;
 
     let mut request = PermuteRequest::default();
-    (request.size, request.seed) = (5, Some(1));
+    request.size = 5;
+    request.seed = Some(1);
     let mut answer = Ok(None);
     // The server shuts down when the future is done: here a call, and in a service usually a signal.
     server

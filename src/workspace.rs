@@ -91,10 +91,8 @@ impl<'a> Workspace<'a> {
 
     /// `len` items with any content.
     pub(crate) fn borrow<T: Pod>(self, len: usize) -> Result<Loan<'a, T>, Error> {
-        let (mut words, bytes) = (
-            lock(&self.scratch.0).pop().unwrap_or_default(),
-            len * size_of::<T>(),
-        );
+        let mut words = lock(&self.scratch.0).pop().unwrap_or_default();
+        let bytes = len * size_of::<T>();
         if size_of_val(&words[..]) < bytes {
             refit(&mut words, bytes.div_ceil(size_of::<u64>()))?;
         }

@@ -10,10 +10,8 @@ use crate::timing::{COMPARISON, Way, pool, print_comparison, quietly, race, tabl
 pub fn deals() {
     table_head(&COMPARISON);
     let work = Work::new(52, 52);
-    let (bridge, mut out) = (
-        yates::Deals::builder("bridge").seed(1).build().unwrap(),
-        vec![0u8; work.rows * 52],
-    );
+    let bridge = yates::Deals::builder("bridge").seed(1).build().unwrap();
+    let mut out = vec![0u8; work.rows * 52];
     let deal: Way = Box::new(move || bridge.fill(0, black_box(&mut out)).unwrap());
     let permute = ours::<u8>(work, &work.request().build().unwrap());
     let times = pool(1).install(|| race([vec![deal], vec![permute]]));
@@ -51,10 +49,8 @@ pub fn deals() {
     );
 
     let actions = "action average \"partner\" hcp(south), frequency \"fit\" (hearts(north) + hearts(south), 7, 11)";
-    let (script, file) = (
-        format!("generate 1000000\n{condition}\n{actions}"),
-        tempfile::NamedTempFile::new().unwrap(),
-    );
+    let script = format!("generate 1000000\n{condition}\n{actions}");
+    let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, &script).unwrap();
     let path = file.path().to_str().unwrap();
     against_dealer(

@@ -29,10 +29,8 @@ pub fn lines() {
         ("numbers", &number as &dyn Fn(u64) -> String),
         ("rows of CSV", &record),
     ] {
-        let (file, text) = (
-            tempfile::NamedTempFile::new().unwrap(),
-            (0..LINES).map(spell).collect::<String>(),
-        );
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let text = (0..LINES).map(spell).collect::<String>();
         std::fs::write(&file, &text).unwrap();
         let commands = || {
             let mut commands = [yates("shuffle --seed 1"), Command::new("shuf")];

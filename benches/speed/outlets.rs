@@ -79,7 +79,8 @@ pub fn two_threads() {
         })]
     };
     let [one, two, alone, together] = race([command(1), command(2), processes(1), processes(2)]);
-    let (gain, their_gain) = (one / two, 2.0 * alone / together);
+    let gain = one / two;
+    let their_gain = 2.0 * alone / together;
     table_head(&[
         "the command on two threads, size 52",
         "two fastrand processes",
@@ -114,8 +115,9 @@ fn fastrand_and_itoa(rows: usize) -> Way<'static> {
             .write(true)
             .open("/dev/null")
             .unwrap();
-        let (mut generator, mut digits, mut text) =
-            (fastrand::Rng::with_seed(1), itoa::Buffer::new(), Vec::new());
+        let mut generator = fastrand::Rng::with_seed(1);
+        let mut digits = itoa::Buffer::new();
+        let mut text = Vec::new();
         for _ in 0..rows {
             let mut row: [u32; 52] = std::array::from_fn(|value| value as u32);
             generator.shuffle(&mut row);

@@ -60,10 +60,8 @@ pub fn ours<T: Item>(
     work: Work,
     permutations: &yates::Permutations<impl yates::Format>,
 ) -> Way<'static> {
-    let (permutations, mut out) = (
-        permutations.clone(),
-        vec![T::default(); work.rows * work.take],
-    );
+    let permutations = permutations.clone();
+    let mut out = vec![T::default(); work.rows * work.take];
     Box::new(move || permutations.fill(0, black_box(&mut out)).unwrap())
 }
 
@@ -75,7 +73,8 @@ pub fn from_identity<T: Item>(
     let identity: Vec<T> = (0..work.size)
         .map(|value| T::try_from(value).ok().unwrap())
         .collect();
-    let (mut items, mut out) = (identity.clone(), vec![T::default(); work.rows * work.take]);
+    let mut items = identity.clone();
+    let mut out = vec![T::default(); work.rows * work.take];
     Box::new(move || {
         for row in black_box(&mut out).chunks_exact_mut(work.take) {
             if work.take < work.size {
@@ -175,10 +174,8 @@ pub fn fastrand_by_stratum<T: Item>(work: Work, stratum: usize) -> Way<'static> 
 }
 
 pub fn index_sample(work: Work) -> Way<'static> {
-    let (mut generator, mut out) = (
-        Xoshiro256PlusPlus::seed_from_u64(1),
-        vec![0u32; work.rows * work.take],
-    );
+    let mut generator = Xoshiro256PlusPlus::seed_from_u64(1);
+    let mut out = vec![0u32; work.rows * work.take];
     Box::new(move || {
         for row in black_box(&mut out).chunks_exact_mut(work.take) {
             let sample = rand::seq::index::sample(&mut generator, work.size, work.take);
@@ -200,7 +197,9 @@ pub fn swaps_alone(work: Work) -> Way<'static> {
         position + ((u128::from(word) * (size - position) as u128) >> 64) as usize
     };
     Box::new(move || {
-        let (mut word, size, items) = (0u64, work.size, black_box(items.as_mut_ptr()));
+        let mut word = 0u64;
+        let size = work.size;
+        let items = black_box(items.as_mut_ptr());
         for _ in 0..work.rows {
             for position in 0..size {
                 word = word.wrapping_add(STEP);

@@ -14,7 +14,8 @@ const REQUESTS: usize = 3000;
 
 /// The seconds to receive `count` packed rows of 52. The client checks that they come in order.
 pub async fn receive(client: &Client, count: u64) -> f64 {
-    let (began, mut bytes) = (Instant::now(), 0);
+    let began = Instant::now();
+    let mut bytes = 0;
     let mut messages = client.permute(packed(52, count));
     while let Some(message) = messages.message().await.unwrap() {
         bytes += message.packed.unwrap().data.len() as u64;
@@ -44,12 +45,13 @@ pub async fn memory() {
 #[tokio::main(flavor = "current_thread")]
 pub async fn latency() {
     let server = Server::start("");
-    let (client, mut health) = (
-        client_of(&server),
-        HealthClient::new(server.channel().await),
-    );
-    let (mut checks, mut idle, mut loaded) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut secret, mut fresh_deck) = (Vec::new(), DealRequest::default());
+    let client = client_of(&server);
+    let mut health = HealthClient::new(server.channel().await);
+    let mut checks = Vec::new();
+    let mut idle = Vec::new();
+    let mut loaded = Vec::new();
+    let mut secret = Vec::new();
+    let mut fresh_deck = DealRequest::default();
     fresh_deck.set_algorithm(Algorithm::Chacha20V2);
     for _ in 0..REQUESTS {
         let began = Instant::now();
@@ -105,7 +107,8 @@ pub async fn latency() {
 async fn beside_large_requests(server: &Server, client: &Client) -> Vec<f64> {
     const SIZE: u32 = 2_000_000;
     let mut request = packed(SIZE, 1);
-    (request.take, request.strata) = (Some(1_000_000), (0..SIZE).map(|at| at % 100).collect());
+    request.take = Some(1_000_000);
+    request.strata = (0..SIZE).map(|at| at % 100).collect();
     let url = server.url();
     let crowd = std::thread::spawn(move || send_all(&url, vec![request; 80]));
     let mut times = Vec::new();

@@ -36,7 +36,8 @@ pub fn full_rows() {
         10, 52, 100, 256, 1000, 10_000, 100_000, 1_000_000, 10_000_000,
     ] {
         let work = Work::new(size, size);
-        let (swaps, writing) = (vec![swaps_alone(work)], each_type!(writing_alone(work)));
+        let swaps = vec![swaps_alone(work)];
+        let writing = each_type!(writing_alone(work));
         let times = per_row(
             work,
             [
@@ -175,7 +176,8 @@ pub fn two_threads() {
             rows: 1 << (36_000_000 / size).ilog2(),
         };
         let on_threads = |threads| -> Vec<Way> {
-            let (pool, mut fill) = (pool(threads), yates(work).pop().unwrap());
+            let pool = pool(threads);
+            let mut fill = yates(work).pop().unwrap();
             vec![Box::new(move || pool.install(&mut fill))]
         };
         let [one, two] = race([1, 2].map(on_threads)).map(|time| time / work.rows as f64);
@@ -219,7 +221,8 @@ pub fn seeking() {
             rows_at(0, work.rows),
         ];
         let times = pool(1).install(|| race(rivals));
-        let ([near, far, block], ratio) = (times.map(duration), times[1] / times[0]);
+        let [near, far, block] = times.map(duration);
+        let ratio = times[1] / times[0];
         println!(
             "| {} | {near} | {far} | {ratio:.1} | {block} |",
             work.name()

@@ -8,7 +8,8 @@ pub type Way<'a> = Box<dyn FnMut() + Send + 'a>;
 
 /// The seconds of each rival's fastest way, at its best. They take turns, so noise hits all alike.
 pub fn race<const N: usize>(mut rivals: [Vec<Way>; N]) -> [f64; N] {
-    let (began, mut rounds) = (Instant::now(), 0);
+    let began = Instant::now();
+    let mut rounds = 0;
     let mut best = [f64::INFINITY; N];
     while rounds < 5 || began.elapsed() < Duration::from_secs(4) {
         for (ways, best) in rivals.iter_mut().zip(&mut best) {

@@ -38,7 +38,9 @@ pub fn cpu_time() {
         let before = server.cpu_ticks();
         [client(), (server.cpu_ticks() - before) as f64 / 100.0]
     };
-    let (mut making, mut tcp, mut clock) = (f64::INFINITY, f64::INFINITY, [f64::INFINITY; 2]);
+    let mut making = f64::INFINITY;
+    let mut tcp = f64::INFINITY;
+    let mut clock = [f64::INFINITY; 2];
     let mut best = [[f64::INFINITY; 2]; 2];
     for _ in 0..5 {
         making = making.min(usage_of_command(permute(52, ROWS, "--threads 1")).seconds);
@@ -84,7 +86,8 @@ fn raw_tcp(bytes: usize) -> f64 {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let mut receiver = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
     let mut sender = listener.accept().unwrap().0;
-    let (sent, mut received) = (vec![1; CHUNK], vec![0; CHUNK]);
+    let sent = vec![1; CHUNK];
+    let mut received = vec![0; CHUNK];
     std::thread::scope(|scope| {
         scope.spawn(|| (0..bytes / CHUNK).for_each(|_| sender.write_all(&sent).unwrap()));
         seconds(|| (0..bytes / CHUNK).for_each(|_| receiver.read_exact(&mut received).unwrap()))

@@ -25,7 +25,8 @@ def main() -> None:
     print(f"a pocket pair: {np.mean(ranks[:, 0] == ranks[:, 1]):.1%}, first deal {deals.names(deals[0])}")
 
     # Made-up yields from two fields that differ a lot, so plots are exchanged only within their field.
-    treated, control = [21, 23, 22, 42, 44, 41], [20, 19, 21, 40, 39, 41]
+    treated = [21, 23, 22, 42, 44, 41]
+    control = [20, 19, 21, 40, 39, 41]
     fields = (["low"] * 3 + ["high"] * 3) * 2
     for name, strata in [("ignoring the fields", None), ("within fields", fields)]:
         test = yates.permutation_test((treated, control), mean_difference, strata=strata, seed=1, stream=2)

@@ -28,9 +28,12 @@ impl Enumeration {
         let mut positions: Vec<u32> = (0..labels.len() as u32).collect();
         positions.sort_by_key(|&position| labels[position as usize]);
         let label = |position: &u32| labels[*position as usize];
-        let (mut strata, mut count) = (Vec::new(), Some(1u64));
+        let mut strata = Vec::new();
+        let mut count = Some(1u64);
         for places in positions.chunk_by(|one, next| label(one).0 == label(next).0) {
-            let (mut class_starts, mut first_word, mut words) = (Vec::new(), Vec::new(), Some(1));
+            let mut class_starts = Vec::new();
+            let mut first_word = Vec::new();
+            let mut words = Some(1);
             for (class, members) in places
                 .chunk_by(|one, next| label(one) == label(next))
                 .enumerate()
@@ -109,13 +112,15 @@ impl Stratum {
             .chunk_by(usize::eq)
             .map(<[usize]>::len)
             .collect();
-        let (mut word, mut words) = (Vec::new(), self.words);
+        let mut word = Vec::new();
+        let mut words = self.words;
         for letters in (1..=self.items.len()).rev() {
             for (class, left) in left.iter_mut().enumerate() {
                 let beginning_so =
                     scaled(words, *left, letters).expect("it is a part of the words");
                 if number < beginning_so {
-                    (words, *left) = (beginning_so, *left - 1);
+                    words = beginning_so;
+                    *left = *left - 1;
                     word.push(class);
                     break;
                 }

@@ -82,7 +82,8 @@ fn sum<T: Copy, const COLUMNS: usize>(
     let add = |one: [f64; COLUMNS], other: [f64; COLUMNS]| {
         std::array::from_fn(|column| one[column] + other[column])
     };
-    let (mut sums, (fours, rest)) = ([[0.0; COLUMNS]; 4], items.as_chunks::<4>());
+    let mut sums = [[0.0; COLUMNS]; 4];
+    let (fours, rest) = items.as_chunks::<4>();
     for four in fours {
         for (sum, &item) in sums.iter_mut().zip(four) {
             *sum = add(*sum, values_of(item));

@@ -43,7 +43,8 @@ def test_dask_reductions_equal_numpys_when_some_tasks_find_nothing(points, rows)
 
 
 def test_the_last_matches_of_all_come_before_the_error(server):
-    found, start = [], 2**64 - 501
+    found = []
+    start = 2**64 - 501
     with pytest.raises(LookupError):
         for indexes, _ in strong(server=server).batches(400, start):
             found += indexes.tolist()

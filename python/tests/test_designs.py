@@ -13,7 +13,8 @@ from scipy.stats import rankdata
 
 from yates import permutation_test
 
-X, Y = np.array([3, 9, 4, 12, 9, 1]), np.array([5, 11, 4, 8, 17, 13])
+X = np.array([3, 9, 4, 12, 9, 1])
+Y = np.array([5, 11, 4, 8, 17, 13])
 SIDES = ["two-sided", "less", "greater"]
 
 
@@ -28,7 +29,8 @@ def welch(x, y, axis):
 
 
 def mann_whitney(x, y, axis):
-    n, m = x.shape[axis], y.shape[axis]
+    n = x.shape[axis]
+    m = y.shape[axis]
     return rankdata(np.concatenate([x, y], axis), axis=axis)[..., :n].sum(axis) - n * (n + 1) / 2 - n * m / 2
 
 
@@ -111,10 +113,8 @@ def brute_force(kind, strata=None, clusters=None):
             if (strata[list(order)] == strata).all()
         ]
     size = 12 if kind == "independent" else 6
-    clusters, strata = (
-        np.arange(size) if clusters is None else clusters,
-        np.zeros(size) if strata is None else strata,
-    )
+    clusters = np.arange(size) if clusters is None else clusters
+    strata = np.zeros(size) if strata is None else strata
     masks = [np.array(mask) for mask in itertools.product([True, False], repeat=size)]
     masks = [mask for mask in masks if not set(clusters[mask]) & set(clusters[~mask])]
     if kind == "samples":
@@ -159,20 +159,19 @@ def test_strata_clusters_and_shifts_equal_a_brute_force_count(kind, labels):
 def test_a_name_gives_its_functions_p_value_on_the_same_rows(kind, name, function, columns):
     random = np.random.default_rng(1)
     for size, second in [(9, (9, *columns)), (150, (150, *[1] * len(columns)))]:
-        x, y = random.integers(0, 9, (size, *columns)), random.integers(0, 9, second)
+        x = random.integers(0, 9, (size, *columns))
+        y = random.integers(0, 9, second)
         labels = [
             {},
             {"strata": np.arange(size) % 3} if kind == "pairings" else {"clusters": np.arange(size) // 2},
         ]
         if kind == "independent":
-            y, labels = (
-                y[2:],
-                [
+            y = y[2:]
+            labels = [
                     {},
                     {"strata": np.arange(2 * size - 2) % 3},
                     {"clusters": np.r_[np.arange(size) // 2, -1 - np.arange(size - 2) // 3]},
-                ],
-            )
+                ]
         for options in labels:
             options |= {
                 "permutation_type": kind,
@@ -220,7 +219,8 @@ def is_at_most(share, level):
 
 
 def test_clustered_data_keeps_its_level_only_with_clusters():
-    random, clusters = np.random.default_rng(1), np.repeat(np.arange(16), [5, 9] * 8)
+    random = np.random.default_rng(1)
+    clusters = np.repeat(np.arange(16), [5, 9] * 8)
     values = random.normal(size=(16, SIMULATIONS))[clusters] + random.normal(size=(112, SIMULATIONS))
     with_them, without = (
         np.mean(
@@ -233,7 +233,8 @@ def test_clustered_data_keeps_its_level_only_with_clusters():
 
 
 def test_max_t_holds_the_family_wise_error_and_plain_p_values_do_not():
-    random, errors = np.random.default_rng(1), []
+    random = np.random.default_rng(1)
+    errors = []
     for seed in range(SIMULATIONS):
         x, y = random.normal(size=(2, 8, 30)) + random.normal(size=(2, 8, 1))
         x[:, 0] += 9
@@ -252,7 +253,9 @@ def test_max_t_equals_its_definition_and_leaves_nan_out(alternative, extremity):
     x[0, 4] = np.nan
     with pytest.warns(UserWarning, match="NaN in 1 of 6 columns"):
         result = permutation_test((x, y), "t", adjust="max", alternative=alternative)
-    observed, null, so_far = extremity(result.statistic), extremity(result.null_distribution), 0
+    observed = extremity(result.statistic)
+    null = extremity(result.null_distribution)
+    so_far = 0
     order = [column for column in np.argsort(-observed) if column != 4]
     for at, column in enumerate(order):
         so_far = max(so_far, np.mean(null[:, order[at:]].max(axis=1) >= observed[column] - 1e-9))
@@ -375,7 +378,8 @@ def test_no_variance_and_nan_give_nan_with_a_warning(data, name, kind):
 
 @pytest.mark.parametrize("scale", [1e-200, 1e200])
 def test_t_does_not_depend_on_the_unit(scale):
-    x, y = np.array([1.0, 2, 3, 4, 9]), np.array([2.0, 5, 7, 8, 11, 12])
+    x = np.array([1.0, 2, 3, 4, 9])
+    y = np.array([2.0, 5, 7, 8, 11, 12])
     result = permutation_test((x * scale, y * scale), "t")
     assert result.statistic == pytest.approx(scipy.stats.ttest_ind(x, y, equal_var=False).statistic)
 

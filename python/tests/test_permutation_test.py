@@ -96,7 +96,8 @@ def test_memory_does_not_grow_without_the_null_distribution():
 def test_dask_gives_the_same_result_even_if_a_worker_is_killed(client, tmp_path):
     options = {"n_resamples": 20_000, "batch": 500, "seed": 1}
     expected = permutation_test((X, Y), difference, **options)
-    parent, killed = os.getpid(), tmp_path / "killed"
+    parent = os.getpid()
+    killed = tmp_path / "killed"
 
     def kill_one_worker(x, y, axis):
         calls = tmp_path / f"calls-{os.getpid()}"

@@ -27,7 +27,8 @@ def test_a_keyed_table_has_a_commitment_and_survives_a_pickle(server):
     key = yates.new_key()
     deals = Deals("bridge", key=key, salt="x", condition="hcp(north) > 15", end=999, server=server)
     assert deals.seed is None and deals.commitment == key.commitment != yates.new_key().commitment
-    indexes, rows = pickle.loads(pickle.dumps(deals)).to_dask().indexes.compute(), next(deals.batches()).rows
+    indexes = pickle.loads(pickle.dumps(deals)).to_dask().indexes.compute()
+    rows = next(deals.batches()).rows
     assert np.array_equal(Deals("bridge", key=key.reveal(), salt="x")[indexes[: len(rows)]], rows)
     assert Permutations(5).commitment is None
 
@@ -74,7 +75,8 @@ def test_both_clients_refuse_a_server_that_ignores_the_key(binary, tmp_path, com
 
 @pytest.mark.parametrize("case", ONE_DECK)
 def test_the_independent_verifier_gives_the_known_deals(tmp_path, case):
-    request, hands = case["request"], case["deals"][-1]
+    request = case["request"]
+    hands = case["deals"][-1]
     (tmp_path / "key").write_text(request["key"])
     given = " ".join(request.get("give", {}).values()).split()
     dealt = [[card for card in cards.split() if card not in given] for cards in hands.values()]

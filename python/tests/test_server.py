@@ -34,7 +34,8 @@ def test_a_broken_stream_resumes(serve, monkeypatch):
 
 def test_a_client_of_two_servers_moves_on_when_one_drains(serve):
     # One row at most, so that a refusal shows which server answered.
-    (old, address), (_, other) = serve("--grace", "1h", log_level="info"), serve("--max-rows", "1")
+    (old, address) = serve("--grace", "1h", log_level="info")
+    (_, other) = serve("--max-rows", "1")
     channel = grpc.insecure_channel(f"ipv4:{address},{other}", [("grpc.default_authority", "yates")])
     permute = stub_of(channel)
     stream = permute(Request(size=52, seed=1, count=3_000_000, encoding="ENCODING_PACKED"), timeout=120)

@@ -26,7 +26,8 @@ VECTORS = {kind: [case for each in FORMATS for case in each[kind]] for kind in (
 
 def rows_of(table, case, server):
     request = dict(case["request"])
-    start, count = request.pop("start", 0), request.pop("count", 1)
+    start = request.pop("start", 0)
+    count = request.pop("count", 1)
     made = table(**request, server=server)
     return made, made[start : start + count]
 
@@ -61,7 +62,8 @@ def test_every_way_to_ask_gives_the_same_rows(server):
 
 
 def test_lists_and_steps_pick_the_same_rows(server):
-    perms, expected = Permutations(52, 5, server=server), Permutations(52, 5)[:50_000]
+    perms = Permutations(52, 5, server=server)
+    expected = Permutations(52, 5)[:50_000]
     for key in [
         [1, 5, 9],
         [],
@@ -188,7 +190,8 @@ def test_children_work_after_the_parent_has_used_its_threads(method):
 
 
 def test_other_threads_run_while_rows_are_made():
-    perms, made = Permutations(1_000_000, 1, dtype=np.uint32), []
+    perms = Permutations(1_000_000, 1, dtype=np.uint32)
+    made = []
     interval = sys.getswitchinterval()
     # With no forced switches, this thread runs again before the rows are done only if the GIL is released.
     sys.setswitchinterval(1000)

@@ -24,8 +24,10 @@ def by_numpy(start=0, count=None):
     hands = Deals("bridge", 1, give={"S": "SA"})[start:END].reshape(-1, 4, 13)
     points = np.maximum(hands // 4 - 8, 0)
     kept = np.flatnonzero(points[:, 1].sum(axis=1) >= 12)[:count]
-    hands, points = hands[kept], points[kept]
-    fit, north = (hands[:, [0, 2]] % 4 == 3).sum(axis=(1, 2)), points[:, 0].sum(axis=1)
+    hands = hands[kept]
+    points = points[kept]
+    fit = (hands[:, [0, 2]] % 4 == 3).sum(axis=(1, 2))
+    north = points[:, 0].sum(axis=1)
     hearts = (points[:, 0] * (hands[:, 0] % 4 == 2)).sum(axis=1)
     cells = [
         Counter(zip(fit.tolist())),
@@ -93,10 +95,8 @@ def assert_same(line, tally: Tally):
 
 @pytest.mark.parametrize("count", [0, 1, 5000])
 def test_the_command_reports_the_same_numbers(binary, server, count):
-    tally, flags = (
-        strong().tally(AVERAGES, FREQUENCIES, count),
-        ["-n", str(count), *(["--server", server] if server else [])],
-    )
+    tally = strong().tally(AVERAGES, FREQUENCIES, count)
+    flags = ["-n", str(count), *(["--server", server] if server else [])]
     assert_same(subprocess.check_output(command(binary, *flags, "--format", "jsonl")), tally)
     rows = list(
         csv.DictReader(
@@ -113,8 +113,11 @@ def test_the_command_reports_the_same_numbers(binary, server, count):
 
 
 def test_both_clients_add_up_a_tally_across_a_killed_server(binary, serve, monkeypatch):
-    (process, address), count = serve(), 3_000_000
-    expected, tally_of, starts = strong().tally(AVERAGES, FREQUENCIES, count), _client.tally_of, []
+    (process, address) = serve()
+    count = 3_000_000
+    expected = strong().tally(AVERAGES, FREQUENCIES, count)
+    tally_of = _client.tally_of
+    starts = []
     run = subprocess.Popen(
         command(binary, "-n", str(count), "--format", "jsonl", "--server", address),
         stdout=subprocess.PIPE,

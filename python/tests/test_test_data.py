@@ -66,7 +66,8 @@ LONG_SAMPLES = {
 def test_long_samples_tie_as_whole_numbers_do(draw, kind, statistics, whole):
     for seed, side in enumerate(["less", "greater"] * 2):
         random = np.random.default_rng(seed // 2)
-        x, y = draw(random), draw(random)
+        x = draw(random)
+        y = draw(random)
         options = {"permutation_type": kind, "n_resamples": 299, "alternative": side}
         exact = pvalue((x, y), whole, **options)
         assert [pvalue((x / 10, y / 10), each, **options) for each in statistics] == [exact] * len(statistics)
@@ -99,7 +100,8 @@ def test_an_outlier_does_not_widen_the_ties_of_long_samples(statistic):
 
 
 def test_an_outlier_does_not_widen_ties_even_in_the_next_column():
-    x, y = np.array([1e10, 10, 11, 12, 13, 14]), np.arange(6.0)
+    x = np.array([1e10, 10, 11, 12, 13, 14])
+    y = np.arange(6.0)
     alone = pvalue((x, y), alternative="greater")
     assert alone == pytest.approx(1 / 924, abs=0.001)
     assert pvalue((np.c_[x, 1013 + y / 1e6], np.c_[y, 1013 + y / 1e6]), alternative="greater")[0] == alone

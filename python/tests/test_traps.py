@@ -54,8 +54,10 @@ def test_max_t_of_one_column_with_uneven_strata_is_about_its_p_value(statistic, 
 def max_t_in_two_strata(statistic, counts, is_centred):
     """The family-wise error, and the share of the 5 true effects among 30 columns that is found."""
     strata = np.repeat([0, 1, 0, 1], counts)
-    first, random = sum(counts[:2]), np.random.default_rng(1)
-    errors, found = [], []
+    first = sum(counts[:2])
+    random = np.random.default_rng(1)
+    errors = []
+    found = []
     for seed in range(200):
         values = random.normal(size=(len(strata), 30)) + np.outer(strata, random.uniform(-10, 10, 30))
         values[:first, :5] += 1.3
@@ -110,7 +112,8 @@ def test_a_pooled_statistic_that_strata_reverse_is_warned_of(statistic):
 
 
 def test_the_cure_for_pooling_finds_the_effect_within_strata():
-    random, strata = np.random.default_rng(1), np.repeat([0, 1, 0, 1], [5, 15, 15, 5])
+    random = np.random.default_rng(1)
+    strata = np.repeat([0, 1, 0, 1], [5, 15, 15, 5])
     values = random.normal(0, 0.5, 40) + 10 * strata - 2 * (np.arange(40) < 20)
     with pytest.warns(UserWarning, match="confidence_interval"):
         result = permutation_test((values[:20], values[20:]), "mean", strata=strata, seed=1)
@@ -135,7 +138,8 @@ def frame():
 
 
 def test_labels_in_the_frames_order_are_warned_of_and_lists_by_sample_are_right(frame):
-    x, y = frame.y[frame.treated], frame.y[~frame.treated]
+    x = frame.y[frame.treated]
+    y = frame.y[~frame.treated]
 
     def pvalue(data=(x, y), **labels):
         return permutation_test(data, "mean", seed=1, **labels).pvalue
@@ -158,7 +162,8 @@ def test_labels_in_the_frames_order_are_warned_of_and_lists_by_sample_are_right(
 
 
 def test_pairs_whose_indexes_differ_in_order_are_warned_of(frame):
-    before, after = frame.y, frame.y**2
+    before = frame.y
+    after = frame.y**2
     paired = {"statistic": "mean", "permutation_type": "samples", "seed": 1}
     with pytest.warns(UserWarning, match="paired by position"):
         permutation_test((before, after.sort_values()), **paired)
@@ -187,7 +192,8 @@ def warns_of_spreads(data, statistic, **options):
 )
 def test_sizes_and_spreads_that_both_differ_are_warned_of(statistic, columns, options):
     def share(sizes, spread, shift=0, draw="normal"):
-        random, count = np.random.default_rng(1), 0
+        random = np.random.default_rng(1)
+        count = 0
         for _ in range(100):
             x, y = (getattr(random, draw)(size=(size, *columns)) for size in sizes)
             count += warns_of_spreads((spread * x + shift, y), statistic, **options)
@@ -236,7 +242,8 @@ def test_constant_samples_that_differ_give_an_infinite_t(data, kind, statistic, 
 
 
 def test_an_infinite_t_takes_part_in_max_t():
-    x, y = np.c_[[0] * 4, [1, 5, 2, 7]], np.c_[[1] * 4, [3, 6, 4, 0]]
+    x = np.c_[[0] * 4, [1, 5, 2, 7]]
+    y = np.c_[[1] * 4, [3, 6, 4, 0]]
     assert permutation_test((x, y), "t", adjust="max").adjusted_pvalue[0] == pytest.approx(2 / 70)
 
 
@@ -258,7 +265,8 @@ def test_a_large_pair_in_float32_leaves_the_small_ones_their_order():
 
 @pytest.mark.parametrize(("offset", "dtype"), [(2**60, "u8"), (2**64 - 99, "u8"), (-(2**60), "i8")])
 def test_huge_integers_keep_their_differences(offset, dtype):
-    x, y = np.array([0, 1, 2, 3, 4, 5]), np.array([10, 12, 11, 15, 14, 19])
+    x = np.array([0, 1, 2, 3, 4, 5])
+    y = np.array([10, 12, 11, 15, 14, 19])
     huge = [sample.astype(dtype) + np.array(offset, dtype) for sample in (x, y)]
     assert permutation_test(huge, "mean").pvalue == pytest.approx(2 / 924)
     for kind, names in [

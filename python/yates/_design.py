@@ -69,7 +69,8 @@ def design_of(
     if kind == "independent":
         return _independent(samples, strata, cluster_array)
     if kind == "samples":
-        members, units = max(len(samples), 2), expected if clusters is None else max(clusters) + 1
+        members = max(len(samples), 2)
+        units = expected if clusters is None else max(clusters) + 1
         pairs = [unit for unit in range(units) for _ in range(members)]
         return Design(kind, samples, cluster_array, pairs, list(range(members)) * units)
     labels = [
@@ -100,7 +101,8 @@ def _independent(samples: list[Array], strata: list[int] | None, clusters: Array
 
 def _by_cluster(labels: list[int], clusters: Array, spanned: str) -> list[int]:
     """Each cluster's one label."""
-    array, firsts = np.array(labels), np.unique(clusters, return_index=True)[1]
+    array = np.array(labels)
+    firsts = np.unique(clusters, return_index=True)[1]
     if (strays := np.flatnonzero(array != array[firsts][clusters])).size:
         first = firsts[clusters[strays[0]]]
         raise ValueError(f"the cluster of observations {first} and {strays[0]} spans two {spanned}")

@@ -50,7 +50,8 @@ def _is_confounded(design: Design, strata: Array, times: float) -> bool:
             is_first = np.arange(len(strata))[:, None] < design.sizes[0]
             pair = [is_first.astype(float), np.concatenate(tables_of(design.samples))]
         one, other = map(centred, pair)
-        one_within, other_within = _less_means(one, strata), _less_means(other, strata)
+        one_within = _less_means(one, strata)
+        other_within = _less_means(other, strata)
         between = (one * other - one_within * other_within).sum(axis=0)
         width = np.sqrt((one_within**2).sum(axis=0) * (other_within**2).mean(axis=0))
         return bool(np.any(np.abs(between) > times * clear_distance(between.size) * width))

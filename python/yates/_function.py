@@ -46,7 +46,8 @@ class FunctionStatistic:
     def __init__(
         self, function: Callable[..., Any], vectorized: bool | None, design: Design, batch: int | None
     ) -> None:
-        self._function, self._design = function, design
+        self._function = function
+        self._design = design
         self._vectorized = _takes_axis(function) if vectorized is None else vectorized
         samples = design.samples
         if design.kind == "independent":
@@ -107,7 +108,8 @@ class FunctionStatistic:
         return null.copy()
 
     def _resampled(self, rows: Array) -> list[Array]:
-        design, spans = self._design, spans_of(self._design.sizes)
+        design = self._design
+        spans = spans_of(self._design.sizes)
         if design.kind == "independent":
             return [self._pools[0].take(rows[:, span]) for span in spans]
         if design.kind == "samples":
@@ -120,8 +122,10 @@ class FunctionStatistic:
         return [pool.take(rows[:, span] - span.start) for pool, span in zip(self._pools, spans, strict=True)]
 
     def _of_clusters(self, rows: Array, clusters: Array) -> Array:
-        sizes, by_cluster = np.bincount(clusters), np.argsort(clusters, kind="stable")
-        spans, pool = spans_of(np.bincount(self._design.classes).tolist()), self._pools[0]
+        sizes = np.bincount(clusters)
+        by_cluster = np.argsort(clusters, kind="stable")
+        spans = spans_of(np.bincount(self._design.classes).tolist())
+        pool = self._pools[0]
         if (sizes == sizes[0]).all():
             members = by_cluster.reshape(len(sizes), -1)
             return self._call([pool.take(members[rows[:, span]].reshape(len(rows), -1)) for span in spans])

@@ -50,7 +50,8 @@ class Shifts:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Older pickles hold the statistic in another form, so it is made again from their data."""
-        design, resampling = state["design"], state["resampling"]
+        design = state["design"]
+        resampling = state["resampling"]
         if not hasattr(resampling.statistic, "_formula"):
             samples = [resampling.statistic.data[0][..., span] for span in spans_of(design.sizes)]
             resampling = replace(resampling, statistic=_mean_of(design, samples))

@@ -29,7 +29,8 @@ def count_of(design: Design) -> tuple[int | None, str]:
     exponent, fraction = divmod(logarithm / math.log(10), 1)
     if exponent >= 30:
         return None, f"about {10**fraction:.1f}e{exponent:.0f}"
-    count, placed = 1, Counter[int]()
+    count = 1
+    placed = Counter[int]()
     for (stratum, _), members in classes.items():
         placed[stratum] += members
         count *= math.comb(placed[stratum], members)

@@ -39,7 +39,8 @@ def midranks(values: Array, rounding: Array | None = None) -> Array:
     least = most = np.take_along_axis(values, order, axis=0)
     if rounding is not None:
         margins = np.take_along_axis(rounding, order, axis=0)
-        least, most = least - margins, most + margins
+        least = least - margins
+        most = most + margins
     begins = np.ones(values.shape, bool)
     begins[1:] = least[1:] > most[:-1]
     places = np.arange(1, len(values) + 1)[:, None]

@@ -29,7 +29,9 @@ class Scale:
             medians = np.array([np.median(_by_column(piece), axis=0) for piece in pieces()])
             is_finite = np.isfinite(medians)
             centre = medians.sum(axis=0, where=is_finite) / np.maximum(is_finite.sum(axis=0), 1)
-            below, above, count = np.zeros_like(centre), np.zeros_like(centre), 0
+            below = np.zeros_like(centre)
+            above = np.zeros_like(centre)
+            count = 0
             for piece in pieces():
                 distances = np.nan_to_num(_by_column(piece) - centre, posinf=0, neginf=0)
                 below += (np.minimum(distances, 0) ** 2).sum(axis=0)
@@ -67,7 +69,8 @@ class StepDown:
 
 class _Tail:
     def __init__(self, observed: Array, tolerance: Array | float, side: str, scale: Scale | None) -> None:
-        self._side, self._shape = side, observed.shape
+        self._side = side
+        self._shape = observed.shape
         values = observed.astype(float).ravel()
         tolerances = np.broadcast_to(tolerance, observed.shape).ravel()
         if scale is not None:

@@ -123,10 +123,8 @@ class Table:
         step = whole("the slice's step", 1 if key.step is None else key.step, -U64_MAX)
         if step == 0:
             raise ValueError("the slice's step is 0")
-        start, stop = (
-            whole_or_none("the slice's start", key.start),
-            whole_or_none("the slice's stop", key.stop),
-        )
+        start = whole_or_none("the slice's start", key.start)
+        stop = whole_or_none("the slice's stop", key.stop)
         far_side, far_end = ("stop", stop) if step > 0 else ("start", start)
         if far_end is None and self._end is None:
             raise ValueError(f"the slice has no {far_side}, but the rows have no end")
@@ -178,7 +176,8 @@ class Table:
         is_far = np.diff(rising) > max(_GAP_VALUES // self._row_len, 1)
         is_in_next_batch = np.diff(rising // np.uint64(self._rows_per_part(None, BATCH_BYTES))) > 0
         for run in np.split(order, np.flatnonzero(is_far | is_in_next_batch) + 1) if len(order) else []:
-            first, last = indexes[run[0]], indexes[run[-1]]
+            first = indexes[run[0]]
+            last = indexes[run[-1]]
             out[run] = self._rows(range(int(first), int(last) + 1))[(indexes[run] - first).astype(np.intp)]
         return out
 

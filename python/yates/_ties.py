@@ -34,7 +34,8 @@ def tolerance_of(
         tolerance = np.fmax(by_data, np.abs(100 * np.finfo(observed.dtype).eps * observed))
         tolerance = np.maximum(np.where(np.isfinite(tolerance), tolerance, 0), least)
         # So small a spread may be real or may be the rounding of a long sum, and only the user knows which.
-        farthest, terms = distances.max(axis=0), max(array.shape[-1] for array in data)
+        farthest = distances.max(axis=0)
+        terms = max(array.shape[-1] for array in data)
         is_doubtful = (distances > _CERTAIN_TIES * tolerance) & (distances <= tolerance)
         if eps > EPS and np.any(is_doubtful.mean(axis=0) > _DOUBTFUL_RESAMPLES):
             warn(

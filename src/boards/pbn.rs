@@ -56,7 +56,8 @@ impl PbnWriter {
     pub(crate) fn of_bridge(origin: &Origin, boards: Boards) -> Self {
         let before_hands = std::array::from_fn(|earlier| {
             let board = boards.board(earlier as u64);
-            let (dealer, vulnerable) = (&board.dealer.name()[..1], board.vulnerable.name());
+            let dealer = &board.dealer.name()[..1];
+            let vulnerable = board.vulnerable.name();
             format!(
                 "\"]\r\n[West \"?\"]\r\n[North \"?\"]\r\n[East \"?\"]\r\n[South \"?\"]\r\n\
                  [Dealer \"{dealer}\"]\r\n[Vulnerable \"{vulnerable}\"]\r\n[Deal \"{dealer}:"
@@ -141,7 +142,8 @@ fn escaped(value: &str) -> String {
 
 /// `AKQT3.J6.KJ42.95` and a space. Each card's place follows from its order and the dots before it.
 pub(crate) fn dotted(hand: &[u8; 13]) -> [u8; 17] {
-    let (mut text, mut cards) = (*b"................ ", mask_of(hand));
+    let mut text = *b"................ ";
+    let mut cards = mask_of(hand);
     for place in (0..13).rev() {
         let lowest = cards.trailing_zeros() as usize % 64;
         text[place + 3 - lowest / 16] = Rank::LETTERS.as_bytes()[lowest % 16];

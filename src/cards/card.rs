@@ -113,7 +113,8 @@ impl Card {
 #[inline(always)]
 pub(crate) fn mask_of(codes: &[u8]) -> u64 {
     static BITS: [u64; 256] = {
-        let (mut bits, mut code) = ([0; 256], 0);
+        let mut bits = [0; 256];
+        let mut code = 0;
         while code < 52 {
             bits[code] = 1 << (16 * (code % 4) + code / 4);
             code += 1;

@@ -19,7 +19,8 @@ impl HoleRange {
     /// With the range come warnings of parts that may be meant otherwise.
     pub fn parse(text: &str) -> Result<(Self, Vec<String>), String> {
         let mut doubts = Vec::new();
-        let (mut range, plain) = (Self([0; 64]), text.to_ascii_uppercase().replace("10", "T"));
+        let mut range = Self([0; 64]);
+        let plain = text.to_ascii_uppercase().replace("10", "T");
         for part in plain
             .split(',')
             .map(|part| part.split_whitespace().collect::<String>())
@@ -96,7 +97,8 @@ fn two_cards(part: &str) -> Option<[Card; 2]> {
 
 fn kind(text: &str) -> Option<Kind> {
     let rank = |at: usize| Rank::LETTERS.find(char::from(*text.as_bytes().get(at)?));
-    let (one, other) = (rank(0)?, rank(1)?);
+    let one = rank(0)?;
+    let other = rank(1)?;
     let suited = match &text[2..] {
         "" => None,
         "S" if one != other => Some(true),
@@ -112,7 +114,8 @@ fn kind(text: &str) -> Option<Kind> {
 
 fn kinds(part: &str) -> Option<Vec<Kind>> {
     let (bottom, top) = if let Some(lowest) = part.strip_suffix('+') {
-        let (bottom, ace) = (kind(lowest)?, Rank::Ace as usize);
+        let bottom = kind(lowest)?;
+        let ace = Rank::Ace as usize;
         let is_pair = bottom.high == bottom.low;
         (
             bottom,
@@ -131,7 +134,8 @@ fn kinds(part: &str) -> Option<Vec<Kind>> {
         )
     } else {
         let (one, other) = part.split_once('-').unwrap_or((part, part));
-        let (one, other) = (kind(one)?, kind(other)?);
+        let one = kind(one)?;
+        let other = kind(other)?;
         if one.low <= other.low {
             (one, other)
         } else {

@@ -116,8 +116,10 @@ fn four_suits(text: &str) -> Result<Vec<Card>, String> {
 /// Words such as `AsKd`, `X`, `sAQ5hKJ`, or a lone suit and then its ranks.
 fn named_suits(text: &str) -> Result<Vec<Card>, String> {
     let is_suit = |letter| suit(letter).is_some();
-    let (mut cards, mut words) = (Vec::new(), text.split_whitespace().peekable());
-    let (mut has_ranks_first, mut bare_suit) = (false, None);
+    let mut cards = Vec::new();
+    let mut words = text.split_whitespace().peekable();
+    let mut has_ranks_first = false;
+    let mut bare_suit = None;
     while let Some(word) = words.next() {
         if !word.starts_with(is_suit) {
             push_ranks_first(word, &mut cards)?;

@@ -126,7 +126,8 @@ impl DealSpec {
     }
 
     fn stock(&self, game: &Game) -> Result<Stock, Error> {
-        let (decks, jokers) = (self.decks.unwrap_or(game.decks), self.jokers);
+        let decks = self.decks.unwrap_or(game.decks);
+        let jokers = self.jokers;
         require!(
             (1..=MAX_DECKS).contains(&decks),
             "decks",

@@ -31,7 +31,8 @@ pub(super) fn values_of(step: &Step, deals: &Dealing) -> Option<RangeInclusive<i
         Step::Shape(hand, ref set) => {
             let limits = [3, 2, 1, 0]
                 .map(|suit| measure_of(deals, hand, Measure::Length, Some(Suit::ALL[suit])));
-            let (mut some, mut all) = (false, true);
+            let mut some = false;
+            let mut all = true;
             for shape @ [spades, hearts, diamonds, _] in shapes(deals.hands()[hand].places().len())
             {
                 if limits

@@ -251,7 +251,8 @@ impl<'a> Compiler<'a> {
 
     fn range(&mut self, hand: Word, Word(at, text): Word) -> Result<Step, Remark> {
         let number = self.hand(hand)?;
-        let (name, size) = (self.hands[number].name(), self.hands[number].places().len());
+        let name = self.hands[number].name();
+        let size = self.hands[number].places().len();
         if size != 2 {
             return Err(Remark(
                 hand.0,
@@ -306,10 +307,8 @@ impl<'a> Compiler<'a> {
                 .chars()
                 .map(|digit| digit.to_digit(10).map(|length| length as usize))
                 .collect();
-            let (cards, name) = (
-                wanted.iter().flatten().sum::<usize>(),
-                self.hands[hand].name(),
-            );
+            let cards = wanted.iter().flatten().sum::<usize>();
+            let name = self.hands[hand].name();
             if !wanted.contains(&None) && cards != size {
                 return Err(Remark(
                     at,

@@ -17,7 +17,8 @@ fn count<const N: usize>(cards: [bool; N]) -> i32 {
 /// The suit's points, with its middle cards or its length standing in for some, times its length over 10.
 pub(super) fn quality(holding: usize) -> i32 {
     let [ace, king, queen, jack, ten, nine, eight] = top_cards(holding);
-    let (length, honours) = (holding.count_ones() as i32, count([ace, king, queen, jack]));
+    let length = holding.count_ones() as i32;
+    let honours = count([ace, king, queen, jack]);
     let mut tenths =
         40 * i32::from(ace) + 30 * i32::from(king) + 20 * i32::from(queen) + 10 * i32::from(jack);
     if length > 6 {
@@ -37,7 +38,8 @@ pub(super) fn quality(holding: usize) -> i32 {
 /// The suit's quality, its honours by how well they are guarded, and its shortness.
 pub(super) fn suit_value(holding: usize) -> i32 {
     let [ace, king, queen, jack, ten, nine, _] = top_cards(holding);
-    let (length, honours) = (holding.count_ones() as i32, count([ace, king, queen, jack]));
+    let length = holding.count_ones() as i32;
+    let honours = count([ace, king, queen, jack]);
     let for_king = if length == 1 { 50 } else { 200 };
     let for_queen = match (length, ace || king) {
         (1, _) => 0,

@@ -123,7 +123,8 @@ impl Program {
         values_of: impl Fn(&Step) -> Option<RangeInclusive<i32>>,
     ) -> Option<bool> {
         // A case is a number whose digits, in mixed radix, are those values.
-        let (mut cases, mut digits) = (1, Vec::new());
+        let mut cases = 1;
+        let mut digits = Vec::new();
         for (step, _) in &self.steps {
             let digit = values_of(step).map(|values| (*values.start(), values.count(), cases));
             cases = digit.map_or(1, |(_, radix, _)| radix).saturating_mul(cases);

@@ -99,7 +99,8 @@ impl<'a> Scanner<'a> {
 
     /// Takes digits, with or without a minus sign, if they come next.
     pub fn integer(&mut self) -> Result<Option<Word<'a>>, Remark> {
-        let (rest, sign) = (self.rest(), usize::from(self.rest().starts_with('-')));
+        let rest = self.rest();
+        let sign = usize::from(self.rest().starts_with('-'));
         match rest[sign..].bytes().take_while(u8::is_ascii_digit).count() {
             0 => Ok(None),
             digits => self.advance(sign + digits).map(Some),

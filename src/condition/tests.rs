@@ -167,7 +167,8 @@ fn warnings(text: &str) -> Vec<String> {
 
 #[test]
 fn what_can_hardly_be_meant_is_warned_of() {
-    let (always, never) = ("true of every deal", "true of no deal");
+    let always = "true of every deal";
+    let never = "true of no deal";
     for (text, expected) in [
         (
             "hcp(north) > 9\nhcp(east) > 9",
@@ -530,7 +531,8 @@ mod dealer {
             .unwrap();
         let lines = String::from_utf8(output.stdout).unwrap();
 
-        let (mut deals, mut theirs) = (Vec::new(), Vec::new());
+        let mut deals = Vec::new();
+        let mut theirs = Vec::new();
         for (numbers, hands) in lines.lines().filter_map(|line| line.rsplit_once('|')) {
             theirs.push(Vec::from_iter(
                 numbers

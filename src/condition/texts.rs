@@ -114,7 +114,8 @@ impl Reading<'_> {
 }
 
 fn read_condition(parser: &mut Parser, compiler: &mut Compiler) -> Result<usize, Remark> {
-    let (mut statements, mut last) = (Vec::new(), 0);
+    let mut statements = Vec::new();
+    let mut last = 0;
     while !parser.is_at_end() {
         last = parser.scanner.offset;
         statements.push(parser.statement()?);

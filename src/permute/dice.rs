@@ -53,7 +53,8 @@ pub(super) fn groups(
 ) -> impl Iterator<Item = Group> {
     let mut position = 0;
     std::iter::from_fn(move || {
-        let (from, mut product) = (position, 1u64);
+        let from = position;
+        let mut product = 1u64;
         if from >= take {
             return None;
         }

@@ -31,12 +31,14 @@ impl Strata {
             unseen[label as usize] += 1;
         }
         // The slot after each stratum's last.
-        let (mut ends, mut end) = (zeroed::<u32>(unseen.len())?, 0);
+        let mut ends = zeroed::<u32>(unseen.len())?;
+        let mut end = 0;
         for (stratum_end, size) in ends.iter_mut().zip(&unseen) {
             end += size;
             *stratum_end = end;
         }
-        let (mut places, mut positions) = (zeroed(labels.len())?, zeroed(labels.len())?);
+        let mut places = zeroed(labels.len())?;
+        let mut positions = zeroed(labels.len())?;
         for (&label, position) in labels.iter().zip(0..) {
             let bound = unseen[label as usize];
             unseen[label as usize] -= 1;

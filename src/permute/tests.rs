@@ -13,7 +13,8 @@ use crate::words::{AnyGenerator, ChaCha, Xoshiro};
 use crate::workspace::{Scratch, Stop};
 
 fn assert_kernels_agree(request: &Request, seed: u64, start: u64, count: u64) {
-    let (indexes, stream) = (start..start + count, seed.rotate_left(7));
+    let indexes = start..start + count;
+    let stream = seed.rotate_left(7);
     let expected = request.rows(indexes.clone(), |block| xoshiro_words(seed, stream, block));
     assert_kernels_give(
         &expected.concat(),
@@ -22,7 +23,8 @@ fn assert_kernels_agree(request: &Request, seed: u64, start: u64, count: u64) {
         start,
     );
 
-    let (bytes, salt) = ([seed as u8; 32], seed.to_string());
+    let bytes = [seed as u8; 32];
+    let salt = seed.to_string();
     let key = format!("yates-secret-{}", hex::encode(bytes))
         .parse()
         .unwrap();
@@ -89,7 +91,8 @@ fn the_reference_gives_the_known_answers() {
             strata: serde_json::from_value(case["request"]["strata"].clone()).unwrap(),
         };
         let start = field("start", 0);
-        let (indexes, stream) = (start..start + field("count", 1), field("stream", 0));
+        let indexes = start..start + field("count", 1);
+        let stream = field("stream", 0);
         let found = match case["request"]["key"].as_str() {
             None => request.rows(indexes, |block| {
                 xoshiro_words(field("seed", 0), stream, block)
@@ -221,7 +224,8 @@ fn kernels_agree_where_sparse_targets_often_collide() {
 
 #[test]
 fn a_raised_stop_leaves_a_long_row_unfinished() {
-    let (size, stop) = (1 << 21, Stop::default());
+    let size = 1 << 21;
+    let stop = Stop::default();
     stop.raise();
     let scratch = Scratch::default();
     let workspace = scratch.workspace_until(&stop);
@@ -286,7 +290,8 @@ proptest! {
         if contiguous {
             labels.sort();
         }
-        let (size, take) = (labels.len() as u32, take.map_or(labels.len(), |take| 1 + take.index(labels.len())) as u32);
+let size = labels.len() as u32;
+let take = take.map_or(labels.len(), |take| 1 + take.index(labels.len())) as u32;
         assert_kernels_agree(&Request { size, take, first, strata: Some(labels) }, seed, 65_536 - 35, 45);
     }
 

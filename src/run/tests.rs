@@ -123,8 +123,10 @@ fn a_panic_is_an_error_and_spares_the_pool() {
 
 /// Queues runs of this work and these indexes behind a busy worker, and returns the order of their chunks.
 fn order_of_work(runs: &[(usize, Range<u64>)], cancel_the_first: bool) -> Vec<u64> {
-    let (workers, made) = (Workers::new(1).unwrap(), Arc::new(Mutex::new(Vec::new())));
-    let ((release, held), (began, is_busy)) = (mpsc::channel(), mpsc::channel());
+    let workers = Workers::new(1).unwrap();
+    let made = Arc::new(Mutex::new(Vec::new()));
+    let (release, held) = mpsc::channel();
+    let (began, is_busy) = mpsc::channel();
     workers.submit(Priority::Urgent, move || {
         began.send(()).map(|()| held.recv().unwrap()).unwrap()
     });

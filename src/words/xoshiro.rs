@@ -41,8 +41,9 @@ static BYTE_JUMPS: LazyLock<Box<[[Entry; 256]; 32]>> = LazyLock::new(|| {
         let mut generator =
             Xoshiro(from_fn(|word| u64::from(word == bit / 64) << (bit % 64))).words();
         generator.jump();
-        let (images, image, weight) =
-            (&mut table[bit / 8], Xoshiro::of(&generator), 1 << (bit % 8));
+        let images = &mut table[bit / 8];
+        let image = Xoshiro::of(&generator);
+        let weight = 1 << (bit % 8);
         for lower in 0..weight {
             images[weight + lower].0 = xor(images[lower].0, image.0);
         }
@@ -86,7 +87,8 @@ impl Xoshiro {
     /// `jump()`, as the sum of what it does to each byte of the state.
     #[inline(always)]
     fn next(self) -> Self {
-        let (table, mut sum) = (&**BYTE_JUMPS, [0; 4]);
+        let table = &**BYTE_JUMPS;
+        let mut sum = [0; 4];
         for word in 0..4 {
             for byte in 0..8 {
                 sum = xor(
@@ -155,7 +157,8 @@ fn evaluate(polynomial: Bits, mut value: Bits, map: impl Fn(Bits) -> Bits) -> Bi
                     value[3] & mask,
                 ],
             );
-            (value, coefficients) = (map(value), coefficients >> 1);
+            value = map(value);
+            coefficients = coefficients >> 1;
         }
     }
     sum

@@ -187,7 +187,8 @@ fn every_action_of_dealer() {
 #[test]
 fn bridge_deals_give_the_same_p_values_however_they_are_saved() {
     let deals = dotted("");
-    let (pbn, lin) = (bridge("--format pbn"), bridge("--format lin"));
+    let pbn = bridge("--format pbn");
+    let lin = bridge("--format lin");
     let twice = |text: &str, end| {
         text.split_inclusive(end)
             .map(|board| board.repeat(2))

@@ -334,10 +334,8 @@ fn items_that_first_come_late_are_counted() {
 
 #[test]
 fn what_is_unclear_names_its_cause() {
-    let (decks, draws) = (
-        plain(&rows(52, 52, 200), card),
-        plain(&rows(49, 6, 200), ball),
-    );
+    let decks = plain(&rows(52, 52, 200), card);
+    let draws = plain(&rows(49, 6, 200), ball);
     let beside = |other: fn(usize) -> usize| {
         file(
             &rows(49, 6, 200),
@@ -459,10 +457,8 @@ fn a_column_that_never_changes_is_bias_and_not_skipped() {
 
 #[test]
 fn a_label_stays_text_in_the_plot() {
-    let (folder, names) = (
-        tempfile::tempdir().unwrap(),
-        ["<b>&\u{1}", "b", "c", "d", "e"],
-    );
+    let folder = tempfile::tempdir().unwrap();
+    let names = ["<b>&\u{1}", "b", "c", "d", "e"];
     let draws = plain(&rows(5, 2, 200), |item| names[item as usize].into());
     text_of(
         yates("audit --input - --plot map.svg")

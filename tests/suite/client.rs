@@ -62,7 +62,8 @@ fn the_command_survives_a_killed_server() {
                 .spawn()
                 .unwrap(),
         );
-        let (mut rows, mut said) = (vec![0; 1_000_001], String::new());
+        let mut rows = vec![0; 1_000_001];
+        let mut said = String::new();
         run.0
             .stdout
             .as_mut()
@@ -97,7 +98,8 @@ async fn the_client_resumes_with_the_seed_that_the_server_drew() {
         .permute(request);
     let first = messages.message().await.unwrap().unwrap();
     let _server = restart(server);
-    let (seed, mut rows) = (first.seed(), first.packed.unwrap().data.to_vec());
+    let seed = first.seed();
+    let mut rows = first.packed.unwrap().data.to_vec();
     while let Some(message) = messages.message().await.unwrap() {
         rows.extend(message.packed.unwrap().data);
     }

@@ -45,7 +45,8 @@ fn pieces_and_resumed_runs_find_the_unconditioned_deals_that_match() {
             .num_threads(threads)
             .build()
             .unwrap();
-        let (mut start, mut found) = (0, (Vec::new(), Vec::new()));
+        let mut start = 0;
+        let mut found = (Vec::new(), Vec::new());
         while start < END {
             let batches = search
                 .matches(start, count, Some(END.min(start + piece)))
@@ -107,7 +108,9 @@ fn the_command_finds_them_and_reports_the_share() {
 
 fn request(condition: &str, encoding: Encoding) -> DealRequest {
     let mut request = DealRequest::default();
-    (request.game, request.seed, request.condition) = ("bridge".into(), Some(1), condition.into());
+    request.game = "bridge".into();
+    request.seed = Some(1);
+    request.condition = condition.into();
     request.give.insert("south".into(), "HAK".into());
     request.set_encoding(encoding);
     request
@@ -115,10 +118,13 @@ fn request(condition: &str, encoding: Encoding) -> DealRequest {
 
 #[tokio::test]
 async fn the_server_finds_them_and_every_next_start_resumes() {
-    let (server, (indexes, deals)) = (Server::start(""), expected());
+    let server = Server::start("");
+    let (indexes, deals) = expected();
     for encoding in [Encoding::Readable, Encoding::Packed] {
-        let (mut request, mut found) = (request(CONDITION, encoding), Vec::new());
-        (request.count, request.end) = (Some(700), Some(END));
+        let mut request = request(CONDITION, encoding);
+        let mut found = Vec::new();
+        request.count = Some(700);
+        request.end = Some(END);
         while request.start < END {
             for message in messages(&server, request.clone()).await.unwrap() {
                 found.extend(
@@ -184,7 +190,8 @@ async fn a_fruitless_search_reports_progress_and_can_be_cancelled() {
     until_idle(&server).await;
     assert!(server.log().contains("status=Cancelled"));
 
-    (request.start, request.end) = (u64::MAX - 5000, None);
+    request.start = u64::MAX - 5000;
+    request.end = None;
     assert_eq!(
         messages(&server, request).await.unwrap_err().code(),
         Code::NotFound
@@ -193,7 +200,8 @@ async fn a_fruitless_search_reports_progress_and_can_be_cancelled() {
 
 #[tokio::test]
 async fn every_front_end_warns_of_a_condition_that_is_ignored() {
-    let (server, condition) = (Server::start(""), "hcp(north)>20/**/hcp(east)>5");
+    let server = Server::start("");
+    let condition = "hcp(north)>20/**/hcp(east)>5";
     let warnings = bridge().search(condition).unwrap().warnings().to_vec();
     assert!(warnings[0].contains("only the last counts"));
     for count in [0, 20_000] {
@@ -234,7 +242,8 @@ async fn the_server_refuses_a_condition_that_is_never_closed() {
 
 #[test]
 fn the_last_matches_of_all_are_delivered() {
-    let (server, start) = (Server::start(""), u64::MAX - 500);
+    let server = Server::start("");
+    let start = u64::MAX - 500;
     let run = |flags: String| {
         bytes_of(&mut yates(&format!(
             "deal bridge --seed 1 --start {start} --condition hcp(north)>15 --format npy {flags}"
@@ -264,10 +273,8 @@ fn the_command_outlasts_a_drought_once_it_has_a_match() {
 #[test]
 fn a_comment_may_hold_any_bytes() {
     use std::os::unix::ffi::OsStrExt;
-    let (file, text) = (
-        tempfile::NamedTempFile::new().unwrap(),
-        b"# Tr\xe8fle\nclubs(north) > 5",
-    );
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let text = b"# Tr\xe8fle\nclubs(north) > 5";
     std::fs::write(&file, text).unwrap();
     let run = |condition: &std::ffi::OsStr| {
         bytes_of(yates("deal bridge --seed 1 --condition").arg(condition))
@@ -284,7 +291,8 @@ fn a_comment_may_hold_any_bytes() {
 #[tokio::test]
 async fn a_condition_that_is_shown_impossible_ends_at_once_as_it_would_have_ended() {
     const FAR: u64 = 1_000_000_000_000_000_000;
-    let (server, condition) = (Server::start(""), "hcp(north)==15-17");
+    let server = Server::start("");
+    let condition = "hcp(north)==15-17";
     for remote in [String::new(), format!("--server {}", server.address)] {
         let deal = |flags| {
             yates(&format!(

@@ -47,9 +47,11 @@ async fn known_answers_in_both_encodings() {
     for case in cases("deal") {
         for encoding in [Encoding::Readable, Encoding::Packed] {
             let mut request = DealRequest::default();
-            (request.game, request.dead, request.give) =
-                (case.text("game"), case.text("dead"), case.give().collect());
-            (request.seed, request.count) = (case.number("seed"), case.number("count"));
+            request.game = case.text("game");
+            request.dead = case.text("dead");
+            request.give = case.give().collect();
+            request.seed = case.number("seed");
+            request.count = case.number("count");
             [request.stream, request.start] =
                 ["stream", "start"].map(|field| case.number(field).unwrap_or(0));
             [request.players, request.decks, request.jokers] =
@@ -85,10 +87,13 @@ async fn an_empty_request_deals_one_deck() {
 #[tokio::test]
 async fn the_largest_deal_fits_the_smallest_message_limit() {
     let mut request = DealRequest::default();
-    (request.decks, request.jokers, request.count) = (1000, 48, Some(3));
+    request.decks = 1000;
+    request.jokers = 48;
+    request.count = Some(3);
     for number in 0..1000 {
         let mut hand = HandSpec::default();
-        (hand.name, hand.size) = (format!("h{number:063}"), 100);
+        hand.name = format!("h{number:063}");
+        hand.size = 100;
         request.hands.push(hand);
     }
     let messages = messages(&Server::start(""), request).await.unwrap();

@@ -52,7 +52,8 @@ fn a_dangling_link_stays_and_its_target_is_made_like_any_new_file() {
 fn a_write_protected_file_or_folder_is_refused() {
     const NOBODY: u32 = 65534;
     let folder = tempfile::tempdir().unwrap();
-    let (rows, binary) = (folder.path().join("rows"), folder.path().join("yates"));
+    let rows = folder.path().join("rows");
+    let binary = folder.path().join("yates");
     // A copy that any user can reach. `cp` makes it, so that no child of ours inherits it while open.
     text_of(
         Command::new("cp")

@@ -83,10 +83,8 @@ fn every_format_holds_the_same_rows() {
 
 #[test]
 fn a_strata_file_is_read_as_people_save_it() {
-    let (file, server) = (
-        tempfile::NamedTempFile::new().unwrap(),
-        crate::process::Server::start(""),
-    );
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let server = crate::process::Server::start("");
     let with = |text: &[u8]| {
         fs::write(&file, text).unwrap();
         yates(&format!(
@@ -243,10 +241,8 @@ fn idle_threads_hold_no_chunks() {
         .unwrap();
         run.peak_mib()
     };
-    let (busy, mostly_idle) = (
-        peak(std::thread::available_parallelism().unwrap().get()),
-        peak(1024),
-    );
+    let busy = peak(std::thread::available_parallelism().unwrap().get());
+    let mostly_idle = peak(1024);
     assert!(
         mostly_idle < 2.0 * busy + 32.0,
         "{mostly_idle} MiB against {busy}"

@@ -41,11 +41,9 @@ async fn known_answers_in_both_encodings() {
         for encoding in [Encoding::Unspecified, Encoding::Packed] {
             let mut request = PermuteRequest::default();
             request.size = case.number("size").unwrap();
-            (request.seed, request.count, request.take) = (
-                case.number("seed"),
-                case.number("count"),
-                case.number("take"),
-            );
+            request.seed = case.number("seed");
+            request.count = case.number("count");
+            request.take = case.number("take");
             request.stream = case.number("stream").unwrap_or(0);
             request.start = case.number("start").unwrap_or(0);
             request.first = case.number("first").unwrap_or(0);

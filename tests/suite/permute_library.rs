@@ -31,10 +31,8 @@ fn known_answers() {
 }
 
 fn assert_rows(case: &Case, permutations: Permutations<impl yates::Format>) {
-    let (start, count) = (
-        case.number("start").unwrap_or(0),
-        case.number("count").unwrap_or(1),
-    );
+    let start = case.number("start").unwrap_or(0);
+    let count = case.number("count").unwrap_or(1);
     let mut filled = vec![0; count as usize * permutations.row_len()];
     permutations.fill(start, &mut filled).unwrap();
     case.assert_text(&as_text(filled.chunks(permutations.row_len())));
@@ -156,7 +154,8 @@ proptest! {
         cut: prop::sample::Index,
         take: prop::sample::Index,
     ) {
-        let (row_len, count) = (size as usize, 1_200_000 / size as usize);
+let row_len = size as usize;
+let count = 1_200_000 / size as usize;
         let request = Permutations::builder(size).seed(seed);
         let whole = request.clone().build().unwrap();
         let expected: Vec<u32> = whole.rows(start..start + count as u64).flatten().collect();

@@ -160,7 +160,9 @@ impl Server {
 /// A request for packed rows with seed 1.
 pub fn packed(size: u32, count: u64) -> PermuteRequest {
     let mut request = PermuteRequest::default();
-    (request.size, request.seed, request.count) = (size, Some(1), Some(count));
+    request.size = size;
+    request.seed = Some(1);
+    request.count = Some(count);
     request.set_encoding(Encoding::Packed);
     request
 }

@@ -30,7 +30,8 @@ fn assert_no_key(text: &str) {
 }
 
 fn secret(mut request: PermuteRequest, key: &str) -> PermuteRequest {
-    (request.seed, request.key) = (None, key.into());
+    request.seed = None;
+    request.key = key.into();
     request.set_algorithm(Algorithm::Chacha20V2);
     request
 }
@@ -40,7 +41,8 @@ fn a_new_key_is_private_fresh_and_never_overwritten() {
     let folder = key_folder(&format!("\u{feff}{}\r\n", KEY.to_uppercase()));
     let run = |arguments| text_of(yates(arguments).current_dir(&folder));
     assert_eq!(run("key --show key"), format!("{COMMITMENT}\n"));
-    let (one, other) = (run("key one"), run("key other"));
+    let one = run("key one");
+    let other = run("key other");
     assert!(one != other && one == run("key --show one"));
     assert_eq!(
         fs::metadata(folder.path().join("one")).unwrap().mode() & 0o777,
@@ -126,7 +128,8 @@ fn the_command_names_each_mistake_and_never_the_key() {
             "need https://",
         ),
     ] {
-        let (folder, mut command) = (key_folder(file), yates(&arguments as &String));
+        let folder = key_folder(file);
+        let mut command = yates(&arguments as &String);
         assert_fails(command.current_dir(&folder), 2, message);
         assert_no_key(&String::from_utf8(command.output().unwrap().stderr).unwrap());
     }
@@ -134,10 +137,8 @@ fn the_command_names_each_mistake_and_never_the_key() {
 
 #[tokio::test]
 async fn no_log_error_debug_or_output_shows_the_key() {
-    let (server, folder) = (
-        Server::start("--log-level debug --log-format json"),
-        key_folder(KEY),
-    );
+    let server = Server::start("--log-level debug --log-format json");
+    let folder = key_folder(KEY);
     let mut seen = String::new();
     for format in ["text", "csv", "jsonl", "pbn", "npy", "raw"] {
         for remote in [String::new(), format!("--server {}", server.address)] {
@@ -176,7 +177,8 @@ async fn no_log_error_debug_or_output_shows_the_key() {
     ];
     for (mistake, message) in mistakes {
         let mut request = DealRequest::default();
-        (request.key, request.algorithm) = (KEY.into(), 2);
+        request.key = KEY.into();
+        request.algorithm = 2;
         seen += &format!("{request:?}");
         mistake(&mut request);
         let answer = collect(server.stub().await.deal(request).await).await;
@@ -206,10 +208,8 @@ async fn no_log_error_debug_or_output_shows_the_key() {
     );
 
     let key: Key = drawn.key.parse().unwrap();
-    let (rows, deals) = (
-        Permutations::builder(5).key(key.clone()),
-        Deals::builder("bridge").key(key.clone()),
-    );
+    let rows = Permutations::builder(5).key(key.clone());
+    let deals = Deals::builder("bridge").key(key.clone());
     seen += &format!(
         "{key:?} {rows:?} {deals:?} {drawn:?} {:?}",
         secret(packed(5, 1), KEY)
@@ -240,10 +240,8 @@ async fn a_killed_server_gives_the_same_bytes_even_if_it_drew_the_key() {
             .permute(secret(packed(52, 500_000), given));
         let first = messages.message().await.unwrap().unwrap();
         let _server = crate::client::restart(server);
-        let (key, mut rows) = (
-            format!("{given}{}", first.key),
-            first.packed.unwrap().data.to_vec(),
-        );
+        let key = format!("{given}{}", first.key);
+        let mut rows = first.packed.unwrap().data.to_vec();
         while let Some(message) = messages.message().await.unwrap() {
             assert!(message.key.is_empty() && message.commitment == first.commitment);
             rows.extend(message.packed.unwrap().data);
@@ -261,7 +259,8 @@ async fn a_killed_server_gives_the_same_bytes_even_if_it_drew_the_key() {
 
 #[tokio::test]
 async fn the_client_sends_no_key_that_a_server_could_ignore() {
-    let (server, mut request) = (Server::start(""), packed(5, 1));
+    let server = Server::start("");
+    let mut request = packed(5, 1);
     request.key = KEY.into();
     let status = Client::builder(server.url())
         .build()

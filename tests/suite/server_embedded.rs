@@ -31,10 +31,8 @@ fn a_bad_setting_is_an_error() {
 fn dropping_the_server_ends_all_of_its_tasks() {
     let [servers, clients] = [(); 2].map(|()| tokio::runtime::Runtime::new().unwrap());
     let listener = servers.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
-    let (address, server) = (
-        listener.local_addr().unwrap(),
-        Server::new(Config::default()).unwrap(),
-    );
+    let address = listener.local_addr().unwrap();
+    let server = Server::new(Config::default()).unwrap();
     let serving =
         servers.spawn(async move { server.serve(listener, std::future::pending()).await });
     clients.block_on(async {

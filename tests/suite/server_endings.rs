@@ -144,10 +144,8 @@ async fn each_request_is_logged_and_counted() {
         .split_once('/')
         .unwrap()
         .0;
-    let (mut socket, mut page) = (
-        std::net::TcpStream::connect(address).unwrap(),
-        String::new(),
-    );
+    let mut socket = std::net::TcpStream::connect(address).unwrap();
+    let mut page = String::new();
     socket.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").unwrap();
     socket.read_to_string(&mut page).unwrap();
     for line in [
@@ -165,7 +163,9 @@ async fn each_request_is_logged_and_counted() {
 async fn a_json_log_line_replays_its_call() {
     let server = Server::start("--log-format json");
     let mut request = yates::grpc::proto::DealRequest::default();
-    (request.game, request.players, request.stream) = ("holdem".into(), 3, 7);
+    request.game = "holdem".into();
+    request.players = 3;
+    request.stream = 7;
     let dealt = collect(server.stub().await.deal(request).await)
         .await
         .unwrap()

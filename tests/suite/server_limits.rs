@@ -244,16 +244,16 @@ async fn a_search_is_limited_by_the_rows_it_sends_and_the_deals_it_tries() {
         (10, Some(1001), None, 0, Some("count is 1001")),
     ] {
         let mut request = DealRequest::default();
-        (request.game, request.seed, request.count, request.end) =
-            ("bridge".into(), Some(1), count, end);
+        request.game = "bridge".into();
+        request.seed = Some(1);
+        request.count = count;
+        request.end = end;
         request.condition = format!("hcp(north) >= {points}");
-        let (mut messages, mut received) = (
-            yates::grpc::Client::builder(server.url())
-                .build()
-                .unwrap()
-                .deal(request),
-            0,
-        );
+        let mut messages = yates::grpc::Client::builder(server.url())
+            .build()
+            .unwrap()
+            .deal(request);
+        let mut received = 0;
         let ending = loop {
             match messages.message().await {
                 Ok(Some(message)) => received += message.count,

@@ -55,10 +55,8 @@ async fn two_hundred_stalled_readers_cost_bounded_memory_and_leave_nothing_behin
 
 #[tokio::test]
 async fn ten_thousand_streams_that_never_read_cost_little() {
-    let (server, mut unread) = (
-        Server::start("--max-streams 10001 --log-level warn"),
-        Vec::new(),
-    );
+    let server = Server::start("--max-streams 10001 --log-level warn");
+    let mut unread = Vec::new();
     for _ in 0..40 {
         let endpoint = Endpoint::from_shared(server.url())
             .unwrap()
@@ -83,12 +81,11 @@ async fn ten_thousand_streams_that_never_read_cost_little() {
 #[tokio::test]
 async fn two_hundred_large_requests_stay_under_the_bound() {
     const SIZE: u32 = 4_000_000;
-    let (server, mut calls) = (
-        Server::start("--threads 2 --max-streams 201 --max-connections 201"),
-        JoinSet::new(),
-    );
+    let server = Server::start("--threads 2 --max-streams 201 --max-connections 201");
+    let mut calls = JoinSet::new();
     let mut request = packed(SIZE, 1);
-    (request.take, request.strata) = (Some(10), (0..SIZE).map(|at| at % 100).collect());
+    request.take = Some(10);
+    request.strata = (0..SIZE).map(|at| at % 100).collect();
     // Encoded once, so that the test's own memory stays small.
     let body = hyper::body::Bytes::from(crate::server_protocol::framed(&request));
     for _ in 0..200 {

@@ -65,7 +65,8 @@ pub async fn post(
 
 #[tokio::test]
 async fn malformed_requests_get_the_protocols_statuses() {
-    let (server, good) = (Server::start(""), framed(&packed(5, 1)));
+    let server = Server::start("");
+    let good = framed(&packed(5, 1));
     for (content_type, body, http, code) in [
         ("application/grpc+proto", &good[..], 200, Some(Code::Ok)),
         ("application/json", &good, 415, None),
@@ -97,7 +98,8 @@ async fn malformed_requests_get_the_protocols_statuses() {
 
 #[tokio::test]
 async fn a_request_above_the_message_size_is_refused_by_name() {
-    let (server, mut request) = (Server::start(""), packed(5_000_000, 1));
+    let server = Server::start("");
+    let mut request = packed(5_000_000, 1);
     request.strata = vec![0; 5_000_000];
     let status = server.stub().await.permute(request).await.unwrap_err();
     assert!(
@@ -137,10 +139,8 @@ async fn many_cancels_at_once_spare_the_connections_other_streams() {
 #[tokio::test]
 async fn refused_uploads_spare_their_connection() {
     let server = Server::start("--max-message-size 1MiB");
-    let (mut sender, body) = (
-        connect(&server.address).await,
-        Bytes::from([&[0, 0, 32, 0, 0][..], &[0; 2 << 20]].concat()),
-    );
+    let mut sender = connect(&server.address).await;
+    let body = Bytes::from([&[0, 0, 32, 0, 0][..], &[0; 2 << 20]].concat());
     for _ in 0..15 {
         let mut responses = Vec::new();
         for _ in 0..100 {
@@ -161,12 +161,10 @@ async fn refused_uploads_spare_their_connection() {
 #[tokio::test]
 async fn the_watch_of_an_unknown_service_says_so_and_stays_open() {
     let server = Server::start("");
-    let (mut health, request) = (
-        HealthClient::new(server.channel().await),
-        HealthCheckRequest {
-            service: "other".into(),
-        },
-    );
+    let mut health = HealthClient::new(server.channel().await);
+    let request = HealthCheckRequest {
+        service: "other".into(),
+    };
     assert_eq!(
         health.check(request.clone()).await.unwrap_err().code(),
         Code::NotFound

@@ -145,7 +145,8 @@ fn the_byte_order_mark_and_the_header_stay_in_front() {
 
 #[test]
 fn the_output_may_be_the_input_which_a_refusal_spares() {
-    let (folder, lines) = (tempfile::tempdir().unwrap(), lines(ENTRIES, b"\n"));
+    let folder = tempfile::tempdir().unwrap();
+    let lines = lines(ENTRIES, b"\n");
     let list = folder.path().join("list");
     fs::write(&list, lines.concat()).unwrap();
     for (arguments, message) in [
@@ -268,10 +269,8 @@ fn a_packed_file_is_refused_and_spared() {
         ),
         ("d.xls", b"\xd0\xcf\x11\xe0", "is an office file"),
     ] {
-        let (path, content) = (
-            folder.path().join(name),
-            [start, b"\na\nb\nc\nd\n"].concat(),
-        );
+        let path = folder.path().join(name);
+        let content = [start, b"\na\nb\nc\nd\n"].concat();
         fs::write(&path, &content).unwrap();
         for flags in ["", "--take 2"] {
             assert_fails(

@@ -7,7 +7,8 @@ pub(crate) fn summary(tried: u64, matched: u64) -> String {
     if tried == 0 {
         return counts;
     }
-    let (trials, hits) = (tried as f64, matched as f64);
+    let trials = tried as f64;
+    let hits = matched as f64;
     let centre = (hits + Z * Z / 2.0) / (trials + Z * Z);
     let margin = Z * (hits * (trials - hits) / trials + Z * Z / 4.0).sqrt() / (trials + Z * Z);
     let low = if matched == 0 { 0.0 } else { centre - margin };

@@ -161,8 +161,10 @@ fn counted_by(
     compiler: &mut Compiler,
     parts: &Parts,
 ) -> Result<(Vec<usize>, Tally), Remark> {
-    let (mut averaged, mut binned, mut frequencies, mut cells) =
-        (Vec::new(), Vec::new(), Vec::new(), 0u64);
+    let mut averaged = Vec::new();
+    let mut binned = Vec::new();
+    let mut frequencies = Vec::new();
+    let mut cells = 0u64;
     for action in actions {
         match action {
             Action::Average(_, value) => averaged.push(steps[*value]),

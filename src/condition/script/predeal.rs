@@ -37,7 +37,8 @@ pub(super) fn given_cards(holdings: &[(Seat, Word)]) -> Result<[Vec<Card>; 4], R
 /// Blames the first length after which no deal is possible.
 pub(super) fn require_possible(given: &[Vec<Card>; 4], lengths: &[Length]) -> Result<(), Remark> {
     // By seat and suit: the cards that are settled, and whether more may come.
-    let (mut settled, mut is_open) = ([[0; 4]; 4], [[true; 4]; 4]);
+    let mut settled = [[0; 4]; 4];
+    let mut is_open = [[true; 4]; 4];
     for (seat, cards) in given.iter().enumerate() {
         for suit in cards.iter().filter_map(|card| card.suit()) {
             settled[seat][suit as usize] += 1;

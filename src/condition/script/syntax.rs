@@ -178,13 +178,12 @@ impl<'a> Parts<'a> {
     }
 
     fn frequency(&mut self, parser: &mut Parser<'a>) -> Result<Action, Remark> {
-        let (label, at) = (
-            self.label(parser)?.unwrap_or_default(),
-            parser.scanner.offset,
-        );
+        let label = self.label(parser)?.unwrap_or_default();
+        let at = parser.scanner.offset;
         let axes = in_parentheses(parser, |parser| {
             // One more on each side must fit too, for the values beyond them.
-            let (value, most) = (self.value(parser)?, i64::from(i32::MAX) - 1);
+            let value = self.value(parser)?;
+            let most = i64::from(i32::MAX) - 1;
             parser.scanner.require(",", "\",\" and the lowest value")?;
             let low = parser.scanner.number(-most..=most)?;
             parser.scanner.require(",", "\",\" and the highest value")?;

@@ -56,7 +56,8 @@ impl Average {
     pub fn standard_error(&self) -> Option<f64> {
         let count = Some(i128::from(self.count)).filter(|&count| count > 1)?;
         // The squares are taken around a whole number near the mean, exactly, so that nothing cancels.
-        let (centre, rest) = (self.sum / count, self.sum % count);
+        let centre = self.sum / count;
+        let rest = self.sum % count;
         let squares = self
             .sum_of_squares
             .wrapping_sub(centre.wrapping_mul(self.sum.wrapping_add(rest)) as u128);
@@ -125,10 +126,8 @@ impl Tally {
             "the two tallies have different expressions"
         );
         // No real count comes near these limits, but a server's word is not taken for that.
-        (self.tried, self.matched) = (
-            self.tried.saturating_add(other.tried),
-            self.matched.saturating_add(other.matched),
-        );
+        self.tried = self.tried.saturating_add(other.tried);
+        self.matched = self.matched.saturating_add(other.matched);
         for (average, other) in self.averages.iter_mut().zip(&other.averages) {
             average.count = self.matched;
             average.sum = average.sum.saturating_add(other.sum);

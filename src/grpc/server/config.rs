@@ -104,7 +104,8 @@ impl Config {
             );
         }
         if let (Some(all), Some(part)) = (self.max_memory, self.long_row_memory) {
-            let (all, part) = (size(all), size(part));
+            let all = size(all);
+            let part = size(part);
             require!(
                 part <= all,
                 "long-row-memory",

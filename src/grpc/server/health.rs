@@ -35,10 +35,8 @@ pub(super) fn other_services(state: &Arc<State>) -> Routes {
             .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
     };
     let health = HealthServer::new(Reporter(Arc::clone(state)));
-    let (v1, v1alpha) = (
-        reflection().build_v1().expect(VALID),
-        reflection().build_v1alpha().expect(VALID),
-    );
+    let v1 = reflection().build_v1().expect(VALID);
+    let v1alpha = reflection().build_v1alpha().expect(VALID);
     Routes::new(
         health
             .accept_compressed(Gzip)

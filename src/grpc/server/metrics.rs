@@ -58,7 +58,8 @@ impl Metrics {
             "How long calls took",
             self.seconds.clone(),
         );
-        let (registry, mut connections) = (Arc::new(registry), JoinSet::new());
+        let registry = Arc::new(registry);
+        let mut connections = JoinSet::new();
         loop {
             let (socket, _) = next_connection(&listener).await;
             while connections.try_join_next().is_some() {}

@@ -23,13 +23,15 @@ pub(super) trait Walker {
 impl Runs {
     /// Covers the groups that start before `take`, each in full.
     pub fn new(size: usize, take: usize) -> Self {
-        let (mut left, mut runs) = (size, Vec::new());
+        let mut left = size;
+        let mut runs = Vec::new();
         while left > size - take {
             let len = (1..=left)
                 .take_while(|&len| product(left, len).is_some())
                 .count();
             // Bisect for the most positions left at which a longer group fits.
-            let (mut longer, mut same) = (0, left);
+            let mut longer = 0;
+            let mut same = left;
             while same - longer > 1 {
                 let middle = longer.midpoint(same);
                 if product(middle, middle.min(len + 1)).is_some() {

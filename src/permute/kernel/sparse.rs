@@ -149,7 +149,8 @@ struct Targets<'a, W, const N: usize> {
 impl<W: Words, const N: usize> Walker for Targets<'_, W, N> {
     #[inline(always)]
     fn group<const LEN: usize>(&mut self, left: usize) {
-        let (mut word, from) = (lone_word(&mut self.words, left, LEN), self.size - left);
+        let mut word = lone_word(&mut self.words, left, LEN);
+        let from = self.size - left;
         for (offset, out) in self.row[from..].iter_mut().take(LEN).enumerate() {
             *out = pack(self.first + (from + offset + roll(&mut word, left - offset)) as u32);
         }

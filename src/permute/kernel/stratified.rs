@@ -51,8 +51,8 @@ impl Stratified {
                         .iter_mut()
                         .zip(&self.strata.places[group.from..])
                     {
-                        let (slot, die) =
-                            (place.slot as usize, roll(&mut word, place.bound as usize));
+                        let slot = place.slot as usize;
+                        let die = roll(&mut word, place.bound as usize);
                         *out = pack(items[slot + die]);
                         items[slot + die] = items[slot];
                     }

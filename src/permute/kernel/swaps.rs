@@ -165,7 +165,8 @@ fn convert<const N: usize>(
 #[inline(always)]
 fn settle<const LEN: usize>(mut word: u64, items: &mut [Item]) {
     assert!(LEN <= items.len());
-    let (left, items) = (opaque(items.len()), items.as_mut_ptr());
+    let left = opaque(items.len());
+    let items = items.as_mut_ptr();
     for position in 0..LEN {
         let target = position + roll(&mut word, left - position);
         // SAFETY: a die is below its bound, so position <= target < left, the number of items.

@@ -134,7 +134,8 @@ impl Draws {
     }
 
     fn all_items(&self) -> Result<f64, String> {
-        let (n, share) = (self.counts.len() as f64, self.chance_of(1));
+        let n = self.counts.len() as f64;
+        let share = self.chance_of(1);
         self.table
             .needs((MIN_PER_CELL / share.min(1.0 - share)).ceil() as u64)?;
         let variance = self.expected() * (1.0 - share) * n / (n - 1.0);
@@ -148,7 +149,8 @@ impl Draws {
     /// One bad ball is lost sooner in the sum over all of them than on its own.
     fn single_item(&self) -> Result<f64, String> {
         self.table.needs(MIN_ROWS)?;
-        let ([(_, fewest), (_, most)], share) = (self.extremes(), self.chance_of(1));
+        let [(_, fewest), (_, most)] = self.extremes();
+        let share = self.chance_of(1);
         let p_value = if self.expected() * (1.0 - share) > 1e5 {
             let test =
                 |count: u64| mean_test(self.table.rows, count as f64, share, share * (1.0 - share));
@@ -171,7 +173,9 @@ impl Draws {
         }
         let variance = self.chance_of(2) - 2.0 * self.chance_of(3) + self.chance_of(4);
         self.table.needs((MIN_PER_CELL / variance).ceil() as u64)?;
-        let (n, k, rows) = (size as f64, self.drawn as f64, self.table.rows as f64);
+        let n = size as f64;
+        let k = self.drawn as f64;
+        let rows = self.table.rows as f64;
         let deviation = |lower: usize, higher: usize| {
             let both = (self.counts[lower] + self.counts[higher]) as f64;
             let explained = (k - 1.0) / (n - 2.0) * (both - rows * k / (n - 1.0));
@@ -186,7 +190,8 @@ impl Draws {
     }
 
     fn neighbours(&self) -> Result<f64, String> {
-        let (n, k) = (self.counts.len() as f64, self.drawn as f64);
+        let n = self.counts.len() as f64;
+        let k = self.drawn as f64;
         let variance = (k * (n - k) / n).powi(2) / (n - 1.0);
         self.table
             .needs((MIN_ROWS_IF_SKEWED as f64 / 2.0 / variance).ceil() as u64)?;

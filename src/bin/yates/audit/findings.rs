@@ -90,7 +90,8 @@ impl Finding {
 
 /// Each cell is its deviation from what is expected, and the variance by which that is judged.
 pub(super) fn chi_squared(cells: impl Iterator<Item = (f64, f64)>, freedom: usize) -> f64 {
-    let (mut sum, mut resolution) = (0.0, 0f64);
+    let mut sum = 0.0;
+    let mut resolution = 0f64;
     for (deviation, variance) in cells {
         sum += deviation.powi(2) / variance;
         resolution = resolution.max(1.0 / variance);

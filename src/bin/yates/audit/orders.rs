@@ -118,7 +118,8 @@ impl Orders {
     }
 
     pub fn findings(&self) -> Vec<Finding> {
-        let (n, rows) = (self.size as f64, self.table.rows);
+        let n = self.size as f64;
+        let rows = self.table.rows;
         let [harmonic, harmonic_squares] = [1, 2].map(|power| {
             (1..=self.size)
                 .map(|j| (j as f64).powi(-power))
@@ -247,7 +248,8 @@ impl SeenSet {
 
     /// Returns how many smaller items were in the set.
     fn insert(&mut self, item: usize) -> usize {
-        let (word, bit) = (item / 64, 1 << (item % 64));
+        let word = item / 64;
+        let bit = 1 << (item % 64);
         let mut smaller = (self.words[word] & (bit - 1)).count_ones();
         self.words[word] |= bit;
         let mut node = word;

@@ -34,7 +34,8 @@ pub(crate) fn heat_map(audits: &[Audit]) -> String {
     });
     let span = widest.fold(0.0, f64::max).ceil().max(1.0);
 
-    let (width, height) = (PANEL * audits.len() as f64 + 110.0, TOP + SIDE + 52.0);
+    let width = PANEL * audits.len() as f64 + 110.0;
+    let height = TOP + SIDE + 52.0;
     let title = format!(
         "How often each item lands at each position, in {} rows",
         audits[0].sums.table().rows
@@ -71,7 +72,8 @@ fn excess(count: f64, expected: f64) -> f64 {
 
 fn panel(audit: &Audit, span: f64) -> Group {
     let table = audit.sums.table();
-    let (columns, bins) = (table.positions.bin_sizes.len(), table.items.bin_sizes.len());
+    let columns = table.positions.bin_sizes.len();
+    let bins = table.items.bin_sizes.len();
     // One path for each shade keeps the file small.
     let mut outlines = vec![String::new(); 2 * SHADES as usize + 1];
     for (cell, (count, expected)) in table.cells().enumerate() {
@@ -139,7 +141,8 @@ fn ticks(len: usize) -> impl Iterator<Item = (usize, f64)> {
 }
 
 fn colour_scale(span: f64) -> Group {
-    let (left, step) = (-48.0, SIDE / f64::from(2 * SHADES + 1));
+    let left = -48.0;
+    let step = SIDE / f64::from(2 * SHADES + 1);
     let top = |shade: i32| f64::from(SHADES - shade) * step;
     let scale = (-SHADES..=SHADES).fold(
         Group::new().set("shape-rendering", "crispEdges"),

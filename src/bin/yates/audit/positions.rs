@@ -53,7 +53,8 @@ impl Axis {
 impl PositionTable {
     /// `groups` are the lengths of the runs of positions within which the order says nothing.
     pub fn new(size: usize, groups: &[usize]) -> Self {
-        let (positions, items) = (Axis::new(groups), Axis::new(&vec![1; size]));
+        let positions = Axis::new(groups);
+        let items = Axis::new(&vec![1; size]);
         Self {
             rows: 0,
             counts: vec![0; positions.bin_sizes.len() * items.bin_sizes.len()],
@@ -99,9 +100,10 @@ impl PositionTable {
 
     /// Tests whether the items, however often each was drawn, are spread evenly over the positions.
     pub fn p_value(&self) -> Result<f64, String> {
-        let (n, take) = (self.items.len() as f64, self.positions.len() as f64);
-        let (position_bins, item_bins) =
-            (self.positions.bin_sizes.len(), self.items.bin_sizes.len());
+        let n = self.items.len() as f64;
+        let take = self.positions.len() as f64;
+        let position_bins = self.positions.bin_sizes.len();
+        let item_bins = self.items.bin_sizes.len();
         if position_bins == 1 && item_bins > 1 {
             return Err(if take == 1.0 {
                 "a draw has only one position"

@@ -25,7 +25,9 @@ impl Audit {
 
     fn what_the_rows_are(&self) -> String {
         let table = self.sums.table();
-        let (rows, take, size) = (table.rows, table.positions.len(), table.items.len());
+        let rows = table.rows;
+        let take = table.positions.len();
+        let size = table.items.len();
         match self.sums {
             Sums::Orders(_) => format!("{rows} rows of {size} items"),
             Sums::Draws(_) if take < size => format!("{rows} draws of {take} from {size} items"),

@@ -133,7 +133,8 @@ fn is_uniform(mut p_values: Vec<f64>) -> bool {
 
 /// How many of 200 audits fail, and the tests whose p-values aren't uniform.
 fn over_200_seeds(audit: impl Fn(u64) -> Vec<Finding>) -> (usize, Vec<&'static str>) {
-    let (mut failed, mut p_values) = (0, BTreeMap::<_, Vec<_>>::new());
+    let mut failed = 0;
+    let mut p_values = BTreeMap::<_, Vec<_>>::new();
     for findings in (0..200).map(audit) {
         failed += usize::from(Verdict::of(&findings) == Verdict::Fail);
         for finding in findings {

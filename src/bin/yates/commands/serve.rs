@@ -180,7 +180,8 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<()> {
         }
     }
     if let Some(address) = &args.metrics_listen {
-        let (listener, server) = (bind("metrics-listen", address).await?, server.clone());
+        let listener = bind("metrics-listen", address).await?;
+        let server = server.clone();
         args.announce(format!(
             "metrics at http://{}/metrics",
             listener.local_addr()?
@@ -231,10 +232,8 @@ enum Signal {
 #[cfg(unix)]
 fn signals() -> std::io::Result<impl AsyncFnMut() -> Signal> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut terminate, mut interrupt) = (
-        signal(SignalKind::terminate())?,
-        signal(SignalKind::interrupt())?,
-    );
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
     let mut hang_up = signal(SignalKind::hangup())?;
     Ok(async move || {
         tokio::select! {

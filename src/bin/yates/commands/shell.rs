@@ -36,13 +36,15 @@ pub(crate) fn print_completions(
 pub(crate) fn print_man_page(command: Command) -> io::Result<()> {
     let mut command = command.disable_help_subcommand(true);
     command.build();
-    let (top, mut page) = (Man::new(command.clone()), Vec::new());
+    let top = Man::new(command.clone());
+    let mut page = Vec::new();
     top.render_title(&mut page)?;
     top.render_name_section(&mut page)?;
     top.render_synopsis_section(&mut page)?;
     write_examples(&command, &mut page)?;
     for command in command.get_subcommands() {
-        let (man, mut parts) = (Man::new(command.clone()), Vec::new());
+        let man = Man::new(command.clone());
+        let mut parts = Vec::new();
         man.render_synopsis_section(&mut parts)?;
         man.render_options_section(&mut parts)?;
         Roff::new()

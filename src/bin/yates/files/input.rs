@@ -56,7 +56,8 @@ pub(crate) fn read_bytes(
     path: &Path,
     max_bytes: usize,
 ) -> Result<Vec<u8>, Error> {
-    let (mut bytes, name) = (Vec::new(), path.display());
+    let mut bytes = Vec::new();
+    let name = path.display();
     let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
     decoder.utf8_passthru(true).strip_bom(true);
     let read = open(path).and_then(|file| {

@@ -98,7 +98,8 @@ impl Encoder for Npy {
             _ => '<',
         };
         let kind = if self.dtype.is_signed() { 'i' } else { 'u' };
-        let (bytes, row_len) = (self.dtype.bytes(), self.row_len);
+        let bytes = self.dtype.bytes();
+        let row_len = self.row_len;
         let fields = format!(
             "{{'descr': '{order}{kind}{bytes}', 'fortran_order': False, 'shape': ({rows}, {row_len}, ), }}"
         );

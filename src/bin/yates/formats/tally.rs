@@ -39,14 +39,12 @@ impl TallyReport<'_> {
             .map(|text| one_line(text))
             .collect();
         head.extend(["count".into(), "share".into()]);
-        let (mut lines, highest) = (
-            vec![(head, String::new())],
-            frequency
-                .cells
-                .values()
-                .max()
-                .map_or(1.0, |&count| count as f64),
-        );
+        let mut lines = vec![(head, String::new())];
+        let highest = frequency
+            .cells
+            .values()
+            .max()
+            .map_or(1.0, |&count| count as f64);
         for (values, &count) in &frequency.cells {
             let mut cells: Vec<_> = values.iter().map(i32::to_string).collect();
             let percent = 100.0 * self.share(count);
@@ -96,11 +94,9 @@ impl TallyReport<'_> {
             ..
         } = self.tally;
         let averages = averages.iter().map(|average| {
-            let (expression, mean, error) = (
-                json!(average.expression),
-                json!(average.mean()),
-                json!(average.standard_error()),
-            );
+            let expression = json!(average.expression);
+            let mean = json!(average.mean());
+            let error = json!(average.standard_error());
             format!(r#"{{"expression":{expression},"mean":{mean},"standard_error":{error}}}"#)
         });
         let frequencies = frequencies.iter().map(|frequency| {

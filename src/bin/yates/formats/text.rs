@@ -130,7 +130,8 @@ impl Encoder for DealsAsText {
             write!(text, "{}Deal {index}", if earlier > 0 { "\n" } else { "" })?;
             if self.plan.is_bridge() {
                 let board = self.boards.board(earlier);
-                let (dealer, vulnerable) = (board.dealer.name(), board.vulnerable.name());
+                let dealer = board.dealer.name();
+                let vulnerable = board.vulnerable.name();
                 writeln!(
                     text,
                     ": board {}, dealer {dealer}, vulnerable {vulnerable}",

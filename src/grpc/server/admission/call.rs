@@ -187,7 +187,8 @@ impl Call {
 impl Drop for Call {
     fn drop(&mut self) {
         let status = self.status.get().copied().unwrap_or(Code::Cancelled);
-        let (time, rows) = (self.began.elapsed(), *self.rows.get_mut());
+        let time = self.began.elapsed();
+        let rows = *self.rows.get_mut();
         self.state.metrics.note_ended(self.method, status, time);
         let Terms {
             size,

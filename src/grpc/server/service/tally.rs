@@ -105,7 +105,8 @@ impl TallyReplies {
             ..Default::default()
         };
         message.set_tally(&self.tally);
-        let (payload, limit) = (message.encode_to_vec(), self.message_limit);
+        let payload = message.encode_to_vec();
+        let limit = self.message_limit;
         require!(
             payload.len() <= limit,
             "frequencies",

@@ -60,7 +60,8 @@ impl Connections {
                 tracing::warn!(peer = %address, "refused a connection: max-connections is {limit}");
                 continue;
             }
-            let (state, strangers) = (Arc::clone(&self.state), Arc::clone(&self.strangers));
+            let state = Arc::clone(&self.state);
+            let strangers = Arc::clone(&self.strangers);
             let closed = CancellationToken::new();
             if state.access().needs_token() {
                 lock(&strangers).insert(number, closed.clone());

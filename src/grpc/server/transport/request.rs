@@ -34,8 +34,10 @@ pub(super) async fn start(
     let [flag, len @ ..] = *bytes
         .first_chunk::<PREFIX_BYTES>()
         .expect("it has been read");
-    let (is_compressed, len) = (flag != 0, u32::from_be_bytes(len) as usize);
-    let (state, start) = (&call.state, method.start);
+    let is_compressed = flag != 0;
+    let len = u32::from_be_bytes(len) as usize;
+    let state = &call.state;
+    let start = method.start;
     require_fit(len, state.config.max_message_size)?;
     if is_compressed {
         require_gzip(

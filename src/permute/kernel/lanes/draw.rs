@@ -35,7 +35,8 @@ impl<'a, W: Words> Draw<'a, W> {
     #[inline(always)]
     pub fn room(&mut self) -> usize {
         if self.filled == self.rows {
-            (self.groups, self.filled) = (&self.groups[1..], 0);
+            self.groups = &self.groups[1..];
+            self.filled = 0;
             self.words = &mut std::mem::take(&mut self.words)[self.rows + PADDING..];
         }
         if self.groups.is_empty() {
@@ -52,7 +53,8 @@ impl<'a, W: Words> Draw<'a, W> {
             return;
         };
         let room = &mut self.words[self.filled..self.rows][..WORDS * count];
-        let (mut number, mut accepted) = (count, 0);
+        let mut number = count;
+        let mut accepted = 0;
         self.source.run::<WORDS>(
             count,
             #[inline(always)]

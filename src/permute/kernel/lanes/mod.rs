@@ -111,7 +111,8 @@ impl Lanes {
             values,
         };
         let mut staged = vec![0; TILE_ROWS * take + SQUARE];
-        let (block_rows, stride) = (blocks.block_rows, blocks.block_rows + PADDING);
+        let block_rows = blocks.block_rows;
+        let stride = blocks.block_rows + PADDING;
         let mut both = workspace.borrow(2 * self.groups.len() * stride)?;
         let (mut words, mut next_words) = both.split_at_mut(self.groups.len() * stride);
         let mut row = blocks.skip;
@@ -208,7 +209,8 @@ fn trace(
             }
         }
         let shared = from - draw.room().min(from - starts[from]);
-        let (late_positions, late_targets) = (&positions[shared..from], &targets[shared..from]);
+        let late_positions = &positions[shared..from];
+        let late_targets = &targets[shared..from];
         draw.beside::<1>(
             late_targets.len(),
             #[inline(always)]

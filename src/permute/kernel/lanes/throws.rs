@@ -88,7 +88,8 @@ impl Throws {
         for (group, throws) in self.0.iter().enumerate() {
             let words: &[u64; TILE_ROWS] =
                 words[group * stride..].first_chunk().expect("a whole tile");
-            let (mut left, mut right) = (limbs(cpu, words, 0), limbs(cpu, words, 8));
+            let mut left = limbs(cpu, words, 0);
+            let mut right = limbs(cpu, words, 8);
             for throw in throws {
                 let product = cpu.shorts(throw.product);
                 let mut numbers = [
@@ -96,8 +97,8 @@ impl Throws {
                     multiply(&mut right, product, one),
                 ];
                 for digit in throw.digits.iter().rev() {
-                    let (bound, reciprocal) =
-                        (cpu.shorts(digit.bound), cpu.shorts(digit.reciprocal));
+                    let bound = cpu.shorts(digit.bound);
+                    let reciprocal = cpu.shorts(digit.reciprocal);
                     let mut dice = numbers;
                     for (number, die) in numbers.iter_mut().zip(&mut dice) {
                         *number = number.mul_high_u16(reciprocal).shift_right_u16(digit.shift);
@@ -125,7 +126,8 @@ fn limbs(cpu: Cpu, words: &[u64; TILE_ROWS], from: usize) -> [Vector; 4] {
     }
     // Three perfect shuffles transpose 8 words of 4 limbs.
     for _ in 0..3 {
-        let ([a, b], [c, d]) = (limbs[0].zip_u16(limbs[2]), limbs[1].zip_u16(limbs[3]));
+        let [a, b] = limbs[0].zip_u16(limbs[2]);
+        let [c, d] = limbs[1].zip_u16(limbs[3]);
         limbs = [a, b, c, d];
     }
     limbs

@@ -19,11 +19,9 @@ pub(super) struct Checker {
 
 impl Checker {
     pub fn new(items: Items, take: usize, is_size_guessed: bool) -> Self {
-        let (copies, used, numbers) = (
-            items.copies(),
-            vec![0; items.size],
-            (0..items.size as u32).collect(),
-        );
+        let copies = items.copies();
+        let used = vec![0; items.size];
+        let numbers = (0..items.size as u32).collect();
         Self {
             items,
             take,
@@ -73,7 +71,8 @@ impl Checker {
         }
         let mut row = Vec::with_capacity(values.len());
         for (&first, value) in firsts.iter().zip(values) {
-            let (copies, used) = (self.copies[first as usize], self.used[first as usize]);
+            let copies = self.copies[first as usize];
+            let used = self.used[first as usize];
             if used == copies {
                 let times = if copies == 1 {
                     "twice".into()

@@ -44,7 +44,8 @@ impl Intake {
         }
 
         let usual = usual(&rows);
-        let (items, take) = (items_of(&usual, size, notice)?, usual[0].values.len());
+        let items = items_of(&usual, size, notice)?;
+        let take = usual[0].values.len();
         let mut checker = Checker::new(items, take, size.is_none());
         let numbered = rows
             .iter()
@@ -134,7 +135,8 @@ fn remove_foreign_columns(
 }
 
 fn items_of(rows: &[&Row], size: Option<usize>, notice: &dyn Fn(String)) -> Result<Items, String> {
-    let (take, most) = (rows[0].values.len(), size.unwrap_or(MAX_SIZE));
+    let take = rows[0].values.len();
+    let most = size.unwrap_or(MAX_SIZE);
     if take > most {
         let limit = if size.is_some() {
             "size is"
@@ -181,7 +183,8 @@ fn hands(cells: &[usize], skipped: &[usize]) -> Vec<usize> {
 
 /// The sums for the tests that are valid for rows like these.
 fn sums_for(checker: &Checker, rows: &[Vec<u32>], hands: &[usize]) -> Sums {
-    let (size, take) = (checker.items.size, rows[0].len());
+    let size = checker.items.size;
+    let take = rows[0].len();
     let mut joins = survey::sorted_neighbours(rows, size);
     let mut end = 0;
     for len in &hands[..hands.len().saturating_sub(1)] {
@@ -203,7 +206,9 @@ fn sums_for(checker: &Checker, rows: &[Vec<u32>], hands: &[usize]) -> Sums {
 
 /// What will fail the audit, and may yet be the file's form and not the shuffle's fault.
 fn doubts(rows: &[Row], numbered: &[Vec<u32>], sums: &Sums, skipped: &[usize]) -> Vec<String> {
-    let (size, take, mut doubts) = (sums.table().items.len(), numbered[0].len(), Vec::new());
+    let size = sums.table().items.len();
+    let take = numbered[0].len();
+    let mut doubts = Vec::new();
     if rows.len() < MIN_ROWS_TO_DOUBT || take == 1 {
         return doubts;
     }

@@ -147,7 +147,8 @@ impl Items {
             .map(|value| (spelling.key(value), value.owned()))
             .collect();
         keyed.sort_by(|(one, _), (other, _)| one.cmp(other));
-        let (mut names, mut numbers) = (Vec::new(), HashMap::new());
+        let mut names = Vec::new();
+        let mut numbers = HashMap::new();
         for (key, name) in keyed {
             numbers.entry(key).or_insert(names.len() as u32);
             names.push(name);
@@ -185,7 +186,8 @@ impl Items {
 
     /// The item's number, or for one with copies the first.
     pub(super) fn number_of(&mut self, value: &Value) -> Result<u32, String> {
-        let (size, given) = (self.size as i64, value.number().and_then(whole));
+        let size = self.size as i64;
+        let given = value.number().and_then(whole);
         let first = match &mut self.names {
             Names::From(first) => *first,
             Names::FromEither(end) => {

@@ -93,7 +93,8 @@ fn read_columns(
 }
 
 fn header_text(input: &mut impl Read) -> io::Result<String> {
-    let (mut version, mut len) = ([0; 2], [0; 4]);
+    let mut version = [0; 2];
+    let mut len = [0; 4];
     input.read_exact(&mut version)?;
     match version[0] {
         1 => input.read_exact(&mut len[..2])?,

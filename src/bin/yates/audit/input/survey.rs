@@ -12,10 +12,8 @@ use crate::audit::MAX_SIZE;
 
 /// The items, if most rows hold the same ones. A row that doesn't is then a fault, and no draw.
 pub(super) fn items_of_whole_rows(rows: &[&Row]) -> Option<Items> {
-    let (spelling, hasher) = (
-        Spelling::of(rows),
-        BuildHasherDefault::<DefaultHasher>::new(),
-    );
+    let spelling = Spelling::of(rows);
+    let hasher = BuildHasherDefault::<DefaultHasher>::new();
     let mut rows_by_content = HashMap::new();
     for (number, row) in rows.iter().enumerate() {
         let hashes = row
@@ -65,7 +63,9 @@ struct Seen<'a> {
 
 /// The items from which the rows are drawn. `size` is their number, if the user has given it.
 pub(super) fn items_of_draws(rows: &[&Row], size: Option<usize>) -> Result<Items, String> {
-    let (spelling, take, mut seen) = (Spelling::of(rows), rows[0].values.len(), BTreeMap::new());
+    let spelling = Spelling::of(rows);
+    let take = rows[0].values.len();
+    let mut seen = BTreeMap::new();
     for row in rows {
         for value in &row.values {
             seen.entry(spelling.key(value))
@@ -87,10 +87,8 @@ pub(super) fn items_of_draws(rows: &[&Row], size: Option<usize>) -> Result<Items
             }
         })
         .collect();
-    let (values, of_numbers) = (
-        rows.len() * take,
-        numbers.iter().map(|(_, count)| count).sum::<usize>(),
-    );
+    let values = rows.len() * take;
+    let of_numbers = numbers.iter().map(|(_, count)| count).sum::<usize>();
     let others_recur = seen
         .iter()
         .any(|(key, seen)| !matches!(key, Key::Whole(_)) && seen.count > 1);
@@ -125,7 +123,8 @@ pub(super) fn items_of_draws(rows: &[&Row], size: Option<usize>) -> Result<Items
         .values()
         .min_by_key(|seen| (seen.count, seen.value.kind() == Kind::Card))
         .expect("a row has values");
-    let (label, place) = (rarest.value.quoted(), rarest.place);
+    let label = rarest.value.quoted();
+    let place = rarest.place;
     if let Some(size) = size.filter(|&size| seen.len() > size) {
         return Err(format!(
             "size is {size}, but there are {} labels; the rarest is {label}, in {place}",
@@ -170,7 +169,8 @@ fn range_of(
     size: Option<usize>,
     take: usize,
 ) -> Result<Option<Items>, String> {
-    let (lowest, highest) = (numbers[0].0, numbers[numbers.len() - 1].0);
+    let lowest = numbers[0].0;
+    let highest = numbers[numbers.len() - 1].0;
     let span = (highest - lowest + 1) as usize;
     let Some(size) = size else {
         if span > take && (span > 2 * numbers.len() || span > MAX_SIZE) {
