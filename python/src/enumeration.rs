@@ -116,15 +116,15 @@ impl Stratum {
         let mut words = self.words;
         for letters in (1..=self.items.len()).rev() {
             for (class, left) in left.iter_mut().enumerate() {
-                let beginning_so =
+                let words_with_this_letter =
                     scaled(words, *left, letters).expect("it is a part of the words");
-                if number < beginning_so {
-                    words = beginning_so;
-                    *left = *left - 1;
+                if number < words_with_this_letter {
+                    words = words_with_this_letter;
+                    *left -= 1;
                     word.push(class);
                     break;
                 }
-                number -= beginning_so;
+                number -= words_with_this_letter;
             }
         }
         word

@@ -14,11 +14,11 @@ type IndexesAndCodes<'py> = (Bound<'py, PyArray1<u64>>, Bound<'py, PyArray1<u8>>
 
 #[pyclass(frozen)]
 pub struct Search {
-    state: Mutex<State>,
+    cursor: Mutex<Cursor>,
     threads: Option<usize>,
 }
 
-struct State {
+struct Cursor {
     plan: Plan,
     /// What has not been handed out yet.
     rest: Span,
@@ -30,14 +30,14 @@ struct State {
 impl Search {
     pub fn new(plan: Plan, threads: Option<usize>) -> Self {
         let rest = plan.outlook().rest();
-        let state = State {
+        let cursor = Cursor {
             plan,
             rest,
             running: None,
             process: std::process::id(),
         };
         Self {
-            state: Mutex::new(state),
+            cursor: Mutex::new(cursor),
             threads,
         }
     }
@@ -53,15 +53,15 @@ impl Search {
     fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<IndexesAndCodes<'py>>> {
         let pool = pool(py, self.threads)?;
         let found = py.detach(|| {
-            let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
-            pool.install(|| state.advance())
+            let cursor = &mut *self.cursor.lock().unwrap_or_else(PoisonError::into_inner);
+            pool.install(|| cursor.advance())
         });
         let found = found.map_err(to_python)?;
         Ok(found.map(|found| (found.indexes.into_pyarray(py), found.codes.into_pyarray(py))))
     }
 }
 
-impl State {
+impl Cursor {
     fn advance(&mut self) -> Result<Option<Matches>, Error> {
         self.leave_inherited_run();
         let running = match &mut self.running {
@@ -88,7 +88,7 @@ impl State {
     }
 }
 
-impl Drop for State {
+impl Drop for Cursor {
     fn drop(&mut self) {
         self.leave_inherited_run();
     }

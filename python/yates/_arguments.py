@@ -48,7 +48,7 @@ def warn(message: str) -> None:
     level = 1
     while frame and os.path.dirname(frame.f_code.co_filename) == os.path.dirname(__file__):
         frame = frame.f_back
-        level = level + 1
+        level += 1
     warnings.warn(message, stacklevel=level)
 
 

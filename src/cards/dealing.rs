@@ -183,7 +183,9 @@ impl Source for Dealing {
         let rows = out.len() / width.bytes() / self.row_len();
         let mut drawn = workspace.borrow(rows * draws.packed_row_bytes())?;
         draws.write(start, draws.packed_width(), &mut drawn, workspace)?;
-        with_width!(draws.packed_width(), DRAW => with_width!(width, N => self.place_cards::<DRAW, N>(&drawn, out)));
+        with_width!(draws.packed_width(), DRAW => {
+            with_width!(width, N => self.place_cards::<DRAW, N>(&drawn, out))
+        });
         Ok(())
     }
 }

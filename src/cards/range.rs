@@ -9,7 +9,7 @@ pub(crate) struct HoleRange([u64; 64]);
 
 /// Two ranks, the higher first, and whether their suits are the same.
 #[derive(Clone, Copy)]
-struct Kind {
+struct StartingHand {
     high: usize,
     low: usize,
     suited: Option<bool>,
@@ -62,7 +62,7 @@ impl HoleRange {
         }
     }
 
-    fn add_kind(&mut self, Kind { high, low, suited }: Kind) {
+    fn add_kind(&mut self, StartingHand { high, low, suited }: StartingHand) {
         for one in Suit::ALL {
             for other in Suit::ALL
                 .into_iter()
@@ -95,7 +95,7 @@ fn two_cards(part: &str) -> Option<[Card; 2]> {
     (cards[0] != cards[1]).then_some(cards)
 }
 
-fn kind(text: &str) -> Option<Kind> {
+fn kind(text: &str) -> Option<StartingHand> {
     let rank = |at: usize| Rank::LETTERS.find(char::from(*text.as_bytes().get(at)?));
     let one = rank(0)?;
     let other = rank(1)?;
@@ -105,14 +105,14 @@ fn kind(text: &str) -> Option<Kind> {
         "O" if one != other => Some(false),
         _ => return None,
     };
-    Some(Kind {
+    Some(StartingHand {
         high: one.max(other),
         low: one.min(other),
         suited,
     })
 }
 
-fn kinds(part: &str) -> Option<Vec<Kind>> {
+fn kinds(part: &str) -> Option<Vec<StartingHand>> {
     let (bottom, top) = if let Some(lowest) = part.strip_suffix('+') {
         let bottom = kind(lowest)?;
         let ace = Rank::Ace as usize;
@@ -120,13 +120,13 @@ fn kinds(part: &str) -> Option<Vec<Kind>> {
         (
             bottom,
             if is_pair {
-                Kind {
+                StartingHand {
                     high: ace,
                     low: ace,
                     ..bottom
                 }
             } else {
-                Kind {
+                StartingHand {
                     low: bottom.high - 1,
                     ..bottom
                 }
@@ -145,7 +145,7 @@ fn kinds(part: &str) -> Option<Vec<Kind>> {
     let steps = top.low - bottom.low;
     let both_rise = top.high == bottom.high + steps;
     let only_the_lower_rises = top.high == bottom.high && top.low < top.high;
-    let at = |step| Kind {
+    let at = |step| StartingHand {
         high: bottom.high + if both_rise { step } else { 0 },
         low: bottom.low + step,
         ..bottom

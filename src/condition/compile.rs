@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::kaplan;
-use super::measure::{Counts, Measure, suit_named};
+use super::measure::{Measure, PointCounts, suit_named};
 use super::program::Program;
 use super::remark::Remark;
 use super::scanner::Word;
@@ -30,7 +30,7 @@ struct Value {
 #[derive(Default)]
 pub(super) struct Compiler<'a> {
     hands: &'a [Hand],
-    counts: Counts,
+    counts: PointCounts,
     names: HashMap<String, Value>,
     pub steps: Vec<Step>,
     numbers: HashMap<Step, usize>,

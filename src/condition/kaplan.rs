@@ -28,7 +28,8 @@ pub(super) fn quality(holding: usize) -> i32 {
         if ten {
             tenths += if honours > 1 || jack { 10 } else { 5 };
         }
-        if nine && (honours == 2 || ten || eight) {
+        let supports_a_nine = honours == 2 || ten || eight;
+        if nine && supports_a_nine {
             tenths += 5;
         }
     }
@@ -48,11 +49,8 @@ pub(super) fn suit_value(holding: usize) -> i32 {
         (_, true) => 100,
     };
     let for_jack = [0, 25, 50, 0][count([ace, king, queen]) as usize];
-    let for_ten = if honours == 2 || honours == 1 && nine {
-        25
-    } else {
-        0
-    };
+    let supports_a_ten = honours == 2 || (honours == 1 && nine);
+    let for_ten = if supports_a_ten { 25 } else { 0 };
     let cards = [
         (ace, 300),
         (king, for_king),

@@ -42,9 +42,9 @@ pub(super) enum Measure {
 }
 
 /// The weights of each of [`POINT_COUNTS`], as a text has set them.
-pub(super) struct Counts(pub [Weights; POINT_COUNTS.len()]);
+pub(super) struct PointCounts(pub [Weights; POINT_COUNTS.len()]);
 
-impl Default for Counts {
+impl Default for PointCounts {
     fn default() -> Self {
         Self(POINT_COUNTS.map(|(_, honours)| {
             std::array::from_fn(|card| honours.get(card).copied().unwrap_or(0))
@@ -52,7 +52,7 @@ impl Default for Counts {
     }
 }
 
-impl Counts {
+impl PointCounts {
     /// `dealer` works its losers out from the counts for `controls` and `top3`.
     pub fn change_dealers_losers(&self) -> bool {
         let usual = Self::default();

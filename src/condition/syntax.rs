@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use super::measure::{Counts, POINT_COUNTS, Weights};
+use super::measure::{POINT_COUNTS, PointCounts, Weights};
 use super::remark::Remark;
 use super::scanner::{Scanner, Word};
 use super::step::Operator::{self, *};
@@ -411,7 +411,7 @@ fn supported(word: Word) -> Result<Word, Remark> {
 }
 
 fn is_function(name: &str) -> bool {
-    name == "hascard" || Counts::default().measure_named(name).is_some()
+    name == "hascard" || PointCounts::default().measure_named(name).is_some()
 }
 
 fn is_name(word: &str) -> bool {

@@ -1,6 +1,5 @@
 //! The stream format written plainly, step by step. Every kernel is tested against this.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use chacha20::ChaCha20;
@@ -8,6 +7,7 @@ use chacha20::cipher::{KeyIvInit, StreamCipher};
 use hmac::{Hmac, KeyInit, Mac};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
+use rustc_hash::FxHashMap;
 use sha2::Sha256;
 
 /// Step 2 of format 1.
@@ -47,21 +47,21 @@ pub fn chacha_words(
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Request {
+pub struct Shuffle {
     pub size: u32,
     pub take: u32,
     pub first: u32,
     pub strata: Option<Vec<u32>>,
 }
 
-impl Request {
+impl Shuffle {
     /// `words_of` is step 2: it gives the words of a block.
     pub fn rows<W: FnMut() -> u64>(
         &self,
         indexes: Range<u64>,
         words_of: impl Fn(u64) -> W,
     ) -> Vec<Vec<u32>> {
-        let mut blocks = HashMap::new();
+        let mut blocks = FxHashMap::default();
         let block_rows = self.block_rows();
         let row = |index: u64| {
             let block = blocks
@@ -97,7 +97,7 @@ impl Request {
 
     /// Steps 3 and 6. A position that is not in the map still holds itself.
     fn shuffle(&self, dice: &[usize]) -> Vec<u32> {
-        let mut row = HashMap::new();
+        let mut row = FxHashMap::default();
         for (position, &die) in (0..self.take).zip(dice) {
             let target = self
                 .candidates(position)

@@ -6,13 +6,13 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::kernel::{Kernel, Shape};
-use super::reference::{Request, chacha_words, xoshiro_words};
+use super::reference::{Shuffle, chacha_words, xoshiro_words};
 use super::strata::Strata;
 use crate::rows::{Width, unpack, with_width};
 use crate::words::{AnyGenerator, ChaCha, Xoshiro};
 use crate::workspace::{Scratch, Stop};
 
-fn assert_kernels_agree(request: &Request, seed: u64, start: u64, count: u64) {
+fn assert_kernels_agree(request: &Shuffle, seed: u64, start: u64, count: u64) {
     let indexes = start..start + count;
     let stream = seed.rotate_left(7);
     let expected = request.rows(indexes.clone(), |block| xoshiro_words(seed, stream, block));
@@ -35,7 +35,7 @@ fn assert_kernels_agree(request: &Request, seed: u64, start: u64, count: u64) {
     assert_kernels_give(&expected.concat(), request, &origin, start);
 }
 
-fn assert_kernels_give(expected: &[u32], request: &Request, origin: &AnyGenerator, start: u64) {
+fn assert_kernels_give(expected: &[u32], request: &Shuffle, origin: &AnyGenerator, start: u64) {
     // Shared, so that each kernel meets what another left there.
     let scratch = Scratch::default();
     let shape = Shape {
@@ -84,7 +84,7 @@ fn the_reference_gives_the_known_answers() {
         };
         let field = |name: &str, default| case["request"][name].as_u64().unwrap_or(default);
         let size = field("size", 0);
-        let request = Request {
+        let request = Shuffle {
             size: size as u32,
             take: field("take", size) as u32,
             first: field("first", 0) as u32,
@@ -137,7 +137,7 @@ fn the_vector_kernel_is_chosen_where_the_cpu_has_it() {
 fn kernels_agree_at_every_size_of_the_lanes() {
     for size in 1..=260 {
         assert_kernels_agree(
-            &Request {
+            &Shuffle {
                 size,
                 take: size,
                 ..Default::default()
@@ -155,7 +155,7 @@ fn kernels_agree_where_the_groups_change_length() {
         1026, 4098, 32_768, 32_769, 32_770, 32_771, 32_772, 1_048_577, 1_048_578, 1_048_581,
     ] {
         assert_kernels_agree(
-            &Request {
+            &Shuffle {
                 size,
                 take: size,
                 ..Default::default()
@@ -167,7 +167,7 @@ fn kernels_agree_where_the_groups_change_length() {
     }
     for size in (1 << 30) + 95..(1 << 30) + 100 {
         assert_kernels_agree(
-            &Request {
+            &Shuffle {
                 size,
                 take: 200,
                 ..Default::default()
@@ -188,7 +188,7 @@ fn kernels_agree_on_rows_that_are_prefetched() {
         (3_000_000, 65),
     ] {
         assert_kernels_agree(
-            &Request {
+            &Shuffle {
                 size,
                 take,
                 first: 1,
@@ -210,7 +210,7 @@ fn kernels_agree_where_sparse_targets_often_collide() {
         (u32::MAX, 200_000),
     ] {
         assert_kernels_agree(
-            &Request {
+            &Shuffle {
                 size,
                 take,
                 ..Default::default()
@@ -255,7 +255,7 @@ fn a_raised_stop_leaves_a_long_row_unfinished() {
     }
 }
 
-fn requests() -> impl Strategy<Value = Request> {
+fn requests() -> impl Strategy<Value = Shuffle> {
     let sizes = prop_oneof![
         1..=256u32,
         257..=5000u32,
@@ -267,7 +267,7 @@ fn requests() -> impl Strategy<Value = Request> {
         let takes = prop_oneof![Just(longest), 1..=longest, 1..=size.min(70)];
         let highest = u32::MAX - (size - 1);
         let firsts = prop_oneof![0..=1u32, Just(256u32.saturating_sub(size)), Just(highest)];
-        (takes, firsts).prop_map(move |(take, first)| Request {
+        (takes, firsts).prop_map(move |(take, first)| Shuffle {
             size,
             take,
             first,
@@ -292,7 +292,7 @@ proptest! {
         }
 let size = labels.len() as u32;
 let take = take.map_or(labels.len(), |take| 1 + take.index(labels.len())) as u32;
-        assert_kernels_agree(&Request { size, take, first, strata: Some(labels) }, seed, 65_536 - 35, 45);
+        assert_kernels_agree(&Shuffle { size, take, first, strata: Some(labels) }, seed, 65_536 - 35, 45);
     }
 
     #[test]

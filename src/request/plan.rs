@@ -25,12 +25,12 @@ pub struct Plan {
     span: Span,
     /// The state in which a run begins.
     pub(crate) quota: Quota,
-    pub(crate) parts: Arc<Parts>,
+    pub(crate) parts: Arc<Compiled>,
     warnings: Arc<[String]>,
 }
 
 /// What a subject is compiled to.
-pub(crate) struct Parts {
+pub(crate) struct Compiled {
     /// A tally's deals stop after the last hand that it looks at.
     pub selection: Selection,
     /// The whole deals, unless the rows are permutations.
@@ -54,7 +54,7 @@ impl Request {
         let parts = match &subject {
             Subject::Permutations(spec) => {
                 let source = Arc::new(spec.validate(&origin, &mut warnings)?);
-                Parts {
+                Compiled {
                     selection: Selection {
                         source,
                         condition: None,
@@ -63,8 +63,8 @@ impl Request {
                     counting: None,
                 }
             }
-            Subject::Deals(spec) => Parts::of_deals(spec, &origin, &mut warnings)?,
-            Subject::Tally(spec) => Parts::of_tally(spec, &origin, &mut warnings)?,
+            Subject::Deals(spec) => Compiled::of_deals(spec, &origin, &mut warnings)?,
+            Subject::Tally(spec) => Compiled::of_tally(spec, &origin, &mut warnings)?,
         };
         Ok(Plan {
             subject: Arc::new(subject),
@@ -77,7 +77,7 @@ impl Request {
     }
 }
 
-impl Parts {
+impl Compiled {
     fn of_deals(
         spec: &DealSpec,
         origin: &Origin,

@@ -178,19 +178,15 @@ impl Plan {
 /// Each width keeps its own type, so that the compiler compares many values at once.
 fn highest_of(data: &[u8], width: Width) -> u32 {
     match width {
-        Width::One => data.iter().fold(0, |max, &value| value.max(max)).into(),
-        Width::Two => data
-            .as_chunks()
-            .0
-            .iter()
-            .fold(0, |max, &value| u16::from_le_bytes(value).max(max))
-            .into(),
-        _ => data
-            .as_chunks()
-            .0
-            .iter()
-            .fold(0, |max, &value| u32::from_le_bytes(value).max(max)),
+        Width::One => highest(data, u8::from_le_bytes).into(),
+        Width::Two => highest(data, u16::from_le_bytes).into(),
+        _ => highest(data, u32::from_le_bytes),
     }
+}
+
+fn highest<const N: usize, T: Ord + Default>(data: &[u8], decode: impl Fn([u8; N]) -> T) -> T {
+    let values = data.as_chunks().0.iter().copied().map(decode);
+    values.fold(T::default(), T::max)
 }
 
 pub(crate) fn check(holds: bool, what_it_does: &str) -> Result<(), Error> {

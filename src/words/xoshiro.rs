@@ -158,7 +158,7 @@ fn evaluate(polynomial: Bits, mut value: Bits, map: impl Fn(Bits) -> Bits) -> Bi
                 ],
             );
             value = map(value);
-            coefficients = coefficients >> 1;
+            coefficients >>= 1;
         }
     }
     sum

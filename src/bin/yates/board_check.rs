@@ -6,7 +6,7 @@ use yates::boards::{Board, Boards, Seat, Vulnerable};
 use yates::text::excerpt;
 use yates::{Card, read_cards};
 
-use crate::pbn_games::{Game, hands_of};
+use crate::pbn_games::{PbnGame, hands_of};
 
 /// So many faults are shown if every board differs, since all then have one cause.
 const FIRST_FAULTS: usize = 4;
@@ -18,12 +18,12 @@ pub(crate) struct BoardCheck {
     present: u64,
     unlike: u64,
     /// By number. A board has a game for each table that played it.
-    unchecked: BTreeMap<u64, Vec<Game>>,
+    unchecked: BTreeMap<u64, Vec<PbnGame>>,
     faults: Vec<String>,
 }
 
 impl BoardCheck {
-    pub fn new(boards: Boards, games: Vec<Game>) -> Self {
+    pub fn new(boards: Boards, games: Vec<PbnGame>) -> Self {
         let mut check = Self {
             boards,
             checked: 0,
@@ -126,7 +126,12 @@ enum Evidence {
     Right,
 }
 
-fn differences(game: &Game, board: Board, deal: &[u8], seats: &mut [Evidence; 4]) -> Vec<String> {
+fn differences(
+    game: &PbnGame,
+    board: Board,
+    deal: &[u8],
+    seats: &mut [Evidence; 4],
+) -> Vec<String> {
     let mut causes = Vec::new();
     if let Some(dealer) = game
         .dealer

@@ -16,7 +16,7 @@ type Values = [Option<Rc<str>>; TAGS.len()];
 
 /// One game of a file. A value is `None` if its tag is absent, empty or `?`.
 #[derive(Debug, Default, PartialEq)]
-pub(crate) struct Game {
+pub(crate) struct PbnGame {
     pub line: usize,
     pub board: Option<Rc<str>>,
     pub deal: Option<Rc<str>>,
@@ -64,7 +64,7 @@ impl<I: Iterator<Item = char>> Games<I> {
     }
 
     /// The next game that has a board or a deal.
-    pub fn next_game(&mut self) -> Result<Option<Game>, String> {
+    pub fn next_game(&mut self) -> Result<Option<PbnGame>, String> {
         while self.tags.complete.is_none() {
             let Some(letter) = self.reader.next() else {
                 self.tags.end_game();
@@ -214,7 +214,7 @@ fn number_of(name: &str) -> Option<usize> {
 
 #[derive(Default)]
 struct Tags {
-    complete: Option<Game>,
+    complete: Option<PbnGame>,
     /// The line and the values of the game under way.
     line: usize,
     values: Values,
@@ -278,7 +278,7 @@ impl Tags {
         let [board, deal, dealer, vulnerable] =
             values.map(|value| value.filter(|text| !matches!(text.trim(), "" | "?")));
         if board.is_some() || deal.is_some() {
-            self.complete = Some(Game {
+            self.complete = Some(PbnGame {
                 line: self.line,
                 board,
                 deal,

@@ -34,24 +34,23 @@ pub(super) fn other_services(state: &Arc<State>) -> Routes {
             // Lets grpcurl print error details.
             .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
     };
-    let health = HealthServer::new(Reporter(Arc::clone(state)));
-    let v1 = reflection().build_v1().expect(VALID);
-    let v1alpha = reflection().build_v1alpha().expect(VALID);
-    Routes::new(
-        health
-            .accept_compressed(Gzip)
-            .max_decoding_message_size(SMALL_REQUEST_BYTES),
-    )
-    .add_service(
-        v1.accept_compressed(Gzip)
-            .max_decoding_message_size(SMALL_REQUEST_BYTES),
-    )
-    .add_service(
-        v1alpha
-            .accept_compressed(Gzip)
-            .max_decoding_message_size(SMALL_REQUEST_BYTES),
-    )
-    .prepare()
+    let health = HealthServer::new(Reporter(Arc::clone(state)))
+        .accept_compressed(Gzip)
+        .max_decoding_message_size(SMALL_REQUEST_BYTES);
+    let v1 = reflection()
+        .build_v1()
+        .expect(VALID)
+        .accept_compressed(Gzip)
+        .max_decoding_message_size(SMALL_REQUEST_BYTES);
+    let v1alpha = reflection()
+        .build_v1alpha()
+        .expect(VALID)
+        .accept_compressed(Gzip)
+        .max_decoding_message_size(SMALL_REQUEST_BYTES);
+    Routes::new(health)
+        .add_service(v1)
+        .add_service(v1alpha)
+        .prepare()
 }
 
 /// tonic's own ends the `Watch` of an unknown service, which the protocol says must stay open.

@@ -146,8 +146,14 @@ impl Kernel {
         with_width!(width, BYTES => {
             let out = out.as_chunks_mut::<BYTES>().0;
             match origin {
-                AnyGenerator::Xoshiro(origin) => self.write_items(Blocks::new(origin, block_rows, start), out, workspace),
-                AnyGenerator::ChaCha(origin) => self.write_items(Blocks::new(origin, block_rows, start), out, workspace),
+                AnyGenerator::Xoshiro(origin) => {
+                    let blocks = Blocks::new(origin, block_rows, start);
+                    self.write_items(blocks, out, workspace)
+                }
+                AnyGenerator::ChaCha(origin) => {
+                    let blocks = Blocks::new(origin, block_rows, start);
+                    self.write_items(blocks, out, workspace)
+                }
             }
         })
     }

@@ -9,7 +9,7 @@ use yates::request::{Batch, PermuteSpec, Request, Runner};
 use super::MAX_SIZE;
 use super::input::{Items, Value};
 use super::orders::Orders;
-use super::outcome::{Audit, Sums};
+use super::outcome::{Audit, Evidence};
 use crate::require::require;
 
 /// `remove` is quadratic, so beyond this an audit of it would take hours.
@@ -96,7 +96,7 @@ impl Shuffle {
         }
         Ok(Audit {
             name: self.name().into(),
-            sums: Sums::Orders(orders),
+            evidence: Evidence::Orders(orders),
             items: Items::range(0, size),
             sample,
             warnings: Vec::new(),

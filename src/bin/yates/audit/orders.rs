@@ -125,21 +125,18 @@ impl Orders {
                 .map(|j| (j as f64).powi(-power))
                 .sum::<f64>()
         });
-        let test = |min_rows, terms, sum, mean, variance| {
-            self.table
-                .needs(min_rows)
-                .map(|()| mean_test(terms, sum, mean, variance))
+        let steady = |sum: f64, mean, variance| {
+            self.table.needs(MIN_ROWS)?;
+            Ok(mean_test(rows, sum, mean, variance))
         };
-        let rising = |sum: u64| {
-            test(
-                MIN_ROWS,
-                rows,
-                sum as f64,
-                (n + 1.0) / 2.0,
-                (n + 1.0) / 12.0,
-            )
+        let skewed = |terms, sum: u64, mean, variance| {
+            self.table.needs(MIN_ROWS_IF_SKEWED)?;
+            Ok(mean_test(terms, sum as f64, mean, variance))
         };
+        let rising = |sum: u64| steady(sum as f64, (n + 1.0) / 2.0, (n + 1.0) / 12.0);
+        let cycles_variance = harmonic - harmonic_squares;
         let pairs = n * (n - 1.0) / 2.0;
+        let inversions_variance = pairs * (2.0 * n + 5.0) / 36.0;
         let [
             orders,
             fixed_points,
@@ -151,37 +148,17 @@ impl Orders {
         vec![
             POSITIONS.found(self.table.p_value()),
             orders.found(self.all_orders()),
-            fixed_points.found(test(
-                MIN_ROWS_IF_SKEWED,
-                rows,
-                self.fixed_points as f64,
-                1.0,
-                1.0,
-            )),
-            cycles.found(test(
-                MIN_ROWS_IF_SKEWED,
-                rows,
-                self.cycles as f64,
-                harmonic,
-                harmonic - harmonic_squares,
-            )),
-            inversions.found(test(
-                MIN_ROWS,
-                rows,
+            fixed_points.found(skewed(rows, self.fixed_points, 1.0, 1.0)),
+            cycles.found(skewed(rows, self.cycles, harmonic, cycles_variance)),
+            inversions.found(steady(
                 self.inversions as f64,
                 pairs / 2.0,
-                pairs * (2.0 * n + 5.0) / 36.0,
+                inversions_variance,
             )),
             rising_sequences.found(rising(self.rising)),
             rising_in_inverse.found(rising(self.inverse_rising)),
             REPEATED_ROWS.found(self.repeated_rows()),
-            NEIGHBOURING_ROWS.found(test(
-                MIN_ROWS_IF_SKEWED,
-                rows.saturating_sub(1),
-                self.agreements as f64,
-                1.0,
-                1.0,
-            )),
+            NEIGHBOURING_ROWS.found(skewed(rows.saturating_sub(1), self.agreements, 1.0, 1.0)),
         ]
     }
 

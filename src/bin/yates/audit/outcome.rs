@@ -11,7 +11,7 @@ use super::positions::PositionTable;
 /// The audit of one method or file.
 pub(crate) struct Audit {
     pub(super) name: String,
-    pub(super) sums: Sums,
+    pub(super) evidence: Evidence,
     pub(super) items: Items,
     /// The first row, as it was written.
     pub(super) sample: Vec<Value<'static>>,
@@ -22,17 +22,17 @@ pub(crate) struct Audit {
 
 impl Audit {
     pub fn verdict(&self) -> Verdict {
-        Verdict::of(&self.sums.findings())
+        Verdict::of(&self.evidence.findings())
     }
 }
 
 /// What is kept of the rows.
-pub(super) enum Sums {
+pub(super) enum Evidence {
     Orders(Orders),
     Draws(Draws),
 }
 
-impl Sums {
+impl Evidence {
     pub fn add(&mut self, row: &[u32]) {
         match self {
             Self::Orders(orders) => orders.add(row),

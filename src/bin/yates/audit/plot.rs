@@ -25,7 +25,7 @@ const MIN_SPAN: f64 = 8.0;
 pub(crate) fn heat_map(audits: &[Audit]) -> String {
     let cells = audits
         .iter()
-        .flat_map(|audit| audit.sums.table().cells())
+        .flat_map(|audit| audit.evidence.table().cells())
         .filter(|&(_, expected)| expected > 0.0);
     let widest = cells.map(|(count, expected)| {
         excess(count, expected)
@@ -38,7 +38,7 @@ pub(crate) fn heat_map(audits: &[Audit]) -> String {
     let height = TOP + SIDE + 52.0;
     let title = format!(
         "How often each item lands at each position, in {} rows",
-        audits[0].sums.table().rows
+        audits[0].evidence.table().rows
     );
     let document = Document::new()
         .set("viewBox", (0, 0, width, height))
@@ -71,7 +71,7 @@ fn excess(count: f64, expected: f64) -> f64 {
 }
 
 fn panel(audit: &Audit, span: f64) -> Group {
-    let table = audit.sums.table();
+    let table = audit.evidence.table();
     let columns = table.positions.bin_sizes.len();
     let bins = table.items.bin_sizes.len();
     // One path for each shade keeps the file small.

@@ -8,19 +8,19 @@ const BINS: usize = 64;
 
 pub(super) struct PositionTable {
     pub rows: u64,
-    pub positions: Axis,
-    pub items: Axis,
+    pub positions: Bins,
+    pub items: Bins,
     /// Position bin by item bin.
     counts: Vec<u64>,
 }
 
-pub(super) struct Axis {
+pub(super) struct Bins {
     /// How many positions or items each bin covers.
     pub bin_sizes: Vec<u64>,
     bin_of: Vec<u8>,
 }
 
-impl Axis {
+impl Bins {
     /// No bin divides one of the `groups`, which are given by their lengths.
     fn new(groups: &[usize]) -> Self {
         let bins = if groups.len() <= MAX_UNBINNED {
@@ -53,8 +53,8 @@ impl Axis {
 impl PositionTable {
     /// `groups` are the lengths of the runs of positions within which the order says nothing.
     pub fn new(size: usize, groups: &[usize]) -> Self {
-        let positions = Axis::new(groups);
-        let items = Axis::new(&vec![1; size]);
+        let positions = Bins::new(groups);
+        let items = Bins::new(&vec![1; size]);
         Self {
             rows: 0,
             counts: vec![0; positions.bin_sizes.len() * items.bin_sizes.len()],

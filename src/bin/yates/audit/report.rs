@@ -7,13 +7,13 @@ use yates::text::without_keys;
 
 use super::findings::{Finding, Verdict, threshold};
 use super::input::Value;
-use super::outcome::{Audit, Sums};
+use super::outcome::{Audit, Evidence};
 
 const SAMPLE_VALUES_SHOWN: usize = 24;
 
 impl Audit {
     fn nanoseconds_per_row(&self) -> Option<f64> {
-        let rows = self.sums.table().rows;
+        let rows = self.evidence.table().rows;
         self.time
             .filter(|_| rows > 0)
             .map(|time| time.as_secs_f64() * 1e9 / rows as f64)
@@ -24,14 +24,16 @@ impl Audit {
     }
 
     fn what_the_rows_are(&self) -> String {
-        let table = self.sums.table();
+        let table = self.evidence.table();
         let rows = table.rows;
         let take = table.positions.len();
         let size = table.items.len();
-        match self.sums {
-            Sums::Orders(_) => format!("{rows} rows of {size} items"),
-            Sums::Draws(_) if take < size => format!("{rows} draws of {take} from {size} items"),
-            Sums::Draws(_) => {
+        match self.evidence {
+            Evidence::Orders(_) => format!("{rows} rows of {size} items"),
+            Evidence::Draws(_) if take < size => {
+                format!("{rows} draws of {take} from {size} items")
+            }
+            Evidence::Draws(_) => {
                 format!("{rows} rows of {size} items in sorted hands, the first tested as a draw")
             }
         }
@@ -39,7 +41,7 @@ impl Audit {
 
     /// For draws, the rarest and the commonest item.
     fn extremes(&self) -> Option<String> {
-        let Sums::Draws(draws) = &self.sums else {
+        let Evidence::Draws(draws) = &self.evidence else {
             return None;
         };
         let [rarest, commonest] = draws.extremes().map(|(item, count)| {
@@ -98,7 +100,10 @@ pub(super) fn printable(text: &str) -> String {
 
 /// The audits side by side. There is at least one, and all have the same size and count.
 pub(crate) fn text(audits: &[Audit]) -> String {
-    let findings: Vec<_> = audits.iter().map(|audit| audit.sums.findings()).collect();
+    let findings: Vec<_> = audits
+        .iter()
+        .map(|audit| audit.evidence.findings())
+        .collect();
     let tests = &findings[0];
     let labels = ["", "time per row"]
         .into_iter()
@@ -179,7 +184,7 @@ pub(crate) fn text(audits: &[Audit]) -> String {
 
 pub(crate) fn json(audits: &[Audit], seed: Option<u64>) -> Json {
     let source = |audit: &Audit| {
-        let findings = audit.sums.findings();
+        let findings = audit.evidence.findings();
         let test = |finding: &Finding| {
             json!({
                 "name": finding.name,
@@ -189,9 +194,9 @@ pub(crate) fn json(audits: &[Audit], seed: Option<u64>) -> Json {
                 "meaning": finding.meaning,
             })
         };
-        let [rarest, commonest] = match &audit.sums {
-            Sums::Orders(_) => [Json::Null, Json::Null],
-            Sums::Draws(draws) => draws.extremes().map(|(item, count)| {
+        let [rarest, commonest] = match &audit.evidence {
+            Evidence::Orders(_) => [Json::Null, Json::Null],
+            Evidence::Draws(draws) => draws.extremes().map(|(item, count)| {
                 json!({ "item": audit.items.name(item).as_ref().map(json_of), "count": count })
             }),
         };
@@ -210,7 +215,7 @@ pub(crate) fn json(audits: &[Audit], seed: Option<u64>) -> Json {
             "tests": findings.iter().map(test).collect::<Json>(),
         })
     };
-    let table = audits[0].sums.table();
+    let table = audits[0].evidence.table();
     json!({
         "size": table.items.len(),
         "take": table.positions.len(),

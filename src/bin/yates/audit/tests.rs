@@ -159,7 +159,7 @@ fn over_200_seeds_the_engine_seldom_fails_and_its_p_values_are_uniform() {
             method
                 .audit(size, count, seed, drop)
                 .unwrap()
-                .sums
+                .evidence
                 .findings()
         });
         // Long rows never repeat, so that p-value is always 1.

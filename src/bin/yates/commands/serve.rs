@@ -88,16 +88,20 @@ struct AccessFlags {
 #[command(next_help_heading = "Limits")]
 struct LimitFlags {
     /// Open calls; more get RESOURCE_EXHAUSTED
-    #[arg(long, env = "YATES_MAX_STREAMS", value_name = "N", default_value_t = Config::default().max_streams, value_parser = whole::<u32>)]
+    #[arg(long, env = "YATES_MAX_STREAMS", value_name = "N")]
+    #[arg(default_value_t = Config::default().max_streams, value_parser = whole::<u32>)]
     max_streams: u32,
     /// Open connections; more are closed at once
-    #[arg(long, env = "YATES_MAX_CONNECTIONS", value_name = "N", default_value_t = Config::default().max_connections, value_parser = whole::<u32>)]
+    #[arg(long, env = "YATES_MAX_CONNECTIONS", value_name = "N")]
+    #[arg(default_value_t = Config::default().max_connections, value_parser = whole::<u32>)]
     max_connections: u32,
     /// Streams of any kind on one connection; more wait in the client
-    #[arg(long, env = "YATES_MAX_STREAMS_PER_CONNECTION", value_name = "N", default_value_t = Config::default().max_streams_per_connection, value_parser = whole::<u32>)]
+    #[arg(long, env = "YATES_MAX_STREAMS_PER_CONNECTION", value_name = "N")]
+    #[arg(default_value_t = Config::default().max_streams_per_connection, value_parser = whole::<u32>)]
     max_streams_per_connection: u32,
     /// The largest request or response message, from 1MiB to 1GiB
-    #[arg(long, env = "YATES_MAX_MESSAGE_SIZE", value_name = "SIZE", default_value_t = ByteSize(Config::default().max_message_size as u64))]
+    #[arg(long, env = "YATES_MAX_MESSAGE_SIZE", value_name = "SIZE")]
+    #[arg(default_value_t = ByteSize(Config::default().max_message_size as u64))]
     max_message_size: ByteSize,
     /// Memory that all streams share for rows and requests [default: the next and 192MiB]
     #[arg(long, env = "YATES_MAX_MEMORY", value_name = "SIZE")]
@@ -112,13 +116,16 @@ struct LimitFlags {
     #[arg(long, env = "YATES_MAX_TRIES", value_name = "N", value_parser = whole::<u64>)]
     max_tries: Option<u64>,
     /// Reset a stream whose client takes no message for this long
-    #[arg(long, env = "YATES_STALL_TIMEOUT", value_name = "TIME", default_value_t = Config::default().stall_timeout.into(), value_parser = time)]
+    #[arg(long, env = "YATES_STALL_TIMEOUT", value_name = "TIME")]
+    #[arg(default_value_t = Config::default().stall_timeout.into(), value_parser = time)]
     stall_timeout: Duration,
     /// Close a connection that has had no stream for this long
-    #[arg(long, env = "YATES_IDLE_TIMEOUT", value_name = "TIME", default_value_t = Config::default().idle_timeout.into(), value_parser = time)]
+    #[arg(long, env = "YATES_IDLE_TIMEOUT", value_name = "TIME")]
+    #[arg(default_value_t = Config::default().idle_timeout.into(), value_parser = time)]
     idle_timeout: Duration,
     /// How long streams may go on after SIGTERM or Ctrl-C
-    #[arg(long, env = "YATES_GRACE", value_name = "TIME", default_value_t = Config::default().grace.into(), value_parser = time)]
+    #[arg(long, env = "YATES_GRACE", value_name = "TIME")]
+    #[arg(default_value_t = Config::default().grace.into(), value_parser = time)]
     grace: Duration,
 }
 

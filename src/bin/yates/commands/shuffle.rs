@@ -30,7 +30,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "K", value_parser = whole::<u32>)]
     take: Option<u32>,
     /// Like --take, but fewer lines than K are no error, as with shuf
-    #[arg(short = 'n', long, value_name = "K", value_parser = whole::<u64>, conflicts_with = "take")]
+    #[arg(short = 'n', long, value_name = "K")]
+    #[arg(value_parser = whole::<u64>, conflicts_with = "take")]
     head_count: Option<u64>,
     /// Lines end in a zero byte, as from find -print0
     #[arg(short, long)]

@@ -15,7 +15,7 @@ use crate::flags::boards::{BoardFlags, require_bridge};
 use crate::flags::deal::DealFlags;
 use crate::flags::key::KeyFlags;
 use crate::flags::number::whole;
-use crate::pbn_games::{Game, Games};
+use crate::pbn_games::{Games, PbnGame};
 use crate::require::require;
 use crate::say::{print_verdict, warn, warn_of};
 
@@ -25,7 +25,8 @@ const MAX_FILE_BYTES: usize = 1 << 30;
 /// Check that a PBN file holds exactly the boards that a published key deals
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true, after_help = ABOUT)]
-#[command(mut_arg("key_file", |flag| flag.required(true)), mut_arg("commitment", |flag| flag.required(true)))]
+#[command(mut_arg("key_file", |flag| flag.required(true)))]
+#[command(mut_arg("commitment", |flag| flag.required(true)))]
 #[command(mut_arg("secure", |flag| flag.hide(true)))]
 pub(crate) struct Args {
     /// The boards, as dealt or as a scoring program wrote them back
@@ -105,7 +106,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 /// The file's games, and what is wrong with it whatever was dealt.
-fn read_boards(file: &Path) -> Result<(Vec<Game>, Vec<String>), Error> {
+fn read_boards(file: &Path) -> Result<(Vec<PbnGame>, Vec<String>), Error> {
     let text = read_text("boards", file, MAX_FILE_BYTES)?;
     let invalid = |cause: String| Error::invalid("boards", format!("{}: {cause}", file.display()));
     let other_format =

@@ -18,10 +18,12 @@ pub(crate) struct BoardFlags {
     #[arg(long, value_name = "N", value_parser = board_number)]
     first_board: Option<u32>,
     /// The dealer of every board [default: in turn]
-    #[arg(long, value_name = "SEAT", value_parser = |text: &str| Seat::named(text).ok_or("expected north, east, south or west"))]
+    #[arg(long, value_name = "SEAT")]
+    #[arg(value_parser = |text: &str| Seat::named(text).ok_or("expected north, east, south or west"))]
     dealer: Option<Seat>,
     /// Who is vulnerable on every board: none, ns, ew or all [default: in turn]
-    #[arg(long, value_name = "SIDE", value_parser = |text: &str| Vulnerable::named(text).ok_or("expected none, ns, ew or all"))]
+    #[arg(long, value_name = "SIDE")]
+    #[arg(value_parser = |text: &str| Vulnerable::named(text).ok_or("expected none, ns, ew or all"))]
     vulnerable: Option<Vulnerable>,
     /// The name of the event
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = one_line)]

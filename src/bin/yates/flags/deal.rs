@@ -15,7 +15,7 @@ pub(crate) struct DealFlags {
     #[arg(long, value_name = "N", value_parser = whole::<u32>)]
     players: Option<u32>,
     /// A hand of your own, in place of the game's; repeat it for each hand
-    #[arg(long = "hand", value_name = "NAME=SIZE", value_parser = |text: &str| named(text, whole::<u32>))]
+    #[arg(long = "hand", value_name = "NAME=SIZE", value_parser = hand_and_size)]
     hands: Vec<(String, u32)>,
     /// The cards of one deck [default: the game's]
     #[arg(long, allow_hyphen_values = true)]
@@ -27,7 +27,7 @@ pub(crate) struct DealFlags {
     #[arg(long, value_name = "N", default_value = "0", value_parser = whole::<u32>)]
     jokers: u32,
     /// Cards that a hand holds in every deal; repeat it for each hand
-    #[arg(long, value_name = "NAME=CARDS", value_parser = |text: &str| named(text, |cards| Ok(cards.to_owned())))]
+    #[arg(long, value_name = "NAME=CARDS", value_parser = hand_and_cards)]
     give: Vec<(String, String)>,
     /// Cards that are never dealt
     #[arg(long, value_name = "CARDS", allow_hyphen_values = true)]
@@ -40,11 +40,16 @@ pub(crate) struct DealFlags {
     pub end: Option<u64>,
 }
 
-fn named<T>(text: &str, value: fn(&str) -> Result<T, String>) -> Result<(String, T), String> {
-    let (name, rest) = text
+fn hand_and_cards(text: &str) -> Result<(String, String), String> {
+    let (name, cards) = text
         .split_once('=')
         .ok_or("expected a hand's name and =, as in p1=2 or north=AsKd")?;
-    Ok((name.trim().to_owned(), value(rest.trim())?))
+    Ok((name.trim().to_owned(), cards.trim().to_owned()))
+}
+
+fn hand_and_size(text: &str) -> Result<(String, u32), String> {
+    let (name, size) = hand_and_cards(text)?;
+    Ok((name, whole(&size)?))
 }
 
 impl DealFlags {

@@ -17,13 +17,9 @@ pub(crate) fn whole<T: TryFrom<u128>>(text: &str) -> Result<T, String> {
     let (integer, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     // Without an exponent, 1.000 could mean one or a thousand.
     let ambiguous = mantissa.contains('.') && mantissa.len() == text.len();
-    if ambiguous
-        || integer.is_empty()
-        || !integer
-            .bytes()
-            .chain(fraction.bytes())
-            .all(|byte| byte.is_ascii_digit())
-    {
+    let mut digits = integer.bytes().chain(fraction.bytes());
+    let is_decimal = !integer.is_empty() && digits.all(|byte| byte.is_ascii_digit());
+    if ambiguous || !is_decimal {
         return Err(malformed());
     }
     let fraction = fraction.trim_end_matches('0');

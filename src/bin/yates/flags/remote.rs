@@ -26,7 +26,8 @@ pub(crate) struct ServerFlags {
     #[arg(long, value_name = "FILE", requires = "server")]
     ca_cert: Option<PathBuf>,
     /// How long to keep trying without a message
-    #[arg(long, value_name = "TIME", default_value = "30s", requires = "server", value_parser = duration)]
+    #[arg(long, value_name = "TIME")]
+    #[arg(default_value = "30s", requires = "server", value_parser = duration)]
     retry_for: Duration,
 }
 

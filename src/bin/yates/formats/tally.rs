@@ -19,65 +19,36 @@ impl TallyReport<'_> {
     pub fn text(&self, summary: &str, with_bars: bool, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{summary}")?;
         for average in &self.tally.averages {
-            writeln!(
-                out,
-                "average {}: {}",
-                one_line(&average.expression),
-                estimate(average)
-            )?;
+            let expression = one_line(&average.expression);
+            writeln!(out, "average {expression}: {}", estimate(average))?;
         }
-        self.tally
-            .frequencies
-            .iter()
-            .try_for_each(|frequency| self.table(frequency, with_bars, out))
+        for frequency in &self.tally.frequencies {
+            writeln!(out)?;
+            write_aligned(&self.lines_of(frequency, with_bars), out)?;
+        }
+        Ok(())
     }
 
-    fn table(&self, frequency: &Frequency, with_bars: bool, out: &mut dyn Write) -> io::Result<()> {
-        let mut head: Vec<_> = frequency
-            .expressions
-            .iter()
-            .map(|text| one_line(text))
-            .collect();
-        head.extend(["count".into(), "share".into()]);
-        let mut lines = vec![(head, String::new())];
-        let highest = frequency
-            .cells
-            .values()
-            .max()
-            .map_or(1.0, |&count| count as f64);
+    /// A head, and then a line for each cell.
+    fn lines_of(&self, frequency: &Frequency, with_bars: bool) -> Vec<Line> {
+        let mut titles = Vec::from_iter(frequency.expressions.iter().map(|text| one_line(text)));
+        titles.extend(["count".into(), "share".into()]);
+        let mut lines = vec![Line {
+            columns: titles,
+            bar: 0,
+        }];
+        let highest = frequency.cells.values().copied().max().unwrap_or(1);
+        let longest_bar = if with_bars { BAR } else { 0.0 };
         for (values, &count) in &frequency.cells {
-            let mut cells: Vec<_> = values.iter().map(i32::to_string).collect();
             let percent = 100.0 * self.share(count);
             // Enough decimals that no share shows as 0.
             let decimals = (1.0 - percent.log10().floor()).max(2.0) as usize;
-            cells.extend([count.to_string(), format!("{percent:.decimals$}%")]);
-            lines.push((
-                cells,
-                "█".repeat(if with_bars {
-                    (BAR * count as f64 / highest).round() as usize
-                } else {
-                    0
-                }),
-            ));
+            let mut columns: Vec<_> = values.iter().map(i32::to_string).collect();
+            columns.extend([count.to_string(), format!("{percent:.decimals$}%")]);
+            let bar = (longest_bar * count as f64 / highest as f64).round() as usize;
+            lines.push(Line { columns, bar });
         }
-        let width_of = |column: usize| {
-            lines
-                .iter()
-                .map(|(cells, _)| cells[column].chars().count())
-                .max()
-                .unwrap_or(0)
-        };
-        let widths: Vec<_> = (0..frequency.expressions.len() + 2).map(width_of).collect();
-        writeln!(out)?;
-        for (cells, bar) in &lines {
-            // A format's width stops at 65,535, and an expression can be longer.
-            let aligned = cells
-                .iter()
-                .zip(&widths)
-                .map(|(cell, width)| " ".repeat(width - cell.chars().count()) + cell + "  ");
-            writeln!(out, "{}", (aligned.collect::<String>() + bar).trim_end())?;
-        }
-        Ok(())
+        lines
     }
 
     fn share(&self, count: u64) -> f64 {
@@ -149,21 +120,44 @@ impl TallyReport<'_> {
         {
             let names: Vec<_> = expressions.iter().map(|text| cell(text)).collect();
             for (values, &count) in cells {
-                let [first, second] = [0, 1].map(|at| {
-                    names
-                        .get(at)
-                        .zip(values.get(at))
-                        .map_or(",".into(), |(name, value)| format!("{name},{value}"))
-                });
-                writeln!(
-                    out,
-                    "frequency,{first},{second},{count},{},,",
-                    self.share(count)
-                )?;
+                let first = format!("{},{}", names[0], values[0]);
+                let second = match (names.get(1), values.get(1)) {
+                    (Some(name), Some(value)) => format!("{name},{value}"),
+                    _ => ",".into(),
+                };
+                let share = self.share(count);
+                writeln!(out, "frequency,{first},{second},{count},{share},,")?;
             }
         }
         Ok(())
     }
+}
+
+/// One line of a frequency, for people.
+struct Line {
+    columns: Vec<String>,
+    /// Its length.
+    bar: usize,
+}
+
+fn write_aligned(lines: &[Line], out: &mut dyn Write) -> io::Result<()> {
+    let mut widths = vec![0; lines[0].columns.len()];
+    for line in lines {
+        for (width, column) in widths.iter_mut().zip(&line.columns) {
+            *width = column.chars().count().max(*width);
+        }
+    }
+    for line in lines {
+        let mut text = String::new();
+        for (width, column) in widths.iter().zip(&line.columns) {
+            // A format's width stops at 65,535, and an expression can be longer.
+            let padding = " ".repeat(width - column.chars().count());
+            text += &format!("{padding}{column}  ");
+        }
+        text += &"█".repeat(line.bar);
+        writeln!(out, "{}", text.trim_end())?;
+    }
+    Ok(())
 }
 
 fn joined(items: impl Iterator<Item = String>) -> String {
@@ -177,15 +171,9 @@ fn one_line(text: &str) -> String {
 /// In quotes, and behind an apostrophe if a spreadsheet would take it for a formula.
 fn cell(text: &str) -> String {
     let text = one_line(text);
-    format!(
-        "\"{}{}\"",
-        if text.starts_with(['=', '+', '-', '@']) {
-            "'"
-        } else {
-            ""
-        },
-        text.replace('"', "\"\"")
-    )
+    let is_like_a_formula = text.starts_with(['=', '+', '-', '@']);
+    let guard = if is_like_a_formula { "'" } else { "" };
+    format!("\"{guard}{}\"", text.replace('"', "\"\""))
 }
 
 /// The mean and its standard error, with the decimals that two digits of the error need.

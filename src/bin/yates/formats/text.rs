@@ -64,39 +64,25 @@ impl DealsAsText {
 
     /// A hand record: north at the top, west and east across the middle, south at the bottom.
     fn diagram(&self, deal: &[u8], out: &mut dyn Write) -> io::Result<()> {
-        let hands @ [_, east, _, west] = [0, 1, 2, 3].map(|seat| &deal[13 * seat..][..13]);
-        let title = |seat: usize| {
-            let points: u8 = hands[seat]
-                .iter()
-                .map(|code| (code / 4).saturating_sub(Rank::Ten as u8))
-                .sum();
-            format!("{}, {points} HCP", Seat::ALL[seat].name())
-        };
-        let suits = || Suit::ALL.into_iter().rev();
+        let hand = |seat: Seat| &deal[13 * seat as usize..][..13];
+        let title = |seat: Seat| format!("{}, {} HCP", seat.name(), points(hand(seat)));
         let alone = |seat, out: &mut dyn Write| {
             writeln!(out, "{:16}{}", "", title(seat))?;
-            suits().try_for_each(|suit| {
-                writeln!(
-                    out,
-                    "{:16}{} {}",
-                    "",
-                    self.symbol(suit),
-                    holding(hands[seat], suit)
-                )
-            })
+            for suit in Suit::ALL.into_iter().rev() {
+                let ranks = holding(hand(seat), suit);
+                writeln!(out, "{:16}{} {ranks}", "", self.symbol(suit))?;
+            }
+            Ok(())
         };
-        alone(0, out)?;
-        writeln!(out, "{:32}{}", title(3), title(1))?;
-        for suit in suits() {
+        alone(Seat::North, out)?;
+        writeln!(out, "{:32}{}", title(Seat::West), title(Seat::East))?;
+        for suit in Suit::ALL.into_iter().rev() {
             let symbol = self.symbol(suit);
-            writeln!(
-                out,
-                "{symbol} {:30}{symbol} {}",
-                holding(west, suit),
-                holding(east, suit)
-            )?;
+            let west = holding(hand(Seat::West), suit);
+            let east = holding(hand(Seat::East), suit);
+            writeln!(out, "{symbol} {west:30}{symbol} {east}")?;
         }
-        alone(2, out)
+        alone(Seat::South, out)
     }
 }
 
@@ -153,6 +139,12 @@ impl Encoder for DealsAsText {
 
 fn cards(codes: &[u8]) -> impl Iterator<Item = Card> {
     codes.iter().copied().filter_map(Card::from_code)
+}
+
+/// High-card points: 1 for a jack, up to 4 for an ace.
+fn points(hand: &[u8]) -> u8 {
+    let ranks = hand.iter().map(|code| code / 4);
+    ranks.map(|rank| rank.saturating_sub(Rank::Ten as u8)).sum()
 }
 
 fn rank_name(rank: Rank) -> &'static str {

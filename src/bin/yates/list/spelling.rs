@@ -127,7 +127,7 @@ pub(super) fn ends<'a>(text: &'a [u8], end: &'a [u8]) -> impl DoubleEndedIterato
     let place = usize::from(matches!(end, [0, _]));
     memchr::memchr_iter(end[place], text).filter_map(move |at| {
         let start = at.checked_sub(place)?;
-        let is_end = end.len() == 1 || start.is_multiple_of(2) && text[start..].starts_with(end);
+        let is_end = end.len() == 1 || (start.is_multiple_of(2) && text[start..].starts_with(end));
         is_end.then_some(start + end.len())
     })
 }

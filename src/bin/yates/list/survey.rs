@@ -42,8 +42,8 @@ impl Survey {
 
     /// How many lines of this text can lead to a warning. The others are not worth a pass.
     pub(super) fn lines_wanted(&self, text: &[u8]) -> usize {
-        let wants_all = self.is_draw || self.is_table && memchr::memchr(b'"', text).is_some();
-        if wants_all {
+        let may_be_torn = self.is_table && memchr::memchr(b'"', text).is_some();
+        if self.is_draw || may_be_torn {
             usize::MAX
         } else {
             FIRST_LINES as usize
@@ -74,10 +74,9 @@ impl Survey {
     fn add_entry(&mut self, line: &[u8]) {
         // A spreadsheet writes an empty row as separators or quotes. A zero is half of a letter of UTF-16.
         let is_content = |byte: &u8| !byte.is_ascii_whitespace() && !b",;\"\0".contains(byte);
-        let (Some(first), Some(last)) = (
-            line.iter().position(is_content),
-            line.iter().rposition(is_content),
-        ) else {
+        let first = line.iter().position(is_content);
+        let last = line.iter().rposition(is_content);
+        let Some((first, last)) = first.zip(last) else {
             self.empty_lines += 1;
             return;
         };

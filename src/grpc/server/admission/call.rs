@@ -31,7 +31,7 @@ pub(crate) struct Call {
     method: &'static str,
     peer: SocketAddr,
     began: Instant,
-    terms: OnceLock<Terms>,
+    terms: OnceLock<LoggedTerms>,
     seed: OnceLock<u64>,
     commitment: OnceLock<String>,
     rows: AtomicU64,
@@ -42,7 +42,7 @@ pub(crate) struct Call {
 
 /// What the log says of a request: enough to replay a plain one.
 #[derive(Default)]
-pub(crate) struct Terms {
+pub(crate) struct LoggedTerms {
     pub size: Option<u32>,
     pub take: Option<u32>,
     pub first: Option<u32>,
@@ -52,7 +52,7 @@ pub(crate) struct Terms {
     pub span: Option<Span>,
 }
 
-impl Terms {
+impl LoggedTerms {
     pub fn of(chance: &Chance, span: Span) -> Self {
         Self {
             stream: Some(chance.stream),
@@ -157,7 +157,7 @@ impl Call {
         }
     }
 
-    pub fn note_terms(&self, terms: Terms) {
+    pub fn note_terms(&self, terms: LoggedTerms) {
         self.terms.get_or_init(|| terms);
     }
 
@@ -190,7 +190,7 @@ impl Drop for Call {
         let time = self.began.elapsed();
         let rows = *self.rows.get_mut();
         self.state.metrics.note_ended(self.method, status, time);
-        let Terms {
+        let LoggedTerms {
             size,
             take,
             first,

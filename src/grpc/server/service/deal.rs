@@ -9,7 +9,7 @@ use super::preface::{Preface, validate};
 use super::rows::{Readable, is_packed, replies};
 use crate::cards::{Card, Hand};
 use crate::grpc::proto::{self, DealRequest, DealResponse, DealtHands, HandSpec};
-use crate::grpc::server::admission::call::{Call, Terms};
+use crate::grpc::server::admission::call::{Call, LoggedTerms};
 use crate::request::{Batch, Chance, DealSpec, Plan, Request, Span};
 
 /// More than the keys and lengths around a readable hand, or a deal and its index, need.
@@ -20,15 +20,15 @@ pub(super) fn is_quick(bytes: &[u8]) -> bool {
     DealRequest::decode(bytes).is_ok_and(|request| request.condition.is_empty())
 }
 
-pub(super) fn terms_of(spec: &DealSpec, chance: &Chance, span: Span) -> Terms {
+pub(super) fn terms_of(spec: &DealSpec, chance: &Chance, span: Span) -> LoggedTerms {
     // Anything longer is no game, and might be a key.
     let game = Some(&spec.game)
         .filter(|name| name.len() <= "blackjack".len())
         .cloned();
-    Terms {
+    LoggedTerms {
         game,
         players: spec.players,
-        ..Terms::of(chance, span)
+        ..LoggedTerms::of(chance, span)
     }
 }
 

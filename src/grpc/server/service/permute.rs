@@ -9,7 +9,7 @@ use super::preface::{Preface, validate};
 use super::rows::{ENVELOPE_BYTES, Readable, is_packed, replies};
 use crate::error::require;
 use crate::grpc::proto::{Permutation, PermuteRequest, PermuteResponse};
-use crate::grpc::server::admission::call::{Call, Terms};
+use crate::grpc::server::admission::call::{Call, LoggedTerms};
 use crate::request::{Batch, Plan, Request};
 
 /// The keys and lengths around a readable row's values.
@@ -19,11 +19,11 @@ pub(super) fn start(bytes: Bytes, call: &Call) -> Result<Box<dyn Replies>, Statu
     let request: PermuteRequest = decode(bytes)?;
     let packed = is_packed(request.encoding)?;
     let (spec, chance, span) = request.into_parts()?;
-    call.note_terms(Terms {
+    call.note_terms(LoggedTerms {
         size: Some(spec.size),
         take: spec.take,
         first: Some(spec.first),
-        ..Terms::of(&chance, span)
+        ..LoggedTerms::of(&chance, span)
     });
     call.reserve(spec.table_bytes())?;
     let field = if spec.take.is_some() { "take" } else { "size" };

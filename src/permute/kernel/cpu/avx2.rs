@@ -48,11 +48,15 @@ impl Vector {
         fn add_u8(self, other: Self) -> Self { Self(_mm256_add_epi8(self.0, other.0)) }
         fn add_u16(self, other: Self) -> Self { Self(_mm256_add_epi16(self.0, other.0)) }
         fn sub_u16(self, other: Self) -> Self { Self(_mm256_sub_epi16(self.0, other.0)) }
-        fn saturating_sub_u16(self, other: Self) -> Self { Self(_mm256_subs_epu16(self.0, other.0)) }
+        fn saturating_sub_u16(self, other: Self) -> Self {
+            Self(_mm256_subs_epu16(self.0, other.0))
+        }
         fn min_u16(self, other: Self) -> Self { Self(_mm256_min_epu16(self.0, other.0)) }
         fn mul_low_u16(self, other: Self) -> Self { Self(_mm256_mullo_epi16(self.0, other.0)) }
         fn mul_high_u16(self, other: Self) -> Self { Self(_mm256_mulhi_epu16(self.0, other.0)) }
-        fn shift_right_u16(self, bits: u16) -> Self { Self(_mm256_srl_epi16(self.0, _mm_cvtsi32_si128(bits.into()))) }
+        fn shift_right_u16(self, bits: u16) -> Self {
+            Self(_mm256_srl_epi16(self.0, _mm_cvtsi32_si128(bits.into())))
+        }
         fn narrow(self, other: Self) -> Self { Self(_mm256_packus_epi16(self.0, other.0)) }
         fn replace(self, old: Self, new: Self) -> Self {
             Self(_mm256_blendv_epi8(self.0, new.0, _mm256_cmpeq_epi8(self.0, old.0)))
@@ -62,13 +66,20 @@ impl Vector {
             Self(_mm256_shuffle_epi8(self.0, _mm256_adds_epu8(index.0, _mm256_set1_epi8(0x70))))
         }
         fn zip_u8(self, other: Self) -> [Self; 2] {
-            [Self(_mm256_unpacklo_epi8(self.0, other.0)), Self(_mm256_unpackhi_epi8(self.0, other.0))]
+            let low = _mm256_unpacklo_epi8(self.0, other.0);
+            let high = _mm256_unpackhi_epi8(self.0, other.0);
+            [Self(low), Self(high)]
         }
         fn zip_u16(self, other: Self) -> [Self; 2] {
-            [Self(_mm256_unpacklo_epi16(self.0, other.0)), Self(_mm256_unpackhi_epi16(self.0, other.0))]
+            let low = _mm256_unpacklo_epi16(self.0, other.0);
+            let high = _mm256_unpackhi_epi16(self.0, other.0);
+            [Self(low), Self(high)]
         }
         fn half(self, half: usize) -> [u8; 16] {
-            bytemuck::cast(if half == 0 { _mm256_castsi256_si128(self.0) } else { _mm256_extracti128_si256::<1>(self.0) })
+            bytemuck::cast(match half {
+                0 => _mm256_castsi256_si128(self.0),
+                _ => _mm256_extracti128_si256::<1>(self.0),
+            })
         }
     }
 }

@@ -122,7 +122,7 @@ impl Lanes {
                 #[inline(always)]
                 || draw.finish(),
             );
-            (words, next_words) = (next_words, words);
+            std::mem::swap(&mut words, &mut next_words);
             let end = block_rows.min(row + out.len() / take);
             draw = if out.len() > (end - row) * take {
                 Draw::new(blocks.next_words(), &self.groups, next_words, block_rows)

@@ -14,7 +14,7 @@ use super::items::Items;
 use super::records::{Brackets, Records};
 use super::row::{Place, Value};
 use crate::audit::draws::Draws;
-use crate::audit::outcome::{Audit, Sums};
+use crate::audit::outcome::{Audit, Evidence};
 use crate::files::shown;
 use crate::pbn_games::{Games, hands_of};
 
@@ -32,7 +32,7 @@ pub(super) fn audit(
 ) -> Result<Audit, Fault> {
     let audit = Audit {
         name: name.into(),
-        sums: Sums::Draws(Draws::new(52, &[13; 4])),
+        evidence: Evidence::Draws(Draws::new(52, &[13; 4])),
         items: Items::cards(),
         sample: Vec::new(),
         warnings: Vec::new(),
@@ -66,7 +66,7 @@ struct DealIntake {
 
 impl DealIntake {
     fn wants_more(&self) -> bool {
-        self.audit.sums.table().rows < self.max_rows
+        self.audit.evidence.table().rows < self.max_rows
     }
 
     fn read_pbn(&mut self, input: impl BufRead) -> Result<(), Fault> {
@@ -195,7 +195,7 @@ impl DealIntake {
                 .map(Value::of_card)
                 .collect();
         }
-        self.audit.sums.add(&row);
+        self.audit.evidence.add(&row);
         Ok(())
     }
 }

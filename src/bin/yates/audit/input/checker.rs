@@ -1,7 +1,7 @@
 //! From the values of a row to different items, or to the reason why it has none.
 
 use super::items::Items;
-use super::row::{Row, Value};
+use super::row::{FileRow, Value};
 
 pub(super) struct Checker {
     pub items: Items,
@@ -39,7 +39,7 @@ impl Checker {
     }
 
     /// `skipped` values have been removed from the row.
-    pub fn check(&mut self, row: &Row, skipped: usize) -> Result<Vec<u32>, String> {
+    pub fn check(&mut self, row: &FileRow, skipped: usize) -> Result<Vec<u32>, String> {
         self.rows += 1;
         self.numbers_of(&row.values, skipped)
             .map_err(|cause| format!("{}: {cause}", row.place))

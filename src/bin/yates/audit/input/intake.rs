@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use super::checker::Checker;
 use super::items::Items;
-use super::row::{Row, Value};
+use super::row::{FileRow, Value};
 use super::{survey, titles};
 use crate::audit::MAX_SIZE;
 use crate::audit::draws::Draws;
 use crate::audit::orders::Orders;
-use crate::audit::outcome::Sums;
+use crate::audit::outcome::Evidence;
 
 /// So many fair rows agree on anything less than once in a million files.
 const MIN_ROWS_TO_DOUBT: usize = 25;
@@ -18,7 +18,7 @@ pub(super) struct Intake {
     /// The columns that hold no items, in rising order.
     skipped: Vec<usize>,
     pub checker: Checker,
-    pub sums: Sums,
+    pub evidence: Evidence,
     pub sample: Vec<Value<'static>>,
     pub warnings: Vec<String>,
 }
@@ -26,7 +26,7 @@ pub(super) struct Intake {
 impl Intake {
     /// Counts up to `max_rows` of `rows`. `size` is the number of items, if the user has given it.
     pub fn new(
-        mut rows: Vec<Row<'static>>,
+        mut rows: Vec<FileRow<'static>>,
         size: Option<usize>,
         max_rows: u64,
         notice: &dyn Fn(String),
@@ -57,28 +57,28 @@ impl Intake {
                     .into(),
             );
         }
-        let mut sums = sums_for(&checker, &numbered, &hands(&rows[0].cells, &skipped));
-        numbered.iter().for_each(|row| sums.add(row));
-        let warnings = doubts(&rows, &numbered, &sums, &skipped);
+        let mut evidence = evidence_for(&checker, &numbered, &hands(&rows[0].cells, &skipped));
+        numbered.iter().for_each(|row| evidence.add(row));
+        let warnings = doubts(&rows, &numbered, &evidence, &skipped);
         Ok(Self {
             skipped,
             checker,
-            sums,
+            evidence,
             warnings,
             sample: rows.swap_remove(0).values,
         })
     }
 
-    pub fn add(&mut self, mut row: Row) -> Result<(), String> {
+    pub fn add(&mut self, mut row: FileRow) -> Result<(), String> {
         row.remove(&self.skipped);
-        self.sums
+        self.evidence
             .add(&self.checker.check(&row, self.skipped.len())?);
         Ok(())
     }
 }
 
 /// The rows that have the most common length, or of several the earliest.
-fn usual<'a>(rows: &'a [Row]) -> Vec<&'a Row<'a>> {
+fn usual<'a>(rows: &'a [FileRow]) -> Vec<&'a FileRow<'a>> {
     let mut counts = HashMap::<_, usize>::new();
     for row in rows {
         *counts.entry(row.values.len()).or_default() += 1;
@@ -95,8 +95,8 @@ fn usual<'a>(rows: &'a [Row]) -> Vec<&'a Row<'a>> {
 
 /// Returns those columns, in rising order.
 fn remove_foreign_columns(
-    rows: &mut [Row<'static>],
-    header: Option<&Row>,
+    rows: &mut [FileRow<'static>],
+    header: Option<&FileRow>,
 ) -> Result<Vec<usize>, String> {
     let first = *usual(rows).first().ok_or("there are no rows")?;
     let has_index = header.is_some_and(|header| titles::heads_an_index(header, first));
@@ -134,7 +134,11 @@ fn remove_foreign_columns(
     Ok(skipped)
 }
 
-fn items_of(rows: &[&Row], size: Option<usize>, notice: &dyn Fn(String)) -> Result<Items, String> {
+fn items_of(
+    rows: &[&FileRow],
+    size: Option<usize>,
+    notice: &dyn Fn(String),
+) -> Result<Items, String> {
     let take = rows[0].values.len();
     let most = size.unwrap_or(MAX_SIZE);
     if take > most {
@@ -181,8 +185,8 @@ fn hands(cells: &[usize], skipped: &[usize]) -> Vec<usize> {
     }
 }
 
-/// The sums for the tests that are valid for rows like these.
-fn sums_for(checker: &Checker, rows: &[Vec<u32>], hands: &[usize]) -> Sums {
+/// What is to be kept for the tests that are valid for rows like these.
+fn evidence_for(checker: &Checker, rows: &[Vec<u32>], hands: &[usize]) -> Evidence {
     let size = checker.items.size;
     let take = rows[0].len();
     let mut joins = survey::sorted_neighbours(rows, size);
@@ -199,14 +203,19 @@ fn sums_for(checker: &Checker, rows: &[Vec<u32>], hands: &[usize]) -> Sums {
         }
     }
     if take < size || groups == hands && !checker.has_copies() {
-        return Sums::Draws(Draws::new(size, &groups));
+        return Evidence::Draws(Draws::new(size, &groups));
     }
-    Sums::Orders(Orders::new(size, checker.has_copies()))
+    Evidence::Orders(Orders::new(size, checker.has_copies()))
 }
 
 /// What will fail the audit, and may yet be the file's form and not the shuffle's fault.
-fn doubts(rows: &[Row], numbered: &[Vec<u32>], sums: &Sums, skipped: &[usize]) -> Vec<String> {
-    let size = sums.table().items.len();
+fn doubts(
+    rows: &[FileRow],
+    numbered: &[Vec<u32>],
+    evidence: &Evidence,
+    skipped: &[usize],
+) -> Vec<String> {
+    let size = evidence.table().items.len();
     let take = numbered[0].len();
     let mut doubts = Vec::new();
     if rows.len() < MIN_ROWS_TO_DOUBT || take == 1 {
@@ -228,7 +237,7 @@ fn doubts(rows: &[Row], numbered: &[Vec<u32>], sums: &Sums, skipped: &[usize]) -
         .into_iter()
         .filter(|&is_sorted| is_sorted)
         .count();
-    if matches!(sums, Sums::Orders(_)) && 2 * sorted >= take {
+    if matches!(evidence, Evidence::Orders(_)) && 2 * sorted >= take {
         doubts.push("the rows look sorted: if they are hands, put each in one cell".into());
     }
     doubts

@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use unicode_normalization::UnicodeNormalization;
 use yates::Card;
 
-use super::row::{Kind, Row, Value};
+use super::row::{FileRow, Kind, Value};
 
-/// An item, however it is spelled. The order of keys is the unshuffled order. It depends on no row, or the
+/// An item, however it is spelled. The order of identities is the unshuffled order. It depends on no row, or the
 /// tests of order would be biased.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Key {
+pub(super) enum Identity {
     Whole(i64),
     Card(Card),
     Label(String),
@@ -18,14 +18,14 @@ pub(super) enum Key {
 
 /// Which spellings mean the same item.
 #[derive(Clone, Copy)]
-pub(super) struct Spelling {
+pub(super) struct Synonyms {
     pub has_cards: bool,
     folds_case: bool,
 }
 
-impl Spelling {
+impl Synonyms {
     /// `As` and `♠A` are one item if nearly all are cards, and `Ann` and `ANN` unless a row has both.
-    pub fn of(rows: &[&Row]) -> Self {
+    pub fn of(rows: &[&FileRow]) -> Self {
         let values = rows.iter().flat_map(|row| &row.values);
         let cards = values
             .clone()
@@ -39,14 +39,14 @@ impl Spelling {
             folds_case: false,
             ..folding
         };
-        let tells_case_apart = |row: &&Row| {
+        let tells_case_apart = |row: &&FileRow| {
             let mut spellings = HashMap::new();
             let mut words = row.values.iter().filter(|value| value.word().is_some());
             words.any(|word| {
                 *spellings
-                    .entry(folding.key(word))
-                    .or_insert(exact.key(word))
-                    != exact.key(word)
+                    .entry(folding.identity(word))
+                    .or_insert(exact.identity(word))
+                    != exact.identity(word)
             })
         };
         if rows.iter().any(tells_case_apart) {
@@ -56,12 +56,12 @@ impl Spelling {
         }
     }
 
-    pub fn key(self, value: &Value) -> Key {
+    pub fn identity(self, value: &Value) -> Identity {
         match value {
             Value::Number(number) => {
-                whole(*number).map_or_else(|| Key::Label(value.to_string()), Key::Whole)
+                whole(*number).map_or_else(|| Identity::Label(value.to_string()), Identity::Whole)
             }
-            Value::Word(_, Some(card)) if self.has_cards => Key::Card(*card),
+            Value::Word(_, Some(card)) if self.has_cards => Identity::Card(*card),
             Value::Word(word, _) => {
                 let word = if self.folds_case {
                     word.to_lowercase()
@@ -69,7 +69,7 @@ impl Spelling {
                     word.to_string()
                 };
                 let is_plain = word.bytes().all(|byte| byte.is_ascii_graphic());
-                Key::Label(if is_plain {
+                Identity::Label(if is_plain {
                     word
                 } else {
                     Vec::from_iter(word.split_whitespace())
@@ -100,9 +100,9 @@ enum Names {
     FromEither(Option<i64>),
     /// An item with copies stands several times in `names`, and has the first of its numbers in `numbers`.
     Listed {
-        spelling: Spelling,
+        synonyms: Synonyms,
         names: Vec<Value<'static>>,
-        numbers: HashMap<Key, u32>,
+        numbers: HashMap<Identity, u32>,
     },
 }
 
@@ -122,7 +122,7 @@ impl Items {
             .collect();
         Self::listed(
             cards.iter(),
-            Spelling {
+            Synonyms {
                 has_cards: true,
                 folds_case: true,
             },
@@ -140,23 +140,23 @@ impl Items {
     /// A value that is given twice has two copies. If `size` is higher, labels that come later fill it up.
     pub(super) fn listed<'a>(
         values: impl Iterator<Item = &'a Value<'a>>,
-        spelling: Spelling,
+        synonyms: Synonyms,
         size: usize,
     ) -> Self {
         let mut keyed: Vec<_> = values
-            .map(|value| (spelling.key(value), value.owned()))
+            .map(|value| (synonyms.identity(value), value.owned()))
             .collect();
         keyed.sort_by(|(one, _), (other, _)| one.cmp(other));
         let mut names = Vec::new();
         let mut numbers = HashMap::new();
-        for (key, name) in keyed {
-            numbers.entry(key).or_insert(names.len() as u32);
+        for (identity, name) in keyed {
+            numbers.entry(identity).or_insert(names.len() as u32);
             names.push(name);
         }
         Self {
             size,
             names: Names::Listed {
-                spelling,
+                synonyms,
                 names,
                 numbers,
             },
@@ -167,14 +167,14 @@ impl Items {
     pub(super) fn copies(&self) -> Vec<u32> {
         let mut copies = vec![1; self.size];
         if let Names::Listed {
-            spelling,
+            synonyms,
             names,
             numbers,
         } = &self.names
         {
             copies[..names.len()].fill(0);
             for name in names {
-                copies[numbers[&spelling.key(name)] as usize] += 1;
+                copies[numbers[&synonyms.identity(name)] as usize] += 1;
             }
         }
         copies
@@ -202,13 +202,13 @@ impl Items {
                     .ok_or_else(|| out_of_range(value, (*end != Some(0)).into(), size));
             }
             Names::Listed {
-                spelling,
+                synonyms,
                 names,
                 numbers,
             } => {
-                let key = spelling.key(value);
-                if !numbers.contains_key(&key) && names.len() < self.size {
-                    numbers.insert(key.clone(), names.len() as u32);
+                let identity = synonyms.identity(value);
+                if !numbers.contains_key(&identity) && names.len() < self.size {
+                    numbers.insert(identity.clone(), names.len() as u32);
                     names.push(value.owned());
                 }
                 let unknown = || {
@@ -217,7 +217,7 @@ impl Items {
                         value.quoted()
                     )
                 };
-                return numbers.get(&key).copied().ok_or_else(unknown);
+                return numbers.get(&identity).copied().ok_or_else(unknown);
             }
         };
         let number = given

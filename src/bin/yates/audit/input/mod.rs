@@ -26,7 +26,7 @@ pub(crate) use self::format::InputFormat;
 use self::intake::Intake;
 pub(super) use self::items::Items;
 use self::records::{Brackets, Records};
-use self::row::Row;
+use self::row::FileRow;
 pub(super) use self::row::Value;
 use super::MAX_SIZE;
 use super::outcome::Audit;
@@ -97,7 +97,7 @@ struct Rows<'a> {
     size: Option<usize>,
     max_rows: u64,
     notice: &'a dyn Fn(String),
-    held: Vec<Row<'static>>,
+    held: Vec<FileRow<'static>>,
     held_values: usize,
     intake: Option<Intake>,
 }
@@ -106,7 +106,7 @@ impl Rows<'_> {
     fn wants_more(&self) -> bool {
         self.intake
             .as_ref()
-            .is_none_or(|intake| intake.sums.table().rows < self.max_rows)
+            .is_none_or(|intake| intake.evidence.table().rows < self.max_rows)
     }
 
     fn may_take_a_title(&self) -> bool {
@@ -114,7 +114,7 @@ impl Rows<'_> {
     }
 
     /// `row` is not empty.
-    fn add(&mut self, row: Row) -> Result<(), Fault> {
+    fn add(&mut self, row: FileRow) -> Result<(), Fault> {
         if let Some(intake) = &mut self.intake {
             return Ok(intake.add(row)?);
         }
@@ -143,14 +143,14 @@ impl Rows<'_> {
     fn into_audit(mut self, name: &str) -> Result<Audit, Fault> {
         let Intake {
             checker,
-            sums,
+            evidence,
             sample,
             warnings,
             ..
         } = self.intake.take().map_or_else(|| self.survey(), Ok)?;
         Ok(Audit {
             name: name.into(),
-            sums,
+            evidence,
             items: checker.items,
             sample,
             warnings,

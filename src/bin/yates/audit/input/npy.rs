@@ -4,7 +4,7 @@ use std::io::{self, Read};
 
 use yates::text::excerpt;
 
-use super::row::{Place, Row, Value};
+use super::row::{FileRow, Place, Value};
 use super::{Fault, Rows};
 use crate::audit::MAX_SIZE;
 
@@ -65,7 +65,7 @@ pub(super) fn read(mut input: impl Read, rows: &mut Rows) -> Result<(), Fault> {
                 .map(|cell| Value::Number(number.value(cell)))
                 .collect()
         };
-        rows.add(Row::new(Place::Row(row), values))?;
+        rows.add(FileRow::new(Place::Row(row), values))?;
     }
     Ok(())
 }

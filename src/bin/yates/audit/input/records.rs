@@ -82,11 +82,12 @@ impl<R: BufRead> Records<R> {
             }
             self.follow(mark);
             self.is_nested |= self.closers.len() > row_depth;
-            let is_second_list = is_member
-                && depth_before == 0
-                && !self.closers.is_empty()
-                && std::mem::replace(&mut self.has_seen_outer_list, true);
-            if is_second_list || self.is_nested && (is_member || self.lines_read >= first_line) {
+            let opens_outer_list = is_member && depth_before == 0 && !self.closers.is_empty();
+            let is_second_list = opens_outer_list && self.has_seen_outer_list;
+            self.has_seen_outer_list |= opens_outer_list;
+            let spans_lines = self.lines_read >= first_line;
+            let is_too_deep = self.is_nested && (is_member || spans_lines);
+            if is_second_list || is_too_deep {
                 let cure = "write one list of rows, or a row on each line";
                 return Err(format!(
                     "line {first_line}: the brackets don't show where a row ends: {cure}"

@@ -74,7 +74,7 @@ impl fmt::Display for Value<'_> {
 }
 
 #[derive(Clone)]
-pub(super) struct Row<'a> {
+pub(super) struct FileRow<'a> {
     pub place: Place,
     pub values: Vec<Value<'a>>,
     /// The number of values in each cell, if the row has words.
@@ -85,7 +85,7 @@ pub(super) struct Row<'a> {
     pub has_corner: bool,
 }
 
-impl<'a> Row<'a> {
+impl<'a> FileRow<'a> {
     pub fn new(place: Place, values: Vec<Value<'a>>) -> Self {
         Self {
             place,
@@ -96,7 +96,7 @@ impl<'a> Row<'a> {
         }
     }
 
-    pub fn owned(self) -> Row<'static> {
+    pub fn owned(self) -> FileRow<'static> {
         let Self {
             place,
             values,
@@ -104,7 +104,7 @@ impl<'a> Row<'a> {
             excerpt,
             has_corner,
         } = self;
-        Row {
+        FileRow {
             place,
             values: values.iter().map(Value::owned).collect(),
             cells,

@@ -6,20 +6,20 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use super::items::{Items, Key, Spelling, whole};
-use super::row::{Kind, Place, Row, Value};
+use super::items::{Identity, Items, Synonyms, whole};
+use super::row::{FileRow, Kind, Place, Value};
 use crate::audit::MAX_SIZE;
 
 /// The items, if most rows hold the same ones. A row that doesn't is then a fault, and no draw.
-pub(super) fn items_of_whole_rows(rows: &[&Row]) -> Option<Items> {
-    let spelling = Spelling::of(rows);
+pub(super) fn items_of_whole_rows(rows: &[&FileRow]) -> Option<Items> {
+    let synonyms = Synonyms::of(rows);
     let hasher = BuildHasherDefault::<DefaultHasher>::new();
     let mut rows_by_content = HashMap::new();
     for (number, row) in rows.iter().enumerate() {
         let hashes = row
             .values
             .iter()
-            .map(|value| hasher.hash_one(spelling.key(value)));
+            .map(|value| hasher.hash_one(synonyms.identity(value)));
         rows_by_content
             .entry(hashes.fold(0, u64::wrapping_add))
             .or_insert((0, Reverse(number)))
@@ -27,7 +27,8 @@ pub(super) fn items_of_whole_rows(rows: &[&Row]) -> Option<Items> {
     }
     let (count, Reverse(typical)) = rows_by_content.into_values().max()?;
     let values = &rows[typical].values;
-    if 2 * count < rows.len() || values.len() == 1 && count < rows.len() {
+    let are_single_draws = values.len() == 1 && count < rows.len();
+    if 2 * count < rows.len() || are_single_draws {
         return None;
     }
 
@@ -38,9 +39,9 @@ pub(super) fn items_of_whole_rows(rows: &[&Row]) -> Option<Items> {
     if let Some(mut numbers) = numbers {
         numbers.sort_unstable();
         let first = numbers[0];
-        if (count > 1 || matches!(first, 0 | 1))
-            && numbers.iter().copied().eq((first..).take(values.len()))
-        {
+        let are_consecutive = numbers.iter().copied().eq((first..).take(values.len()));
+        let is_no_accident = count > 1 || matches!(first, 0 | 1);
+        if are_consecutive && is_no_accident {
             return Some(Items::range(first, values.len()));
         }
         // Numbers that repeat are a fault of the shuffle, unless all do so alike, as in a shoe.
@@ -51,8 +52,8 @@ pub(super) fn items_of_whole_rows(rows: &[&Row]) -> Option<Items> {
     }
     let are_all_one = values
         .iter()
-        .all(|value| spelling.key(value) == spelling.key(&values[0]));
-    (count > 1 && !are_all_one).then(|| Items::listed(values.iter(), spelling, values.len()))
+        .all(|value| synonyms.identity(value) == synonyms.identity(&values[0]));
+    (count > 1 && !are_all_one).then(|| Items::listed(values.iter(), synonyms, values.len()))
 }
 
 struct Seen<'a> {
@@ -62,13 +63,13 @@ struct Seen<'a> {
 }
 
 /// The items from which the rows are drawn. `size` is their number, if the user has given it.
-pub(super) fn items_of_draws(rows: &[&Row], size: Option<usize>) -> Result<Items, String> {
-    let spelling = Spelling::of(rows);
+pub(super) fn items_of_draws(rows: &[&FileRow], size: Option<usize>) -> Result<Items, String> {
+    let synonyms = Synonyms::of(rows);
     let take = rows[0].values.len();
     let mut seen = BTreeMap::new();
     for row in rows {
         for value in &row.values {
-            seen.entry(spelling.key(value))
+            seen.entry(synonyms.identity(value))
                 .or_insert(Seen {
                     value,
                     place: row.place,
@@ -79,8 +80,8 @@ pub(super) fn items_of_draws(rows: &[&Row], size: Option<usize>) -> Result<Items
     }
     let numbers: Vec<_> = seen
         .iter()
-        .filter_map(|(key, seen)| {
-            if let Key::Whole(number) = key {
+        .filter_map(|(identity, seen)| {
+            if let Identity::Whole(number) = identity {
                 Some((*number, seen.count))
             } else {
                 None
@@ -91,8 +92,10 @@ pub(super) fn items_of_draws(rows: &[&Row], size: Option<usize>) -> Result<Items
     let of_numbers = numbers.iter().map(|(_, count)| count).sum::<usize>();
     let others_recur = seen
         .iter()
-        .any(|(key, seen)| !matches!(key, Key::Whole(_)) && seen.count > 1);
-    let are_numbers = 10 * of_numbers >= 9 * values || 2 * of_numbers > values && !others_recur;
+        .any(|(identity, seen)| !matches!(identity, Identity::Whole(_)) && seen.count > 1);
+    let nearly_all_are_numbers = 10 * of_numbers >= 9 * values;
+    let others_are_strays = 2 * of_numbers > values && !others_recur;
+    let are_numbers = nearly_all_are_numbers || others_are_strays;
     if size.is_none()
         && matches!(rows[0].place, Place::Row(_))
         && let Some(code) = missing_code(&numbers)
@@ -106,7 +109,7 @@ pub(super) fn items_of_draws(rows: &[&Row], size: Option<usize>) -> Result<Items
     let with_place = |cause| {
         format!(
             "{}: {cause}",
-            seen[&Key::Whole(numbers[numbers.len() - 1].0)].place
+            seen[&Identity::Whole(numbers[numbers.len() - 1].0)].place
         )
     };
     if are_numbers && let Some(range) = range_of(&numbers, size, take).map_err(with_place)? {
@@ -138,7 +141,7 @@ pub(super) fn items_of_draws(rows: &[&Row], size: Option<usize>) -> Result<Items
              if they are so many, give their number as SIZE"
         ));
     }
-    let is_stray = spelling.has_cards && rarest.count == 1 && rarest.value.kind() != Kind::Card;
+    let is_stray = synonyms.has_cards && rarest.count == 1 && rarest.value.kind() != Kind::Card;
     if size.is_none() && (is_stray || values > 30 * rarest.count * seen.len()) {
         return Err(format!(
             "{place}: {label} is far rarer than the other labels: correct it, or if it is an item, give their \
@@ -147,7 +150,7 @@ pub(super) fn items_of_draws(rows: &[&Row], size: Option<usize>) -> Result<Items
     }
     Ok(Items::listed(
         seen.values().map(|seen| seen.value),
-        spelling,
+        synonyms,
         size.unwrap_or(seen.len().max(take)),
     ))
 }
@@ -192,13 +195,11 @@ fn range_of(
             .find(|&&(number, _)| number == wanted)
             .map_or(0, |&(_, count)| count)
     };
+    let begins_elsewhere = lowest < 0 || highest > size as i64;
+    if span <= size && begins_elsewhere {
+        return Ok(Some(Items::range(lowest, size)));
+    }
     Ok(match (count_of(0), count_of(size as i64)) {
-        _ if span <= size
-            && (lowest < 0 || highest > size as i64)
-            && (lowest != 2 || span == size) =>
-        {
-            Some(Items::range(lowest, size))
-        }
         _ if span > size && numbers.len() == size => None,
         (0, 0) => Some(Items::from_0_or_1(size)),
         (zeros, tops) => Some(Items::range((tops >= zeros).into(), size)),
@@ -216,7 +217,9 @@ pub(super) fn sorted_neighbours(rows: &[Vec<u32>], size: usize) -> Vec<bool> {
             let seen: HashSet<_> = pairs.clone().collect();
             !seen.iter().any(|&(one, next)| seen.contains(&(next, one)))
         };
-        rises == 0 || rises == rows.len() || rows.len() >= 6 * size && never_turns()
+        let is_monotonic = rises == 0 || rises == rows.len();
+        let has_enough_rows = rows.len() >= 6 * size;
+        is_monotonic || (has_enough_rows && never_turns())
     };
     (1..rows[0].len()).map(is_sorted).collect()
 }

@@ -13,7 +13,9 @@ const TEXT: &[&str] = &[
 
 fn assert_ends_well(file: &[u8]) {
     match audit_file("file", file, None, u64::MAX, drop) {
-        Ok(audit) => assert!(audit.sums.table().rows as usize * audit.sample.len() <= file.len()),
+        Ok(audit) => {
+            assert!(audit.evidence.table().rows as usize * audit.sample.len() <= file.len())
+        }
         Err(error) => assert!(error.to_string().len() < 1000, "{error}"),
     }
 }

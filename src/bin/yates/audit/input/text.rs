@@ -8,7 +8,7 @@ use yates::text::excerpt;
 
 use super::format::refusal;
 use super::records::Records;
-use super::row::{Kind, Place, Row, Value};
+use super::row::{FileRow, Kind, Place, Value};
 use super::{Fault, Rows};
 use crate::audit::MAX_SIZE;
 use crate::files::shown;
@@ -62,7 +62,7 @@ fn inside_array(text: &str) -> &str {
         .map_or(text, |(inside, _)| inside)
 }
 
-fn has_equal_numbers(row: &Row) -> bool {
+fn has_equal_numbers(row: &FileRow) -> bool {
     let mut seen = FxHashSet::default();
     !row.values
         .iter()
@@ -117,14 +117,14 @@ struct Splitter {
 
 impl Splitter {
     /// A cell of numbers or of cards holds several values. Any other is one label, such as `Mary Ann`.
-    fn row<'a>(&mut self, place: Place, text: &'a str) -> Row<'a> {
+    fn row<'a>(&mut self, place: Place, text: &'a str) -> FileRow<'a> {
         if let Some(values) = pieces(text)
             .map(|piece| number(piece).map(Value::Number))
             .collect()
         {
-            return Row::new(place, values);
+            return FileRow::new(place, values);
         }
-        let mut row = Row::new(place, Vec::new());
+        let mut row = FileRow::new(place, Vec::new());
         let mut parts = cells(text, |letter| SEPARATORS.contains(&letter));
         if parts.len() == 1 {
             parts = cells(text, |letter| {

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::row::{Kind, Row, Value};
+use super::row::{FileRow, Kind, Value};
 
 pub(super) const MAX_TITLES: usize = 20;
 
@@ -13,7 +13,7 @@ const MIN_SIZE_TO_SKIP_NUMBERING: usize = 7;
 const MIN_ROWS_TO_JUDGE_A_COLUMN: usize = 10;
 
 /// How many of the first rows are titles or headers. At least one row is left.
-pub(super) fn count_titles(rows: &[Row], notice: &dyn Fn(String)) -> usize {
+pub(super) fn count_titles(rows: &[FileRow], notice: &dyn Fn(String)) -> usize {
     let Some((last, earlier)) = rows.split_last() else {
         return 0;
     };
@@ -45,9 +45,11 @@ pub(super) fn count_titles(rows: &[Row], notice: &dyn Fn(String)) -> usize {
                 .eq(last.values.iter().map(Value::kind));
         let is_title = strangers > 0 && 2 * strangers >= others && !is_like_a_row;
         let is_numbering = !has_numbering && numbers_the_columns(row, others);
-        let is_header =
-            row.has_corner || others >= MIN_SIZE_TO_SKIP_NUMBERING || strangers > 0 && others > 2;
-        if !(is_title || is_numbering && is_header) {
+        let has_a_name_too = strangers > 0 && others > 2;
+        let looks_like_a_header =
+            row.has_corner || others >= MIN_SIZE_TO_SKIP_NUMBERING || has_a_name_too;
+        let is_header = is_numbering && looks_like_a_header;
+        if !is_title && !is_header {
             if is_numbering {
                 notice(format!(
                     "counted {} as a row: if it only numbers the columns, remove it",
@@ -63,7 +65,7 @@ pub(super) fn count_titles(rows: &[Row], notice: &dyn Fn(String)) -> usize {
 }
 
 /// Whether the row has `count` numbers, which count up from 0 or 1.
-fn numbers_the_columns(row: &Row, count: usize) -> bool {
+fn numbers_the_columns(row: &FileRow, count: usize) -> bool {
     let numbers: Vec<_> = row.values.iter().filter_map(Value::number).collect();
     count > 1
         && numbers.len() == count
@@ -72,16 +74,20 @@ fn numbers_the_columns(row: &Row, count: usize) -> bool {
 }
 
 /// Whether `header` leaves the first column of `row` unnamed, or names it as our own CSV does.
-pub(super) fn heads_an_index(header: &Row, row: &Row) -> bool {
+pub(super) fn heads_an_index(header: &FileRow, row: &FileRow) -> bool {
     let is_unnamed = header.has_corner && header.values.len() < row.values.len();
     let is_named = header.values[0]
         .word()
         .is_some_and(|name| name.eq_ignore_ascii_case("index"));
-    row.values.len() > 1 && (is_unnamed || is_named && row.values[0].kind() == Kind::Number)
+    if row.values.len() < 2 {
+        return false;
+    }
+    let is_our_index = is_named && row.values[0].kind() == Kind::Number;
+    is_unnamed || is_our_index
 }
 
 /// Whether `header` names each cell of `row`, and not just by its place, as `card 53` would.
-pub(super) fn names_the_fields(header: &Row, row: &Row) -> bool {
+pub(super) fn names_the_fields(header: &FileRow, row: &FileRow) -> bool {
     let is_name = |value: &Value| {
         value
             .word()
@@ -94,7 +100,7 @@ pub(super) fn names_the_fields(header: &Row, row: &Row) -> bool {
 ///
 /// A column isn't among them just because it looks unfair. So if the rows `are_whole`, each with the same
 /// values, it must differ in kind from most others, as a word does from numbers.
-pub(super) fn foreign_columns(rows: &[&Row], are_whole: bool) -> Vec<usize> {
+pub(super) fn foreign_columns(rows: &[&FileRow], are_whole: bool) -> Vec<usize> {
     let width = rows[0].values.len();
     if rows.len() < MIN_ROWS_TO_JUDGE_A_COLUMN {
         return Vec::new();
@@ -145,10 +151,10 @@ pub(super) fn foreign_columns(rows: &[&Row], are_whole: bool) -> Vec<usize> {
     let has_items_that_recur = (0..width).any(|at| 2 * lone_words(at) < rows.len());
     let names_the_rows = |at| has_items_that_recur && 10 * lone_words(at) >= 9 * rows.len();
 
+    let labels_the_rows = |at| !are_whole && (counts_the_rows(at) || names_the_rows(at));
+
     let foreign: Vec<_> = (0..width)
-        .filter(|&at| {
-            has_other_kind(at) || !are_whole && (counts_the_rows(at) || names_the_rows(at))
-        })
+        .filter(|&at| has_other_kind(at) || labels_the_rows(at))
         .collect();
     if 2 * foreign.len() <= width {
         foreign
