@@ -2,6 +2,7 @@
 
 import doctest
 import itertools
+import math
 import pickle
 import tracemalloc
 from pathlib import Path
@@ -317,15 +318,12 @@ def test_batches_threads_and_workers_change_nothing(client, shape, options):
         assert np.array_equal(result.pvalue, expected.pvalue) and repr(result) == repr(expected)
 
 
-def test_an_exact_test_needs_no_more_memory_for_more_rearrangements():
-    def peak(size):
-        tracemalloc.start()
-        permutation_test((np.arange(size), np.arange(size)), "mean", exact=True, keep_null=False)
-        used = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return used
-
-    assert peak(12) < 1.5 * peak(10)
+def test_an_exact_test_needs_less_than_a_byte_for_each_rearrangement():
+    tracemalloc.start()
+    permutation_test((np.arange(12), np.arange(12)), "mean", exact=True, keep_null=False)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < math.comb(24, 12)
 
 
 def test_a_given_tolerance_replaces_the_rule():

@@ -20,6 +20,7 @@ mod transport;
 
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use tokio::net::TcpListener;
 
 pub use self::config::Config;
@@ -63,7 +64,7 @@ impl Server {
         let state = &self.state;
         let mut connections = Connections::new(Arc::clone(state), self.methods);
         tokio::select! {
-            () = connections.accept(listener) => {}
+            () = accept(&mut connections, listener) => {}
             () = shutdown => {}
             () = state.draining.cancelled() => {}
         }
@@ -83,7 +84,7 @@ impl Server {
         let state = &self.state;
         state
             .draining
-            .run_until_cancelled(state.metrics.serve(listener, state.config.idle_timeout))
+            .run_until_cancelled(answer_scrapes(state, listener))
             .await;
     }
 
@@ -100,6 +101,19 @@ impl Server {
         self.state.draining.cancel();
         self.state.ending.cancel();
     }
+}
+
+// These two futures are boxed so that HTTP and TLS are compiled here, and not again in each program
+// that awaits them.
+
+#[inline(never)]
+fn accept(connections: &mut Connections, listener: TcpListener) -> BoxFuture<'_, ()> {
+    Box::pin(connections.accept(listener))
+}
+
+#[inline(never)]
+fn answer_scrapes(state: &State, listener: TcpListener) -> BoxFuture<'_, ()> {
+    Box::pin(state.metrics.serve(listener, state.config.idle_timeout))
 }
 
 impl std::fmt::Debug for Server {
