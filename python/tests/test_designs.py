@@ -169,10 +169,10 @@ def test_a_name_gives_its_functions_p_value_on_the_same_rows(kind, name, functio
         if kind == "independent":
             y = y[2:]
             labels = [
-                    {},
-                    {"strata": np.arange(2 * size - 2) % 3},
-                    {"clusters": np.r_[np.arange(size) // 2, -1 - np.arange(size - 2) // 3]},
-                ]
+                {},
+                {"strata": np.arange(2 * size - 2) % 3},
+                {"clusters": np.r_[np.arange(size) // 2, -1 - np.arange(size - 2) // 3]},
+            ]
         for options in labels:
             options |= {
                 "permutation_type": kind,
