@@ -290,8 +290,8 @@ proptest! {
         if contiguous {
             labels.sort();
         }
-let size = labels.len() as u32;
-let take = take.map_or(labels.len(), |take| 1 + take.index(labels.len())) as u32;
+        let size = labels.len() as u32;
+        let take = take.map_or(labels.len(), |take| 1 + take.index(labels.len())) as u32;
         assert_kernels_agree(&Shuffle { size, take, first, strata: Some(labels) }, seed, 65_536 - 35, 45);
     }
 

@@ -5,6 +5,7 @@ mod command;
 mod embedded;
 mod keys;
 mod library;
+#[rustfmt::skip] // It is formatted with the suite, by other rules than this folder's.
 #[path = "../suite/process.rs"]
 mod process;
 mod proto;

@@ -154,8 +154,8 @@ proptest! {
         cut: prop::sample::Index,
         take: prop::sample::Index,
     ) {
-let row_len = size as usize;
-let count = 1_200_000 / size as usize;
+        let row_len = size as usize;
+        let count = 1_200_000 / size as usize;
         let request = Permutations::builder(size).seed(seed);
         let whole = request.clone().build().unwrap();
         let expected: Vec<u32> = whole.rows(start..start + count as u64).flatten().collect();
