@@ -4,6 +4,8 @@ COPY . .
 RUN cargo install --locked --path . --root /usr/local
 
 FROM debian:bookworm-slim
+# The roots that `--server https://...` trusts.
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /usr/local/bin/yates /usr/local/bin/yates
 USER 65532:65532
 ENV YATES_LISTEN=0.0.0.0:50051
