@@ -83,6 +83,15 @@ impl DealSpec {
         )
     }
 
+    /// No fewer than its decks hold, if it is valid.
+    #[cfg(feature = "server")]
+    pub(crate) fn most_cards(&self) -> usize {
+        let usual_decks = Game::named(&self.game).map_or(1, |game| game.decks);
+        let decks = self.decks.unwrap_or(usual_decks);
+        let deck = self.cards.len().max(52) as u64 + u64::from(self.jokers);
+        deck.saturating_mul(decks.into()).min(MAX_CARDS) as usize
+    }
+
     /// `live` cards aren't dead.
     fn laid_out_hands(&self, game: &Game, live: usize) -> Result<Vec<Hand>, Error> {
         require!(

@@ -5,6 +5,7 @@ mod convert;
 mod debug;
 #[cfg(feature = "server")]
 pub mod server;
+mod small_file;
 mod tokens;
 
 /// The tonic that the stubs and errors here belong to, so that a program needs no matching version.

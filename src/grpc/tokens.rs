@@ -1,57 +1,42 @@
 //! A file of bearer tokens.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
 
+use super::small_file;
 use crate::Error;
 use crate::error::require;
 
-const MAX_FILE_BYTES: u64 = 1 << 20;
-
 /// The bearer tokens in a file, one a line. There is at least one. `-` is standard input.
+///
+/// A line is a comment if it begins with a `#` that stands alone or before a space. `#word` is a token,
+/// and a warning is logged.
 ///
 /// # Errors
 /// If the file can't be read, is longer than 1 MiB, or holds anything else.
 pub fn read_tokens(path: &Path) -> Result<Vec<String>, Error> {
     let name = path.display();
-    let text = read_start(path).map_err(|error| {
-        Error::invalid(
+    let text = small_file::read("token-file", path)?.replace("\r\n", "\n");
+    let mut tokens = Vec::new();
+    for (number, line) in (1..).zip(text.split(['\n', '\r']).map(str::trim)) {
+        if matches!(line.split_whitespace().next(), None | Some("#")) {
+            continue;
+        }
+        require!(
+            line.bytes().all(|byte| byte.is_ascii_graphic()),
             "token-file",
-            format!("cannot read token-file {name}: {error}"),
-        )
-    })?;
+            "line {number} of token-file {name} must hold one word of printable ASCII, or a comment after \"# \""
+        );
+        if line.starts_with('#') {
+            tracing::warn!(
+                "line {number} of token-file {name} begins with #, but counts as a token: a comment needs a space after the #"
+            );
+        }
+        tokens.push(line.to_owned());
+    }
     require!(
-        text.len() as u64 <= MAX_FILE_BYTES,
+        !tokens.is_empty(),
         "token-file",
-        "token-file {name} is longer than {MAX_FILE_BYTES} bytes"
-    );
-    let lines = text
-        .trim_start_matches('\u{feff}')
-        .split(['\n', '\r'])
-        .map(str::trim);
-    let tokens: Vec<_> = lines
-        .filter(|line| !line.is_empty())
-        .map(String::from)
-        .collect();
-    let is_word = |token: &String| token.bytes().all(|byte| byte.is_ascii_graphic());
-    require!(
-        !tokens.is_empty() && tokens.iter().all(is_word),
-        "token-file",
-        "token-file {name} must hold one word of printable ASCII on each line"
+        "token-file {name} must hold one word of printable ASCII on each line, but has no token"
     );
     Ok(tokens)
-}
-
-fn read_start(path: &Path) -> io::Result<String> {
-    let file: Box<dyn Read> = if path == "-" {
-        Box::new(io::stdin())
-    } else {
-        Box::new(File::open(path)?)
-    };
-    let mut bytes = Vec::new();
-    encoding_rs_io::DecodeReaderBytes::new(file)
-        .take(MAX_FILE_BYTES + 1)
-        .read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

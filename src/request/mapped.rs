@@ -49,11 +49,27 @@ impl<T: Send + 'static> Mapped<T> {
         chunk.rows.batch(&*self.selection.source)
     }
 
-    fn apply(&self, chunk: &mut MappedChunk<T>) -> Result<(), Error> {
+    pub fn apply(&self, chunk: &mut MappedChunk<T>) -> Result<(), Error> {
         let batch = chunk.rows.batch(&*self.selection.source);
         chunk.output = Some(self.work.apply(&batch, chunk.output.take())?);
         chunk.rows_in_output = batch.len();
         Ok(())
+    }
+
+    /// Counts the chunk's rows, and drops those that aren't wanted. The output stays as it is.
+    pub fn admit(&self, quota: &mut Quota, rows: &mut Chunk) -> Result<ControlFlow<()>, Error> {
+        if self.selection.is_impossible() {
+            // The run ends at once, as it would have ended after trying all that is left.
+            rows.covered.end = quota.progress.untried().end;
+        }
+        quota.admit(rows.covered.clone(), rows.selected.as_deref())?;
+        rows.end_before(quota.progress.next_index(), &*self.selection.source);
+        let is_last = quota.progress.untried().is_empty();
+        Ok(if is_last {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        })
     }
 }
 
@@ -80,23 +96,12 @@ impl<T: Send + 'static> Stage for Mapped<T> {
         quota: &mut Quota,
         chunk: &mut MappedChunk<T>,
     ) -> Result<ControlFlow<()>, Error> {
-        let rows = &mut chunk.rows;
-        if self.selection.is_impossible() {
-            // The run ends at once, as it would have ended after trying all that is left.
-            rows.covered.end = quota.progress.untried().end;
-        }
-        quota.admit(rows.covered.clone(), rows.selected.as_deref())?;
-        rows.end_before(quota.progress.next_index(), &*self.selection.source);
+        let flow = self.admit(quota, &mut chunk.rows)?;
         // Only here is it known how many matches are wanted, so the last batch may need its work again.
         if self.batch(chunk).len() < chunk.rows_in_output {
             self.apply(chunk)?;
         }
-        let is_last = quota.progress.untried().is_empty();
-        Ok(if is_last {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
-        })
+        Ok(flow)
     }
 
     fn finish(&self, quota: &Quota) -> Result<(), Error> {

@@ -26,6 +26,8 @@ mod drought;
 mod fill;
 mod mapped;
 mod matches;
+#[cfg(feature = "server")]
+mod needs;
 mod plain;
 mod plan;
 mod progress;

@@ -62,7 +62,7 @@ impl Runner {
         };
         let helpers = match self.threads {
             _ if threads == 1 => Helpers::Nobody,
-            Threads::CurrentPool => Helpers::CurrentPool,
+            Threads::CurrentPool => Helpers::current_pool(),
             Threads::Own(_) => Helpers::Own(Workers::new(threads - 1)?),
         };
         let pace = FullPace::new(stage.cost(), threads);

@@ -49,10 +49,16 @@ impl Share {
 
     /// Takes `bytes` more, if the budget has them. It never waits.
     pub fn grow(&self, bytes: usize) -> bool {
-        let add = |used: usize| {
-            used.checked_add(bytes)
-                .filter(|&sum| sum <= self.budget.total)
-        };
+        self.grow_within(self.budget.total, bytes)
+    }
+
+    /// Like `grow`, but only if that leaves half of the budget free.
+    pub fn grow_if_plenty(&self, bytes: usize) -> bool {
+        self.grow_within(self.budget.total / 2, bytes)
+    }
+
+    fn grow_within(&self, limit: usize, bytes: usize) -> bool {
+        let add = |used: usize| used.checked_add(bytes).filter(|&sum| sum <= limit);
         let granted = self.budget.used.fetch_update(Relaxed, Relaxed, add).is_ok();
         if granted {
             self.bytes.fetch_add(bytes, Relaxed);

@@ -31,6 +31,12 @@ impl Cost {
         self.aligned(by_work.min(by_cache))
     }
 
+    /// Roughly how many values or bytes are touched for a chunk.
+    pub fn work_of(self, indexes: &Range<u64>) -> usize {
+        let len = (indexes.end - indexes.start) as usize;
+        self.work.max(self.held_bytes).saturating_mul(len)
+    }
+
     /// Cuts `indexes` into full chunks.
     pub fn split(self, mut indexes: Range<u64>) -> impl Iterator<Item = Range<u64>> {
         std::iter::from_fn(move || split_off(&mut indexes, self.full_step()))

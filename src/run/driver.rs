@@ -6,17 +6,14 @@ use std::sync::Arc;
 
 use futures_channel::oneshot;
 
-use super::cost::{CHUNK_WORK, split_off};
+use super::cost::split_off;
 use super::helpers::Helpers;
 use super::pace::Pace;
 use super::queue::{Outcome, Queue};
 use super::stage::Stage;
-use super::workers::{Priority, catching_panics, panicked};
+use super::workers::{catching_panics, panicked};
 use crate::Error;
-use crate::workspace::Stop;
-
-/// A whole run that touches at most this many values is done sooner than a worker could be woken.
-const TRIFLING_WORK: usize = 1 << 13;
+use crate::workspace::{Scratch, Stop};
 
 /// Dropping it cancels the rest of the run. After an error it must not be advanced again.
 pub(crate) struct Driver<S: Stage> {
@@ -26,7 +23,6 @@ pub(crate) struct Driver<S: Stage> {
     state: S::State,
     /// The indexes that are not yet ordered.
     waiting: Range<u64>,
-    work_ordered: usize,
     under_way: VecDeque<UnderWay<S>>,
     /// The chunk that the reader has.
     current: S::Chunk,
@@ -34,6 +30,8 @@ pub(crate) struct Driver<S: Stage> {
     current_len: Option<u64>,
     /// Chunks that have been read, for their buffers.
     spare: Vec<S::Chunk>,
+    /// For the chunks that the reader makes.
+    scratch: Scratch,
 }
 
 /// A chunk that is ordered but unread.
@@ -52,23 +50,17 @@ impl<S: Stage> Driver<S> {
         helpers: Helpers,
         stop: Stop,
     ) -> Self {
-        let trifling_rows = TRIFLING_WORK / stage.cost().work.max(1);
-        let is_trifling = indexes.end - indexes.start <= trifling_rows as u64;
         Self {
-            queue: Arc::new(Queue::new(stage, helpers.scratches(), stop)),
-            helpers: if is_trifling {
-                Helpers::Nobody
-            } else {
-                helpers
-            },
+            queue: Arc::new(Queue::new(stage, stop)),
+            helpers,
             pace: Box::new(pace),
             state,
             waiting: indexes,
-            work_ordered: 0,
             under_way: VecDeque::new(),
             current: S::Chunk::default(),
             current_len: None,
             spare: Vec::new(),
+            scratch: Scratch::default(),
         }
     }
 
@@ -83,7 +75,7 @@ impl<S: Stage> Driver<S> {
             if let Some(outcome) = front.outcome.try_recv().map_err(panicked)? {
                 break outcome;
             }
-            if !self.queue.make_one() {
+            if !self.queue.make_one(&self.scratch) {
                 break pollster::block_on(&mut front.outcome).map_err(panicked)?;
             }
         };
@@ -94,14 +86,25 @@ impl<S: Stage> Driver<S> {
     #[cfg(feature = "server")]
     pub async fn advance(&mut self) -> Result<bool, Error> {
         self.order_more();
-        if matches!(self.helpers, Helpers::Nobody) {
-            self.queue.make_one();
-        }
         let Some(front) = self.under_way.front_mut() else {
             return self.finish();
         };
         let outcome = (&mut front.outcome).await.map_err(panicked)?;
         self.merge(outcome)
+    }
+
+    /// Makes the first chunk on this thread if that is brief, which saves a small run a hand-over.
+    #[cfg(feature = "server")]
+    pub fn begin_if_brief(&mut self) {
+        use super::turns::Length;
+        if let Some(indexes) = split_off(&mut self.waiting.clone(), self.pace.step())
+            && Length::of(self.stage().cost().work_of(&indexes)) == Length::Brief
+        {
+            self.waiting.start = indexes.end;
+            self.order(indexes);
+            // A stream may last, and will have no more use for this memory.
+            self.queue.make_one(&Scratch::default());
+        }
     }
 
     /// Whether the current chunk is the last.
@@ -123,6 +126,11 @@ impl<S: Stage> Driver<S> {
         &self.queue.stage
     }
 
+    #[cfg(feature = "server")]
+    pub fn stage_and_chunk(&mut self) -> (&S, &mut S::Chunk) {
+        (&self.queue.stage, &mut self.current)
+    }
+
     pub fn state(&self) -> &S::State {
         &self.state
     }
@@ -136,7 +144,12 @@ impl<S: Stage> Driver<S> {
         while self.under_way.len() < self.pace.depth()
             && let Some(indexes) = split_off(&mut self.waiting, self.pace.step())
         {
+            let work = self.stage().cost().work_of(&indexes);
             self.order(indexes);
+            let queue = Arc::clone(&self.queue);
+            self.helpers.summon(work, move |scratch| {
+                queue.make_one(scratch);
+            });
         }
     }
 
@@ -146,19 +159,6 @@ impl<S: Stage> Driver<S> {
             .queue
             .order(indexes, self.spare.pop().unwrap_or_default());
         self.under_way.push_back(UnderWay { len, outcome });
-
-        // A run's first bit of work is urgent, so that a small request never waits behind large ones.
-        let work = self.stage().cost().work.saturating_mul(len as usize);
-        self.work_ordered = self.work_ordered.saturating_add(work);
-        let priority = if self.work_ordered <= CHUNK_WORK {
-            Priority::Urgent
-        } else {
-            Priority::Bulk(work)
-        };
-        let queue = Arc::clone(&self.queue);
-        self.helpers.summon(priority, move || {
-            queue.make_one();
-        });
     }
 
     fn merge(&mut self, outcome: Outcome<S>) -> Result<bool, Error> {

@@ -18,6 +18,8 @@ const READS_TO_GROW: u64 = 4;
 /// that stalls holds little, and a full budget slows a run but never stops it.
 pub(crate) struct EarnedPace {
     share: Arc<Share>,
+    /// Up to this size, the share may use the second half of its budget, which is kept for latecomers.
+    sure_bytes: usize,
     row_bytes: usize,
     step: u64,
     depth: usize,
@@ -27,9 +29,10 @@ pub(crate) struct EarnedPace {
 }
 
 impl EarnedPace {
-    pub fn new(cost: Cost, threads: usize, share: Arc<Share>) -> Self {
+    pub fn new(cost: Cost, threads: usize, share: Arc<Share>, sure_bytes: usize) -> Self {
         Self {
             share,
+            sure_bytes,
             row_bytes: cost.held_bytes,
             step: step_within(cost, FIRST_CHUNK_BYTES),
             depth: 1,
@@ -42,6 +45,21 @@ impl EarnedPace {
     /// What the run holds now. At first, that is what it can't do without, and is not part of its share.
     pub fn bytes(&self) -> usize {
         self.step as usize * self.depth * self.row_bytes
+    }
+
+    /// Returns whether that is more than now, and the memory for it could be had.
+    fn grow_to(&mut self, step: u64, depth: usize) -> bool {
+        let more = step as usize * depth * self.row_bytes - self.bytes();
+        let is_granted = match more {
+            0 => false,
+            _ if self.share.bytes() + more <= self.sure_bytes => self.share.grow(more),
+            _ => self.share.grow_if_plenty(more),
+        };
+        if is_granted {
+            self.step = step;
+            self.depth = depth;
+        }
+        is_granted
     }
 }
 
@@ -69,19 +87,10 @@ impl Pace for EarnedPace {
         if self.indexes_read < READS_TO_GROW * self.step * self.depth as u64 {
             return;
         }
-        let mut step = self.step;
-        let mut depth = self.depth;
-        // A second chunk lets making and sending overlap, so it comes first.
-        if depth == 1 || step == self.last_step {
-            depth = self.last_depth.min(depth + 1);
-        } else {
-            step = self.last_step.min(2 * step);
-        }
-        let more_bytes = step as usize * depth * self.row_bytes - self.bytes();
-        if more_bytes > 0 && !self.share.grow(more_bytes) {
+        // A second chunk lets making and sending overlap, so it comes before larger ones.
+        if self.depth > 1 && self.grow_to(self.last_step.min(2 * self.step), self.depth) {
             return;
         }
-        self.step = step;
-        self.depth = depth;
+        self.grow_to(self.step, self.last_depth.min(self.depth + 1));
     }
 }

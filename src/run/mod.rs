@@ -13,10 +13,14 @@ mod growth;
 mod helpers;
 mod pace;
 mod queue;
+#[cfg(feature = "server")]
+mod scheduler;
 mod scratches;
 mod stage;
 #[cfg(all(test, feature = "server"))]
 mod tests;
+#[cfg(feature = "server")]
+mod turns;
 mod workers;
 
 #[cfg(feature = "server")]
@@ -27,9 +31,11 @@ pub(crate) use self::driver::Driver;
 pub(crate) use self::growth::EarnedPace;
 pub(crate) use self::helpers::Helpers;
 pub(crate) use self::pace::FullPace;
+#[cfg(feature = "server")]
+pub(crate) use self::scheduler::{Account, Scheduler};
 pub(crate) use self::scratches::Scratches;
 pub(crate) use self::stage::Stage;
 #[cfg(feature = "server")]
-pub(crate) use self::workers::Priority;
+pub(crate) use self::turns::Length;
 pub use self::workers::thread_count;
 pub(crate) use self::workers::{Workers, catching_panics};

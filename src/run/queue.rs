@@ -2,15 +2,14 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use futures_channel::oneshot;
 
-use super::scratches::Scratches;
 use super::stage::Stage;
 use super::workers::catching_panics;
 use crate::Error;
-use crate::workspace::{Stop, lock};
+use crate::workspace::{Scratch, Stop, lock};
 
 pub(super) type Outcome<S> = Result<<S as Stage>::Chunk, Error>;
 
@@ -25,16 +24,14 @@ pub(super) struct Queue<S: Stage> {
     pub stage: S,
     pub stop: Stop,
     orders: Mutex<VecDeque<Order<S>>>,
-    scratches: Arc<Scratches>,
 }
 
 impl<S: Stage> Queue<S> {
-    pub fn new(stage: S, scratches: Arc<Scratches>, stop: Stop) -> Self {
+    pub fn new(stage: S, stop: Stop) -> Self {
         Self {
             stage,
             stop,
             orders: Mutex::default(),
-            scratches,
         }
     }
 
@@ -49,7 +46,7 @@ impl<S: Stage> Queue<S> {
     }
 
     /// Makes the earliest chunk on this thread. Returns whether there was one.
-    pub fn make_one(&self) -> bool {
+    pub fn make_one(&self, scratch: &Scratch) -> bool {
         let Some(Order {
             indexes,
             mut chunk,
@@ -58,7 +55,7 @@ impl<S: Stage> Queue<S> {
         else {
             return false;
         };
-        let workspace = self.scratches.of_this_thread().workspace_until(&self.stop);
+        let workspace = scratch.workspace_until(&self.stop);
         let outcome = catching_panics(|| {
             workspace.check()?;
             self.stage.map(indexes, &mut chunk, workspace)?;

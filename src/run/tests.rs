@@ -1,6 +1,7 @@
 use std::ops::{ControlFlow, Range};
 use std::sync::{Arc, Mutex, mpsc};
-use std::task::{Context, Waker};
+
+use futures_util::FutureExt;
 
 use super::cost::CHUNK_WORK;
 use super::pace::Pace;
@@ -69,7 +70,7 @@ fn chunks_of(mut driver: Driver<Ranges>) -> Vec<Range<u64>> {
 
 #[test]
 fn chunks_come_in_order_and_cover_the_range_until_a_break() {
-    let workers = Workers::new(4).unwrap();
+    let account = Arc::new(Scheduler::new(2).unwrap().open_account());
     let pool = rayon::ThreadPoolBuilder::new()
         .num_threads(3)
         .build()
@@ -82,8 +83,9 @@ fn chunks_come_in_order_and_cover_the_range_until_a_break() {
     ] {
         for helpers in [
             Helpers::Nobody,
-            Helpers::CurrentPool,
-            Helpers::Own(workers.clone()),
+            pool.install(Helpers::current_pool),
+            Helpers::Own(Workers::new(4).unwrap()),
+            Helpers::Shared(Arc::downgrade(&account)),
         ] {
             let stage = Ranges {
                 work: CHUNK_WORK / 7,
@@ -104,7 +106,7 @@ fn chunks_come_in_order_and_cover_the_range_until_a_break() {
 
 #[test]
 fn a_panic_is_an_error_and_spares_the_pool() {
-    let workers = Workers::new(1).unwrap();
+    let account = Arc::new(Scheduler::new(1).unwrap().open_account());
     for (indexes, succeeds) in [(10..20, false), (14..20, true)] {
         let mut run = driver(
             Ranges {
@@ -113,7 +115,7 @@ fn a_panic_is_an_error_and_spares_the_pool() {
             },
             indexes,
             |cost| FullPace::new(cost, 2),
-            Helpers::Own(workers.clone()),
+            Helpers::Shared(Arc::downgrade(&account)),
         );
         let outcome = std::iter::repeat_with(|| pollster::block_on(run.advance()))
             .find(|more| *more != Ok(true));
@@ -121,92 +123,74 @@ fn a_panic_is_an_error_and_spares_the_pool() {
     }
 }
 
-/// Queues runs of this work and these indexes behind a busy worker, and returns the order of their chunks.
-fn order_of_work(runs: &[(usize, Range<u64>)], cancel_the_first: bool) -> Vec<u64> {
-    let workers = Workers::new(1).unwrap();
-    let made = Arc::new(Mutex::new(Vec::new()));
-    let (release, held) = mpsc::channel();
-    let (began, is_busy) = mpsc::channel();
-    workers.submit(Priority::Urgent, move || {
-        began.send(()).map(|()| held.recv().unwrap()).unwrap()
-    });
-    is_busy.recv().unwrap();
+#[test]
+fn closing_an_account_frees_its_queued_chunks_while_the_workers_are_busy() {
+    let scheduler = Scheduler::new(1).unwrap();
+    let (release, held) = mpsc::channel::<()>();
+    let other = scheduler.open_account();
+    other.submit(Length::Long, move |_| held.recv().unwrap());
+
+    let account = Arc::new(scheduler.open_account());
+    let stage = Ranges {
+        work: 2 * CHUNK_WORK,
+        ..Default::default()
+    };
+    let made = Arc::clone(&stage.made);
+    let helpers = Helpers::Shared(Arc::downgrade(&account));
+    let mut run = driver(stage, 100..200, |cost| FullPace::new(cost, 2), helpers);
+    assert!(run.advance().now_or_never().is_none());
+    drop((run, account));
+    assert_eq!(Arc::strong_count(&made), 1, "a task still holds the stage");
+    assert!(made.lock().unwrap().is_empty());
+    release.send(()).unwrap();
+}
+
+#[test]
+fn work_stops_at_the_depth() {
+    let account = Arc::new(Scheduler::new(1).unwrap().open_account());
+    let stage = Ranges {
+        work: CHUNK_WORK,
+        ..Default::default()
+    };
+    let made = Arc::clone(&stage.made);
     let three_deep = |cost| FullPace {
         depth: 3,
         ..FullPace::new(cost, 2)
     };
-    let mut drivers = Vec::new();
-    for (work, indexes) in runs.iter().cloned() {
-        let stage = Ranges {
-            work,
-            made: Arc::clone(&made),
-        };
-        let mut run = driver(stage, indexes, three_deep, Helpers::Own(workers.clone()));
-        assert!(
-            std::pin::pin!(run.advance())
-                .poll(&mut Context::from_waker(Waker::noop()))
-                .is_pending()
-        );
-        drivers.push(run);
-    }
-    if cancel_the_first {
-        drivers.remove(0);
-    }
-    let (done, drained) = mpsc::channel();
-    workers.submit(Priority::Bulk(usize::MAX), move || done.send(()).unwrap());
-    release.send(()).unwrap();
-    drained.recv().unwrap();
-    made.lock().unwrap().clone()
+    let helpers = Helpers::Shared(Arc::downgrade(&account));
+    let mut run = driver(stage, 100..200, three_deep, helpers);
+    pollster::block_on(run.advance()).unwrap();
+    // An account's tasks run in order, so this one waits for all that were ordered.
+    pollster::block_on(account.run(Length::Ordinary, || ())).unwrap();
+    assert_eq!(*made.lock().unwrap(), [100, 101, 102]);
+}
+
+/// The longest chunk of a long run with this budget, of which so many bytes are sure.
+fn longest_chunk(budget: &Arc<Budget>, sure_bytes: usize) -> u64 {
+    let pace = |cost| EarnedPace::new(cost, 2, Arc::new(budget.share()), sure_bytes);
+    let stage = Ranges {
+        work: 1,
+        ..Default::default()
+    };
+    let chunks = chunks_of(driver(stage, 4096..1 << 20, pace, Helpers::Nobody));
+    let lengths: Vec<_> = chunks.iter().map(|chunk| chunk.end - chunk.start).collect();
+    assert_eq!((lengths[0], lengths.iter().sum()), (256, (1 << 20) - 4096));
+    lengths.into_iter().max().unwrap()
 }
 
 #[test]
-fn work_stops_at_the_depth_and_a_first_chunk_overtakes() {
-    let runs = [
-        (CHUNK_WORK, 100..200),
-        (CHUNK_WORK, 200..201),
-        (2 * CHUNK_WORK, 300..301),
-    ];
-    assert_eq!(order_of_work(&runs, false), [100, 200, 300, 101, 102]);
-}
-
-#[test]
-fn long_rows_take_turns_with_ordinary_chunks() {
-    let runs = [(2 * CHUNK_WORK, 100..200), (CHUNK_WORK, 200..300)];
-    assert_eq!(order_of_work(&runs, false), [200, 100, 201, 202, 101, 102]);
-}
-
-#[test]
-fn dropping_a_driver_cancels_its_queued_chunks() {
-    assert_eq!(
-        order_of_work(&[(CHUNK_WORK, 100..200), (2 * CHUNK_WORK, 200..201)], true),
-        [200]
-    );
-}
-
-#[test]
-fn reading_earns_large_chunks_as_far_as_the_budget_goes() {
-    let workers = Workers::new(2).unwrap();
-    for (total, largest) in [(0, 256), (48 << 10, 512), (1 << 30, 8192)] {
+fn reading_earns_large_chunks_from_half_of_the_budget() {
+    for (total, longest) in [(0, 256), (95 << 10, 256), (96 << 10, 512), (1 << 30, 8192)] {
         let budget = Budget::new(total);
-        let pace = |cost| EarnedPace::new(cost, 2, Arc::new(budget.share()));
-        let stage = Ranges {
-            work: 1,
-            ..Default::default()
-        };
-        let chunks = chunks_of(driver(
-            stage,
-            4096..1 << 20,
-            pace,
-            Helpers::Own(workers.clone()),
-        ));
-        let lengths: Vec<_> = chunks.iter().map(|chunk| chunk.end - chunk.start).collect();
-        assert_eq!(
-            (lengths[0], lengths.iter().max(), lengths.iter().sum()),
-            (256, Some(&largest), (1 << 20) - 4096)
-        );
-        assert!(
-            budget.share().grow(total),
-            "the run kept part of the budget"
-        );
+        assert_eq!(longest_chunk(&budget, 0), longest);
+        assert!(budget.take(total).is_some(), "the run kept a part");
     }
+}
+
+#[test]
+fn a_latecomer_gets_its_sure_part_of_the_other_half() {
+    let budget = Budget::new(1 << 30);
+    let _others = budget.take(1 << 29);
+    assert_eq!(longest_chunk(&budget, 0), 256);
+    assert_eq!(longest_chunk(&budget, 112 << 10), 1024);
 }

@@ -38,11 +38,28 @@ impl Running {
     pub fn last_peak_mib(&mut self) -> f64 {
         let mut peak = 0.0;
         // A process that has ended still has its status, but no memory in it.
-        while let Some(now) = peak_mib_in(&self.proc_file("status")) {
+        while let Some(now) = mib_in(&self.proc_file("status"), "VmHWM:") {
             peak = now;
             std::thread::sleep(std::time::Duration::from_millis(5));
         }
         peak
+    }
+
+    /// Like `cpu_ticks`, of the threads whose names begin so.
+    pub fn cpu_ticks_of(&self, name: &str) -> u64 {
+        let mut ticks = 0;
+        for thread in std::fs::read_dir(format!("/proc/{}/task", self.0.id())).unwrap() {
+            let stat = std::fs::read_to_string(thread.unwrap().path().join("stat")).unwrap();
+            if stat.contains(&format!("({name}")) {
+                let times = stat.split(' ').skip(13).take(2);
+                ticks += times.map(|time| time.parse::<u64>().unwrap()).sum::<u64>();
+            }
+        }
+        ticks
+    }
+
+    pub fn resident_mib(&self) -> f64 {
+        mib_in(&self.proc_file("status"), "VmRSS:").unwrap()
     }
 
     pub fn page_faults(&self) -> u64 {
@@ -54,7 +71,7 @@ impl Running {
     }
 
     pub fn peak_mib(&self) -> f64 {
-        peak_mib_in(&self.proc_file("status")).unwrap()
+        mib_in(&self.proc_file("status"), "VmHWM:").unwrap()
     }
 
     pub fn signal(&self, name: &str) {
@@ -69,10 +86,10 @@ impl Running {
     }
 }
 
-fn peak_mib_in(status: &str) -> Option<f64> {
+fn mib_in(status: &str, label: &str) -> Option<f64> {
     Some(
         status
-            .split_once("VmHWM:")?
+            .split_once(label)?
             .1
             .split_whitespace()
             .next()?
@@ -115,6 +132,7 @@ impl Server {
                 break address.trim_end_matches(['"', '}']).to_owned();
             }
         };
+        log += &format!("{}\n", lines.next().expect("the memory bound comes next"));
         let log = Arc::new(Mutex::new(log));
         let sink = Arc::clone(&log);
         std::thread::spawn(move || {
@@ -129,6 +147,17 @@ impl Server {
 
     pub fn log(&self) -> String {
         self.log.lock().unwrap().clone()
+    }
+
+    /// The word of its log that follows `label`.
+    pub fn logged_after(&self, label: &str) -> String {
+        let log = self.log();
+        let (_, rest) = log.split_once(label).unwrap();
+        rest.split([' ', '/']).next().unwrap().into()
+    }
+
+    pub fn bound_mib(&self) -> f64 {
+        self.logged_after("memory bound: ").parse().unwrap()
     }
 
     pub fn url(&self) -> String {
@@ -165,4 +194,19 @@ pub fn packed(size: u32, count: u64) -> PermuteRequest {
     request.count = Some(count);
     request.set_encoding(Encoding::Packed);
     request
+}
+
+/// A message with gRPC's prefix.
+pub fn framed(message: &impl prost::Message) -> Vec<u8> {
+    let len = message.encoded_len() as u32;
+    [&[0][..], &len.to_be_bytes(), &message.encode_to_vec()].concat()
+}
+
+/// Bare HTTP/2, for what no gRPC client would do.
+pub async fn connect(address: &str) -> h2::client::SendRequest<hyper::body::Bytes> {
+    let socket = tokio::net::TcpStream::connect(address).await.unwrap();
+    socket.set_nodelay(true).unwrap();
+    let (sender, connection) = h2::client::handshake(socket).await.unwrap();
+    tokio::spawn(connection);
+    sender
 }

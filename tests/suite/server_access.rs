@@ -8,7 +8,7 @@ use tonic_health::pb::health_client::HealthClient;
 use yates::grpc::Client;
 
 use crate::process::{Server, packed, yates};
-use crate::support::{PATIENCE, assert_fails, eventually, text_of};
+use crate::support::{PATIENCE, assert_fails, both_of, eventually, text_of};
 
 /// A folder with `cert.pem`, `key.pem` and `token`, and a server that runs in it.
 pub fn secured(flags: &str) -> (TempDir, Server) {
@@ -165,4 +165,107 @@ fn listening_beyond_loopback_unprotected_warns() {
             && log.contains("beyond loopback without a token"),
         "{log}"
     );
+}
+
+#[tokio::test]
+async fn a_token_file_may_have_comments() {
+    let (folder, _) = secured("");
+    let path = folder.path().join("token");
+    fs::write(
+        &path,
+        "# staging\r\n#\r\n\r\n  #\tsince März\r\nsesame\r\n#barley\r\n",
+    )
+    .unwrap();
+    let server = Server::start(&format!("--token-file {}", path.display()));
+    let log = server.log();
+    assert!(
+        log.contains("line 6 of token-file") && !log.contains("barley"),
+        "{log}"
+    );
+    for (token, works) in [
+        ("sesame", true),
+        ("#barley", true),
+        ("#", false),
+        ("staging", false),
+    ] {
+        let client = Client::builder(server.url()).token(token.to_owned());
+        let mut rows = client.build().unwrap().permute(packed(5, 1));
+        assert_eq!(rows.message().await.is_ok(), works, "{token}");
+    }
+    let mut command = yates(&format!(
+        "permute 5 --server {} --token-file",
+        server.address
+    ));
+    assert!(
+        both_of(command.arg(&path))
+            .1
+            .contains("line 6 of token-file")
+    );
+
+    for (text, message) in [
+        ("# only this\n", "has no token"),
+        ("a\nb # c\n", "line 2 of"),
+    ] {
+        fs::write(&path, text).unwrap();
+        let mut command = yates("serve --listen 127.0.0.1:0 --token-file");
+        assert_fails(command.arg(&path), 2, message);
+    }
+}
+
+#[test]
+fn a_certificate_and_key_are_read_as_editors_save_them_or_the_fault_is_named() {
+    let (folder, _) = secured("");
+    let (other, _) = secured("");
+    let read = |folder: &TempDir, name| fs::read_to_string(folder.path().join(name)).unwrap();
+    let certificate = read(&folder, "cert.pem");
+    let key = read(&folder, "key.pem");
+    let serve = |certificate: &[u8], key: &[u8]| {
+        fs::write(folder.path().join("cert.pem"), certificate).unwrap();
+        fs::write(folder.path().join("key.pem"), key).unwrap();
+        let mut command = yates(&format!("serve --listen 127.0.0.1:0 {TLS}"));
+        command.current_dir(&folder);
+        command
+    };
+    let marked = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let utf_16 = Vec::from_iter(marked(&key).encode_utf16().flat_map(u16::to_le_bytes));
+    let server = Server::spawn(serve(marked(&certificate).as_bytes(), &utf_16));
+    let line = format!(
+        "permute 5 --seed 1 --server https://{} --ca-cert cert.pem",
+        server.address
+    );
+    assert_eq!(text_of(yates(&line).current_dir(&folder)), "4 1 2 0 3\n");
+    fs::write(folder.path().join("cert.pem"), &certificate[..200]).unwrap();
+    let cut_short = "the CA certificate is not whole";
+    assert_fails(yates(&line).current_dir(&folder), 2, cut_short);
+
+    for (certificate, key, message) in [
+        (
+            &certificate[..200],
+            &*key,
+            "tls-cert cert.pem: it is cut short",
+        ),
+        (
+            &certificate,
+            &key[..100],
+            "tls-key key.pem: it is cut short",
+        ),
+        ("", &key, "cert.pem: it holds no certificate"),
+        (&key, &certificate, "cert.pem: it holds no certificate"),
+        (
+            &certificate,
+            &certificate,
+            "key.pem: it holds no unencrypted private key",
+        ),
+        (
+            &certificate,
+            &read(&other, "key.pem"),
+            "cert.pem with tls-key key.pem",
+        ),
+    ] {
+        assert_fails(
+            &mut serve(certificate.as_bytes(), key.as_bytes()),
+            2,
+            message,
+        );
+    }
 }

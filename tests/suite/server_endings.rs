@@ -1,4 +1,3 @@
-use std::io::{Read, Write};
 use std::time::Duration;
 
 use tokio_stream::StreamExt;
@@ -11,7 +10,7 @@ use yates::grpc::server::Config;
 
 use crate::clocked::Clocked;
 use crate::process::{Server, packed, yates};
-use crate::support::{ENDLESS, PATIENCE, collect, eventually, text_of};
+use crate::support::{ENDLESS, PATIENCE, collect, eventually};
 
 /// Reads a stream until it fails, keeping nothing.
 async fn final_code<M>(stream: tonic::Streaming<M>) -> Code {
@@ -111,79 +110,4 @@ async fn after_the_grace_time_or_a_second_signal_streams_end_unavailable() {
         assert_eq!(ending.await.unwrap(), Code::Unavailable);
         until_exit(&mut server).await;
     }
-}
-
-#[tokio::test]
-async fn each_request_is_logged_and_counted() {
-    let server = Server::start("--metrics-listen 127.0.0.1:0");
-    collect(server.stub().await.permute(packed(52, 10_000)).await)
-        .await
-        .unwrap();
-    server.stub().await.permute(packed(0, 1)).await.unwrap_err();
-    eventually("both are logged", async || {
-        server.log().matches(" request ").count() == 2
-    })
-    .await;
-    let log = server.log();
-    assert!(
-        log.contains("method=Permute seed=1 rows=10000 time=")
-            && log.contains("status=InvalidArgument"),
-        "{log}"
-    );
-    assert!(
-        log.contains(" peer=127.0.0.1:")
-            && log.contains("size=52 first=0 stream=0 start=0 count=10000"),
-        "{log}"
-    );
-    assert!(!log.contains("WARN"), "{log}");
-
-    let address = log
-        .split_once("metrics at http://")
-        .unwrap()
-        .1
-        .split_once('/')
-        .unwrap()
-        .0;
-    let mut socket = std::net::TcpStream::connect(address).unwrap();
-    let mut page = String::new();
-    socket.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").unwrap();
-    socket.read_to_string(&mut page).unwrap();
-    for line in [
-        "yates_open_streams 0",
-        "yates_rows_total 10000",
-        r#"yates_requests_total{method="Permute",status="Ok"} 1"#,
-        r#"yates_requests_total{method="Permute",status="InvalidArgument"} 1"#,
-        "yates_request_duration_seconds_count 2",
-    ] {
-        assert!(page.contains(line), "no {line} in {page}");
-    }
-}
-
-#[tokio::test]
-async fn a_json_log_line_replays_its_call() {
-    let server = Server::start("--log-format json");
-    let mut request = yates::grpc::proto::DealRequest::default();
-    request.game = "holdem".into();
-    request.players = 3;
-    request.stream = 7;
-    let dealt = collect(server.stub().await.deal(request).await)
-        .await
-        .unwrap()
-        .remove(0)
-        .deals
-        .remove(0);
-    eventually("it is logged", async || server.log().contains("Deal")).await;
-    let lines: Vec<serde_json::Value> = server
-        .log()
-        .lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect();
-    let flags = ["players", "seed", "stream", "start"]
-        .map(|name| format!("--{name} {}", lines[1][name]))
-        .join(" ");
-    let csv = text_of(&mut yates(&format!(
-        "deal {} {flags} --format csv",
-        lines[1]["game"].as_str().unwrap()
-    )));
-    assert!(csv.trim_end().ends_with(&dealt.hands[3].cards), "{csv}");
 }

@@ -292,6 +292,30 @@ fn a_tally_is_limited_by_its_tries_and_not_by_rows() {
     );
 }
 
+#[tokio::test]
+async fn permutations_are_not_limited_by_the_deals_that_may_be_tried() {
+    let server = Server::start("--max-tries 1000");
+    assert_eq!(code_of(&server, packed(5, 1001)).await, Code::Ok);
+}
+
+#[test]
+fn a_server_for_secret_rows_refuses_all_others() {
+    let mut command = yates("serve --listen 127.0.0.1:0");
+    command.env("YATES_SECRET_ONLY", "1");
+    for server in [Server::start("--secret-only"), Server::spawn(command)] {
+        for line in ["permute 5", "deal bridge", "deal bridge -n 9 --average 1"] {
+            let command = |flags| yates(&format!("{line} {flags} --server {}", server.address));
+            assert_fails(
+                &mut command("--seed 1"),
+                1,
+                "only secret rows: set algorithm",
+            );
+            assert_fails(&mut command(""), 1, "FailedPrecondition");
+            assert!(!text_of(&mut command("--secure")).is_empty());
+        }
+    }
+}
+
 #[test]
 fn bad_flags_are_named() {
     for (flags, message) in [
@@ -310,7 +334,7 @@ fn bad_flags_are_named() {
         ),
         (
             "--tls-cert missing.pem --tls-key missing.key",
-            "cannot use tls-cert missing.pem",
+            "cannot read tls-cert missing.pem",
         ),
     ] {
         assert_fails(

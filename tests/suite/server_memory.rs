@@ -4,10 +4,13 @@
 use tokio::task::JoinSet;
 use tonic::Code;
 use tonic::transport::Endpoint;
+use tonic_health::pb::HealthCheckRequest;
+use tonic_health::pb::health_client::HealthClient;
 use yates::grpc::proto::Encoding;
 use yates::grpc::proto::shuffle_service_client::ShuffleServiceClient;
 
-use crate::process::{Server, packed};
+use crate::process::{Server, framed, packed};
+use crate::server_fairness::many_cells;
 use crate::server_limits::{code_of, stall};
 use crate::support::{ENDLESS, collect, eventually, until_idle};
 
@@ -87,7 +90,7 @@ async fn two_hundred_large_requests_stay_under_the_bound() {
     request.take = Some(10);
     request.strata = (0..SIZE).map(|at| at % 100).collect();
     // Encoded once, so that the test's own memory stays small.
-    let body = hyper::body::Bytes::from(crate::server_protocol::framed(&request));
+    let body = hyper::body::Bytes::from(framed(&request));
     for _ in 0..200 {
         calls.spawn(crate::server_protocol::post(
             server.address.clone(),
@@ -128,5 +131,41 @@ async fn with_no_memory_to_share_a_stream_is_whole_but_its_messages_stay_small()
         let counts: Vec<_> = messages.iter().map(|message| message.count).collect();
         assert_eq!((counts[0], counts.iter().sum::<u32>()), (256, 300_000));
         assert_eq!(counts.iter().any(|&count| count > 256), grows);
+    }
+}
+
+#[test]
+fn the_printed_bound_follows_the_manuals_formula() {
+    let usual = Server::start("--threads 1");
+    assert_eq!(
+        usual.bound_mib(),
+        f64::from(512 + 32 + 64 + 500 + (64 + 16) + 256)
+    );
+    let small = "--threads 1 --max-memory 64MiB --max-message-size 1MiB --max-streams 64 --max-connections 10";
+    assert_eq!(
+        Server::start(small).bound_mib(),
+        f64::from(64 + 32 + 8 + 5 + (16 + 16) + 64)
+    );
+}
+
+#[tokio::test]
+async fn a_tally_whose_cells_can_never_fit_is_not_retried() {
+    let server = Server::start("--long-row-memory 1MiB");
+    let response = server.stub().await.tally(many_cells(1_000_000)).await;
+    let status = collect(response).await.unwrap_err();
+    assert_eq!(status.code(), Code::FailedPrecondition, "{status}");
+    assert!(status.message().contains("long-row-memory"));
+}
+
+#[tokio::test]
+async fn watches_beyond_a_connections_first_four_need_shared_memory() {
+    for (flags, admitted) in [("--max-memory 0", 4), ("", 20)] {
+        let server = Server::start(flags);
+        let mut health = HealthClient::new(server.channel().await);
+        let mut watches = Vec::new();
+        for _ in 0..20 {
+            watches.extend(health.watch(HealthCheckRequest::default()).await);
+        }
+        assert_eq!(watches.len(), admitted);
     }
 }

@@ -1,33 +1,22 @@
 //! What gRPC's and HTTP/2's own rules ask of a server.
 
+use std::io::{Read, Write};
+
 use hyper::StatusCode;
 use hyper::body::Bytes;
 use tonic::{Code, Status};
 use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::health_client::HealthClient;
+use tonic_reflection::pb::v1::ServerReflectionRequest;
+use tonic_reflection::pb::v1::server_reflection_client::ServerReflectionClient;
+use tonic_reflection::pb::v1::server_reflection_request::MessageRequest;
+use tonic_reflection::pb::v1::server_reflection_response::MessageResponse;
 
-use crate::process::{Server, packed};
+use crate::process::{Server, connect, framed, packed};
+use crate::server_access::secured;
 use crate::server_limits::code_of;
-use crate::support::ENDLESS;
-
-pub fn framed(message: &impl prost::Message) -> Vec<u8> {
-    [
-        &[0][..],
-        &(message.encoded_len() as u32).to_be_bytes(),
-        &message.encode_to_vec(),
-    ]
-    .concat()
-}
-
-async fn connect(address: &str) -> h2::client::SendRequest<Bytes> {
-    let (sender, connection) =
-        h2::client::handshake(tokio::net::TcpStream::connect(address).await.unwrap())
-            .await
-            .unwrap();
-    tokio::spawn(connection);
-    sender
-}
+use crate::support::{ENDLESS, PATIENCE, collect};
 
 fn permute(content_type: &str) -> hyper::Request<()> {
     let request = hyper::Request::post("http://127.0.0.1/yates.v1.ShuffleService/Permute");
@@ -43,10 +32,15 @@ pub async fn post(
     content_type: &str,
     body: Bytes,
 ) -> (StatusCode, Option<Status>) {
-    let (response, mut upload) = connect(&address)
-        .await
-        .send_request(permute(content_type), false)
-        .unwrap();
+    send(&address, permute(content_type), body).await
+}
+
+async fn send(
+    address: &str,
+    request: hyper::Request<()>,
+    body: Bytes,
+) -> (StatusCode, Option<Status>) {
+    let (response, mut upload) = connect(address).await.send_request(request, false).unwrap();
     upload.send_data(body, true).unwrap();
     let (head, mut body) = response.await.unwrap().into_parts();
     if body.is_end_stream() {
@@ -72,7 +66,7 @@ async fn malformed_requests_get_the_protocols_statuses() {
         ("application/json", &good, 415, None),
         ("application/grpc-web", &good, 415, None),
         ("application/grpc", &good[..7], 200, Some(Code::Internal)),
-        ("application/grpc", &[], 200, Some(Code::Internal)),
+        ("application/grpc", &good[..3], 200, Some(Code::Internal)),
         (
             "application/grpc",
             &[0, 0, 0, 0, 1, 0xff],
@@ -176,4 +170,117 @@ async fn the_watch_of_an_unknown_service_says_so_and_stays_open() {
     );
     server.process.signal("TERM");
     assert_eq!(watch.message().await.unwrap_err().code(), Code::Unavailable);
+}
+
+#[tokio::test]
+async fn a_call_is_a_post_of_exactly_one_message() {
+    let server = Server::start("");
+    for (path, message) in [
+        ("yates.v1.ShuffleService/Permute", framed(&packed(5, 1))),
+        (
+            "grpc.health.v1.Health/Check",
+            framed(&HealthCheckRequest::default()),
+        ),
+    ] {
+        for (method, messages, http, code) in [
+            ("POST", 1, 200, Some(Code::Ok)),
+            ("POST", 0, 200, Some(Code::Unimplemented)),
+            ("POST", 2, 200, Some(Code::Unimplemented)),
+            ("GET", 1, 405, None),
+            ("PUT", 1, 405, None),
+        ] {
+            let mut request = permute("application/grpc");
+            *request.method_mut() = method.parse().unwrap();
+            *request.uri_mut() = format!("http://127.0.0.1/{path}").parse().unwrap();
+            let (answer, status) =
+                send(&server.address, request, message.repeat(messages).into()).await;
+            let found = (answer.as_u16(), status.map(|status| status.code()));
+            assert_eq!(found, (http, code), "{method} {path} with {messages}");
+        }
+    }
+}
+
+/// An HTTP/2 frame. h2's client would send no data after a refusal, so these are written by hand.
+fn frame(kind: u8, flags: u8, stream: u32, payload: &[u8]) -> Vec<u8> {
+    let len = (payload.len() as u32).to_be_bytes();
+    [&len[1..], &[kind, flags], &stream.to_be_bytes(), payload].concat()
+}
+
+/// Skips frames until one of this kind comes on this stream.
+fn await_frame(socket: &mut impl Read, kind: u8, stream: u32) {
+    const GOAWAY: u8 = 7;
+    loop {
+        let mut head = [0; 9];
+        socket.read_exact(&mut head).unwrap();
+        let mut payload = vec![0; u32::from_be_bytes([0, head[0], head[1], head[2]]) as usize];
+        socket.read_exact(&mut payload).unwrap();
+        assert_ne!(head[3], GOAWAY, "{}", String::from_utf8_lossy(&payload));
+        if head[3] == kind && head[5..] == stream.to_be_bytes() {
+            return;
+        }
+    }
+}
+
+#[test]
+fn refused_calls_whose_data_comes_late_spare_their_connection() {
+    const DATA: u8 = 0;
+    const HEADERS: u8 = 1;
+    const SETTINGS: u8 = 4;
+    const END_STREAM: u8 = 1;
+    const END_HEADERS: u8 = 4;
+    let (_folder, server) = secured("--log-level off --idle-timeout 1h");
+    for path in ["/yates.v1.ShuffleService/Permute", "/other.Service/Method"] {
+        let mut headers = Vec::new();
+        for (name, value) in [
+            (":method", "POST"),
+            (":scheme", "http"),
+            (":path", path),
+            ("content-type", "application/grpc"),
+        ] {
+            headers.extend([0, name.len() as u8].into_iter().chain(name.bytes()));
+            headers.extend([value.len() as u8].into_iter().chain(value.bytes()));
+        }
+        let mut socket = std::net::TcpStream::connect(&server.address).unwrap();
+        socket.set_nodelay(true).unwrap();
+        socket.set_read_timeout(Some(PATIENCE)).unwrap();
+        let mut pending = [
+            &b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"[..],
+            &frame(SETTINGS, 0, 0, &[]),
+        ]
+        .concat();
+        for stream in (1..).step_by(2).take(1200) {
+            pending.extend(frame(HEADERS, END_HEADERS, stream, &headers));
+            socket.write_all(&pending).unwrap();
+            await_frame(&mut socket, HEADERS, stream);
+            pending = frame(DATA, 0, stream, &framed(&packed(5, 1)));
+            pending.extend(frame(DATA, END_STREAM, stream, &[]));
+        }
+    }
+}
+
+#[tokio::test]
+async fn reflection_answers_an_unknown_symbol_with_an_error_and_goes_on() {
+    let server = Server::start("");
+    let question = |symbol: &str| ServerReflectionRequest {
+        host: String::new(),
+        message_request: Some(MessageRequest::FileContainingSymbol(symbol.into())),
+    };
+    let questions = ["yates.v1.Nothing", "yates.v1.DealRequest"].map(question);
+    let mut client = ServerReflectionClient::new(server.channel().await);
+    let response = client
+        .server_reflection_info(tokio_stream::iter(questions.clone()))
+        .await;
+    let answers = collect(response).await.unwrap();
+    assert_eq!(answers[0].original_request.as_ref(), Some(&questions[0]));
+    let Some(MessageResponse::ErrorResponse(error)) = &answers[0].message_response else {
+        panic!("{answers:?}")
+    };
+    assert_eq!(error.error_code, Code::NotFound as i32);
+    let Some(MessageResponse::FileDescriptorResponse(files)) = &answers[1].message_response else {
+        panic!("{answers:?}")
+    };
+    // protoc's Go plugin fails without it.
+    let file: prost_types::FileDescriptorProto =
+        prost::Message::decode(&*files.file_descriptor_proto[0]).unwrap();
+    assert_eq!(file.options.unwrap().go_package(), "yates/v1;yatesv1");
 }

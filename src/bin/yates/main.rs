@@ -7,6 +7,7 @@ mod files;
 mod flags;
 mod formats;
 mod list;
+mod log_queue;
 mod memory;
 mod pbn_games;
 mod progress_bar;

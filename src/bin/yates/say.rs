@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::Context;
 use tracing::level_filters::LevelFilter;
+use tracing_subscriber::fmt::MakeWriter;
 use tracing_subscriber::prelude::*;
 use yates::text::without_keys;
 
@@ -51,15 +52,18 @@ pub(crate) fn print_verdict(report: &str) -> anyhow::Result<()> {
     }
 }
 
-/// Sends our own log lines, and not those of libraries, to standard error.
-pub(crate) fn start_logging(level: LevelFilter, as_json: bool) {
+/// Sends our own log lines, and not those of libraries, to a writer for standard error.
+pub(crate) fn start_logging<W>(level: LevelFilter, as_json: bool, writer: W)
+where
+    W: for<'a> MakeWriter<'a> + Send + Sync + 'static,
+{
     let level = if is_quiet() {
         level.min(LevelFilter::WARN)
     } else {
         level
     };
     let lines = tracing_subscriber::fmt::layer()
-        .with_writer(std::io::stderr)
+        .with_writer(writer)
         .with_ansi(!as_json && std::io::stderr().is_terminal())
         .with_target(false)
         .log_internal_errors(false);

@@ -154,6 +154,19 @@ impl Tally {
         self.matched <= self.tried && self.frequencies.iter().all(counts_each_match)
     }
 
+    /// More than it takes without its cells.
+    #[cfg(feature = "server")]
+    pub(crate) fn blank_bytes(&self) -> usize {
+        const PER_EXPRESSION: usize = 128;
+        let averaged = self.averages.iter().map(|average| &average.expression);
+        let counted = self
+            .frequencies
+            .iter()
+            .flat_map(|frequency| &frequency.expressions);
+        let texts = averaged.chain(counted);
+        texts.map(|text| PER_EXPRESSION + text.len()).sum()
+    }
+
     pub(crate) fn cells(&self) -> usize {
         self.frequencies
             .iter()

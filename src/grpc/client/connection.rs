@@ -113,11 +113,17 @@ fn endpoint_of(url: &str, ca_certificate: Option<Vec<u8>>) -> Result<Endpoint, E
         .initial_connection_window_size(1 << 30);
     if endpoint.uri().scheme_str() == Some("https") {
         let tls = ClientTlsConfig::new().timeout(CONNECT_TIMEOUT);
-        let tls = match ca_certificate {
-            Some(pem) => tls.ca_certificate(Certificate::from_pem(pem)),
-            None => tls.with_native_roots(),
+        let Some(pem) = ca_certificate else {
+            return endpoint
+                .tls_config(tls.with_native_roots())
+                .map_err(unusable);
         };
-        return endpoint.tls_config(tls).map_err(unusable);
+        let tls = tls.ca_certificate(Certificate::from_pem(pem));
+        return endpoint.tls_config(tls).map_err(|error| {
+            let cause = root_cause(&error);
+            let message = format!("the CA certificate is not whole and valid PEM: {cause}");
+            Error::invalid("server", message)
+        });
     }
     let is_http = endpoint.uri().scheme_str() == Some("http");
     require!(

@@ -17,7 +17,7 @@ const DEFAULT_CHUNK_MEMORY: usize = 192 << 20;
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Config {
-    /// The most workers that make rows. Default: one for each CPU.
+    /// The most workers that do the calls' work. Default: one for each CPU.
     pub threads: Option<usize>,
     /// Open calls; more get `RESOURCE_EXHAUSTED`.
     pub max_streams: u32,
@@ -48,6 +48,8 @@ pub struct Config {
     pub tls_key: Option<PathBuf>,
     /// Bearer tokens, one a line. With it, everything but health needs one of them.
     pub token_file: Option<PathBuf>,
+    /// Refuses requests for predictable rows, with `FAILED_PRECONDITION`.
+    pub secret_only: bool,
 }
 
 impl Default for Config {
@@ -68,6 +70,7 @@ impl Default for Config {
             tls_cert: None,
             tls_key: None,
             token_file: None,
+            secret_only: false,
         }
     }
 }
@@ -118,6 +121,23 @@ impl Config {
             "tls-cert and tls-key need each other"
         );
         Ok(())
+    }
+
+    /// The most that the process holds with so many workers. `docs/server.md` explains each term.
+    pub(super) fn memory_bound(&self, threads: usize) -> u64 {
+        const KIB: u64 = 1 << 10;
+        const MIB: u64 = 1 << 20;
+        let message = self.max_message_size as u64;
+        let terms = [
+            self.long_row_bytes() as u64,
+            self.chunk_bytes() as u64,
+            32 * MIB,
+            u64::from(self.max_streams) * 128 * KIB,
+            u64::from(self.max_connections) * 512 * KIB,
+            threads as u64 * (16 * message + 16 * MIB),
+            64 * message,
+        ];
+        terms.into_iter().fold(0, u64::saturating_add)
     }
 
     pub(super) fn long_row_bytes(&self) -> usize {

@@ -9,48 +9,25 @@ use tonic::{Request, Response, Status};
 use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::health_server::{Health, HealthServer};
 use tonic_health::pb::{HealthCheckRequest, HealthCheckResponse};
+use tonic_reflection::pb::v1::server_reflection_server::ServerReflectionServer;
 
+use super::reflection::Reflection;
 use super::service;
 use super::state::State;
 
 pub(super) const SERVICE_NAME: &str = "grpc.health.v1.Health";
 
 /// Ample for a health check or a reflection request.
-const SMALL_REQUEST_BYTES: usize = 4096;
+pub(super) const SMALL_REQUEST_BYTES: usize = 4096;
 
 pub(super) fn other_services(state: &Arc<State>) -> Routes {
-    const VALID: &str = "the descriptors are compiled in";
-    let reflection = || {
-        tonic_reflection::server::Builder::configure()
-            .register_encoded_file_descriptor_set(include_bytes!(concat!(
-                env!("OUT_DIR"),
-                "/descriptors.bin"
-            )))
-            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
-            .register_encoded_file_descriptor_set(tonic_reflection::pb::v1::FILE_DESCRIPTOR_SET)
-            .register_encoded_file_descriptor_set(
-                tonic_reflection::pb::v1alpha::FILE_DESCRIPTOR_SET,
-            )
-            // Lets grpcurl print error details.
-            .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
-    };
     let health = HealthServer::new(Reporter(Arc::clone(state)))
         .accept_compressed(Gzip)
         .max_decoding_message_size(SMALL_REQUEST_BYTES);
-    let v1 = reflection()
-        .build_v1()
-        .expect(VALID)
+    let reflection = ServerReflectionServer::new(Reflection::new())
         .accept_compressed(Gzip)
         .max_decoding_message_size(SMALL_REQUEST_BYTES);
-    let v1alpha = reflection()
-        .build_v1alpha()
-        .expect(VALID)
-        .accept_compressed(Gzip)
-        .max_decoding_message_size(SMALL_REQUEST_BYTES);
-    Routes::new(health)
-        .add_service(v1)
-        .add_service(v1alpha)
-        .prepare()
+    Routes::new(health).add_service(reflection).prepare()
 }
 
 /// tonic's own ends the `Watch` of an unknown service, which the protocol says must stay open.

@@ -5,13 +5,16 @@
 //! admits a request before it is read and sends rows without a copy.
 //!
 //! `transport` moves the bytes, `admission` says who may call and what a call may hold, and `service` turns a
-//! request into replies. `docs/architecture.md` shows which task owns what.
+//! request into replies, on the workers. `docs/architecture.md` shows which task owns what.
 
 mod admission;
 mod config;
 mod health;
 mod listening;
 mod metrics;
+mod monitor;
+mod record;
+mod reflection;
 mod service;
 mod state;
 #[cfg(test)]
@@ -79,13 +82,20 @@ impl Server {
             .ok();
     }
 
-    /// Serves `/metrics` for Prometheus, in plain HTTP, until a shutdown begins or the future is dropped.
+    /// Serves `/metrics` for Prometheus and `/healthz` for liveness probes, in plain HTTP, until a shutdown
+    /// begins or the future is dropped.
     pub async fn serve_metrics(&self, listener: TcpListener) {
         let state = &self.state;
         state
             .draining
             .run_until_cancelled(answer_scrapes(state, listener))
             .await;
+    }
+
+    /// The most bytes that a process with nothing but this server holds, whatever its clients do.
+    pub fn memory_bound(&self) -> u64 {
+        let state = &self.state;
+        state.config.memory_bound(state.scheduler.threads())
     }
 
     /// Reads the token file and the certificate again, for later calls and connections.
@@ -112,8 +122,8 @@ fn accept(connections: &mut Connections, listener: TcpListener) -> BoxFuture<'_,
 }
 
 #[inline(never)]
-fn answer_scrapes(state: &State, listener: TcpListener) -> BoxFuture<'_, ()> {
-    Box::pin(state.metrics.serve(listener, state.config.idle_timeout))
+fn answer_scrapes(state: &Arc<State>, listener: TcpListener) -> BoxFuture<'_, ()> {
+    Box::pin(monitor::serve(state, listener))
 }
 
 impl std::fmt::Debug for Server {

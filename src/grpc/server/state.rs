@@ -11,18 +11,18 @@ use super::admission::memory::Budgets;
 use super::config::Config;
 use super::metrics::Metrics;
 use crate::Error;
-use crate::run::{Workers, thread_count};
+use crate::run::{Scheduler, thread_count};
 use crate::workspace::lock;
 
 pub(super) struct State {
     pub config: Config,
     /// A reload replaces it, while connections keep the one that they began with.
     access: Mutex<Arc<Access>>,
-    pub metrics: Metrics,
-    /// They make the rows of every call.
-    pub workers: Workers,
-    /// One thread for large requests, which would keep the workers from small ones.
-    pub builder: Workers,
+    pub metrics: Arc<Metrics>,
+    /// It does the work of every call.
+    pub scheduler: Arc<Scheduler>,
+    /// Decoding can take many times a request's size, so only one large request has its turn at once.
+    pub large_request: Arc<tokio::sync::Mutex<()>>,
     /// One for each call that may be open.
     pub stream_slots: Arc<Semaphore>,
     pub budgets: Budgets,
@@ -40,9 +40,9 @@ impl State {
         let slots = (config.max_streams as usize).min(Semaphore::MAX_PERMITS);
         Ok(Self {
             access: Mutex::new(Arc::new(Access::read(&config)?)),
-            metrics: Metrics::new(),
-            workers: Workers::new(thread_count(config.threads)?)?,
-            builder: Workers::new(1)?,
+            metrics: Arc::new(Metrics::new()),
+            scheduler: Scheduler::new(thread_count(config.threads)?)?,
+            large_request: Arc::default(),
             stream_slots: Arc::new(Semaphore::new(slots)),
             budgets: Budgets::new(&config),
             calls: TaskTracker::new(),

@@ -1,6 +1,7 @@
 //! `yates serve`.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::Context;
 use bytesize::ByteSize;
@@ -12,7 +13,11 @@ use yates::Error;
 use yates::grpc::server::{Config, Server};
 
 use crate::flags::number::{duration, whole};
-use crate::say::{inform, start_logging};
+use crate::log_queue::LogQueue;
+use crate::say::{is_quiet, start_logging};
+
+/// How long the log's last lines may delay the exit.
+const LOG_PATIENCE: std::time::Duration = std::time::Duration::from_millis(500);
 
 /// Run the gRPC server
 #[derive(clap::Args)]
@@ -28,7 +33,7 @@ pub(crate) struct Args {
     /// The most worker threads [default: one for each CPU]
     #[arg(long, env = "YATES_THREADS", value_name = "N", value_parser = whole::<usize>)]
     threads: Option<usize>,
-    /// Serve Prometheus metrics at http://ADDRESS/metrics
+    /// Serve Prometheus metrics at http://ADDRESS/metrics, and a liveness check at /healthz
     #[arg(long, env = "YATES_METRICS_LISTEN", value_name = "ADDRESS")]
     metrics_listen: Option<String>,
     /// off, error, warn, info or debug; info logs each request
@@ -48,6 +53,9 @@ pub(crate) struct Args {
         ignore_case = true
     )]
     log_format: LogFormat,
+    /// Refuse requests for seeded rows, which are predictable
+    #[arg(long, env = "YATES_SECRET_ONLY", value_parser = clap::builder::BoolishValueParser::new())]
+    secret_only: bool,
     #[command(flatten)]
     access: AccessFlags,
     #[command(flatten)]
@@ -58,6 +66,18 @@ pub(crate) struct Args {
 enum LogFormat {
     Text,
     Json,
+}
+
+impl LogFormat {
+    fn line(self, level: &str, message: &str) -> String {
+        match self {
+            Self::Text => format!("{message}\n"),
+            Self::Json => format!(
+                "{}\n",
+                serde_json::json!({ "level": level, "message": message })
+            ),
+        }
+    }
 }
 
 #[derive(clap::Args)]
@@ -153,21 +173,32 @@ impl Args {
         config.tls_cert = access.tls_cert.clone();
         config.tls_key = access.tls_key.clone();
         config.token_file = access.token_file.clone();
+        config.secret_only = self.secret_only;
         config
-    }
-
-    /// Says something at any log level, since scripts wait for it.
-    fn announce(&self, message: String) {
-        match self.log_format {
-            LogFormat::Text => inform(message),
-            LogFormat::Json => inform(serde_json::json!({ "level": "INFO", "message": message })),
-        }
     }
 }
 
+pub(crate) fn run(args: Args) -> anyhow::Result<()> {
+    let format = args.log_format;
+    let notice = move |lines| {
+        let message = format!("dropped {lines} lines of this log, which was not read in time");
+        format.line("WARN", &message)
+    };
+    let log = LogQueue::start(notice).context("cannot start the log's thread")?;
+    start_logging(args.log_level, format == LogFormat::Json, Arc::clone(&log));
+    // These come at any log level, since scripts wait for them.
+    let announce = |message: String| {
+        if !is_quiet() {
+            log.push(format.line("INFO", &message).as_bytes());
+        }
+    };
+    let outcome = serve(&args, announce);
+    log.wait_until_written(LOG_PATIENCE);
+    outcome
+}
+
 #[tokio::main]
-pub(crate) async fn run(args: Args) -> anyhow::Result<()> {
-    start_logging(args.log_level, args.log_format == LogFormat::Json);
+async fn serve(args: &Args, announce: impl Fn(String)) -> anyhow::Result<()> {
     let mut next_signal = signals()?;
     let server = Server::new(args.config())?;
     let listener = bind("listen", &args.listen).await?;
@@ -189,13 +220,15 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<()> {
     if let Some(address) = &args.metrics_listen {
         let listener = bind("metrics-listen", address).await?;
         let server = server.clone();
-        args.announce(format!(
+        announce(format!(
             "metrics at http://{}/metrics",
             listener.local_addr()?
         ));
         tokio::spawn(async move { server.serve_metrics(listener).await });
     }
-    args.announce(format!("listening on {address}"));
+    announce(format!("listening on {address}"));
+    let bound = server.memory_bound().div_ceil(1 << 20);
+    announce(format!("memory bound: {bound} MiB"));
 
     let shutdown = CancellationToken::new();
     let obey_signals = async {

@@ -38,7 +38,7 @@ impl ServerFlags {
             return Ok(None);
         };
         // The client logs that it is retrying.
-        start_logging(LevelFilter::WARN, false);
+        start_logging(LevelFilter::WARN, false, std::io::stderr);
         let mut client = Client::builder(url).retry_for(self.retry_for);
         if let Some(path) = &self.ca_cert {
             client = client

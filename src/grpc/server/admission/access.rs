@@ -6,14 +6,14 @@ use std::sync::Arc;
 use hyper::HeaderMap;
 use hyper::header::AUTHORIZATION;
 use subtle::{Choice, ConstantTimeEq};
-use tokio_rustls::rustls::pki_types::pem::PemObject;
+use tokio_rustls::rustls::pki_types::pem::{self, PemObject};
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::{TlsAcceptor, rustls};
 use tonic::Status;
 
 use crate::Error;
-use crate::grpc::read_tokens;
 use crate::grpc::server::config::Config;
+use crate::grpc::{read_tokens, small_file};
 
 pub(crate) struct Access {
     pub tls: Option<TlsAcceptor>,
@@ -66,24 +66,56 @@ impl Access {
 }
 
 fn tls_acceptor(certificate: &Path, key: &Path) -> Result<TlsAcceptor, Error> {
-    let unusable = |field, path: &Path, error: &dyn std::error::Error| {
-        Error::invalid(
-            field,
-            format!("cannot use {field} {}: {error}", path.display()),
-        )
+    let chain = read_pem("tls-cert", certificate, "certificate", |text| {
+        let chain: Vec<_> = CertificateDer::pem_slice_iter(text).collect::<Result<_, _>>()?;
+        if chain.is_empty() {
+            return Err(pem::Error::NoItemsFound);
+        }
+        Ok(chain)
+    })?;
+    let private_key = read_pem(
+        "tls-key",
+        key,
+        "unencrypted private key",
+        PrivateKeyDer::from_pem_slice,
+    )?;
+    let unusable = |error| {
+        let certificate = certificate.display();
+        let key = key.display();
+        let message = format!("cannot use tls-cert {certificate} with tls-key {key}: {error}");
+        Error::invalid("tls-cert", message)
     };
-    let chain =
-        CertificateDer::pem_file_iter(certificate).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-    let chain = chain.map_err(|error| unusable("tls-cert", certificate, &error))?;
-    let key =
-        PrivateKeyDer::from_pem_file(key).map_err(|error| unusable("tls-key", key, &error))?;
     let provider = rustls::crypto::aws_lc_rs::default_provider();
     let mut config = rustls::ServerConfig::builder_with_provider(provider.into())
         .with_safe_default_protocol_versions()
         .expect("the provider supports the default versions")
         .with_no_client_auth()
-        .with_single_cert(chain, key)
-        .map_err(|error| unusable("tls-cert", certificate, &error))?;
+        .with_single_cert(chain, private_key)
+        .map_err(unusable)?;
     config.alpn_protocols = vec![b"h2".to_vec()];
     Ok(Arc::new(config).into())
+}
+
+/// The parser's own messages list bytes, which may be a key's, so they are replaced.
+fn read_pem<T>(
+    flag: &'static str,
+    path: &Path,
+    content: &str,
+    parse: impl FnOnce(&[u8]) -> Result<T, pem::Error>,
+) -> Result<T, Error> {
+    parse(small_file::read(flag, path)?.as_bytes()).map_err(|error| {
+        let fault = match error {
+            pem::Error::NoItemsFound => {
+                format!("it holds no {content} in PEM, after a -----BEGIN line")
+            }
+            pem::Error::MissingSectionEnd { .. } => {
+                "it is cut short: an -----END line is missing".into()
+            }
+            _ => "its PEM text is damaged".into(),
+        };
+        Error::invalid(
+            flag,
+            format!("cannot use {flag} {}: {fault}", path.display()),
+        )
+    })
 }

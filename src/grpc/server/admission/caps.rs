@@ -1,29 +1,50 @@
 //! The operator's limits on the rows and tries of one call.
 
 use std::ops::{ControlFlow, Range};
+use std::sync::Arc;
 
+use super::memory::CallMemory;
 use crate::Error;
 use crate::error::require;
-use crate::request::{Mapped, MappedChunk, Plan, Quota, Span};
+use crate::grpc::server::config::Config;
+use crate::request::{Mapped, MappedChunk, Plan, Quota, Span, Subject};
 use crate::run::{Cost, Stage};
 use crate::workspace::Workspace;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Caps {
-    pub rows: Option<u64>,
-    pub tries: Option<u64>,
+    rows: Option<u64>,
+    tries: Option<u64>,
 }
 
-/// A stage that fails a search where it passes a cap.
+/// A stage that fails a search where it passes a cap. It leaves a chunk's output as it is when it cuts the
+/// rows short, since merging happens on a connection's thread.
 pub(crate) struct Capped<T> {
     pub inner: Mapped<T>,
     most_rows: u64,
     span: Span,
+    /// What pays for the tables, for as long as any worker has them.
+    _memory: Arc<CallMemory>,
 }
 
 impl Caps {
+    /// A tally sends no rows, and permutations are no deals.
+    pub fn on(subject: &Subject, config: &Config) -> Self {
+        let sends_rows = !matches!(subject, Subject::Tally(_));
+        let tries_deals = !matches!(subject, Subject::Permutations(_));
+        Self {
+            rows: config.max_rows.filter(|_| sends_rows),
+            tries: config.max_tries.filter(|_| tries_deals),
+        }
+    }
+
     /// Refuses what is sure to pass a cap. Otherwise gives the stage to run, and its first state.
-    pub fn apply<T>(self, plan: &Plan, inner: Mapped<T>) -> Result<(Capped<T>, Quota), Error> {
+    pub fn apply<T>(
+        self,
+        plan: &Plan,
+        inner: Mapped<T>,
+        memory: Arc<CallMemory>,
+    ) -> Result<(Capped<T>, Quota), Error> {
         let span = plan.span();
         let field = if span.count.is_some() { "count" } else { "end" };
         let wanted = plan.outlook().most_rows();
@@ -47,6 +68,7 @@ impl Caps {
                 inner,
                 most_rows,
                 span,
+                _memory: memory,
             },
             quota,
         ))
@@ -79,13 +101,13 @@ impl<T: Send + 'static> Stage for Capped<T> {
             .as_ref()
             .and_then(|matches| matches.get(allowed));
         let Some(&one_too_many) = one_too_many else {
-            return self.inner.merge(quota, chunk);
+            return self.inner.admit(quota, &mut chunk.rows);
         };
         chunk
             .rows
             .end_before(one_too_many, &*self.inner.selection.source);
         self.inner
-            .merge(quota, chunk)
+            .admit(quota, &mut chunk.rows)
             .map(|_| ControlFlow::Break(()))
     }
 
@@ -115,6 +137,7 @@ impl<T: Send + 'static> Stage for Capped<T> {
 
 #[cfg(test)]
 mod tests {
+    use super::super::memory::Budgets;
     use super::*;
     use crate::request::{Batch, DealSpec, Request};
     use crate::workspace::Scratch;
@@ -137,14 +160,19 @@ mod tests {
                 rows: Some(2),
                 tries: None,
             }
-            .apply(&plan, inner)
+            .apply(
+                &plan,
+                inner,
+                Arc::new(Budgets::new(&Config::default()).for_call()),
+            )
             .unwrap();
             let mut chunk = MappedChunk::default();
             stage
                 .map(7..end, &mut chunk, Scratch::default().workspace())
                 .unwrap();
             assert!(stage.merge(&mut quota, &mut chunk).unwrap().is_break());
-            assert_eq!((chunk.output, quota.progress.next_index()), (Some(2), 9));
+            assert_eq!(chunk.rows.selected, Some(vec![7, 8]));
+            assert_eq!(quota.progress.next_index(), 9);
             assert_eq!(stage.finish(&quota).is_err(), passes);
         }
     }

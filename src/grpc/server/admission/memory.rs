@@ -15,6 +15,9 @@ const SLOT_BYTES: usize = 32 << 10;
 /// A need up to this size may also be met from the memory for chunks, so that long rows can't crowd it out.
 const MAX_ORDINARY_BYTES: usize = 512 << 10;
 
+/// More than a stream of health or reflection holds.
+const SIDE_STREAM_BYTES: usize = 32 << 10;
+
 pub(crate) struct Budgets {
     /// Streams earn parts of it by reading.
     chunks: Arc<Budget>,
@@ -22,9 +25,11 @@ pub(crate) struct Budgets {
     long_rows: Arc<Budget>,
     /// Unread requests may take only half of the memory for long rows, so that they can then be built.
     uploads: Arc<Budget>,
+    /// Half of the memory for chunks is kept for even parts, so that every stream can earn this much.
+    pub sure_chunk_bytes: usize,
 }
 
-/// What one call holds until it has ended, and its last frame has left.
+/// What one call holds, until its tables are freed and its last frame has left.
 pub(crate) struct CallMemory {
     /// Of what its slot allows.
     slot_bytes_used: AtomicUsize,
@@ -49,6 +54,7 @@ impl Budgets {
             chunks: Budget::new(config.chunk_bytes()),
             long_rows: Budget::new(config.long_row_bytes()),
             uploads: Budget::new((config.long_row_bytes() / 2).max(config.max_message_size)),
+            sure_chunk_bytes: config.chunk_bytes() / 2 / config.max_streams as usize,
         }
     }
 
@@ -60,9 +66,14 @@ impl Budgets {
         }
     }
 
-    /// A share for what grows while a call runs, and can't wait.
-    pub fn for_growth(&self) -> Share {
-        self.long_rows.share()
+    pub fn reserve_side_stream(&self) -> Result<Share, Status> {
+        let share = self.chunks.share();
+        if share.grow_if_plenty(SIDE_STREAM_BYTES) {
+            return Ok(share);
+        }
+        Err(Status::resource_exhausted(
+            "there is no memory for more streams of health or reflection on this connection",
+        ))
     }
 
     pub fn reserve_upload(&self, bytes: usize) -> Result<Upload, Status> {
@@ -95,17 +106,21 @@ impl Budgets {
             held.slot_bytes_used.fetch_add(bytes, Relaxed);
             return Ok(());
         }
-        if held.long_rows.grow(bytes) {
+        let Err(lacking) = self.reserve_long(held, bytes) else {
             return Ok(());
-        }
-        let lacking = || self.lacking(held.long_rows.bytes() + bytes);
+        };
         if bytes > MAX_ORDINARY_BYTES {
-            return Err(lacking());
+            return Err(lacking);
         }
-        if held.chunks.grow(bytes) {
+        held.chunks.grow(bytes).then_some(()).ok_or(lacking)
+    }
+
+    /// Like `reserve`, but only from the memory for long rows. So it suits what grows in many small steps.
+    pub fn reserve_long(&self, held: &CallMemory, bytes: usize) -> Result<(), Status> {
+        if held.long_rows.grow(bytes) {
             Ok(())
         } else {
-            Err(lacking())
+            Err(self.lacking(held.long_rows.bytes() + bytes))
         }
     }
 

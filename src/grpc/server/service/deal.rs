@@ -4,82 +4,70 @@ use hyper::body::Bytes;
 use prost::Message;
 use tonic::Status;
 
-use super::method::{Replies, decode};
-use super::preface::{Preface, validate};
-use super::rows::{Readable, is_packed, replies};
+use super::method::{Replies, decode, encoding_of, request_of};
+use super::preface::Preface;
+use super::rows::{Encoder, Readable, replies};
 use crate::cards::{Card, Hand};
-use crate::grpc::proto::{self, DealRequest, DealResponse, DealtHands, HandSpec};
-use crate::grpc::server::admission::call::{Call, LoggedTerms};
-use crate::request::{Batch, Chance, DealSpec, Plan, Request, Span};
+use crate::grpc::proto::{self, DealRequest, DealResponse, DealtHands, Encoding, HandSpec};
+use crate::grpc::server::admission::call::Call;
+use crate::request::{Batch, Plan, Request};
 
 /// More than the keys and lengths around a readable hand, or a deal and its index, need.
 const PART_ENVELOPE_BYTES: usize = 16;
 
-/// A condition is never compiled on a connection's thread.
-pub(super) fn is_quick(bytes: &[u8]) -> bool {
-    DealRequest::decode(bytes).is_ok_and(|request| request.condition.is_empty())
-}
-
-pub(super) fn terms_of(spec: &DealSpec, chance: &Chance, span: Span) -> LoggedTerms {
-    // Anything longer is no game, and might be a key.
-    let game = Some(&spec.game)
-        .filter(|name| name.len() <= "blackjack".len())
-        .cloned();
-    LoggedTerms {
-        game,
-        players: spec.players,
-        ..LoggedTerms::of(chance, span)
-    }
-}
-
-/// The limits on cards, hands and conditions keep validation quick, and a deal within any message limit.
-pub(super) fn start(bytes: Bytes, call: &Call) -> Result<Box<dyn Replies>, Status> {
+pub(super) fn request_in(bytes: Bytes) -> Result<(Request, Encoding), Status> {
     let request: DealRequest = decode(bytes)?;
-    let packed = is_packed(request.encoding)?;
-    let (spec, chance, span) = request.into_parts()?;
-    call.note_terms(terms_of(&spec, &chance, span));
-    let (plan, preface) = validate(
-        Request {
-            subject: spec.into(),
-            chance,
-            span,
-        },
-        call,
-    )?;
+    let encoding = encoding_of(request.encoding)?;
+    Ok((request_of(request.into_parts()?), encoding))
+}
+
+/// The limits on cards and hands keep a deal within any message limit.
+pub(super) fn begin(
+    plan: &Plan,
+    encoding: Encoding,
+    preface: Preface,
+    call: &Call,
+) -> Result<Box<dyn Replies>, Status> {
+    if encoding == Encoding::Packed {
+        let encoder = Encoder {
+            describe: |batch| describe(batch, batch.selected.unwrap_or_default()),
+            readable: None,
+        };
+        let with_hands = |preface| encode_preface(preface, plan.hands());
+        return replies(plan, encoder, preface, with_hands, call);
+    }
+    let encoder = Encoder {
+        describe: |batch| describe(batch, &[]),
+        readable: Some(readable(plan)),
+    };
+    let without_hands = |preface| encode_preface(preface, &[]);
+    replies(plan, encoder, preface, without_hands, call)
+}
+
+fn encode_preface(preface: Preface, hands: &[Hand]) -> Vec<u8> {
     let hand_spec = |hand: &Hand| HandSpec {
         name: hand.name().into(),
         size: hand.places().len() as u32,
     };
-    let hands: Vec<_> = plan.hands().iter().map(hand_spec).collect();
-    let describe = move |batch: &Batch,
-                         Preface {
-                             seed,
-                             commitment,
-                             key,
-                             warnings,
-                         }| {
-        let mut message = DealResponse {
-            seed,
-            commitment,
-            key,
-            warnings,
-            ..Default::default()
-        };
-        message.next_start = Some(batch.covered.end);
-        message.count = batch.len() as u32;
-        if packed {
-            message.hands.clone_from(&hands);
-            message.indexes = batch.selected.unwrap_or_default().to_vec();
-        }
-        message.encode_to_vec()
+    let message = DealResponse {
+        seed: preface.seed,
+        commitment: preface.commitment,
+        key: preface.key,
+        warnings: preface.warnings,
+        hands: hands.iter().map(hand_spec).collect(),
+        ..Default::default()
     };
-    replies(
-        &plan,
-        preface,
-        (!packed).then(|| readable(&plan)),
-        describe,
-        call,
-    )
+    message.encode_to_vec()
+}
+
+fn describe(batch: &Batch, indexes: &[u64]) -> Vec<u8> {
+    let message = DealResponse {
+        next_start: Some(batch.covered.end),
+        count: batch.len() as u32,
+        indexes: indexes.to_vec(),
+        ..Default::default()
+    };
+    message.encode_to_vec()
 }
 
 /// It keeps only the hands, since the plan's request may hold a megabyte of text.

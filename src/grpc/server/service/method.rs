@@ -1,25 +1,35 @@
 //! What the transport needs of a method.
 
+use std::sync::Arc;
+
 use hyper::body::Bytes;
 use tonic::Status;
 
+use super::preface::Preface;
+use crate::Error;
+use crate::grpc::proto::Encoding;
 use crate::grpc::server::admission::call::Call;
+use crate::request::{Chance, Plan, Request, Span, Subject};
 
+/// Both of its functions are called on a worker.
 pub(crate) struct Method {
     pub name: &'static str,
-    /// Whether a short request may be started on a connection's own thread.
-    pub is_quick: fn(&[u8]) -> bool,
-    pub start: Start,
+    pub decode: fn(Bytes) -> Result<(Request, Encoding), Status>,
+    pub begin: Begin,
 }
 
-/// Decodes and validates a request, and reserves what it needs.
-type Start = fn(Bytes, &Call) -> Result<Box<dyn Replies>, Status>;
+/// Reserves what the replies to a valid request need, and starts on them.
+type Begin = fn(&Plan, Encoding, Preface, &Call) -> Result<Box<dyn Replies>, Status>;
 
-/// The messages of one call.
+/// The messages of one call. They are awaited on a connection's thread, so all work goes to the workers.
 #[tonic::async_trait]
 pub(crate) trait Replies: Send {
     /// `spent` is the last message's payload, for reuse.
-    async fn next(&mut self, spent: Option<Vec<u8>>) -> Result<Option<Reply>, crate::Error>;
+    async fn next(
+        self: Box<Self>,
+        spent: Option<Vec<u8>>,
+        call: &Arc<Call>,
+    ) -> Result<Option<Reply>, Status>;
 }
 
 /// One encoded message, in two parts so that its rows need no copy.
@@ -27,8 +37,28 @@ pub(crate) struct Reply {
     pub fields: Vec<u8>,
     pub payload: Vec<u8>,
     pub rows: u64,
+    /// The messages after it.
+    pub rest: Box<dyn Replies>,
 }
 
 pub(super) fn decode<M: prost::Message + Default>(bytes: Bytes) -> Result<M, Status> {
     M::decode(bytes).map_err(|error| Status::internal(error.to_string()))
+}
+
+pub(super) fn request_of((spec, chance, span): (impl Into<Subject>, Chance, Span)) -> Request {
+    Request {
+        subject: spec.into(),
+        chance,
+        span,
+    }
+}
+
+/// prost hands unknown numbers of an enum to the handler.
+pub(super) fn encoding_of(number: i32) -> Result<Encoding, Error> {
+    Encoding::try_from(number).map_err(|_| {
+        let message = format!(
+            "encoding is {number}, but must be ENCODING_READABLE (1) or ENCODING_PACKED (2)"
+        );
+        Error::invalid("encoding", message)
+    })
 }

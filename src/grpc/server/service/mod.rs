@@ -3,30 +3,33 @@
 
 mod deal;
 mod method;
-mod permute;
+pub(super) mod permute;
 mod preface;
 pub(super) mod rows;
+mod run;
+mod start;
 mod status;
 mod tally;
 
 pub(super) use self::method::{Method, Replies, Reply};
+pub(super) use self::start::{Message, start, too_large};
 
 pub(super) const SERVICE_NAME: &str = "yates.v1.ShuffleService";
 
 pub(super) const METHODS: &[Method] = &[
     Method {
         name: "Permute",
-        is_quick: |_| true,
-        start: permute::start,
+        decode: permute::request_in,
+        begin: permute::begin,
     },
     Method {
         name: "Deal",
-        is_quick: deal::is_quick,
-        start: deal::start,
+        decode: deal::request_in,
+        begin: deal::begin,
     },
     Method {
         name: "Tally",
-        is_quick: |_| false,
-        start: tally::start,
+        decode: tally::request_in,
+        begin: tally::begin,
     },
 ];

@@ -4,43 +4,39 @@ use hyper::body::Bytes;
 use prost::Message;
 use tonic::Status;
 
-use super::method::{Replies, decode};
-use super::preface::{Preface, validate};
-use super::rows::{ENVELOPE_BYTES, Readable, is_packed, replies};
+use super::method::{Replies, decode, encoding_of, request_of};
+use super::preface::Preface;
+use super::rows::{ENVELOPE_BYTES, Encoder, Readable, replies};
 use crate::error::require;
-use crate::grpc::proto::{Permutation, PermuteRequest, PermuteResponse};
-use crate::grpc::server::admission::call::{Call, LoggedTerms};
-use crate::request::{Batch, Plan, Request};
+use crate::grpc::proto::{Encoding, Permutation, PermuteRequest, PermuteResponse};
+use crate::grpc::server::admission::call::Call;
+use crate::request::{Batch, Plan, Request, Subject};
 
 /// The keys and lengths around a readable row's values.
 const ROW_ENVELOPE_BYTES: usize = 12;
 
-pub(super) fn start(bytes: Bytes, call: &Call) -> Result<Box<dyn Replies>, Status> {
+pub(crate) fn request_in(bytes: Bytes) -> Result<(Request, Encoding), Status> {
     let request: PermuteRequest = decode(bytes)?;
-    let packed = is_packed(request.encoding)?;
-    let (spec, chance, span) = request.into_parts()?;
-    call.note_terms(LoggedTerms {
-        size: Some(spec.size),
-        take: spec.take,
-        first: Some(spec.first),
-        ..LoggedTerms::of(&chance, span)
-    });
-    call.reserve(spec.table_bytes())?;
-    let field = if spec.take.is_some() { "take" } else { "size" };
-    let (plan, preface) = validate(
-        Request {
-            subject: spec.into(),
-            chance,
-            span,
-        },
-        call,
-    )?;
+    let encoding = encoding_of(request.encoding)?;
+    Ok((request_of(request.into_parts()?), encoding))
+}
 
+pub(super) fn begin(
+    plan: &Plan,
+    encoding: Encoding,
+    preface: Preface,
+    call: &Call,
+) -> Result<Box<dyn Replies>, Status> {
+    let packed = encoding == Encoding::Packed;
+    let field = match plan.subject() {
+        Subject::Permutations(spec) if spec.take.is_some() => "take",
+        _ => "size",
+    };
     let row_len = plan.row_len();
     let row_bytes = if packed {
         row_len * plan.item_bytes()
     } else {
-        longest_varints(&plan)
+        longest_varints(plan)
     };
     let limit = call.state.config.max_message_size;
     require!(
@@ -54,33 +50,30 @@ pub(super) fn start(bytes: Bytes, call: &Call) -> Result<Box<dyn Replies>, Statu
         row_bytes: row_bytes + ROW_ENVELOPE_BYTES,
         encode: Box::new(encode_readable),
     };
-    replies(
-        &plan,
-        preface,
-        (!packed).then_some(readable),
+    let encoder = Encoder {
         describe,
-        call,
-    )
+        readable: (!packed).then_some(readable),
+    };
+    replies(plan, encoder, preface, encode_preface, call)
 }
 
-fn describe(
-    batch: &Batch,
-    Preface {
-        seed,
-        commitment,
-        key,
-        warnings,
-    }: Preface,
-) -> Vec<u8> {
-    let mut message = PermuteResponse {
-        seed,
-        commitment,
-        key,
-        warnings,
+fn encode_preface(preface: Preface) -> Vec<u8> {
+    let message = PermuteResponse {
+        seed: preface.seed,
+        commitment: preface.commitment,
+        key: preface.key,
+        warnings: preface.warnings,
         ..Default::default()
     };
-    message.start = Some(batch.covered.start);
-    message.count = batch.len() as u32;
+    message.encode_to_vec()
+}
+
+pub(crate) fn describe(batch: &Batch) -> Vec<u8> {
+    let message = PermuteResponse {
+        start: Some(batch.covered.start),
+        count: batch.len() as u32,
+        ..Default::default()
+    };
     message.encode_to_vec()
 }
 

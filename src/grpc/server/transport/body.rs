@@ -7,12 +7,13 @@ use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use hyper::body::{Body, Bytes, Frame};
-use tokio::sync::oneshot;
+use tokio::sync::{OwnedSemaphorePermit, oneshot};
 use tokio::time::{Instant, sleep_until};
 use tonic::Status;
 
 use crate::grpc::server::admission::call::Call;
 use crate::grpc::server::admission::memory::CallMemory;
+use crate::run::Share;
 use crate::workspace::lock;
 
 /// Frames up to this size aren't waited for, which would only cost a small response a second write.
@@ -53,11 +54,21 @@ impl Patience {
     }
 }
 
+/// What a stream holds until its response has left.
+#[expect(dead_code, reason = "a place and a share are only held")]
+pub(super) enum Holder {
+    Call(Arc<Call>),
+    /// Health or reflection, in one of its connection's own places.
+    Place(OwnedSemaphorePermit),
+    /// Health or reflection, beyond those.
+    Memory(Share),
+}
+
 /// Hands the connection one large frame at a time, and keeps its call open until the last is written.
 /// So the limits cover every buffer, and a stream goes only as fast as its client reads.
 pub(super) struct WatchedBody {
     inner: tonic::body::Body,
-    call: Option<Arc<Call>>,
+    holder: Option<Holder>,
     patience: Patience,
     /// Closes when the connection drops the last large frame.
     written: Option<oneshot::Receiver<Infallible>>,
@@ -78,10 +89,10 @@ impl AsRef<[u8]> for Tracked {
 
 impl WatchedBody {
     /// Must be called inside [`Patience::supervise`].
-    pub fn new(inner: tonic::body::Body, call: Option<Arc<Call>>) -> Self {
+    pub fn new(inner: tonic::body::Body, holder: Option<Holder>) -> Self {
         Self {
             inner,
-            call,
+            holder,
             patience: PATIENCE.get(),
             written: None,
         }
@@ -93,9 +104,13 @@ impl WatchedBody {
         }
         let (sender, receiver) = oneshot::channel();
         self.written = Some(receiver);
+        let memory = match &self.holder {
+            Some(Holder::Call(call)) => Some(Arc::clone(&call.memory)),
+            _ => None,
+        };
         Bytes::from_owner(Tracked {
             bytes,
-            _memory: self.call.as_ref().map(|call| Arc::clone(&call.memory)),
+            _memory: memory,
             _written: sender,
         })
     }
@@ -119,9 +134,9 @@ impl Body for WatchedBody {
             return Poll::Ready(None);
         };
         if let Some(trailers) = frame.trailers_ref()
-            && let Some(call) = self.call.take()
+            && let Some(Holder::Call(call)) = self.holder.take()
         {
-            call.note_status(trailers);
+            call.record.note_status(trailers);
         }
         Poll::Ready(Some(Ok(frame.map_data(|bytes| self.watch(bytes)))))
     }

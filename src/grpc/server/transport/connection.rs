@@ -8,14 +8,14 @@ use hyper::server::conn::http2;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::watch;
+use tokio::sync::{Semaphore, watch};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::body::{Patience, UNTRACKED_BYTES};
 use super::gate;
-use super::peer::{Peer, Strangers};
+use super::peer::{Peer, SIDE_STREAM_PLACES, Strangers};
 use crate::grpc::server::health;
 use crate::grpc::server::listening::next_connection;
 use crate::grpc::server::service::Method;
@@ -71,6 +71,7 @@ impl Connections {
                 methods: self.methods,
                 address,
                 other_services: other_services.clone(),
+                side_stream_places: Arc::new(Semaphore::new(SIDE_STREAM_PLACES)),
                 number,
                 strangers,
                 closed,
@@ -128,7 +129,8 @@ impl Peer {
         let config = &self.state.config;
         let (open_streams, changes) = watch::channel(0);
         let service = hyper::service::service_fn(|request| {
-            let response = gate::handle(request, Arc::clone(self));
+            // Boxed, so that its kilobytes are freed once the response has begun.
+            let response = Box::pin(gate::handle(request, Arc::clone(self)));
             async { Ok::<_, Infallible>(response.await) }
         });
         let spawner = StreamSpawner {

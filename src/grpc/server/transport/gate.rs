@@ -3,91 +3,112 @@
 use std::sync::Arc;
 
 use hyper::body::Incoming;
-use hyper::header::{CONTENT_TYPE, HeaderValue};
+use hyper::header::{ALLOW, CONTENT_TYPE, HeaderValue};
 use hyper::{Request, Response, StatusCode};
 use tonic::Status;
 use tonic::body::Body;
 use tonic::codegen::Service;
 
-use super::body::WatchedBody;
+use super::body::{Holder, Patience, WatchedBody};
 use super::peer::Peer;
 use super::{request, response};
 use crate::grpc::server::admission::call::Call;
-use crate::grpc::server::health;
-use crate::grpc::server::service::{Method, SERVICE_NAME};
+use crate::grpc::server::service::{self, Method, SERVICE_NAME};
+use crate::grpc::server::{health, reflection};
 
 const GRPC: &str = "application/grpc";
 
 pub(super) async fn handle(request: Request<Incoming>, peer: Arc<Peer>) -> Response<WatchedBody> {
-    let content_type = request
-        .headers()
-        .get(CONTENT_TYPE)
-        .map_or(&[][..], HeaderValue::as_bytes);
-    if !matches!(
-        content_type.strip_prefix(GRPC.as_bytes()),
-        Some([] | [b'+' | b';', ..])
-    ) {
-        // Any other client would take gRPC's status 200 for success.
-        let mut response = Response::new(WatchedBody::new(Body::empty(), None));
-        *response.status_mut() = StatusCode::UNSUPPORTED_MEDIA_TYPE;
-        return response;
+    let request = request.map(|body| request::draining(body, peer.closed.clone()));
+    if let Some(refusal) = refuse_unless_grpc(&request) {
+        return refusal.map(|body| WatchedBody::new(body, None));
     }
-    let state = &peer.state;
-    let (service, name) = request
-        .uri()
-        .path()
-        .trim_start_matches('/')
-        .split_once('/')
-        .unwrap_or_default();
-    let method = peer
-        .methods
-        .iter()
-        .find(|method| service == SERVICE_NAME && method.name == name);
-    let call = method.map(|method| {
-        Arc::new(Call::begin(
-            Arc::clone(state),
-            method.name,
-            peer.address,
-            request.headers(),
-        ))
-    });
-    let identity = state.access().authenticate(request.headers());
+    let identity = peer.state.access().authenticate(request.headers());
     if identity.is_ok() {
         peer.trust();
     }
-    let mut response = match (identity, method.zip(call.as_ref())) {
-        // Load balancers check health without credentials.
-        (Err(status), _) if service != health::SERVICE_NAME => status.into_http(),
-        (_, Some((method, call))) => answer(request, method, call)
-            .await
-            .unwrap_or_else(Status::into_http),
-        (_, None) => {
-            let Ok(response) = peer.other_services.clone().call(request).await;
-            response
-        }
-    };
-    if let Some(call) = &call {
-        response.headers_mut().insert(
-            "grpc-accept-encoding",
-            HeaderValue::from_static("identity,gzip"),
-        );
-        call.note_status(response.headers());
+    let path = request.uri().path().trim_start_matches('/');
+    let (service, name) = path.split_once('/').unwrap_or_default();
+    let method = peer.methods.iter().find(|method| method.name == name);
+    if let Some(method) = method.filter(|_| service == SERVICE_NAME) {
+        return call_method(request, method, identity, &peer).await;
     }
-    response.map(|body| WatchedBody::new(body, call))
+    let is_health = service == health::SERVICE_NAME;
+    let answer = async {
+        // Load balancers check health without credentials.
+        if !is_health {
+            identity?;
+        }
+        call_other_service(request, is_health, &peer).await
+    };
+    answer
+        .await
+        .unwrap_or_else(|status| status.into_http().map(|body| WatchedBody::new(body, None)))
 }
 
-async fn answer(
-    request: Request<Incoming>,
-    method: &Method,
-    call: &Arc<Call>,
-) -> Result<Response<Body>, Status> {
-    call.take_slot()?;
-    let replies = call
-        .unless_over(request::start(request, method, call))
-        .await??;
-    let mut response = Response::new(response::body_of(replies, Arc::clone(call)));
-    response
-        .headers_mut()
-        .insert(CONTENT_TYPE, HeaderValue::from_static(GRPC));
-    Ok(response)
+/// Any other client would take gRPC's status 200 for success.
+fn refuse_unless_grpc(request: &Request<Body>) -> Option<Response<Body>> {
+    let content_type = request.headers().get(CONTENT_TYPE);
+    let suffix = content_type.and_then(|name| name.as_bytes().strip_prefix(GRPC.as_bytes()));
+    let refusal = if !matches!(suffix, Some([] | [b'+' | b';', ..])) {
+        Response::builder().status(StatusCode::UNSUPPORTED_MEDIA_TYPE)
+    } else if request.method() != hyper::Method::POST {
+        Response::builder()
+            .status(StatusCode::METHOD_NOT_ALLOWED)
+            .header(ALLOW, "POST")
+    } else {
+        return None;
+    };
+    Some(refusal.body(Body::empty()).expect("its head is valid"))
+}
+
+async fn call_method(
+    request: Request<Body>,
+    method: &'static Method,
+    identity: Result<(), Status>,
+    peer: &Peer,
+) -> Response<WatchedBody> {
+    let state = Arc::clone(&peer.state);
+    let call = Arc::new(Call::begin(
+        state,
+        method.name,
+        peer.address,
+        request.headers(),
+    ));
+    let start = async {
+        let message = request::read(request, &call.state).await?;
+        Patience::servers_turn();
+        service::start(message, method, &call).await
+    };
+    let answer = async {
+        identity?;
+        call.take_slot()?;
+        let replies = call.unless_over(start).await??;
+        Ok(Response::new(response::body_of(replies, Arc::clone(&call))))
+    };
+    let mut response = answer.await.unwrap_or_else(Status::into_http);
+    let headers = response.headers_mut();
+    headers.insert(CONTENT_TYPE, HeaderValue::from_static(GRPC));
+    headers.insert(
+        "grpc-accept-encoding",
+        HeaderValue::from_static("identity,gzip"),
+    );
+    call.record.note_status(headers);
+    response.map(|body| WatchedBody::new(body, Some(Holder::Call(call))))
+}
+
+async fn call_other_service(
+    request: Request<Body>,
+    is_health: bool,
+    peer: &Peer,
+) -> Result<Response<WatchedBody>, Status> {
+    let holder = peer.admit_side_stream()?;
+    let (mut head, mut body) = request.into_parts();
+    if is_health {
+        body = request::with_one_message(body).await?;
+    }
+    reflection::redirect_to_v1(&mut head.uri);
+    let request = Request::from_parts(head, body);
+    let Ok(response) = peer.other_services.clone().call(request).await;
+    Ok(response.map(|body| WatchedBody::new(body, Some(holder))))
 }

@@ -1,102 +1,137 @@
-//! From the body of an admitted call to its replies. Memory is reserved before each step that needs it.
+//! Reading the one message of a request. Its memory is reserved before it is read.
 
-use std::io::Read;
-use std::sync::Arc;
+use std::cmp::Ordering;
+use std::pin::Pin;
+use std::time::Duration;
 
-use bytesize::ByteSize;
-use http_body_util::BodyExt;
+use http_body_util::{BodyExt, Full, StreamBody};
 use hyper::Request;
-use hyper::body::{Bytes, Incoming};
+use hyper::body::{Body as _, Bytes, Incoming};
+use tokio_util::sync::CancellationToken;
 use tonic::Status;
+use tonic::body::Body;
 
-use super::body::Patience;
-use crate::Error;
-use crate::grpc::server::admission::call::Call;
-use crate::grpc::server::service::{Method, Replies};
-use crate::run::Priority;
+use crate::grpc::server::admission::memory::Upload;
+use crate::grpc::server::health::SMALL_REQUEST_BYTES;
+use crate::grpc::server::service::{Message, too_large};
+use crate::grpc::server::state::State;
 
 /// A flag for compression, and the message's length.
 pub(super) const PREFIX_BYTES: usize = 5;
 
-/// Up to this length a request may be started on a connection's own thread, and up to the next one on
-/// a worker. Each takes long enough beyond that to hold up small requests.
-const MAX_INLINE_BYTES: usize = 4 << 10;
-const MAX_WORKER_BYTES: usize = 128 << 10;
+/// How long, and how far, a body is still read once nobody wants it.
+const DRAIN_TIME: Duration = Duration::from_secs(5);
+const DRAIN_BYTES: usize = 16 << 10;
 
-pub(super) async fn start(
-    request: Request<Incoming>,
-    method: &Method,
-    call: &Arc<Call>,
-) -> Result<Box<dyn Replies>, Status> {
-    let (head, mut body) = request.into_parts();
-    let mut bytes = Vec::new();
-    read_up_to(PREFIX_BYTES, &mut body, &mut bytes).await?;
-    let [flag, len @ ..] = *bytes
-        .first_chunk::<PREFIX_BYTES>()
-        .expect("it has been read");
-    let is_compressed = flag != 0;
-    let len = u32::from_be_bytes(len) as usize;
-    let state = &call.state;
-    let start = method.start;
-    require_fit(len, state.config.max_message_size)?;
-    if is_compressed {
-        require_gzip(
-            head.headers
-                .get("grpc-encoding")
-                .and_then(|name| name.to_str().ok()),
-        )?;
-    }
-    let _upload = state.budgets.reserve_upload(len)?;
-    bytes.reserve_exact((PREFIX_BYTES + len).saturating_sub(bytes.len()));
-    read_up_to(PREFIX_BYTES + len, &mut body, &mut bytes).await?;
-    let message = Bytes::from(bytes).slice(PREFIX_BYTES..PREFIX_BYTES + len);
-
-    if !is_compressed && len <= MAX_INLINE_BYTES && (method.is_quick)(&message) {
-        return start(message, call);
-    }
-    Patience::servers_turn();
-    let threads = if is_compressed || len > MAX_WORKER_BYTES {
-        &state.builder
-    } else {
-        &state.workers
-    };
-    let call = Arc::clone(call);
-    let work = move || {
-        let limit = call.state.config.max_message_size;
-        start(
-            if is_compressed {
-                inflate(&message, limit)?
-            } else {
-                message
-            },
-            &call,
-        )
-    };
-    threads.run(Priority::Urgent, work).await?
+/// A body that is read to its end when it is dropped. h2 holds each small frame that comes for a dropped
+/// body against the connection, and after some hundred refusals would close it.
+pub(super) fn draining(body: Incoming, closed: CancellationToken) -> Body {
+    let mut body = scopeguard::guard(body, move |body| {
+        if !body.is_end_stream()
+            && let Ok(runtime) = tokio::runtime::Handle::try_current()
+        {
+            runtime.spawn(closed.run_until_cancelled_owned(drain(body)));
+        }
+    });
+    let frames =
+        futures_util::stream::poll_fn(move |context| Pin::new(&mut *body).poll_frame(context));
+    Body::new(StreamBody::new(frames))
 }
 
-async fn read_up_to(len: usize, body: &mut Incoming, bytes: &mut Vec<u8>) -> Result<(), Status> {
-    while bytes.len() < len {
-        let frame = body
-            .frame()
-            .await
-            .ok_or_else(|| Status::internal("the request ends before its message does"))?;
-        let frame =
-            frame.map_err(|error| Status::cancelled(format!("the request broke off: {error}")))?;
+async fn drain(body: Incoming) {
+    let mut body = http_body_util::Limited::new(body, DRAIN_BYTES);
+    let read = async { while let Some(Ok(_)) = body.frame().await {} };
+    tokio::time::timeout(DRAIN_TIME, read).await.ok();
+}
+
+/// A request's bytes, which keep their share of the memory until they are freed.
+struct Uploaded {
+    framed: Vec<u8>,
+    _memory: Upload,
+}
+
+impl AsRef<[u8]> for Uploaded {
+    fn as_ref(&self) -> &[u8] {
+        &self.framed[PREFIX_BYTES..]
+    }
+}
+
+/// The message of a call to the shuffle service.
+pub(super) async fn read(request: Request<Body>, state: &State) -> Result<Message, Status> {
+    let (head, mut body) = request.into_parts();
+    let mut framed = Vec::new();
+    let len = read_length(&mut body, &mut framed).await?;
+    let limit = state.config.max_message_size;
+    if len > limit {
+        return Err(too_large(len, limit));
+    }
+    let is_compressed = framed[0] != 0;
+    if is_compressed {
+        let encoding = head.headers.get("grpc-encoding");
+        require_gzip(encoding.and_then(|name| name.to_str().ok()))?;
+    }
+    let _memory = state.budgets.reserve_upload(len)?;
+    read_rest(len, &mut body, &mut framed).await?;
+    Ok(Message {
+        bytes: Bytes::from_owner(Uploaded { framed, _memory }),
+        is_compressed,
+    })
+}
+
+/// The body of a health check, once it is known to hold one message. tonic doesn't check that.
+pub(super) async fn with_one_message(mut body: Body) -> Result<Body, Status> {
+    let mut framed = Vec::new();
+    let len = read_length(&mut body, &mut framed).await?;
+    if len > SMALL_REQUEST_BYTES {
+        return Err(Status::out_of_range(format!(
+            "the request has {len} bytes, but a health check takes at most {SMALL_REQUEST_BYTES}"
+        )));
+    }
+    read_rest(len, &mut body, &mut framed).await?;
+    Ok(Body::new(Full::new(Bytes::from(framed))))
+}
+
+async fn read_length(body: &mut Body, framed: &mut Vec<u8>) -> Result<usize, Status> {
+    read_up_to(PREFIX_BYTES, body, framed).await?;
+    match framed.first_chunk::<PREFIX_BYTES>() {
+        Some(&[_, len @ ..]) => Ok(u32::from_be_bytes(len) as usize),
+        None if framed.is_empty() => Err(not_one_message("none")),
+        None => Err(cut_short()),
+    }
+}
+
+async fn read_rest(len: usize, body: &mut Body, framed: &mut Vec<u8>) -> Result<(), Status> {
+    let end = PREFIX_BYTES + len;
+    framed.reserve_exact(end.saturating_sub(framed.len()));
+    read_up_to(end + 1, body, framed).await?;
+    match framed.len().cmp(&end) {
+        Ordering::Less => Err(cut_short()),
+        Ordering::Equal => Ok(()),
+        Ordering::Greater => Err(not_one_message("more")),
+    }
+}
+
+/// Reads until there are at least `len` bytes, or the body ends.
+async fn read_up_to(len: usize, body: &mut Body, bytes: &mut Vec<u8>) -> Result<(), Status> {
+    while bytes.len() < len
+        && let Some(frame) = body.frame().await
+    {
+        let frame = frame.map_err(|error| {
+            Status::cancelled(format!("the request broke off: {}", error.message()))
+        })?;
         bytes.extend_from_slice(frame.data_ref().map_or(&[], |data| data));
     }
     Ok(())
 }
 
-fn require_fit(len: usize, limit: usize) -> Result<(), Status> {
-    if len <= limit {
-        return Ok(());
-    }
-    let limit = ByteSize(limit as u64);
-    let message = format!(
-        "the request has {len} bytes or more, but this server takes at most {limit} (max-message-size)"
-    );
-    Err(Error::invalid("request", message).into())
+fn cut_short() -> Status {
+    Status::internal("the request ends before its message does")
+}
+
+fn not_one_message(found: &str) -> Status {
+    Status::unimplemented(format!(
+        "a call takes one message, but this one has {found}"
+    ))
 }
 
 fn require_gzip(encoding: Option<&str>) -> Result<(), Status> {
@@ -112,14 +147,4 @@ fn require_gzip(encoding: Option<&str>) -> Result<(), Status> {
             )))
         }
     }
-}
-
-fn inflate(compressed: &[u8], limit: usize) -> Result<Bytes, Status> {
-    let mut plain = Vec::new();
-    let read = flate2::read::MultiGzDecoder::new(compressed)
-        .take(limit as u64 + 1)
-        .read_to_end(&mut plain);
-    read.map_err(|error| Status::internal(format!("the request is not valid gzip: {error}")))?;
-    require_fit(plain.len(), limit)?;
-    Ok(plain.into())
 }

@@ -17,7 +17,8 @@ use crate::grpc::server::service::{Replies, Reply};
 
 struct Sender {
     call: Arc<Call>,
-    replies: Box<dyn Replies>,
+    /// Absent while they are at work on the next one, and after the last.
+    replies: Option<Box<dyn Replies>>,
     /// The last reply's payload, and whether it is yet to be sent. `WatchedBody` asks for no frame until
     /// the connection has dropped the one before, so this is then the only handle, and the buffer is reused.
     payload: Option<Bytes>,
@@ -27,7 +28,7 @@ struct Sender {
 pub(super) fn body_of(replies: Box<dyn Replies>, call: Arc<Call>) -> Body {
     let sender = Sender {
         call,
-        replies,
+        replies: Some(replies),
         payload: None,
         payload_is_due: false,
     };
@@ -57,16 +58,22 @@ impl Sender {
             return Ok(self.payload.clone());
         }
         let spent = self.payload.take().map(Vec::from);
-        let reply = self.call.unless_over(self.replies.next(spent)).await??;
+        let replies = self.replies.take().expect("no frame follows the status");
+        let reply = self
+            .call
+            .unless_over(replies.next(spent, &self.call))
+            .await??;
         let Some(Reply {
             fields,
             payload,
             rows,
+            rest,
         }) = reply
         else {
             return Ok(None);
         };
-        self.call.note_rows(rows);
+        self.replies = Some(rest);
+        self.call.record.note_rows(rows);
 
         let mut head = Vec::with_capacity(PREFIX_BYTES + fields.len());
         head.push(0);

@@ -1,0 +1,240 @@
+//! What is known of a call. When it ends, that goes to the log and the metrics.
+
+use std::fmt::Display;
+use std::net::SocketAddr;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
+
+use hyper::HeaderMap;
+use tokio::time::Instant;
+use tonic::{Code, Status};
+
+use super::metrics::Metrics;
+use crate::grpc::proto::{Algorithm, Encoding};
+use crate::request::{DealSpec, Origin, Request, Span, Subject};
+use crate::text::without_keys;
+
+/// A longer text is cut, and ends in an ellipsis.
+const MAX_TEXT_BYTES: usize = 200;
+
+/// So many hexadecimal digits in a row may be most of a key, whose label was left out. Ids are shorter.
+const KEY_LIKE_DIGITS: usize = 48;
+
+pub(crate) struct Record {
+    metrics: Arc<Metrics>,
+    method: &'static str,
+    peer: SocketAddr,
+    began: Instant,
+    request_id: Option<String>,
+    terms: OnceLock<Terms>,
+    seed: OnceLock<u64>,
+    commitment: OnceLock<String>,
+    rows: AtomicU64,
+    tried: AtomicU64,
+    /// With its message. A call that ends without one was cancelled.
+    status: OnceLock<(Code, Option<String>)>,
+}
+
+/// A request's fields as the log shows them. Those that it left out are `None`.
+#[derive(Default)]
+struct Terms {
+    size: Option<u32>,
+    take: Option<u32>,
+    first: Option<u32>,
+    strata: Option<String>,
+    game: Option<String>,
+    players: Option<u32>,
+    hands: Option<String>,
+    cards: Option<String>,
+    decks: Option<u32>,
+    jokers: Option<u32>,
+    give: Option<String>,
+    dead: Option<String>,
+    condition: Option<String>,
+    averages: Option<String>,
+    frequencies: Option<String>,
+    stream: Option<u64>,
+    span: Option<Span>,
+    algorithm: Option<Algorithm>,
+    salt: Option<String>,
+    encoding: Option<Encoding>,
+}
+
+impl Record {
+    pub fn begin(
+        metrics: Arc<Metrics>,
+        method: &'static str,
+        peer: SocketAddr,
+        headers: &HeaderMap,
+    ) -> Self {
+        metrics.open_streams.inc();
+        let request_id = headers
+            .get("x-request-id")
+            .and_then(|id| shown(&String::from_utf8_lossy(id.as_bytes())));
+        Self {
+            metrics,
+            method,
+            peer,
+            began: Instant::now(),
+            request_id,
+            terms: OnceLock::new(),
+            seed: OnceLock::new(),
+            commitment: OnceLock::new(),
+            rows: AtomicU64::new(0),
+            tried: AtomicU64::new(0),
+            status: OnceLock::new(),
+        }
+    }
+
+    pub fn note_request(&self, request: &Request, encoding: Encoding) {
+        self.terms.get_or_init(|| Terms::of(request, encoding));
+        if let Some(seed) = request.chance.seed {
+            self.seed.get_or_init(|| seed);
+        }
+    }
+
+    pub fn note_origin(&self, origin: &Origin) {
+        if let Some(seed) = origin.seed() {
+            self.seed.get_or_init(|| seed);
+        }
+        if let Some(commitment) = origin.commitment() {
+            self.commitment.get_or_init(|| commitment.into());
+        }
+    }
+
+    pub fn note_rows(&self, rows: u64) {
+        self.rows.fetch_add(rows, Relaxed);
+        self.metrics.rows.inc_by(rows);
+    }
+
+    /// `so_far` counts from the call's start.
+    pub fn note_deals_tried(&self, so_far: u64) {
+        let before = self.tried.swap(so_far, Relaxed);
+        self.metrics.deals_tried.inc_by(so_far - before);
+    }
+
+    /// Notes the status, if these headers or trailers carry it.
+    pub fn note_status(&self, headers: &HeaderMap) {
+        if let Some(status) = Status::from_header_map(headers) {
+            self.status
+                .get_or_init(|| (status.code(), shown(status.message())));
+        }
+    }
+}
+
+impl Drop for Record {
+    fn drop(&mut self) {
+        let (status, reason) = self.status.take().unwrap_or((Code::Cancelled, None));
+        let time = self.began.elapsed();
+        self.metrics.note_ended(self.method, status, time);
+        let terms = self.terms.take().unwrap_or_default();
+        tracing::info!(
+            method = %self.method,
+            seed = self.seed.take(),
+            commitment = self.commitment.take(),
+            rows = *self.rows.get_mut(),
+            ?time,
+            ?status,
+            reason,
+            peer = %self.peer,
+            request_id = self.request_id,
+            tried = Some(*self.tried.get_mut()).filter(|&tried| tried > 0),
+            size = terms.size,
+            take = terms.take,
+            first = terms.first,
+            game = terms.game,
+            players = terms.players,
+            stream = terms.stream,
+            start = terms.span.map(|span| span.start),
+            count = terms.span.and_then(|span| span.count),
+            end = terms.span.and_then(|span| span.end),
+            encoding = terms.encoding.map(|encoding| encoding.as_str_name()),
+            algorithm = terms.algorithm.map(|algorithm| algorithm.as_str_name()),
+            salt = terms.salt,
+            strata = terms.strata,
+            decks = terms.decks,
+            jokers = terms.jokers,
+            hands = terms.hands,
+            cards = terms.cards,
+            give = terms.give,
+            dead = terms.dead,
+            condition = terms.condition,
+            averages = terms.averages,
+            frequencies = terms.frequencies,
+            "request"
+        );
+    }
+}
+
+impl Terms {
+    fn of(request: &Request, encoding: Encoding) -> Self {
+        let of_subject = match &request.subject {
+            Subject::Permutations(spec) => Self {
+                size: Some(spec.size),
+                take: spec.take,
+                first: Some(spec.first),
+                strata: listed(spec.strata.iter().flatten()),
+                ..Self::default()
+            },
+            Subject::Deals(spec) => Self::of_deals(spec),
+            Subject::Tally(spec) => Self {
+                averages: listed(&spec.averages),
+                frequencies: listed(spec.frequencies.iter().map(|pair| pair.join(", "))),
+                ..Self::of_deals(&spec.deals)
+            },
+        };
+        Self {
+            stream: Some(request.chance.stream),
+            span: Some(request.span),
+            algorithm: request.chance.secure.then_some(Algorithm::Chacha20V2),
+            salt: shown(&request.chance.salt),
+            encoding: Some(encoding).filter(|&encoding| encoding != Encoding::Unspecified),
+            ..of_subject
+        }
+    }
+
+    fn of_deals(spec: &DealSpec) -> Self {
+        Self {
+            game: shown(&spec.game),
+            players: spec.players,
+            hands: listed(
+                spec.hands
+                    .iter()
+                    .map(|(name, size)| format!("{name}={size}")),
+            ),
+            cards: shown(&spec.cards),
+            decks: spec.decks,
+            jokers: Some(spec.jokers).filter(|&jokers| jokers > 0),
+            give: listed(
+                spec.give
+                    .iter()
+                    .map(|(name, cards)| format!("{name}={cards}")),
+            ),
+            dead: shown(&spec.dead),
+            condition: spec.condition.as_deref().and_then(shown),
+            ..Self::default()
+        }
+    }
+}
+
+fn listed(items: impl IntoIterator<Item: Display>) -> Option<String> {
+    let first_items = items.into_iter().take(MAX_TEXT_BYTES);
+    shown(&Vec::from_iter(first_items.map(|item| item.to_string())).join("; "))
+}
+
+/// A caller's text, cut short and without any key. `None` if it is empty. The log's format escapes it.
+fn shown(text: &str) -> Option<String> {
+    let ellipsis = "…".as_bytes();
+    let are_digits = |one: &u8, next: &u8| one.is_ascii_hexdigit() && next.is_ascii_hexdigit();
+    let mut kept = Vec::new();
+    for run in text.as_bytes().chunk_by(are_digits) {
+        if kept.len() >= MAX_TEXT_BYTES {
+            kept.extend(ellipsis);
+            break;
+        }
+        let is_key_like = run.len() >= KEY_LIKE_DIGITS;
+        kept.extend(if is_key_like { ellipsis } else { run });
+    }
+    (!kept.is_empty()).then(|| without_keys(&String::from_utf8_lossy(&kept)))
+}
