@@ -3,6 +3,7 @@
 mod audit;
 mod cards;
 mod chart;
+mod costly;
 mod growth;
 mod lines;
 mod outlets;
@@ -11,6 +12,7 @@ mod peers;
 mod process;
 mod server;
 mod shuffle;
+mod soak;
 mod timing;
 mod usage;
 mod wire;
@@ -39,13 +41,17 @@ fn main() {
         ("wire", wire::cpu_time),
         ("faults", wire::page_faults),
         ("latency", server::latency),
+        ("soak", soak::usual_limits),
+        ("soak-small", soak::small_limits),
     ];
     let wanted: Vec<_> = std::env::args()
         .skip(1)
         .filter(|argument| !argument.starts_with('-'))
         .collect();
     for (name, run) in sections {
-        if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
+        // A soak takes ten minutes, so it runs only when it is named.
+        let is_usual = !name.starts_with("soak");
+        if wanted.is_empty() && is_usual || wanted.iter().any(|wanted| wanted == name) {
             println!("\n## {name}\n");
             run();
         }
