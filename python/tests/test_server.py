@@ -35,6 +35,7 @@ def test_a_broken_stream_resumes(serve, monkeypatch):
 def test_a_client_of_two_servers_moves_on_when_one_drains(serve):
     # One row at most, so that a refusal shows which server answered.
     (old, address) = serve("--grace", "1h", log_level="info")
+    assert old.stderr.readline().startswith("memory bound")
     (_, other) = serve("--max-rows", "1")
     channel = grpc.insecure_channel(f"ipv4:{address},{other}", [("grpc.default_authority", "yates")])
     permute = stub_of(channel)
