@@ -113,8 +113,9 @@ def test_the_command_reports_the_same_numbers(binary, server, count):
 
 
 def test_both_clients_add_up_a_tally_across_a_killed_server(binary, serve, monkeypatch):
-    (process, address) = serve()
-    count = 3_000_000
+    # On one worker, so that the tally outlasts three messages however many cores there are.
+    (process, address) = serve("--threads", "1")
+    count = 10_000_000
     expected = strong().tally(AVERAGES, FREQUENCIES, count)
     tally_of = _client.tally_of
     starts = []

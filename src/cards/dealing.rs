@@ -3,9 +3,9 @@
 use super::card::{Card, mask_of};
 use super::game::{Hand, SEATS};
 use crate::Error;
-use crate::permute::{PermuteSpec, Shuffling};
+use crate::permute::{Backend, ByteTable, Drawn, PermuteSpec, Shuffling};
 use crate::rows::{Source, Width, pack, unpack, with_width};
-use crate::words::Origin;
+use crate::words::{Chance, Origin};
 use crate::workspace::Workspace;
 
 /// The rows of a valid request for deals.
@@ -21,6 +21,8 @@ pub(crate) struct Dealing {
     draws: Option<Shuffling>,
     /// Whether a draw is already the deal: nothing is given, and each index is its card's code.
     draws_are_deals: bool,
+    /// `remaining` for vectors, unless each index is its card's code or there are too many.
+    codes_of_draws: Option<ByteTable>,
     max_code: u8,
     is_one_standard_deck: bool,
 }
@@ -54,8 +56,10 @@ impl Dealing {
             .iter()
             .enumerate()
             .all(|(index, &code)| index == usize::from(code));
+        let needs_table = !codes_are_indexes && remaining.len() <= ByteTable::MAX_LEN;
         Ok(Self {
             origin: origin.clone(),
+            codes_of_draws: needs_table.then(|| ByteTable::new(remaining.clone())),
             max_code: template
                 .iter()
                 .chain(&remaining)
@@ -103,7 +107,16 @@ impl Dealing {
 
     /// The same deals, cut short after `places`. That saves the work of dealing the rest.
     pub fn first_places(&self, places: usize) -> Result<Self, Error> {
-        let is_open = |place| self.open_places.binary_search(&place).is_ok();
+        self.anew(&self.origin, places)
+    }
+
+    /// Deals like these, which tell nothing of the seed or key.
+    pub fn sample(&self) -> Result<Self, Error> {
+        self.anew(&Chance::from(0).settle(0)?, self.row_len())
+    }
+
+    fn anew(&self, origin: &Origin, places: usize) -> Result<Self, Error> {
+        let is_open = |place| self.position_of(place).is_some();
         let given = |place| Card::from_code(self.template[place]).filter(|_| !is_open(place));
         let row: Vec<_> = (0..places.max(1)).map(given).collect();
         let remaining: Vec<_> = self
@@ -112,7 +125,7 @@ impl Dealing {
             .copied()
             .filter_map(Card::from_code)
             .collect();
-        Self::new(&self.origin, Vec::new(), &row, &remaining, false)
+        Self::new(origin, Vec::new(), &row, &remaining, false)
     }
 
     /// Whether the four seats get 13 cards each from one standard deck.
@@ -122,6 +135,50 @@ impl Dealing {
             .iter()
             .map(|hand| (hand.name(), hand.places().len()));
         self.is_one_standard_deck && hands.eq(SEATS.map(|seat| (seat, 13)))
+    }
+
+    /// Which of the draws fills a place. `None` if its card is given.
+    pub fn position_of(&self, place: usize) -> Option<usize> {
+        self.open_places.binary_search(&place).ok()
+    }
+
+    pub(super) fn given_at(&self, place: usize) -> u8 {
+        self.template[place]
+    }
+
+    pub(super) fn codes_of_draws(&self) -> Option<&ByteTable> {
+        self.codes_of_draws.as_ref()
+    }
+
+    /// The draws of some deals, not yet made. `None` if vectors don't suit them.
+    pub(super) fn draw<'a>(
+        &'a self,
+        start: u64,
+        count: usize,
+        backend: Backend,
+        workspace: Workspace<'a>,
+    ) -> Option<Result<Drawn<'a>, Error>> {
+        let is_small = self.remaining.len() <= ByteTable::MAX_LEN;
+        let draws = self.draws.as_ref().filter(|_| is_small)?;
+        draws.draw(start, count, backend, workspace)
+    }
+
+    /// Fills `out` with the packed deals of `draws`.
+    pub(super) fn write_drawn(
+        &self,
+        draws: &Drawn,
+        out: &mut [u8],
+        workspace: Workspace,
+    ) -> Result<(), Error> {
+        if self.draws_are_deals {
+            draws.write(out);
+        } else {
+            let mut drawn =
+                workspace.borrow(out.len() / self.row_len() * self.open_places.len())?;
+            draws.write(&mut drawn);
+            self.place_cards::<1, 1>(&drawn, out);
+        }
+        Ok(())
     }
 
     fn place_cards<const DRAW: usize, const N: usize>(&self, draws: &[u8], out: &mut [u8]) {

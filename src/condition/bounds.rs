@@ -3,19 +3,56 @@
 use std::ops::RangeInclusive;
 
 use super::measure::{Measure, holding};
-use super::program::Program;
-use super::step::{Step, shapes};
+use super::step::{Step, needed_for, shapes};
 use crate::cards::{Dealing, Suit, mask_of};
 
-/// A warning, if the condition can be shown to be the same for all of these deals.
-pub(super) fn constancy(condition: &mut Program, deals: &Dealing) -> Option<String> {
-    let is_true = condition.prove_constant(|step| values_of(step, deals))?;
-    let which = if is_true {
-        "every deal, so it leaves none out"
-    } else {
-        "no deal"
-    };
-    Some(format!("the condition is true of {which}"))
+/// The steps times the cases that may go into showing a condition constant: a few milliseconds.
+const MAX_PROOF_WORK: usize = 1 << 20;
+
+/// The truth of step `result`, if it is the same for every combination of what the hands can hold. `None`
+/// also if there are too many combinations to try.
+///
+/// A search skips every deal for what is shown here, so the bounds must hold.
+pub(super) fn constant_truth(steps: &[Step], result: usize, deals: &Dealing) -> Option<bool> {
+    let needed = needed_for(steps, &[result]);
+    let mut values = vec![0; steps.len()];
+    let mut unknowns = Vec::new();
+    let mut cases = 1usize;
+    for &number in &needed {
+        if let Some(range) = values_of(&steps[number], deals) {
+            cases = cases.saturating_mul(range.clone().count());
+            values[number] = *range.start();
+            unknowns.push((number, range));
+        }
+        if cases.saturating_mul(needed.len()) > MAX_PROOF_WORK {
+            return None;
+        }
+    }
+    let mut truth = None;
+    for _ in 0..cases {
+        for &number in &needed {
+            values[number] = match steps[number] {
+                Step::Constant(value) => value,
+                Step::Unary(function, [argument]) => function.of(values[argument]),
+                Step::Binary(operator, [left, right]) => operator.of(values[left], values[right]),
+                Step::Choose([test, yes, no]) => values[if values[test] != 0 { yes } else { no }],
+                _ => continue,
+            };
+        }
+        let is_true = values[result] != 0;
+        if *truth.get_or_insert(is_true) != is_true {
+            return None;
+        }
+        // The unknowns turn like the wheels of an odometer.
+        for (number, range) in &unknowns {
+            if values[*number] < *range.end() {
+                values[*number] += 1;
+                break;
+            }
+            values[*number] = *range.start();
+        }
+    }
+    truth
 }
 
 /// A range that holds every value of `step`, if the step looks at cards.
@@ -24,8 +61,8 @@ pub(super) fn values_of(step: &Step, deals: &Dealing) -> Option<RangeInclusive<i
         Step::Measure(hand, measure, suit) => measure_of(deals, hand, measure, suit),
         Step::HasCard(hand, card) => {
             let (given, open) = deals.given_and_open(hand);
-            let is_given = mask_of(given) & card != 0;
-            let can_be_dealt = open > 0 && mask_of(deals.remaining()) & card != 0;
+            let is_given = given.contains(&card.code());
+            let can_be_dealt = open > 0 && deals.remaining().contains(&card.code());
             i32::from(is_given)..=i32::from(is_given || can_be_dealt)
         }
         Step::Shape(hand, ref set) => {

@@ -2,15 +2,15 @@
 
 use std::collections::HashMap;
 
+use super::evaluator::Program;
 use super::kaplan;
 use super::measure::{Measure, PointCounts, suit_named};
-use super::program::Program;
 use super::remark::Remark;
 use super::scanner::Word;
 use super::scoring::{Contract, IMPS_DIFFER};
 use super::step::{Function, LENGTHS, Operator, ShapeSet, Step, shapes};
 use super::syntax::{Expression, Pattern, Statement, Term};
-use crate::cards::{Card, Hand, HoleRange, find_hand, mask_of};
+use crate::cards::{Card, Hand, HoleRange, find_hand};
 use crate::text::excerpt;
 
 const MAX_EXPANDED_TERMS: usize = 1_000_000;
@@ -93,7 +93,7 @@ impl<'a> Compiler<'a> {
     }
 
     pub fn program(&self, results: &[usize]) -> Program {
-        Program::new(&self.steps, results, self.hands)
+        Program::of_values(&self.steps, results, self.hands)
     }
 
     fn value(&mut self, &Expression { offset, ref terms }: &Expression) -> Result<Value, Remark> {
@@ -228,7 +228,7 @@ impl<'a> Compiler<'a> {
                         format!("{} is not a card such as AS or TC", excerpt(name)),
                     )
                 })?;
-                Ok(Step::HasCard(self.hand(hand)?, mask_of(&[card.code()])))
+                Ok(Step::HasCard(self.hand(hand)?, card))
             }
             (None, _) => usage("a hand and a card"),
         }

@@ -1,6 +1,4 @@
-//! What can be counted in one suit of a hand, and tables of it over all 8,192 holdings.
-
-use std::sync::LazyLock;
+//! What can be counted in one suit of a hand.
 
 use super::kaplan;
 use crate::Suit;
@@ -27,9 +25,6 @@ pub(super) const POINT_COUNTS: [(&[&str], [i32; 5]); 12] = [
     (&["top5", "pt8"], [1, 1, 1, 1, 1]),
     (&["c13", "pt9"], [6, 4, 2, 1, 0]),
 ];
-
-pub(super) static SUIT_LENGTHS: LazyLock<[u8; HOLDINGS]> =
-    LazyLock::new(|| std::array::from_fn(|holding| holding.count_ones() as u8));
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Measure {
@@ -76,43 +71,7 @@ impl PointCounts {
     }
 }
 
-/// A measure by holding. The low cards that it ignores are left out, so that it stays in the cache.
-#[derive(Debug)]
-pub(super) struct ByHolding {
-    ignored_cards: usize,
-    values: Vec<i32>,
-}
-
-impl ByHolding {
-    #[inline(always)]
-    pub fn of(&self, mask: u64, suit: Suit) -> i32 {
-        self.values[holding(mask, suit) >> self.ignored_cards]
-    }
-
-    #[cfg(feature = "server")]
-    pub fn bytes(&self) -> usize {
-        size_of_val(&self.values[..])
-    }
-}
-
 impl Measure {
-    pub fn table(self) -> ByHolding {
-        let ignored_cards = match self {
-            Self::Points(weights) => weights
-                .iter()
-                .rev()
-                .take_while(|&&weight| weight == 0)
-                .count(),
-            _ => 0,
-        };
-        ByHolding {
-            ignored_cards,
-            values: (0..HOLDINGS >> ignored_cards)
-                .map(|top| self.of(top << ignored_cards))
-                .collect(),
-        }
-    }
-
     pub fn of(self, holding: usize) -> i32 {
         let length = holding.count_ones();
         match self {
@@ -138,7 +97,6 @@ pub(super) fn suit_named(name: &str) -> Option<Suit> {
 }
 
 /// One suit of a hand's mask.
-#[inline(always)]
 pub(super) fn holding(mask: u64, suit: Suit) -> usize {
     (mask >> (16 * suit as usize)) as usize % HOLDINGS
 }

@@ -1,14 +1,14 @@
 //! The language of `dealer`: conditions and expressions as `docs/conditions.md` describes them, tallies of
 //! those, and scripts.
 //!
-//! A text is parsed (`syntax`) and compiled (`compile`) to a graph of steps. A `Program` evaluates the steps
-//! that it needs, on a tile of deals at a time.
+//! A text is parsed (`syntax`) and compiled (`compile`) to a graph of steps. The `evaluator` runs them
+//! on many deals at a time, and is tested equal to the `reference`.
 
 mod bounds;
 mod compile;
+mod evaluator;
 mod kaplan;
 mod measure;
-mod program;
 #[cfg(test)]
 mod reference;
 mod remark;
@@ -22,5 +22,5 @@ pub(crate) mod tally;
 mod tests;
 mod texts;
 
-pub(crate) use self::program::{Program, TILE};
+pub(crate) use self::evaluator::{Condition, Program};
 pub(crate) use self::texts::compile_condition;

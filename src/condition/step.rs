@@ -1,8 +1,8 @@
 //! What expressions are compiled to: a graph of steps, each of which gives one number for a deal.
 
 use super::measure::Measure;
-use super::scoring::Contract;
-use crate::cards::{HoleRange, Suit};
+use super::scoring::{Contract, imps};
+use crate::cards::{Card, HoleRange, Suit};
 
 /// A suit has 0 to 13 cards.
 pub(super) const LENGTHS: usize = 14;
@@ -51,7 +51,7 @@ pub(super) enum Function {
 pub(super) enum Step {
     Constant(i32),
     Measure(usize, Measure, Option<Suit>),
-    HasCard(usize, u64),
+    HasCard(usize, Card),
     Shape(usize, ShapeSet),
     Range(usize, Box<HoleRange>),
     Unary(Function, [usize; 1]),
@@ -59,28 +59,62 @@ pub(super) enum Step {
     Choose([usize; 3]),
 }
 
-impl Step {
-    pub fn hand(&self) -> Option<usize> {
-        match *self {
-            Self::Measure(hand, ..)
-            | Self::HasCard(hand, _)
-            | Self::Shape(hand, _)
-            | Self::Range(hand, _) => Some(hand),
-            _ => None,
+/// The numbers of the steps that some results need, in rising order.
+pub(super) fn needed_for(steps: &[Step], results: &[usize]) -> Vec<usize> {
+    let mut is_needed = vec![false; steps.len()];
+    let mut pending = results.to_vec();
+    while let Some(number) = pending.pop() {
+        if !std::mem::replace(&mut is_needed[number], true) {
+            pending.extend(steps[number].operands());
         }
     }
+    (0..steps.len())
+        .filter(|&number| is_needed[number])
+        .collect()
+}
 
-    pub fn operands(&mut self) -> &mut [usize] {
+impl Step {
+    fn operands(&self) -> &[usize] {
         match self {
             Self::Unary(_, operands) => operands,
             Self::Binary(_, operands) => operands,
             Self::Choose(operands) => operands,
-            _ => &mut [],
+            _ => &[],
+        }
+    }
+}
+
+impl Function {
+    pub fn of(self, value: i32) -> i32 {
+        match self {
+            Self::Score(contract) => contract.score(value),
+            Self::Imps => imps(value),
+            Self::Clamp(low, high) => value.max(low).min(high),
         }
     }
 }
 
 impl Operator {
+    #[inline(always)]
+    pub fn of(self, left: i32, right: i32) -> i32 {
+        match self {
+            Self::Or => (left != 0 || right != 0).into(),
+            Self::And => (left != 0 && right != 0).into(),
+            Self::Equal => (left == right).into(),
+            Self::NotEqual => (left != right).into(),
+            Self::Less => (left < right).into(),
+            Self::AtMost => (left <= right).into(),
+            Self::Greater => (left > right).into(),
+            Self::AtLeast => (left >= right).into(),
+            Self::Add => left.wrapping_add(right),
+            Self::Subtract => left.wrapping_sub(right),
+            Self::Multiply => left.wrapping_mul(right),
+            Self::Divide | Self::Remainder if right == 0 => 0,
+            Self::Divide => left.wrapping_div(right),
+            Self::Remainder => left.wrapping_rem(right),
+        }
+    }
+
     pub fn compares(self) -> bool {
         matches!(
             self,

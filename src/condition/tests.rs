@@ -1,9 +1,12 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::compile_condition;
+use super::compile::Compiler;
+use super::syntax::Parser;
+use super::texts::{compile_condition, read_condition};
 use crate::Deals;
 use crate::cards::{DealSpec, Dealing};
+use crate::permute::TILE;
 use crate::request::{Mapped, Request, Span, TallySpec};
 use crate::words::Chance;
 
@@ -15,11 +18,13 @@ fn bridge() -> Dealing {
 
 /// The value of `text` for each of these bridge deals.
 fn values(text: &str, deals: &[u8]) -> Result<Vec<i32>, String> {
-    let program =
-        compile_condition(text, &bridge(), &mut Vec::new()).map_err(|error| error.to_string())?;
-    let mut values = vec![0; deals.len() / 52];
-    program.fill_columns(deals, 52, &mut values);
-    Ok(values)
+    let bridge = bridge();
+    compile_condition(text, &bridge, &mut Vec::new()).map_err(|error| error.to_string())?;
+    let mut compiler = Compiler::new(bridge.hands());
+    let result =
+        Parser::new(text).and_then(|mut parser| read_condition(&mut parser, &mut compiler));
+    let result = result.map_err(|fault| fault.1)?;
+    Ok(compiler.program(&[result]).values_of(deals, 52))
 }
 
 /// With the cards in order, north holds the twos, threes and fours, and the five of clubs.
@@ -365,16 +370,16 @@ fn a_long_condition_is_evaluated_in_whole_tiles() {
     use crate::run::Stage;
     let text = format!(
         "a=hcp(north) b=hcp(south) condition a{}",
-        "+b-a".repeat(15_000)
+        "%b".repeat(30_000)
     );
     let search = DealSpec {
         condition: Some(text),
         ..DealSpec::new("bridge")
     };
     let plan = Request::new(search).validate().unwrap();
-    assert_eq!(plan.parts.selection.cost().full_step(), super::TILE as u64);
+    assert_eq!(plan.parts.selection.cost().full_step(), TILE as u64);
 
-    let long_sum = format!("hcp(north){}", "+1-2".repeat(15_000));
+    let long_sum = format!("hcp(north){}", "%7".repeat(30_000));
     let tally = TallySpec {
         averages: vec![long_sum],
         ..TallySpec::new(DealSpec::new("bridge"))
@@ -389,7 +394,23 @@ fn a_long_condition_is_evaluated_in_whole_tiles() {
         plan.parts.selection.clone(),
         plan.parts.counting.as_ref().unwrap(),
     );
-    assert_eq!(stage.cost().full_step(), super::TILE as u64);
+    assert_eq!(stage.cost().full_step(), TILE as u64);
+}
+
+#[test]
+fn cheap_tests_that_reject_much_come_first_however_they_are_written() {
+    for (text, places_by_stage) in [
+        ("hcp(west) > 5 and hcp(north) > 17", &[13, 52][..]),
+        (
+            "hcp(north) > 3 and hcp(east) > 17 and hcp(east) < 25",
+            &[26, 13],
+        ),
+        ("hcp(north) > 1 and aces(north) < 4", &[13]),
+        ("hcp(north) > 17 or hcp(east) > 17", &[26]),
+    ] {
+        let condition = compile_condition(text, &bridge(), &mut Vec::new()).unwrap();
+        assert_eq!(condition.places_by_stage()[..], *places_by_stage, "{text}");
+    }
 }
 
 const TOKENS: &str = "( ) ( ) , , ? : = == < + - * / % ! && or not any shape( hcp( hascard( spades north west AS 4333 x5xx \

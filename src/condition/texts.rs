@@ -2,9 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::bounds::constancy;
 use super::compile::Compiler;
-use super::program::Program;
+use super::evaluator::{Condition, Program};
 use super::remark::{MAX_WARNINGS, Remark, Text, as_warnings};
 use super::scanner::Scanner;
 use super::syntax::{Expression, Parser};
@@ -17,12 +16,12 @@ pub(crate) fn compile_condition(
     text: &str,
     deals: &Dealing,
     warnings: &mut Vec<String>,
-) -> Result<Program, Error> {
+) -> Result<Condition, Error> {
     let (condition, _) = compile(Some(text), &[], &[], deals, warnings)?;
     Ok(condition.expect("a condition was given"))
 }
 
-/// Compiles a condition, and expressions to average and to count, which may use its names. The second
+/// Compiles a condition, and expressions to average and to count, which may use its names. The
 /// program has a result for each expression.
 pub(super) fn compile(
     condition: Option<&str>,
@@ -30,7 +29,7 @@ pub(super) fn compile(
     counted: &[Text],
     deals: &Dealing,
     warnings: &mut Vec<String>,
-) -> Result<(Option<Program>, Program), Error> {
+) -> Result<(Option<Condition>, Program), Error> {
     let condition = condition.map(|text| Text {
         field: "condition",
         text,
@@ -56,13 +55,11 @@ pub(super) fn compile(
             compiler.expression(&lone_expression(parser)?)
         })?);
     }
-    let mut condition = condition.map(|step| reading.compiler.program(&[step]));
+    let condition = condition
+        .map(|step| Condition::new(&reading.compiler.steps, step, deals))
+        .transpose()?;
     warnings.extend(reading.warnings.into_iter().take(MAX_WARNINGS));
-    warnings.extend(
-        condition
-            .as_mut()
-            .and_then(|program| constancy(program, deals)),
-    );
+    warnings.extend(condition.as_ref().and_then(Condition::warning));
     Ok((condition, reading.compiler.program(&results)))
 }
 
@@ -113,7 +110,10 @@ impl Reading<'_> {
     }
 }
 
-fn read_condition(parser: &mut Parser, compiler: &mut Compiler) -> Result<usize, Remark> {
+pub(super) fn read_condition(
+    parser: &mut Parser,
+    compiler: &mut Compiler,
+) -> Result<usize, Remark> {
     let mut statements = Vec::new();
     let mut last = 0;
     while !parser.is_at_end() {

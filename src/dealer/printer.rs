@@ -3,8 +3,9 @@
 use std::io::{self, Write};
 
 use crate::boards::{PbnWriter, dotted};
+use crate::condition::Program;
 use crate::condition::script::{Action, Piece};
-use crate::condition::{Program, TILE};
+use crate::permute::TILE;
 use crate::rows::{Batch, Row};
 
 /// The width of a hand that stands beside others.
@@ -38,18 +39,17 @@ impl<'a> Printer<'a> {
         if batch.is_empty() {
             return Ok(());
         }
-        let mut tiles = self.values.tiles(batch.bytes(), 52);
+        let results = self.values.results();
+        // A tile at a time, since a script may print thousands of values for each deal.
+        let mut tiles = batch.bytes().chunks(TILE * 52);
+        let mut values = Vec::new();
         for (number, deal) in batch.rows().enumerate() {
             if number.is_multiple_of(TILE) {
-                tiles.advance();
+                values = self.values.values_of(tiles.next().unwrap_or_default(), 52);
             }
+            let own_values = &values[number % TILE * results..];
             for action in self.actions {
-                self.act(
-                    action,
-                    deal,
-                    |result| tiles.values(result)[number % TILE],
-                    out,
-                )?;
+                self.act(action, deal, own_values, out)?;
             }
             self.printed += 1;
         }
@@ -68,7 +68,7 @@ impl<'a> Printer<'a> {
         &self,
         action: &Action,
         deal: Row,
-        value: impl Fn(usize) -> i32,
+        values: &[i32],
         out: &mut dyn Write,
     ) -> io::Result<()> {
         let hands: &[[u8; 13]] = deal.bytes.as_chunks().0;
@@ -80,18 +80,18 @@ impl<'a> Printer<'a> {
             Action::EastWest => side_by_side(&[hands[3], hands[1]], out),
             Action::Compact(result) => {
                 with_initials(hands, b'\n', out)?;
-                result.map_or(Ok(()), |result| writeln!(out, "{}", value(result)))
+                result.map_or(Ok(()), |result| writeln!(out, "{}", values[result]))
             }
             Action::OneLine(result) => {
                 with_initials(hands, b' ', out)?;
                 if let Some(result) = result {
-                    write!(out, "{}", value(result))?;
+                    write!(out, "{}", values[result])?;
                 }
                 writeln!(out)
             }
             Action::Pieces(ref pieces) => pieces.iter().try_for_each(|piece| match *piece {
                 Piece::Text(ref text) => out.write_all(text),
-                Piece::Value(result) => write!(out, "{}", value(result)),
+                Piece::Value(result) => write!(out, "{}", values[result]),
             }),
             Action::Pbn => {
                 if self.printed == 0 {

@@ -14,7 +14,6 @@ use crate::condition::script::{Action, CompiledScript};
 use crate::condition::tally::Counting;
 use crate::error::require;
 use crate::request::{Chance, Mapped, Origin, Progress, Quota, Run, Runner, Selection, Span, Work};
-use crate::rows::Source;
 
 /// dealer's defaults.
 const GENERATE: u64 = 10_000_000;
@@ -37,8 +36,8 @@ pub struct Script {
     origin: Origin,
     /// Of whole deals.
     matches: Selection,
-    /// The same, but cut short if no deal is printed.
-    counted: Selection,
+    /// Of what is counted of them.
+    values: Selection,
     counting: Arc<Counting>,
     actions: Vec<Action>,
     printed: Program,
@@ -67,27 +66,14 @@ impl Script {
         );
         let origin = chance.settle(0)?;
         let script = CompiledScript::new(source, &origin)?;
-        let whole_deals = Arc::new(script.deals);
-        let counted_deals: Arc<dyn Source> = if script.actions.iter().any(Action::prints_deals) {
-            whole_deals.clone()
-        } else {
-            Arc::new(
-                script
-                    .counting
-                    .shortest_deals(&whole_deals, script.condition.as_ref())?,
-            )
-        };
         let condition = script.condition.map(Arc::new);
+        let values = script
+            .counting
+            .values(&script.deals, condition.as_deref())?;
         Ok(Self {
             origin,
-            matches: Selection {
-                source: whole_deals,
-                condition: condition.clone(),
-            },
-            counted: Selection {
-                source: counted_deals,
-                condition,
-            },
+            matches: Selection::of_deals(Arc::new(script.deals), condition.clone()),
+            values: Selection::of_deals(Arc::new(values), condition),
             counting: Arc::new(script.counting),
             actions: script.actions,
             printed: script.printed,
@@ -156,7 +142,11 @@ impl Script {
         out: &mut dyn Write,
         mut report_progress: impl FnMut(Progress),
     ) -> io::Result<Progress> {
-        let stage = Mapped::counting(self.counted.clone(), &self.counting);
+        let stage = if self.prints_deals() {
+            Mapped::counting_deals(self.matches.clone(), &self.counting)
+        } else {
+            Mapped::counting(self.values.clone(), &self.counting)
+        };
         let mut run = self.start(runner, stage).map_err(io::Error::other)?;
         let pbn = PbnWriter::of_bridge(&self.origin, self.boards.clone());
         let mut printer = Printer::new(&self.actions, &self.printed, pbn);

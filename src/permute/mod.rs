@@ -10,5 +10,6 @@ mod strata;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use self::kernel::{Backend, ByteTable, Drawn, Layout, Line, TILE};
 pub(crate) use self::shuffling::Shuffling;
 pub use self::spec::PermuteSpec;

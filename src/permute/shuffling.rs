@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::kernel::{Kernel, Shape};
+use super::kernel::{Backend, Drawn, Kernel, Race, Shape};
 use super::strata::Strata;
 use crate::Error;
 use crate::rows::{Source, Width};
@@ -12,7 +12,7 @@ use crate::workspace::Workspace;
 pub(crate) struct Shuffling {
     shape: Shape,
     generator: AnyGenerator,
-    kernel: Kernel,
+    kernels: Race<Kernel>,
 }
 
 impl Shuffling {
@@ -20,8 +20,20 @@ impl Shuffling {
         Self {
             shape,
             generator: origin.generator(shape.size as u32),
-            kernel: Kernel::fastest(shape, strata),
+            kernels: Race::new(Kernel::contenders(shape, strata)),
         }
+    }
+
+    /// Some rows that are not yet made, if the lanes suit them. They must have no strata, and count from 0.
+    pub fn draw<'a>(
+        &'a self,
+        start: u64,
+        rows: usize,
+        backend: Backend,
+        workspace: Workspace<'a>,
+    ) -> Option<Result<Drawn<'a>, Error>> {
+        let kernel = self.kernels.first();
+        kernel.draw(&self.generator, start, rows, backend, workspace)
     }
 }
 
@@ -39,7 +51,7 @@ impl Source for Shuffling {
     }
 
     fn row_work(&self) -> usize {
-        self.kernel.row_work()
+        self.kernels.first().row_work()
     }
 
     fn write(
@@ -49,7 +61,8 @@ impl Source for Shuffling {
         out: &mut [u8],
         workspace: Workspace,
     ) -> Result<(), Error> {
-        self.kernel
-            .write(&self.generator, start, width, out, workspace)
+        self.kernels.run(out.len() / width.bytes(), |kernel| {
+            kernel.write(&self.generator, start, width, out, workspace)
+        })
     }
 }

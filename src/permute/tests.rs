@@ -51,7 +51,9 @@ fn assert_kernels_give(expected: &[u32], request: &Shuffle, origin: &AnyGenerato
         .map(|labels| Arc::new(Strata::new(labels).unwrap()));
     // The swaps kernel suits even billions of items, but needs an array of them.
     let affordable = |kernel: &Kernel| shape.size <= 1 << 22 || kernel.name() != "swaps";
-    for kernel in Kernel::suited(shape, strata.as_ref()).filter(affordable) {
+    let mut kernels = Kernel::with_vectors(shape, strata.as_ref());
+    kernels.extend(Kernel::without_vectors(shape, strata.as_ref()).filter(affordable));
+    for kernel in kernels {
         for width in widths.into_iter().filter(|&width| width >= narrowest) {
             let mut out = vec![0xaa; expected.len() * width.bytes()];
             kernel
@@ -112,24 +114,29 @@ fn the_reference_gives_the_known_answers() {
 }
 
 /// Without this, the tests below could pass without ever running the vector kernel.
-#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 #[test]
-fn the_vector_kernel_is_chosen_where_the_cpu_has_it() {
+fn every_back_end_that_the_cpu_has_contends_and_for_long_rows_swapping_too() {
+    let is_set = |variable| std::env::var_os(variable).is_some();
+    let mut expected: Vec<&str> = Vec::new();
     #[cfg(target_arch = "x86_64")]
-    let capable = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2");
-    #[cfg(target_arch = "aarch64")]
-    let capable = cfg!(target_endian = "little");
-    let kernel = Kernel::fastest(
-        Shape {
-            size: 52,
-            take: 52,
-            first: 0,
-        },
-        None,
-    );
+    {
+        let has_avx512 = is_x86_feature_detected!("avx512bw") && !is_set("YATES_NO_AVX512");
+        expected.extend(has_avx512.then_some("AVX-512"));
+        expected.extend(is_x86_feature_detected!("avx2").then_some("AVX2"));
+    }
+    #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+    expected.push("NEON");
+    expected.retain(|_| !is_set("YATES_NO_VECTOR"));
+    expected.push("swaps");
+    let shape = Shape {
+        size: 200,
+        take: 200,
+        first: 0,
+    };
+    let contenders = Kernel::contenders(shape, None);
     assert_eq!(
-        kernel.name() == "lanes",
-        capable && std::env::var_os("YATES_NO_VECTOR").is_none()
+        Vec::from_iter(contenders.iter().map(Kernel::name)),
+        expected
     );
 }
 
@@ -232,14 +239,12 @@ fn a_raised_stop_leaves_a_long_row_unfinished() {
     let halves = Arc::new(Strata::new(&Vec::from_iter((0..size as u32).map(|at| at % 2))).unwrap());
     for (take, strata) in [(size, None), (size / 16, None), (size, Some(&halves))] {
         let mut out = vec![0; 4 * take];
-        let kernel = Kernel::fastest(
-            Shape {
-                size,
-                take,
-                first: 1,
-            },
-            strata,
-        );
+        let shape = Shape {
+            size,
+            take,
+            first: 1,
+        };
+        let kernel = &Kernel::contenders(shape, strata)[0];
         assert!(
             kernel
                 .write(

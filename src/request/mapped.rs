@@ -46,11 +46,11 @@ impl<T: Send + 'static> Mapped<T> {
     }
 
     pub fn batch<'a>(&self, chunk: &'a MappedChunk<T>) -> Batch<'a> {
-        chunk.rows.batch(&*self.selection.source)
+        chunk.rows.batch(self.selection.source())
     }
 
     pub fn apply(&self, chunk: &mut MappedChunk<T>) -> Result<(), Error> {
-        let batch = chunk.rows.batch(&*self.selection.source);
+        let batch = chunk.rows.batch(self.selection.source());
         chunk.output = Some(self.work.apply(&batch, chunk.output.take())?);
         chunk.rows_in_output = batch.len();
         Ok(())
@@ -63,7 +63,7 @@ impl<T: Send + 'static> Mapped<T> {
             rows.covered.end = quota.progress.untried().end;
         }
         quota.admit(rows.covered.clone(), rows.selected.as_deref())?;
-        rows.end_before(quota.progress.next_index(), &*self.selection.source);
+        rows.end_before(quota.progress.next_index(), self.selection.source());
         let is_last = quota.progress.untried().is_empty();
         Ok(if is_last {
             ControlFlow::Break(())

@@ -55,10 +55,7 @@ impl Request {
             Subject::Permutations(spec) => {
                 let source = Arc::new(spec.validate(&origin, &mut warnings)?);
                 Compiled {
-                    selection: Selection {
-                        source,
-                        condition: None,
-                    },
+                    selection: Selection::Every(source),
                     dealing: None,
                     counting: None,
                 }
@@ -86,10 +83,7 @@ impl Compiled {
         let dealing = Arc::new(spec.validate(origin, warnings)?);
         let compile = |text| compile_condition(text, &dealing, warnings).map(Arc::new);
         let condition = spec.condition.as_deref().map(compile).transpose()?;
-        let selection = Selection {
-            source: dealing.clone(),
-            condition,
-        };
+        let selection = Selection::of_deals(dealing.clone(), condition);
         Ok(Self {
             selection,
             dealing: Some(dealing),
@@ -104,12 +98,9 @@ impl Compiled {
     ) -> Result<Self, Error> {
         let dealing = spec.deals.validate(origin, warnings)?;
         let (condition, counting) = spec.compile(&dealing, warnings)?;
-        let source = Arc::new(counting.shortest_deals(&dealing, condition.as_ref())?);
+        let values = Arc::new(counting.values(&dealing, condition.as_ref())?);
         Ok(Self {
-            selection: Selection {
-                source,
-                condition: condition.map(Arc::new),
-            },
+            selection: Selection::of_deals(values, condition.map(Arc::new)),
             dealing: Some(Arc::new(dealing)),
             counting: Some(Arc::new(counting)),
         })
@@ -121,9 +112,8 @@ impl Compiled {
         let of_deals = self.dealing.as_deref().map_or(0, Dealing::table_bytes);
         let of_condition = self
             .selection
-            .condition
-            .as_ref()
-            .map_or(0, |program| program.bytes());
+            .condition()
+            .map_or(0, |condition| condition.bytes());
         of_deals + of_condition + self.counting.as_deref().map_or(0, Counting::table_bytes)
     }
 
@@ -237,7 +227,7 @@ impl Plan {
     pub(crate) fn source(&self) -> &dyn Source {
         match &self.parts.dealing {
             Some(dealing) => &**dealing,
-            None => &*self.parts.selection.source,
+            None => self.parts.selection.source(),
         }
     }
 }

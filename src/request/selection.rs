@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::Error;
-use crate::condition::{Program, TILE};
+use crate::cards::{FromPile, Pile};
+use crate::condition::Condition;
+use crate::permute::{Backend, TILE};
 use crate::rows::{Chunk, Source};
 use crate::run::Cost;
 use crate::workspace::{Workspace, refit};
@@ -12,33 +14,55 @@ use crate::workspace::{Workspace, refit};
 /// A match's index in a chunk, and again in a message.
 const INDEX_BYTES: usize = 18;
 
+/// The words and the number of a bridge deal in a pile.
+const PILE_BYTES: usize = 32;
+
 #[derive(Clone)]
-pub(crate) struct Selection {
-    pub source: Arc<dyn Source>,
-    /// Without one, every row is kept.
-    pub condition: Option<Arc<Program>>,
+pub(crate) enum Selection {
+    Every(Arc<dyn Source>),
+    Matching(Arc<dyn FromPile>, Arc<Condition>),
 }
 
 impl Selection {
+    pub fn of_deals(source: Arc<dyn FromPile>, condition: Option<Arc<Condition>>) -> Self {
+        match condition {
+            Some(condition) => Self::Matching(source, condition),
+            None => Self::Every(source),
+        }
+    }
+
+    pub fn source(&self) -> &dyn Source {
+        match self {
+            Self::Every(source) => &**source,
+            Self::Matching(source, _) => &**source,
+        }
+    }
+
+    pub fn condition(&self) -> Option<&Condition> {
+        match self {
+            Self::Every(_) => None,
+            Self::Matching(_, condition) => Some(condition),
+        }
+    }
+
     pub fn is_search(&self) -> bool {
-        self.condition.is_some()
+        self.condition().is_some()
     }
 
     /// Whether the condition has been shown to be true of no deal.
     pub fn is_impossible(&self) -> bool {
-        self.condition
-            .as_deref()
-            .is_some_and(Program::is_never_true)
+        self.condition().is_some_and(Condition::is_never_true)
     }
 
     pub fn cost(&self) -> Cost {
-        let cost = self.source.cost(self.source.packed_row_bytes());
-        let Some(condition) = &self.condition else {
+        let cost = self.source().cost(self.source().packed_row_bytes());
+        let Some(condition) = self.condition() else {
             return cost;
         };
         Cost {
             least_rows: TILE,
-            work: cost.work + condition.steps(),
+            work: cost.work + condition.work(),
+            cached_bytes: cost.cached_bytes.max(PILE_BYTES),
             held_bytes: cost.held_bytes + INDEX_BYTES,
             ..cost
         }
@@ -52,27 +76,24 @@ impl Selection {
         workspace: Workspace,
     ) -> Result<(), Error> {
         let start = indexes.start;
-        let width = self.source.packed_width();
-        let row_bytes = self.source.packed_row_bytes();
-        let all_bytes = (indexes.end - start) as usize * row_bytes;
+        let count = (indexes.end - start) as usize;
+        let row_bytes = self.source().packed_row_bytes();
         chunk.covered = indexes;
-        let Some(condition) = &self.condition else {
-            refit(&mut chunk.packed, all_bytes)?;
-            return self
-                .source
-                .write(start, width, &mut chunk.packed, workspace);
-        };
-
-        let mut all = workspace.borrow(all_bytes)?;
-        self.source.write(start, width, &mut all, workspace)?;
-        let selected = chunk.selected.get_or_insert_default();
-        selected.clear();
-        condition.select(&all, row_bytes, |deal| selected.push(start + deal as u64));
-        refit(&mut chunk.packed, selected.len() * row_bytes)?;
-        for (row, &index) in chunk.packed.chunks_exact_mut(row_bytes).zip(&*selected) {
-            let from = (index - start) as usize * row_bytes;
-            row.copy_from_slice(&all[from..from + row_bytes]);
+        match self {
+            Self::Every(source) => {
+                refit(&mut chunk.packed, count * row_bytes)?;
+                source.write(start, source.packed_width(), &mut chunk.packed, workspace)
+            }
+            Self::Matching(source, condition) => {
+                let backend = Backend::widest();
+                let mut pile = Pile::new(source.dealing(), start, count, backend, workspace)?;
+                condition.sift(&mut pile);
+                let selected = chunk.selected.get_or_insert_default();
+                selected.clear();
+                selected.extend(pile.numbers().iter().map(|&deal| start + u64::from(deal)));
+                refit(&mut chunk.packed, selected.len() * row_bytes)?;
+                source.write_pile(&pile, &mut chunk.packed, workspace)
+            }
         }
-        Ok(())
     }
 }

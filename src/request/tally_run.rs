@@ -15,8 +15,8 @@ use super::runner::Runner;
 use super::selection::Selection;
 use super::work::Work;
 use crate::Error;
-use crate::condition::TILE;
 use crate::condition::tally::{BatchSums, Counting, Tally};
+use crate::permute::TILE;
 use crate::rows::Batch;
 use crate::workspace::Stop;
 
@@ -96,27 +96,44 @@ impl Plan {
 }
 
 impl Mapped<BatchSums> {
+    /// `selection` gives the rows of [`Counting::values`].
     pub fn counting(selection: Selection, counting: &Arc<Counting>) -> Self {
-        let mut stage = Self::new(selection, Summing(Arc::clone(counting)));
-        stage.cost.work += counting.steps();
+        Self::summing(selection, counting, Counting::sum_values)
+    }
+
+    /// `selection` gives cards, which the reader needs too.
+    pub fn counting_deals(selection: Selection, counting: &Arc<Counting>) -> Self {
+        let mut stage = Self::summing(selection, counting, Counting::sum_deals);
+        stage.cost.work += counting.work();
+        stage
+    }
+
+    fn summing(selection: Selection, counting: &Arc<Counting>, sum: Sum) -> Self {
+        let counting = Arc::clone(counting);
+        let mut stage = Self::new(selection, Summing { counting, sum });
         stage.cost.least_rows = TILE;
         stage
     }
 }
 
-struct Summing(Arc<Counting>);
+type Sum = fn(&Counting, &Batch, &mut BatchSums);
+
+struct Summing {
+    counting: Arc<Counting>,
+    sum: Sum,
+}
 
 impl Work for Summing {
     type Output = BatchSums;
 
     fn apply(&self, batch: &Batch, spent: Option<BatchSums>) -> Result<BatchSums, Error> {
         let mut sums = spent.unwrap_or_default();
-        self.0.sum(batch, &mut sums)?;
+        (self.sum)(&self.counting, batch, &mut sums);
         Ok(sums)
     }
 
     fn bytes_per_row(&self) -> usize {
-        self.0.bytes_per_deal()
+        self.counting.bytes_per_deal()
     }
 }
 

@@ -26,9 +26,9 @@ pub(crate) struct Cost {
 impl Cost {
     /// The indexes of a full chunk.
     pub fn full_step(self) -> u64 {
-        let by_work = (CHUNK_WORK / self.work.max(1)).max(self.least_rows);
+        let by_work = CHUNK_WORK / self.work.max(1);
         let by_cache = CHUNK_BYTES / self.cached_bytes.max(1);
-        self.aligned(by_work.min(by_cache))
+        self.aligned(by_work.min(by_cache).max(self.least_rows))
     }
 
     /// Roughly how many values or bytes are touched for a chunk.
@@ -68,4 +68,23 @@ pub(super) fn split_off(indexes: &mut Range<u64>, step: u64) -> Option<Range<u64
     let from = indexes.start;
     indexes.start = from.saturating_add(step - from % step).min(indexes.end);
     (from < indexes.start).then_some(from..indexes.start)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chunk_has_its_least_rows_however_long_or_costly_they_are() {
+        for (work, cached_bytes) in [(CHUNK_WORK, 1), (1, CHUNK_BYTES)] {
+            let cost = Cost {
+                block_rows: 1024,
+                least_rows: 64,
+                work,
+                cached_bytes,
+                held_bytes: cached_bytes,
+            };
+            assert_eq!(cost.full_step(), 64);
+        }
+    }
 }

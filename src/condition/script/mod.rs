@@ -6,10 +6,9 @@ mod syntax;
 
 pub(crate) use self::action::{Action, Axis, Piece};
 use self::syntax::Parts;
-use super::bounds::constancy;
 use super::compile::Compiler;
+use super::evaluator::{Condition, Program};
 use super::measure::Measure;
-use super::program::Program;
 use super::remark::{Remark, Text, as_warnings};
 use super::step::{Function, Operator, Step};
 use super::syntax::Parser;
@@ -20,7 +19,7 @@ use crate::words::Origin;
 
 pub(crate) struct CompiledScript {
     pub deals: Dealing,
-    pub condition: Option<Program>,
+    pub condition: Option<Condition>,
     pub boards: Boards,
     pub actions: Vec<Action>,
     /// It counts for the actions `Average` and `Frequency`, each kind in its order.
@@ -57,7 +56,9 @@ impl CompiledScript {
 
         let mut compiler = Compiler::new(deals.hands());
         let condition = condition_of(&parts, &mut compiler).map_err(located)?;
-        let mut condition = condition.map(|step| compiler.program(&[step]));
+        let condition = condition
+            .map(|step| Condition::new(&compiler.steps, step, &deals))
+            .transpose()?;
         let steps = steps_of(&parts, &actions, &mut compiler).map_err(located)?;
         let (counted, blank) =
             counted_by(&actions, &steps, &mut compiler, &parts).map_err(located)?;
@@ -68,11 +69,7 @@ impl CompiledScript {
                 .chain(compiler.warnings.drain(..)),
             text,
         );
-        warnings.extend(
-            condition
-                .as_mut()
-                .and_then(|program| constancy(program, &deals)),
-        );
+        warnings.extend(condition.as_ref().and_then(Condition::warning));
         Ok(Self {
             counting: Counting::new(compiler.program(&counted), blank),
             printed: compiler.program(&steps),

@@ -1,12 +1,14 @@
 //! Summing one batch of deals, and adding such sums to a tally.
 
+use std::sync::Arc;
+
 use super::totals::{MAX_CELLS, Tally};
+use super::values::Values;
 use crate::Error;
 use crate::cards::Dealing;
-use crate::condition::program::Program;
+use crate::condition::evaluator::{Condition, Program};
 use crate::error::require;
 use crate::rows::Batch;
-use crate::workspace::zeroed;
 
 /// Values that lie within a box of this many cells are counted in an array, and others by sorting.
 const MAX_DENSE_CELLS: u64 = 4096;
@@ -14,7 +16,7 @@ const MAX_DENSE_CELLS: u64 = 4096;
 /// The compiled expressions of a tally.
 pub(crate) struct Counting {
     /// The averages' expressions, and then those of the frequencies.
-    values: Program,
+    values: Arc<Program>,
     blank: Tally,
 }
 
@@ -40,6 +42,7 @@ struct Cell {
 
 impl Counting {
     pub fn new(values: Program, blank: Tally) -> Self {
+        let values = Arc::new(values);
         Self { values, blank }
     }
 
@@ -48,19 +51,14 @@ impl Counting {
         self.blank.clone()
     }
 
-    /// The deals, cut short after the last hand that is looked at.
-    pub fn shortest_deals(
-        &self,
-        deals: &Dealing,
-        condition: Option<&Program>,
-    ) -> Result<Dealing, Error> {
-        let for_condition = condition.map_or(0, Program::places_needed);
-        deals.first_places(self.values.places_needed().max(for_condition))
+    /// The rows that [`sum_values`](Self::sum_values) takes.
+    pub fn values(&self, deals: &Dealing, condition: Option<&Condition>) -> Result<Values, Error> {
+        Values::new(deals, condition, Arc::clone(&self.values))
     }
 
-    /// Roughly how many values are touched for one deal.
-    pub fn steps(&self) -> usize {
-        self.values.steps() + self.values.results()
+    /// Roughly how many values are touched to find and sum those of one deal.
+    pub fn work(&self) -> usize {
+        self.values.work()
     }
 
     /// The most that one deal adds to the sums.
@@ -74,24 +72,32 @@ impl Counting {
         self.values.bytes()
     }
 
-    /// Overwrites `sums`.
-    pub fn sum(&self, deals: &Batch, sums: &mut BatchSums) -> Result<(), Error> {
-        sums.deals = deals.len() as u64;
+    /// Overwrites `sums` with those of rows of cards.
+    pub fn sum_deals(&self, deals: &Batch, sums: &mut BatchSums) {
+        let values = self.values.values_of(deals.bytes(), deals.row_bytes());
+        self.sum(deals.len(), bytemuck::cast_slice(&values), sums);
+    }
+
+    /// Overwrites `sums` with those of rows of [`Values`].
+    pub fn sum_values(&self, values: &Batch, sums: &mut BatchSums) {
+        self.sum(values.len(), values.bytes().as_chunks().0, sums);
+    }
+
+    fn sum(&self, deals: usize, values: &[[u8; 4]], sums: &mut BatchSums) {
+        sums.deals = deals as u64;
         sums.averages.clear();
         sums.cells.clear();
-        if deals.is_empty() {
-            return Ok(());
+        if deals == 0 {
+            return;
         }
-        let mut values = zeroed(deals.len() * self.values.results())?;
-        self.values
-            .fill_columns(deals.bytes(), deals.row_bytes(), &mut values);
-        let mut columns = values.chunks_exact(deals.len());
-        sums.averages.extend(
-            columns
-                .by_ref()
-                .take(self.blank.averages.len())
-                .map(Moments::of),
-        );
+        let results = self.values.results();
+        let mut columns = (0..results).map(|result| {
+            let rows = values.chunks_exact(results);
+            Vec::from_iter(rows.map(|row| i32::from_ne_bytes(row[result])))
+        });
+        let averaged = columns.by_ref().take(self.blank.averages.len());
+        sums.averages
+            .extend(averaged.map(|column| Moments::of(&column)));
         for (frequency, blank) in (0..).zip(&self.blank.frequencies) {
             let first = columns.next().expect("each expression has a column");
             let second = if blank.expressions.len() == 2 {
@@ -99,7 +105,7 @@ impl Counting {
             } else {
                 None
             };
-            count_pairs(first, second, |values, count| {
+            count_pairs(&first, second.as_deref(), |values, count| {
                 sums.cells.push(Cell {
                     frequency,
                     values,
@@ -107,7 +113,6 @@ impl Counting {
                 })
             });
         }
-        Ok(())
     }
 }
 

@@ -3,6 +3,7 @@
 mod counting;
 mod spec;
 mod totals;
+mod values;
 
 pub(crate) use self::counting::{BatchSums, Counting};
 pub use self::spec::TallySpec;

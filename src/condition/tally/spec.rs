@@ -4,7 +4,7 @@ use super::counting::Counting;
 use super::totals::Tally;
 use crate::Error;
 use crate::cards::{DealSpec, Dealing};
-use crate::condition::program::Program;
+use crate::condition::evaluator::Condition;
 use crate::condition::remark::Text;
 use crate::condition::texts::{compile, split_at_commas};
 use crate::error::require;
@@ -40,7 +40,7 @@ impl TallySpec {
         &self,
         deals: &Dealing,
         warnings: &mut Vec<String>,
-    ) -> Result<(Option<Program>, Counting), Error> {
+    ) -> Result<(Option<Condition>, Counting), Error> {
         let count = self.averages.len() + self.frequencies.len();
         require!(
             count <= MAX_EXPRESSIONS,

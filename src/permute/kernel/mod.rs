@@ -2,9 +2,10 @@
 #![allow(unsafe_code)]
 
 mod blocks;
+mod byte_table;
 mod cpu;
-#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod lanes;
+mod race;
 mod runs;
 mod short;
 mod sparse;
@@ -14,6 +15,12 @@ mod swaps;
 use std::sync::Arc;
 
 use self::blocks::Blocks;
+pub(crate) use self::byte_table::{ByteTable, Line, TILE};
+pub(crate) use self::cpu::Backend;
+use self::cpu::with_cpu;
+use self::lanes::Lanes;
+pub(crate) use self::lanes::{Drawn, Layout};
+pub(super) use self::race::Race;
 use self::short::Short;
 use self::sparse::Sparse;
 use self::stratified::Stratified;
@@ -24,6 +31,9 @@ use crate::Error;
 use crate::rows::{Width, with_width};
 use crate::words::{AnyGenerator, Generator};
 use crate::workspace::Workspace;
+
+/// Shorter rows are traced faster than they are swapped, even with 16-byte vectors.
+const LEAST_TAKE_TO_SWAP: usize = 64;
 
 /// What a kernel needs to know of a request.
 #[derive(Debug, Clone, Copy)]
@@ -60,8 +70,7 @@ pub(super) struct Kernel {
 }
 
 enum Variant {
-    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-    Lanes(lanes::Lanes),
+    Lanes(Arc<Lanes>, Backend),
     Short(Short),
     Sparse(Sparse),
     Swaps(Swaps),
@@ -69,50 +78,51 @@ enum Variant {
 }
 
 impl Kernel {
-    pub fn fastest(shape: Shape, strata: Option<&Arc<Strata>>) -> Self {
-        Self::suited(shape, strata)
-            .next()
-            .expect("the last kernel suits every request")
+    /// The kernels of which one or another is fastest, depending on the CPU.
+    pub fn contenders(shape: Shape, strata: Option<&Arc<Strata>>) -> Vec<Self> {
+        let mut contenders = Self::with_vectors(shape, strata);
+        if contenders.is_empty() || shape.take >= LEAST_TAKE_TO_SWAP {
+            contenders.extend(Self::without_vectors(shape, strata).next());
+        }
+        contenders
     }
 
-    /// Every kernel that can make these rows on this CPU, fastest first.
-    pub fn suited(shape: Shape, strata: Option<&Arc<Strata>>) -> impl Iterator<Item = Self> {
-        type Maker = fn(Shape, Option<&Arc<Strata>>) -> Option<Variant>;
-        let makers: &[Maker] = &[
-            #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-            |shape, strata| lanes::Lanes::new(shape, strata.map(Arc::as_ref)).map(Variant::Lanes),
-            |shape, strata| {
-                if strata.is_none() {
-                    Short::new(shape).map(Variant::Short)
-                } else {
-                    None
-                }
-            },
-            |shape, strata| {
-                if strata.is_none() {
-                    Sparse::new(shape).map(Variant::Sparse)
-                } else {
-                    None
-                }
-            },
-            |shape, strata| match strata {
-                None => Some(Variant::Swaps(Swaps::new(shape))),
-                Some(strata) => Some(Variant::Stratified(Stratified::new(shape, strata))),
-            },
-        ];
-        makers.iter().filter_map(move |make| {
-            Some(Self {
-                shape,
-                variant: make(shape, strata)?,
-            })
-        })
+    /// The lanes on each back end, if they suit the request.
+    pub fn with_vectors(shape: Shape, strata: Option<&Arc<Strata>>) -> Vec<Self> {
+        let Some(lanes) = Lanes::new(shape, strata.map(Arc::as_ref)).map(Arc::new) else {
+            return Vec::new();
+        };
+        let on = |&backend| Self {
+            shape,
+            variant: Variant::Lanes(Arc::clone(&lanes), backend),
+        };
+        Backend::all().iter().map(on).collect()
+    }
+
+    /// Every other kernel that suits the request, fastest first.
+    pub fn without_vectors(
+        shape: Shape,
+        strata: Option<&Arc<Strata>>,
+    ) -> impl Iterator<Item = Self> {
+        let stratified = strata.map(|strata| Variant::Stratified(Stratified::new(shape, strata)));
+        let makers: &[fn(Shape) -> Option<Variant>] = match strata {
+            Some(_) => &[],
+            None => &[
+                |shape| Short::new(shape).map(Variant::Short),
+                |shape| Sparse::new(shape).map(Variant::Sparse),
+                |shape| Some(Variant::Swaps(Swaps::new(shape))),
+            ],
+        };
+        let plain = makers.iter().filter_map(move |make| make(shape));
+        plain
+            .chain(stratified)
+            .map(move |variant| Self { shape, variant })
     }
 
     #[cfg(test)]
     pub fn name(&self) -> &'static str {
         match self.variant {
-            #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-            Variant::Lanes(_) => "lanes",
+            Variant::Lanes(_, backend) => backend.name(),
             Variant::Short(_) => "short",
             Variant::Sparse(_) => "sparse",
             Variant::Swaps(_) => "swaps",
@@ -124,8 +134,7 @@ impl Kernel {
     pub fn row_work(&self) -> usize {
         let Shape { size, take, .. } = self.shape;
         match self.variant {
-            #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-            Variant::Lanes(_) => take.max(size / 8),
+            Variant::Lanes(..) => take.max(size / 8),
             Variant::Short(_) => 8 * take + 32,
             Variant::Sparse(_) => take.saturating_mul(8),
             Variant::Swaps(_) => take.max(size / 4),
@@ -158,6 +167,31 @@ impl Kernel {
         })
     }
 
+    /// The words of `rows` rows from `start` on. `None` unless this is the lanes.
+    pub fn draw<'a>(
+        &'a self,
+        origin: &AnyGenerator,
+        start: u64,
+        rows: usize,
+        backend: Backend,
+        workspace: Workspace<'a>,
+    ) -> Option<Result<Drawn<'a>, Error>> {
+        let Variant::Lanes(lanes, _) = &self.variant else {
+            return None;
+        };
+        let block_rows = self.shape.block_rows();
+        Some(match origin {
+            AnyGenerator::Xoshiro(origin) => {
+                let blocks = Blocks::new(origin, block_rows, start);
+                Drawn::new(lanes, backend, blocks, rows, workspace)
+            }
+            AnyGenerator::ChaCha(origin) => {
+                let blocks = Blocks::new(origin, block_rows, start);
+                Drawn::new(lanes, backend, blocks, rows, workspace)
+            }
+        })
+    }
+
     fn write_items<const N: usize>(
         &self,
         blocks: Blocks<impl Generator>,
@@ -165,8 +199,9 @@ impl Kernel {
         workspace: Workspace,
     ) -> Result<(), Error> {
         match &self.variant {
-            #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-            Variant::Lanes(kernel) => kernel.write(blocks, out, workspace),
+            Variant::Lanes(kernel, backend) => {
+                with_cpu!(*backend, cpu => kernel.write(cpu, blocks, out, workspace))
+            }
             Variant::Short(kernel) => kernel.write(blocks, out, workspace),
             Variant::Sparse(kernel) => kernel.write(blocks, out, workspace),
             Variant::Swaps(kernel) => kernel.write(blocks, out, workspace),

@@ -105,7 +105,7 @@ impl<T: Send + 'static> Stage for Capped<T> {
         };
         chunk
             .rows
-            .end_before(one_too_many, &*self.inner.selection.source);
+            .end_before(one_too_many, self.inner.selection.source());
         self.inner
             .admit(quota, &mut chunk.rows)
             .map(|_| ControlFlow::Break(()))

@@ -1,51 +1,61 @@
-//! [`Vector`] for x86-64 with AVX2.
+//! Vectors of 32 bytes, for x86-64 with AVX2.
 
 use std::arch::x86_64::*;
 
-use super::Cpu;
+use bytemuck::{bytes_of, cast, pod_read_unaligned};
 
-pub(super) fn detected() -> bool {
-    is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2")
-}
+use super::vector::{Cpu, Vector, operations};
 
 #[derive(Clone, Copy)]
-pub struct Vector(__m256i);
+pub struct Avx2(());
 
-/// Defines functions whose receiver proves that AVX2 is there.
-macro_rules! operations {
-    ($(fn $name:ident($this:ident $(, $argument:ident: $kind:ty)*) -> $result:ty $body:block)*) => {$(
-        #[inline(always)]
-        pub fn $name($this $(, $argument: $kind)*) -> $result {
-            // SAFETY: a `Cpu` or `Vector` exists only after detection, and no body touches memory.
-            unsafe { $body }
-        }
-    )*};
+#[derive(Clone, Copy)]
+pub struct Avx2Vector(__m256i);
+
+impl Avx2 {
+    pub fn detect() -> Option<Self> {
+        (is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2")).then_some(Self(()))
+    }
 }
 
-impl Cpu {
-    /// Runs `work` compiled for this CPU. It must be inlined all the way down to gain from that.
+impl Cpu for Avx2 {
+    type Vector = Avx2Vector;
+
     #[inline(always)]
-    pub fn run<R>(self, work: impl FnOnce() -> R) -> R {
+    fn run<R>(self, work: impl FnOnce() -> R) -> R {
         #[target_feature(enable = "avx2,bmi2")]
         fn enabled<R>(work: impl FnOnce() -> R) -> R {
             work()
         }
-        // SAFETY: a `Cpu` exists only after both features were detected.
+        // SAFETY: `self` exists only after both features were detected.
         unsafe { enabled(work) }
     }
 
+    #[inline(always)]
+    fn load(self, bytes: &[u8]) -> Avx2Vector {
+        Avx2Vector(pod_read_unaligned(&bytes[..32]))
+    }
+
     operations! {
-        fn bytes(self, value: u8) -> Vector { Vector(_mm256_set1_epi8(value as i8)) }
-        fn shorts(self, value: u16) -> Vector { Vector(_mm256_set1_epi16(value as i16)) }
-        fn load_halves(self, low: &[u8; 16], high: &[u8; 16]) -> Vector {
-            Vector(_mm256_set_m128i(bytemuck::cast(*high), bytemuck::cast(*low)))
+        fn bytes(self, value: u8) -> Avx2Vector { Avx2Vector(_mm256_set1_epi8(value as i8)) }
+        fn shorts(self, value: u16) -> Avx2Vector { Avx2Vector(_mm256_set1_epi16(value as i16)) }
+        fn join(self, part: impl Fn(usize) -> [u8; 16]) -> Avx2Vector {
+            Avx2Vector(_mm256_set_m128i(cast(part(1)), cast(part(0))))
         }
     }
 }
 
-impl Vector {
+impl Vector for Avx2Vector {
+    const BYTES: usize = 32;
+
+    #[inline(always)]
+    fn store(self, out: &mut [u8]) {
+        out[..32].copy_from_slice(bytes_of(&self.0));
+    }
+
     operations! {
         fn add_u8(self, other: Self) -> Self { Self(_mm256_add_epi8(self.0, other.0)) }
+        fn sub_u8(self, other: Self) -> Self { Self(_mm256_sub_epi8(self.0, other.0)) }
         fn add_u16(self, other: Self) -> Self { Self(_mm256_add_epi16(self.0, other.0)) }
         fn sub_u16(self, other: Self) -> Self { Self(_mm256_sub_epi16(self.0, other.0)) }
         fn saturating_sub_u16(self, other: Self) -> Self {
@@ -62,8 +72,11 @@ impl Vector {
             Self(_mm256_blendv_epi8(self.0, new.0, _mm256_cmpeq_epi8(self.0, old.0)))
         }
         fn look_up(self, index: Self) -> Self {
-            // An index above 15 gets its top bit set, which selects 0.
-            Self(_mm256_shuffle_epi8(self.0, _mm256_adds_epu8(index.0, _mm256_set1_epi8(0x70))))
+            // This takes an index above 15 past 127.
+            self.look_up_repeating(Self(_mm256_adds_epu8(index.0, _mm256_set1_epi8(0x70))))
+        }
+        fn look_up_repeating(self, index: Self) -> Self {
+            Self(_mm256_shuffle_epi8(self.0, index.0))
         }
         fn zip_u8(self, other: Self) -> [Self; 2] {
             let low = _mm256_unpacklo_epi8(self.0, other.0);
@@ -75,8 +88,8 @@ impl Vector {
             let high = _mm256_unpackhi_epi16(self.0, other.0);
             [Self(low), Self(high)]
         }
-        fn half(self, half: usize) -> [u8; 16] {
-            bytemuck::cast(match half {
+        fn part(self, number: usize) -> [u8; 16] {
+            cast(match number {
                 0 => _mm256_castsi256_si128(self.0),
                 _ => _mm256_extracti128_si256::<1>(self.0),
             })

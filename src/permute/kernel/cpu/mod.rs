@@ -1,14 +1,23 @@
 //! Everything that depends on the instruction set.
 
-#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod backend;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 pub mod vector;
 
-/// Runs `work` compiled for the best instructions that this CPU has. It must be inlined to gain.
+pub use self::backend::Backend;
+pub(super) use self::backend::with_cpu;
+
+/// Runs scalar `work` compiled for AVX2 and BMI2, if this CPU has them. It must be inlined to gain.
 #[inline(always)]
 pub fn tuned<R>(work: impl FnOnce() -> R) -> R {
     #[cfg(target_arch = "x86_64")]
-    if let Some(cpu) = vector::Cpu::detect() {
-        return cpu.run(work);
+    if let Some(&Backend::Avx2(cpu)) = Backend::all().last() {
+        return vector::Cpu::run(cpu, work);
     }
     work()
 }

@@ -18,26 +18,47 @@ pub(super) struct Draw<'a, W> {
     words: &'a mut [u64],
     filled: usize,
     rows: usize,
+    /// From one column to the next.
+    stride: usize,
 }
 
 impl<'a, W: Words> Draw<'a, W> {
-    pub fn new(source: W, groups: &'a [Group], words: &'a mut [u64], rows: usize) -> Self {
+    pub fn new(
+        source: W,
+        groups: &'a [Group],
+        words: &'a mut [u64],
+        rows: usize,
+        stride: usize,
+    ) -> Self {
         Self {
             source,
             groups,
             words,
             filled: 0,
             rows,
+            stride,
         }
     }
 
-    /// How many words [`beside`](Self::beside) can draw next; 0 when the block is complete.
+    /// How many times [`beside`](Self::beside) can draw `WORDS` words next; 0 when the block is complete.
     #[inline(always)]
-    pub fn room(&mut self) -> usize {
+    pub fn turns<const WORDS: usize>(&mut self) -> usize {
+        loop {
+            match self.room() {
+                room @ 1.. if room < WORDS => self.beside::<1>(room, drop),
+                room => return room / WORDS,
+            }
+        }
+    }
+
+    /// The words that the first unfinished column lacks.
+    #[inline(always)]
+    fn room(&mut self) -> usize {
         if self.filled == self.rows {
             self.groups = &self.groups[1..];
             self.filled = 0;
-            self.words = &mut std::mem::take(&mut self.words)[self.rows + PADDING..];
+            let later_columns = std::mem::take(&mut self.words).get_mut(self.stride..);
+            self.words = later_columns.unwrap_or_default();
         }
         if self.groups.is_empty() {
             0
@@ -77,13 +98,10 @@ impl<'a, W: Words> Draw<'a, W> {
     /// Draws the rest, and hands back the source.
     #[inline(always)]
     pub fn finish(mut self) -> W {
-        loop {
-            match self.room() {
-                0 => return self.source,
-                room @ ..8 => self.beside::<1>(room, drop),
-                room => self.beside::<8>(room / 8, drop),
-            }
+        while let turns @ 1.. = self.turns::<8>() {
+            self.beside::<8>(turns, drop);
         }
+        self.source
     }
 }
 
@@ -108,6 +126,6 @@ mod tests {
     #[should_panic = "only the words that are asked for"]
     fn a_source_that_gives_too_many_words_cannot_write_past_the_room() {
         let groups = Vec::from_iter(groups(5, 5, |position| 5 - position));
-        Draw::new(OneTooMany, &groups, &mut [0; 4 + PADDING], 4).beside::<1>(4, drop);
+        Draw::new(OneTooMany, &groups, &mut [0; 4], 4, 4).beside::<1>(4, drop);
     }
 }

@@ -1,25 +1,33 @@
-//! The vector kernel, for sizes up to 256: 32 rows lie across the bytes of a vector, and nothing is
+//! The vector kernel, for sizes up to 256: 32 or 64 rows lie across the bytes of a vector, and nothing is
 //! ever swapped.
 //!
 //! Let `target[p]` be the position that `p` swaps with. The value that ends at `p` is the one that
 //! stood at `target[p]` just before that swap. To find it, undo the earlier swaps, last first: if
 //! swap `q` had the place that we are following as its target, the value came from `q`. (The place is
 //! always above `q`, so it is never the swap's other end.) When all are undone, the place is the
-//! value, since a row starts as the identity. That is one compare and one blend for 32 rows,
+//! value, since a row starts as the identity. That is one compare and one blend for a whole vector,
 //! `take² / 2` times, with no memory access that depends on the data.
 //!
 //! With strata the same happens among slots, and only a stratum's own swaps need undoing.
 
 mod draw;
+mod drawn;
 mod scatter;
 mod throws;
+mod trace;
+mod transpose;
+
+use std::ops::Range;
 
 use self::draw::{Draw, PADDING};
+pub(crate) use self::drawn::{Drawn, Layout};
 use self::scatter::Scatter;
 use self::throws::Throws;
+use self::trace::trace_all;
+use self::transpose::{SQUARE, transpose};
 use super::Shape;
 use super::blocks::Blocks;
-use super::cpu::vector::{self, Cpu, Vector};
+use super::cpu::vector::{Cpu, Vector};
 use crate::Error;
 use crate::permute::dice::Group;
 use crate::permute::strata::Strata;
@@ -28,17 +36,8 @@ use crate::words::{Generator, Words};
 use crate::workspace::Workspace;
 
 const MAX_SIZE: usize = 256;
-const TILE_ROWS: usize = 32;
-
-/// The positions traced together, so that each loaded target is used several times. With a target,
-/// its position and a mask, they fill the 16 registers.
-const BATCH: usize = 13;
-
-/// The positions transposed together. A row's last store can overhang it by almost as many bytes.
-const SQUARE: usize = 16;
 
 pub(in crate::permute) struct Lanes {
-    cpu: Cpu,
     shape: Shape,
     groups: Vec<Group>,
     throws: Throws,
@@ -48,19 +47,21 @@ pub(in crate::permute) struct Lanes {
 }
 
 /// One vector for each slot or position.
-struct Tile {
+struct Vectors<V> {
     /// What the bytes of the rows count from.
     first: u8,
-    slots: Vec<Vector>,
-    targets: Vec<Vector>,
+    slots: Vec<V>,
+    targets: Vec<V>,
     /// The traced values, if they still have to be scattered.
-    by_slot: Vec<Vector>,
-    values: Vec<Vector>,
+    by_slot: Vec<V>,
+    values: Vec<V>,
 }
 
 impl Lanes {
     pub(super) fn new(shape: Shape, strata: Option<&Strata>) -> Option<Self> {
-        let cpu = Cpu::detect().filter(|_| shape.size <= MAX_SIZE)?;
+        if shape.size > MAX_SIZE {
+            return None;
+        }
         let groups: Vec<_> = shape.groups(strata).collect();
         let throws = Throws::new(&groups, |position| shape.place(strata, position));
         let mut starts = vec![0; shape.size];
@@ -71,12 +72,11 @@ impl Lanes {
         {
             starts[place.slot as usize..][..place.bound as usize].fill(place.slot as usize);
         }
-        let scatter = strata.and_then(|strata| Scatter::new(cpu, strata, &starts, shape.take));
+        let scatter = strata.and_then(|strata| Scatter::new(strata, &starts, shape.take));
         if scatter.is_none() {
             starts.truncate(shape.take);
         }
         Some(Self {
-            cpu,
             shape,
             groups,
             throws,
@@ -85,8 +85,9 @@ impl Lanes {
         })
     }
 
-    pub(super) fn write<const N: usize>(
+    pub(super) fn write<C: Cpu, const N: usize>(
         &self,
+        cpu: C,
         mut blocks: Blocks<impl Generator>,
         mut out: &mut [[u8; N]],
         workspace: Workspace,
@@ -99,51 +100,69 @@ impl Lanes {
         } else {
             lane_first as usize
         };
-        let slots: Vec<_> = (0..self.starts.len())
-            .map(|slot| self.cpu.bytes((slot_first + slot) as u8))
-            .collect();
+        let slots = counting_up(cpu, slot_first..slot_first + self.starts.len());
         let values = vec![slots[0]; take.next_multiple_of(SQUARE)];
-        let mut tile = Tile {
+        let mut vectors = Vectors {
             first: lane_first as u8,
             targets: slots.clone(),
             by_slot: slots.clone(),
             slots,
             values,
         };
-        let mut staged = vec![0; TILE_ROWS * take + SQUARE];
+        let lanes = C::Vector::BYTES;
+        let mut staged = vec![0; lanes * take + SQUARE];
         let block_rows = blocks.block_rows;
         let stride = blocks.block_rows + PADDING;
         let mut both = workspace.borrow(2 * self.groups.len() * stride)?;
         let (mut words, mut next_words) = both.split_at_mut(self.groups.len() * stride);
         let mut row = blocks.skip;
-        let mut draw = Draw::new(blocks.next_words(), &self.groups, next_words, block_rows);
+        let mut draw = Draw::new(
+            blocks.next_words(),
+            &self.groups,
+            next_words,
+            block_rows,
+            stride,
+        );
         while !out.is_empty() {
-            let spent = self.cpu.run(
+            let spent = cpu.run(
                 #[inline(always)]
                 || draw.finish(),
             );
             std::mem::swap(&mut words, &mut next_words);
             let end = block_rows.min(row + out.len() / take);
             draw = if out.len() > (end - row) * take {
-                Draw::new(blocks.next_words(), &self.groups, next_words, block_rows)
+                Draw::new(
+                    blocks.next_words(),
+                    &self.groups,
+                    next_words,
+                    block_rows,
+                    stride,
+                )
             } else {
-                Draw::new(spent, &[], next_words, block_rows)
+                Draw::new(spent, &[], next_words, block_rows, stride)
             };
             while row < end {
-                let skip = row % TILE_ROWS;
-                let rows = (TILE_ROWS - skip).min(end - row);
+                let skip = row % lanes;
+                let rows = (lanes - skip).min(end - row);
                 let direct = N == 1 && skip == 0 && out.len() >= staged.len();
                 let bytes = if direct {
                     out.as_flattened_mut()
                 } else {
                     &mut staged
                 };
-                self.make_tile(&words[row - skip..], stride, &mut tile, &mut draw, bytes);
+                self.make_rows(
+                    cpu,
+                    &words[row - skip..],
+                    stride,
+                    &mut vectors,
+                    &mut draw,
+                    bytes,
+                );
                 let done = out
                     .split_off_mut(..rows * take)
                     .expect("the wanted rows fill the output");
                 if !direct {
-                    self.cpu.run(
+                    cpu.run(
                         #[inline(always)]
                         || widen(&staged[skip * take..], first - lane_first, done),
                     );
@@ -155,115 +174,56 @@ impl Lanes {
         Ok(())
     }
 
-    /// Writes the 32 rows whose words begin each column to the start of `out`.
+    /// Writes a vector's worth of rows, whose words begin each column, to the start of `out`.
     #[inline(never)]
-    fn make_tile(
+    fn make_rows<C: Cpu>(
         &self,
+        cpu: C,
         words: &[u64],
         stride: usize,
-        tile: &mut Tile,
+        vectors: &mut Vectors<C::Vector>,
         draw: &mut Draw<impl Words>,
         out: &mut [u8],
     ) {
-        self.cpu.run(
+        let Vectors {
+            first,
+            slots,
+            targets,
+            by_slot,
+            values,
+        } = vectors;
+        cpu.run(
             #[inline(always)]
             || {
                 self.throws
-                    .roll(self.cpu, words, stride, &tile.slots, &mut tile.targets);
+                    .roll(cpu, words, stride, MAX_SIZE, slots, targets);
                 let traced = if self.scatter.is_some() {
-                    &mut tile.by_slot
+                    &mut *by_slot
                 } else {
-                    &mut tile.values
+                    &mut *values
                 };
-                trace(&self.starts, &tile.slots, &tile.targets, traced, draw);
+                trace_all(&self.starts, slots, targets, traced, draw);
                 if let Some(scatter) = &self.scatter {
-                    scatter.apply(self.cpu, tile.first, &tile.by_slot, &mut tile.values);
+                    scatter.apply(cpu, *first, by_slot, values);
                 }
-                transpose(&tile.values, self.shape.take, out);
+                transpose(cpu, values, self.shape.take, out);
             },
         );
     }
 }
 
-#[inline(always)]
-fn trace(
-    starts: &[usize],
-    positions: &[Vector],
-    targets: &[Vector],
-    values: &mut [Vector],
-    draw: &mut Draw<impl Words>,
-) {
-    // The positions that don't fill a batch go first, where tracing is cheapest.
-    let ragged = targets.len() % BATCH;
-    for at in 0..ragged {
-        values[at] = undo([targets[at]], &positions[..at], &targets[..at])[0];
-    }
-    for from in (ragged..targets.len()).step_by(BATCH) {
-        let own_targets: [Vector; BATCH] = *targets[from..].first_chunk().expect("a whole batch");
-        let own_positions: &[Vector; BATCH] =
-            positions[from..].first_chunk().expect("a whole batch");
-        let mut places = own_targets;
-        for swap in (0..BATCH - 1).rev() {
-            for place in &mut places[swap + 1..] {
-                *place = place.replace(own_targets[swap], own_positions[swap]);
+/// For each number, a vector that has it in every byte.
+fn counting_up<C: Cpu>(cpu: C, numbers: Range<usize>) -> Vec<C::Vector> {
+    let mut vectors = Vec::with_capacity(numbers.len());
+    cpu.run(
+        #[inline(always)]
+        || {
+            for number in numbers {
+                vectors.push(cpu.bytes(number as u8));
             }
-        }
-        let shared = from - draw.room().min(from - starts[from]);
-        let late_positions = &positions[shared..from];
-        let late_targets = &targets[shared..from];
-        draw.beside::<1>(
-            late_targets.len(),
-            #[inline(always)]
-            |swap| {
-                places = undo(
-                    places,
-                    &late_positions[swap..=swap],
-                    &late_targets[swap..=swap],
-                )
-            },
-        );
-        let earlier = starts[from]..shared;
-        values[from..][..BATCH].copy_from_slice(&undo(
-            places,
-            &positions[earlier.clone()],
-            &targets[earlier],
-        ));
-    }
-}
-
-/// Follows `places` back through the swaps of `positions` with `targets`.
-#[inline(always)]
-fn undo<const N: usize>(
-    mut places: [Vector; N],
-    positions: &[Vector],
-    targets: &[Vector],
-) -> [Vector; N] {
-    for (&position, &target) in positions.iter().zip(targets).rev() {
-        for place in &mut places {
-            *place = place.replace(target, position);
-        }
-    }
-    places
-}
-
-/// Turns one vector for each position into 32 rows of `take` bytes.
-#[inline(always)]
-fn transpose(values: &[Vector], take: usize, out: &mut [u8]) {
-    // Last positions first, so that what overhangs a row is overwritten by the next row's start.
-    for (number, square) in values.as_chunks::<SQUARE>().0.iter().enumerate().rev() {
-        let rows = interleave(interleave(interleave(interleave(*square))));
-        vector::store_rows(rows, take, &mut out[number * SQUARE..]);
-    }
-}
-
-/// A perfect shuffle of 16 × 16 bytes, in each half of the vectors. Four of them transpose it.
-#[inline(always)]
-fn interleave(square: [Vector; SQUARE]) -> [Vector; SQUARE] {
-    let mut mixed = square;
-    for at in 0..SQUARE / 2 {
-        [mixed[2 * at], mixed[2 * at + 1]] = square[at].zip_u8(square[at + SQUARE / 2]);
-    }
-    mixed
+        },
+    );
+    vectors
 }
 
 #[inline(always)]

@@ -1,9 +1,8 @@
-//! Rolling the dice of 32 rows at once, in 16-bit lanes.
+//! Rolling the dice of a vector's rows at once, in 16-bit lanes.
 //!
 //! A word is four 16-bit limbs. Multiplying it by the product of a few bounds rolls all their dice
 //! in one throw: what overflows 64 bits is a number whose mixed-radix digits are those dice.
 
-use super::TILE_ROWS;
 use crate::permute::dice::Group;
 use crate::permute::kernel::cpu::vector::{Cpu, Vector};
 
@@ -71,26 +70,30 @@ impl Throws {
         Self(groups.iter().map(throws_of).collect())
     }
 
-    /// Sets `targets` to `slots` plus the dice. Each group's words start `stride` after the last's.
+    /// Sets `targets` to `slots` plus the dice. Each group's words start `stride` after the last's. It
+    /// stops at the first throw for a slot from `end` on.
     #[inline(always)]
-    pub fn roll(
+    pub fn roll<C: Cpu>(
         &self,
-        cpu: Cpu,
+        cpu: C,
         words: &[u64],
         stride: usize,
-        slots: &[Vector],
-        targets: &mut [Vector],
+        end: usize,
+        slots: &[C::Vector],
+        targets: &mut [C::Vector],
     ) {
         // If the optimiser sees that this is 1, it finds each carry in four steps instead of three.
         let one = std::hint::black_box(cpu.shorts(1));
         // One bounds check then serves both.
         let slots = &slots[..targets.len()];
         for (group, throws) in self.0.iter().enumerate() {
-            let words: &[u64; TILE_ROWS] =
-                words[group * stride..].first_chunk().expect("a whole tile");
+            let words = &words[group * stride..][..C::Vector::BYTES];
             let mut left = limbs(cpu, words, 0);
             let mut right = limbs(cpu, words, 8);
             for throw in throws {
+                if throw.leading >= end {
+                    return;
+                }
                 let product = cpu.shorts(throw.product);
                 let mut numbers = [
                     multiply(&mut left, product, one),
@@ -112,16 +115,16 @@ impl Throws {
     }
 }
 
-/// The limbs, lowest first, of the 8 words from `from` on and the 8 that lie 16 further. This is the
-/// order in which narrowing two such sets restores the order of the rows.
+/// The limbs, lowest first, of the 8 words from `from` on in every 16. This is the order in which
+/// narrowing two such sets restores the order of the rows.
 #[inline(always)]
-fn limbs(cpu: Cpu, words: &[u64; TILE_ROWS], from: usize) -> [Vector; 4] {
+fn limbs<C: Cpu>(cpu: C, words: &[u64], from: usize) -> [C::Vector; 4] {
     let pairs = &words.as_chunks::<2>().0[from / 2..];
     let mut limbs = [cpu.bytes(0); 4];
     for (at, limb) in limbs.iter_mut().enumerate() {
-        *limb = cpu.load_halves(
-            bytemuck::cast_ref(&pairs[at]),
-            bytemuck::cast_ref(&pairs[at + 8]),
+        *limb = cpu.join(
+            #[inline(always)]
+            |part| bytemuck::cast(pairs[at + 8 * part]),
         );
     }
     // Three perfect shuffles transpose 8 words of 4 limbs.
@@ -135,7 +138,7 @@ fn limbs(cpu: Cpu, words: &[u64; TILE_ROWS], from: usize) -> [Vector; 4] {
 
 /// Multiplies each word by `factor`, and returns what overflows 64 bits.
 #[inline(always)]
-fn multiply(limbs: &mut [Vector; 4], factor: Vector, one: Vector) -> Vector {
+fn multiply<V: Vector>(limbs: &mut [V; 4], factor: V, one: V) -> V {
     let mut carry = limbs[0].mul_high_u16(factor);
     limbs[0] = limbs[0].mul_low_u16(factor);
     for limb in &mut limbs[1..] {
