@@ -40,6 +40,17 @@ def numpy_choice(bits: Callable[[int], np.random.BitGenerator]) -> object:
     return np.random.Generator(bits(1)).choice(10**9, 10**7, replace=False)
 
 
+def one_at_a_time(row: Callable[[int], object]) -> None:
+    for index in range(ROWS):
+        row(index)
+
+
+def numpy_decks(bits: Callable[[int], np.random.BitGenerator]) -> None:
+    permutation = np.random.Generator(bits(1)).permutation
+    for _ in range(ROWS):
+        permutation(52)
+
+
 def mean_difference(x: NDArray[Any], y: NDArray[Any], axis: int) -> Any:
     return x.mean(axis) - y.mean(axis)
 
@@ -106,6 +117,10 @@ def main() -> None:
     sample = partial(yates.Permutations(10**9, 1, take=10**7, threads=1).__getitem__, 0)
     choices = [partial(numpy_choice, bits) for bits in (np.random.PCG64, np.random.SFC64)]
     race("10^7 of 10^9", sample, "numpy's `choice`", choices)
+
+    deals = partial(one_at_a_time, yates.Deals("bridge", seed=1, threads=1).__getitem__)
+    decks = [partial(numpy_decks, bits) for bits in (np.random.PCG64, np.random.SFC64)]
+    race("`deals[i]` for 10^6 rising `i`", deals, "numpy's `permutation(52)`", decks)
 
     against_scipy(
         "a function of 50 + 50 values, 200,000 resamples", (50,), mean_difference, 200_000, [300, 3000]

@@ -61,6 +61,30 @@ def test_every_way_to_ask_gives_the_same_rows(server):
     assert np.array_equal(Deals(**custom, server=server)[:9], Deals(**custom)[:9])
 
 
+def test_single_rows_in_any_order_are_those_of_a_slice():
+    deals = Deals("bridge", seed=1, end=3000)
+    expected = Deals("bridge", seed=1)[:3000]
+    scattered = np.random.default_rng(1).integers(3000, size=200)
+    for index in [*range(3000), *range(0, 3000, 7), *range(50, -1, -1), *scattered, 2998, 2999]:
+        assert (deals[index] == expected[index]).all()
+    for outside in (3000, -1):
+        with pytest.raises(ValueError, match=f"index is {outside}, but must be from 0 to 2999"):
+            deals[outside]
+
+
+def test_rising_rows_are_made_ahead_and_never_shared(monkeypatch):
+    rows = Permutations(52, 1)
+    fresh = pickle.dumps(rows)
+    made = []
+    make = Permutations._rows
+    monkeypatch.setattr(Permutations, "_rows", lambda *both: made.append(len(both[1])) or make(*both))
+    for index in range(10_000):
+        rows[index][:] = 0
+    assert len(made) < 30 and made[0] == 1
+    assert sorted(rows[9_999]) == list(range(52))
+    assert pickle.dumps(rows) == fresh
+
+
 def test_lists_and_steps_pick_the_same_rows(server):
     perms = Permutations(52, 5, server=server)
     expected = Permutations(52, 5)[:50_000]

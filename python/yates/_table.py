@@ -28,6 +28,9 @@ BATCH_BYTES = 8 << 20
 DASK_CHUNK_BYTES = 64 << 20
 # Making this many values that nobody wants costs about as much as another call of the engine.
 _GAP_VALUES = 1 << 15
+# The most that is made ahead of a loop over single rows: several blocks, and little enough for the cache.
+_AHEAD_BYTES = 1 << 18
+_AHEAD_GROWTH = 8
 
 
 def split(indexes: range, rows: int) -> Iterator[range]:
@@ -43,6 +46,8 @@ class Table:
     _METHOD: ClassVar[str]
     # The index before which the rows end, if they do.
     _end: int | None = None
+    # The rows last made for a single index, and the index of the first. One value, as threads may share it.
+    _ahead: tuple[int, NDArray[Any]] = (0, np.empty(0))
 
     def __init__(
         self,
@@ -79,7 +84,7 @@ class Table:
         return self._make_engine()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_engine"}
+        return {name: value for name, value in vars(self).items() if name not in ("_engine", "_ahead")}
 
     def __repr__(self) -> str:
         parts = (
@@ -104,6 +109,8 @@ class Table:
 
     def __getitem__(self, key: Whole | slice | ArrayLike) -> NDArray[Any]:
         """One row, the rows of a slice such as ``[1000:2000]``, or those at a list or array of indexes."""
+        if type(key) is int or isinstance(key, np.integer):
+            return self._row(int(key))
         if isinstance(key, tuple):
             raise TypeError(f"index is {shown(key)}, but picks only rows: write [rows][:, columns]")
         if isinstance(key, slice):
@@ -113,11 +120,29 @@ class Table:
             return self._rows_at(np.fromiter(indexes, np.uint64, len(indexes)))
         # As objects, since numpy would turn a mix of small and huge integers into floats.
         cells = np.asarray(key, object)
-        highest = (U64_MAX if self._end is None else self._end) - 1
-        wanted = [whole("index", cell, high=highest) for cell in cells.flat]
-        if cells.ndim == 0:
-            return self._rows(range(wanted[0], wanted[0] + 1)).reshape(-1)
+        wanted = [whole("index", cell, high=self._stop - 1) for cell in cells.flat]
         return self._rows_at(np.array(wanted, np.uint64)).reshape(*cells.shape, self._row_len)
+
+    @property
+    def _stop(self) -> int:
+        return U64_MAX if self._end is None else self._end
+
+    def _row(self, index: int) -> NDArray[Any]:
+        """A row alone costs much of its block, so while the indexes rise, ever more are made ahead."""
+        start, rows = self._ahead
+        if not 0 <= index - start < len(rows):
+            whole("index", index, high=self._stop - 1)
+            is_rising = 0 < index - start <= _AHEAD_GROWTH * len(rows)
+            most = rows_within(_AHEAD_BYTES, self._row_len * self._dtype.itemsize)
+            # A server is asked only for what the caller asked for.
+            if most == 1 or self._server is not None:
+                return self._rows(range(index, index + 1)).reshape(-1)
+            count = min(_AHEAD_GROWTH * len(rows), most) if is_rising else 1
+            start = index
+            rows = self._rows(range(index, min(index + count, self._stop)))
+            self._ahead = (start, rows)
+        row: NDArray[Any] = rows[index - start].copy()
+        return row
 
     def _range_of(self, key: slice) -> range:
         step = whole("the slice's step", 1 if key.step is None else key.step, -U64_MAX)
@@ -128,7 +153,7 @@ class Table:
         far_side, far_end = ("stop", stop) if step > 0 else ("start", start)
         if far_end is None and self._end is None:
             raise ValueError(f"the slice has no {far_side}, but the rows have no end")
-        return range(U64_MAX if self._end is None else self._end)[start:stop:step]
+        return range(self._stop)[start:stop:step]
 
     def batches(self, count: Whole, start: Whole = 0, rows: Whole | None = None) -> Iterator[NDArray[Any]]:
         """``count`` rows from row ``start``, in arrays of at most ``rows`` rows (default: about 8 MiB)."""
