@@ -7,6 +7,9 @@ use crate::peers::{Work, ours};
 use crate::process::{Running, yates};
 use crate::timing::{COMPARISON, Way, pool, print_comparison, quietly, race, table_head};
 
+pub const SHORT_CONDITION: &str = "balanced = shape(north, any 4333 + any 4432 + any 5332)
+condition balanced and hcp(north) >= 15 and hcp(north) <= 17 and hearts(south) > 4";
+
 pub fn deals() {
     table_head(&COMPARISON);
     let work = Work::new(52, 52);
@@ -28,33 +31,14 @@ pub fn deals() {
         "produce 200000\naction printpbn",
         2e5,
     );
-    let condition = "balanced = shape(north, any 4333 + any 4432 + any 5332)\ncondition balanced and hcp(north) >= 15 and hcp(north) <= 17 and hearts(south) > 4";
-    let flags = [
-        "deal",
-        "bridge",
-        "--end",
-        "2e7",
-        "--format",
-        "raw",
-        "--condition",
-        condition,
-    ];
-    let script = format!("generate 1000000\nproduce 1000000\n{condition}\naction average 1");
-    against_dealer(
-        "deals tried for 1NT opposite five hearts",
-        &flags,
-        2e7,
-        &script,
-        1e6,
-    );
 
     let actions = "action average \"partner\" hcp(south), frequency \"fit\" (hearts(north) + hearts(south), 7, 11)";
-    let script = format!("generate 1000000\n{condition}\n{actions}");
+    let script = format!("generate 1000000\n{SHORT_CONDITION}\n{actions}");
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, &script).unwrap();
     let path = file.path().to_str().unwrap();
     against_dealer(
-        "a script with that condition, an average and a frequency",
+        "the short script, with an average and a frequency",
         &["dealer", path, "-g", "2e7"],
         2e7,
         &script,
@@ -75,16 +59,26 @@ pub fn deals() {
     );
 }
 
-/// Whole processes on one thread, each on enough deals to hide its start.
 fn against_dealer(name: &str, flags: &[&str], our_deals: f64, script: &str, its_deals: f64) {
+    match times_against_dealer(flags, our_deals, script, its_deals) {
+        Some(times) => print_comparison(name, "dealer", times),
+        None => println!("| {name} | | dealer is not on PATH | | |"),
+    }
+}
+
+/// The seconds for a deal, of whole processes on one thread, each on enough deals to hide its start.
+pub fn times_against_dealer(
+    flags: &[&str],
+    our_deals: f64,
+    script: &str,
+    its_deals: f64,
+) -> Option<[f64; 2]> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, script).unwrap();
     let mut dealer = Command::new("dealer");
-    if dealer.args(["-s", "1"]).arg(file.path()).output().is_err() {
-        return println!("| {name} | | dealer is not on PATH | | |");
-    }
+    dealer.args(["-s", "1"]).arg(file.path()).output().ok()?;
     let mut ours = yates("");
     ours.args(flags).args(["--seed", "1", "--threads", "1"]);
     let [ours, dealer] = race([ours, dealer].map(|command| vec![quietly(command)]));
-    print_comparison(name, "dealer", [ours / our_deals, dealer / its_deals]);
+    Some([ours / our_deals, dealer / its_deals])
 }

@@ -10,6 +10,7 @@ mod outlets;
 mod peers;
 #[path = "../../tests/suite/process.rs"]
 mod process;
+mod scripts;
 mod server;
 mod shuffle;
 mod soak;
@@ -29,12 +30,15 @@ fn main() {
         ("other", shuffle::other_rows),
         ("secret", shuffle::secret_rows),
         ("command", outlets::sweep),
+        ("every-size", outlets::every_size),
+        ("backends", outlets::backends),
         ("outlets", outlets::outlets),
         ("lines", lines::lines),
         ("seeking", shuffle::seeking),
         ("threads", shuffle::two_threads),
         ("processes", outlets::two_threads),
         ("deals", cards::deals),
+        ("scripts", scripts::scripts),
         ("growth", growth::growth),
         ("audit", audit::audit),
         ("memory", server::memory),
@@ -49,8 +53,8 @@ fn main() {
         .filter(|argument| !argument.starts_with('-'))
         .collect();
     for (name, run) in sections {
-        // A soak takes ten minutes, so it runs only when it is named.
-        let is_usual = !name.starts_with("soak");
+        // These take ten minutes or more, so they run only when they are named.
+        let is_usual = !["every-size", "soak", "soak-small"].contains(name);
         if wanted.is_empty() && is_usual || wanted.iter().any(|wanted| wanted == name) {
             println!("\n## {name}\n");
             run();

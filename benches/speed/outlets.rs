@@ -10,31 +10,61 @@ use crate::timing::{COMPARISON, Way, duration, print_comparison, quietly, race, 
 
 const ROWS: usize = 1 << 23;
 
-/// `raw` on one thread, on both sides of each size at which the kernel or the width of a value changes.
+/// On both sides of each size at which the kernel or the width of a value changes.
 pub fn sweep() {
+    against_fastrand([
+        2,
+        3,
+        5,
+        9,
+        17,
+        52,
+        100,
+        190,
+        256,
+        257,
+        1000,
+        10_000,
+        32_768,
+        32_769,
+        65_536,
+        65_537,
+        100_000,
+        1_000_000,
+        (1 << 21) - 1,
+        1 << 21,
+        10_000_000,
+    ]);
+}
+
+pub fn every_size() {
+    against_fastrand(2..=256);
+}
+
+/// Enough to hide the start of the process.
+fn rows_to_time(size: usize) -> usize {
+    match size {
+        ..=256 => 150_000_000 / (size + 4),
+        _ => 400_000_000 / size,
+    }
+}
+
+fn raw_on_one_thread(size: usize) -> String {
+    let rows = rows_to_time(size);
+    format!("permute {size} -n {rows} --seed 1 --threads 1 --format raw")
+}
+
+fn against_fastrand(sizes: impl IntoIterator<Item = usize>) {
     table_head(&["size", "the command", "fastrand's bare loop", "×"]);
-    let sizes = [
-        10, 52, 100, 256, 257, 1000, 10_000, 32_768, 32_769, 65_536, 65_537, 100_000, 1_000_000,
-    ];
-    for size in sizes
-        .into_iter()
-        .chain([(1 << 21) - 1, 1 << 21, 10_000_000])
-    {
+    for size in sizes {
         let work = Work::new(size, size);
-        // Enough to hide the start of the process. The peer runs as long, so that both meet as much noise.
-        let rows = if size <= 100 {
-            1_000_000_000
-        } else {
-            400_000_000
-        } / size;
-        let passes = (rows / work.rows / if size <= 100 { 3 } else { 1 }).max(1);
+        let rows = rows_to_time(size);
+        // The peer runs about as long, so that both meet as much noise.
+        let passes = (rows / work.rows / if size <= 256 { 2 } else { 1 }).max(1);
         let repeated =
             |mut way: Way<'static>| Box::new(move || (0..passes).for_each(|_| way())) as Way;
-        let command = yates(&format!(
-            "permute {size} -n {rows} --seed 1 --threads 1 --format raw"
-        ));
         let [ours, peer] = race([
-            vec![quietly(command)],
+            vec![quietly(yates(&raw_on_one_thread(size)))],
             each_type!(fastrand(work))
                 .into_iter()
                 .map(repeated)
@@ -47,6 +77,30 @@ pub fn sweep() {
             duration(peer),
             peer / ours
         );
+    }
+}
+
+/// The command as it is, against itself with less of the CPU, and against the one at `YATES_BASELINE`.
+pub fn backends() {
+    table_head(&COMPARISON);
+    for size in [52, 100, 256] {
+        let arguments = raw_on_one_thread(size);
+        let mut rivals = Vec::new();
+        for variable in ["YATES_NO_AVX512", "YATES_NO_VECTOR"] {
+            let mut command = yates(&arguments);
+            command.env(variable, "1");
+            rivals.push((format!("`{variable}=1`"), command));
+        }
+        if let Some(path) = std::env::var_os("YATES_BASELINE") {
+            let mut command = Command::new(path);
+            command.args(arguments.split(' '));
+            rivals.push(("the baseline".to_owned(), command));
+        }
+        for (name, rival) in rivals {
+            let times = race([yates(&arguments), rival].map(|command| vec![quietly(command)]));
+            let per_row = times.map(|time| time / rows_to_time(size) as f64);
+            print_comparison(&size.to_string(), &name, per_row);
+        }
     }
 }
 
