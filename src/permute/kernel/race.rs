@@ -52,22 +52,32 @@ impl<K> Race<K> {
         values: usize,
         make: impl FnOnce(&K) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        if self.entrants.len() == 1 || values < LEAST_TIMED_VALUES {
-            return make(&self.leader().kernel);
+        self.heat(values, |kernel| {
+            let began = Instant::now();
+            make(kernel)?;
+            Ok(began.elapsed())
+        })
+    }
+
+    /// Only trials count. If the leader's many other times did, the luckiest would keep it in the lead.
+    fn heat(
+        &self,
+        values: usize,
+        time: impl FnOnce(&K) -> Result<Duration, Error>,
+    ) -> Result<(), Error> {
+        let is_race = self.entrants.len() > 1 && values >= LEAST_TIMED_VALUES;
+        match is_race.then(|| self.next_on_trial()).flatten() {
+            Some(entrant) => entrant.note(time(&entrant.kernel)?, values),
+            None => _ = time(&self.leader().kernel)?,
         }
-        let entrant = self.next_entrant();
-        let began = Instant::now();
-        make(&entrant.kernel)?;
-        entrant.note(began.elapsed(), values);
         Ok(())
     }
 
     /// Each has a trial after every power of two, so trials get rare, but bad luck in one is put right.
-    fn next_entrant(&self) -> &Entrant<K> {
+    fn next_on_trial(&self) -> Option<&Entrant<K>> {
         let heat = self.next_heat.fetch_add(1, Relaxed);
         let trial = heat - (1 << heat.ilog2());
-        let on_trial = self.entrants.get(trial as usize);
-        on_trial.unwrap_or_else(|| self.leader())
+        self.entrants.get(trial as usize)
     }
 
     fn leader(&self) -> &Entrant<K> {
@@ -88,22 +98,40 @@ impl<K> Entrant<K> {
 mod tests {
     use super::*;
 
+    /// How many of 1,000 heats each kernel gets, if `micros` gives the time of a kernel in a heat.
+    fn shares(micros: impl Fn(usize, usize) -> u64) -> [usize; 3] {
+        let race = Race::new(0..3);
+        let mut shares = [0; 3];
+        for heat in 0..1000 {
+            let time = |&kernel: &usize| {
+                shares[kernel] += 1;
+                Ok(Duration::from_micros(micros(kernel, heat)))
+            };
+            race.heat(LEAST_TIMED_VALUES, time).unwrap();
+        }
+        shares
+    }
+
     #[test]
     fn the_fastest_gets_nearly_all_of_the_work_even_after_a_bad_start() {
         for fastest in 0..3 {
-            let race = Race::new(0..3);
-            let mut heats = [0; 3];
-            for _ in 0..1000 {
-                let entrant = race.next_entrant();
-                heats[entrant.kernel] += 1;
-                let micros = match heats[fastest] {
-                    _ if entrant.kernel != fastest => 110,
-                    ..=2 => 5000,
-                    _ => 100,
-                };
-                entrant.note(Duration::from_micros(micros), LEAST_TIMED_VALUES);
-            }
-            assert!(heats[fastest] > 970, "{heats:?}");
+            let shares = shares(|kernel, heat| match heat {
+                _ if kernel != fastest => 110,
+                ..8 => 5000,
+                _ => 100,
+            });
+            assert!(shares[fastest] > 970, "{shares:?}");
         }
+    }
+
+    #[test]
+    fn a_quiet_moment_does_not_keep_a_slower_kernel_in_the_lead() {
+        let shares = shares(|kernel, heat| match (kernel, heat) {
+            (0, ..=7) => 5000,
+            (0, _) => 200,
+            (_, 9) => 130,
+            _ => 260,
+        });
+        assert!(shares[0] > 970, "{shares:?}");
     }
 }
