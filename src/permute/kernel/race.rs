@@ -52,29 +52,30 @@ impl<K> Race<K> {
         values: usize,
         make: impl FnOnce(&K) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        self.heat(values, |kernel| {
-            let began = Instant::now();
-            make(kernel)?;
-            Ok(began.elapsed())
-        })
+        self.run_with_clock(values, make, Instant::now)
     }
 
     /// Only trials count. If the leader's many other times did, the luckiest would keep it in the lead.
-    fn heat(
+    fn run_with_clock(
         &self,
         values: usize,
-        time: impl FnOnce(&K) -> Result<Duration, Error>,
+        make: impl FnOnce(&K) -> Result<(), Error>,
+        now: impl Fn() -> Instant,
     ) -> Result<(), Error> {
-        let is_race = self.entrants.len() > 1 && values >= LEAST_TIMED_VALUES;
-        match is_race.then(|| self.next_on_trial()).flatten() {
-            Some(entrant) => entrant.note(time(&entrant.kernel)?, values),
-            None => _ = time(&self.leader().kernel)?,
-        }
+        let Some(entrant) = self.next_on_trial(values) else {
+            return make(&self.leader().kernel);
+        };
+        let began = now();
+        make(&entrant.kernel)?;
+        entrant.note(now() - began, values);
         Ok(())
     }
 
     /// Each has a trial after every power of two, so trials get rare, but bad luck in one is put right.
-    fn next_on_trial(&self) -> Option<&Entrant<K>> {
+    fn next_on_trial(&self, values: usize) -> Option<&Entrant<K>> {
+        if self.entrants.len() == 1 || values < LEAST_TIMED_VALUES {
+            return None;
+        }
         let heat = self.next_heat.fetch_add(1, Relaxed);
         let trial = heat - (1 << heat.ilog2());
         self.entrants.get(trial as usize)
@@ -96,18 +97,23 @@ impl<K> Entrant<K> {
 
 #[cfg(test)]
 mod tests {
+    use std::cell::Cell;
+
     use super::*;
 
     /// How many of 1,000 heats each kernel gets, if `micros` gives the time of a kernel in a heat.
     fn shares(micros: impl Fn(usize, usize) -> u64) -> [usize; 3] {
         let race = Race::new(0..3);
         let mut shares = [0; 3];
+        let clock = Cell::new(Instant::now());
         for heat in 0..1000 {
-            let time = |&kernel: &usize| {
+            let make = |&kernel: &usize| {
                 shares[kernel] += 1;
-                Ok(Duration::from_micros(micros(kernel, heat)))
+                clock.set(clock.get() + Duration::from_micros(micros(kernel, heat)));
+                Ok(())
             };
-            race.heat(LEAST_TIMED_VALUES, time).unwrap();
+            race.run_with_clock(LEAST_TIMED_VALUES, make, || clock.get())
+                .unwrap();
         }
         shares
     }
