@@ -47,12 +47,12 @@ fn main() -> Result<(), yates::Error> {
 }
 
 #[derive(Default)]
-struct Score {
-    wins: u64,
-    ties: u64,
+pub(crate) struct Score {
+    pub(crate) wins: u64,
+    pub(crate) ties: u64,
 }
 
-struct Showdown {
+pub(crate) struct Showdown {
     /// The evaluator numbers its cards in its own way. This is its card for each of our codes.
     cards: Vec<Card>,
     /// The places of each hand in a deal.
@@ -62,7 +62,7 @@ struct Showdown {
 }
 
 impl Showdown {
-    fn new(plan: &Plan) -> Self {
+    pub(crate) fn new(plan: &Plan) -> Self {
         let cards = (0..52)
             .filter_map(yates::Card::from_code)
             .map(|card| card.name().parse().expect("both crates write cards as Th"))
@@ -76,7 +76,7 @@ impl Showdown {
         }
     }
 
-    fn score(&self, batch: &Batch) -> Score {
+    pub(crate) fn score(&self, batch: &Batch) -> Score {
         let mut score = Score::default();
         for deal in batch.rows() {
             let board = &deal.bytes[self.board.clone()];

@@ -1,5 +1,6 @@
 //! Prints the tables of `docs/performance.md`. Name sections to run only those: `cargo bench -- shuffle`.
 
+mod any_deck;
 mod audit;
 mod cards;
 mod chart;
@@ -12,6 +13,9 @@ mod peers;
 mod process;
 mod scripts;
 mod server;
+#[path = "../../examples/equity.rs"]
+#[expect(dead_code, reason = "the example's main function isn't called")]
+mod showdown;
 mod shuffle;
 mod soak;
 mod timing;
@@ -38,6 +42,7 @@ fn main() {
         ("threads", shuffle::two_threads),
         ("processes", outlets::two_threads),
         ("deals", cards::deals),
+        ("any-deck", any_deck::any_deck),
         ("scripts", scripts::scripts),
         ("growth", growth::growth),
         ("audit", audit::audit),

@@ -78,6 +78,17 @@ impl Engine {
             .collect()
     }
 
+    /// By code.
+    #[getter]
+    fn card_names(&self) -> Vec<&str> {
+        self.0.card_names()
+    }
+
+    #[getter]
+    fn is_search(&self) -> bool {
+        self.0.outlook().is_search()
+    }
+
     #[getter]
     fn warnings(&self) -> &[String] {
         self.0.warnings()

@@ -32,10 +32,12 @@ impl<'py> Fields<'py> {
         spec.players = self.get("players")?;
         spec.hands = self.get("hands")?;
         spec.cards = self.get("cards")?;
+        spec.deck = self.get("deck")?;
         spec.decks = self.get("decks")?;
         spec.jokers = self.get("jokers")?;
         spec.give = self.get("give")?;
         spec.dead = self.get("dead")?;
+        spec.ranges = self.get("ranges")?;
         spec.condition = Some(self.get::<String>("condition")?).filter(|text| !text.is_empty());
         self.request(spec.into())
     }

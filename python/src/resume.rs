@@ -37,6 +37,10 @@ impl Remainder {
         self.0.take_origin(seed, commitment, "").map_err(to_python)
     }
 
+    fn take_features(&mut self, listed: Vec<String>) {
+        self.0.take_features(&listed);
+    }
+
     fn take_rows(&mut self, next_start: u64, count: u64, indexes: Vec<u64>) -> PyResult<()> {
         self.0
             .take_rows(next_start, count, &indexes)

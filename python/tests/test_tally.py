@@ -156,7 +156,7 @@ def test_a_range_has_its_exact_share():
         ({}, {"frequency": ["1, 2, 3"]}, "one or two expressions"),
         ({}, {"frequency": ["cccc(north) * 9999 + cccc(east)"], "count": 10**6}, "more than 100000 cells"),
         ({}, {"average": "1", "count": None}, "count is missing"),
-        ({"decks": 2}, {"average": "1"}, "no doubled cards"),
+        ({"decks": 2}, {"average": "hcp(north)"}, "no doubled cards"),
     ],
 )
 def test_bad_tallies_are_named(server, deals, options, message):

@@ -111,6 +111,8 @@ def _resumed(server: Server, method: str, request: Any, span: Any, remainder: Re
                     watchdog.rest()
                     seed = message.seed if message.HasField("seed") else None
                     remainder.take_origin(seed, message.commitment)
+                    if method != "Permute":
+                        remainder.take_features(list(message.features))
                     yield message
                     retries = Retries(server.retry_for)
                     # Once all has come, only the stream's end is awaited, and that briefly.

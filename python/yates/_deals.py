@@ -27,7 +27,6 @@ from ._tally import Tally, from_engine
 if TYPE_CHECKING:
     from distributed import Client
 
-_JOKER = len(CARD_NAMES) - 1
 _Value = TypeVar("_Value")
 
 
@@ -41,7 +40,7 @@ _DASK_TALLY_DEALS = 1 << 20
 
 
 class Matches(NamedTuple):
-    """Deals that satisfy a condition, as numpy arrays or, from ``to_dask``, as Dask arrays.
+    """Deals that satisfy a condition or fit some ranges, as numpy arrays or, from ``to_dask``, as Dask arrays.
 
     Attributes:
         indexes: Each deal's index, as uint64.
@@ -53,17 +52,23 @@ class Matches(NamedTuple):
 
 
 def card_names(codes: ArrayLike) -> NDArray[np.str_]:
-    """The names of card codes, in an array of the same shape.
+    """The names of standard cards' codes, in an array of the same shape.
+
+    For a deck of your own, use :meth:`Deals.card_names`.
 
     >>> card_names([0, 34, 51, 52]).tolist()
     ['2c', 'Th', 'As', 'X']
     """
+    return _looked_up(CARD_NAMES, codes)
+
+
+def _looked_up(names: list[str], codes: ArrayLike) -> NDArray[np.str_]:
     array = np.asarray(codes)
     if array.size and array.dtype.kind not in "iu":
         raise TypeError(f"codes has dtype {array.dtype}, but card codes are integers")
-    if (wrong := array[(array < 0) | (array > _JOKER)]).size:
-        raise ValueError(f"codes holds {wrong[0]}, but card codes are 0 to {_JOKER}")
-    return np.array(CARD_NAMES)[array.astype(np.intp)]
+    if (wrong := array[(array < 0) | (array >= len(names))]).size:
+        raise ValueError(f"codes holds {wrong[0]}, but card codes are 0 to {len(names) - 1}")
+    return np.array(names)[array.astype(np.intp)]
 
 
 def _texts(name: str, values: str | Iterable[str]) -> list[str]:
@@ -73,14 +78,28 @@ def _texts(name: str, values: str | Iterable[str]) -> list[str]:
     ]
 
 
-def _by_hand(
-    name: str, values: Mapping[str, _Value] | Iterable[tuple[str, _Value]]
+def _by_name(
+    name: str, values: Mapping[str, _Value] | Iterable[tuple[str, _Value]], of: str = "hands"
 ) -> list[tuple[str, _Value]]:
     try:
         pairs = values.items() if isinstance(values, Mapping) else values
-        return [(text("a hand's name", hand), value) for hand, value in pairs]
+        return [(text("a name", each), value) for each, value in pairs]
     except (TypeError, ValueError):
-        raise TypeError(f"{name} is {shown(values)}, but must be a dict with hands' names as keys") from None
+        raise TypeError(f"{name} is {shown(values)}, but must be a dict with {of}' names as keys") from None
+
+
+def _kinds(deck: Mapping[str, Whole] | Iterable[tuple[str, Whole]] | None) -> list[tuple[str, int]]:
+    if deck is None:
+        return []
+    kinds = _by_name("deck", deck, of="cards")
+    # No kinds would mean the standard cards.
+    if not kinds:
+        raise ValueError("deck is empty, but must have at least one card")
+    return [(name, whole(f"deck[{shown(name)}]", copies, 0, U32_MAX)) for name, copies in kinds]
+
+
+def _card_list(name: str, cards: str | Iterable[str], separator: str) -> str:
+    return separator.join(_texts(name, cards))
 
 
 class Deals(Table):
@@ -97,10 +116,14 @@ class Deals(Table):
         players: For ``holdem``, ``omaha`` and ``draw``; 2 by default.
         hands: Names and sizes of hands, in place of the game's.
         cards: The cards of one deck, in place of the game's.
+        deck: Cards of your own, as ``{"Forest": 24, "Sol Ring": 1}``. A card's code is the number of its
+            name. In a text, names are joined by ``|``.
         decks: How many decks are shuffled together.
         jokers: Jokers added to each deck.
         give: From a hand's name to cards that it holds in every deal.
-        dead: Cards that are never dealt.
+        dead: Cards that are never dealt. Here and in ``give``, they are a text or a list.
+        ranges: From the name of a two-card hand to the range that it is dealt from, such as ``"QQ+, AK"``.
+            An index whose pairs share a card has no deal, as if it had failed a condition.
         condition: Keep only the deals that satisfy this, in the language of ``dealer``. ``batches`` and
             ``to_dask`` then give :class:`Matches`, and indexing is an error.
         end: Stop before this index.
@@ -122,27 +145,34 @@ class Deals(Table):
         players: Whole | None = None,
         hands: Mapping[str, Whole] | Iterable[tuple[str, Whole]] | None = None,
         cards: str = "",
+        deck: Mapping[str, Whole] | Iterable[tuple[str, Whole]] | None = None,
         decks: Whole | None = None,
         jokers: Whole = 0,
-        give: Mapping[str, str] | None = None,
-        dead: str = "",
+        give: Mapping[str, str | Iterable[str]] | None = None,
+        dead: str | Iterable[str] = "",
+        ranges: Mapping[str, str] | None = None,
         condition: str = "",
         end: Whole | None = None,
         dtype: DTypeLike = np.int64,
         threads: Whole | None = None,
         server: str | Server | None = None,
     ) -> None:
-        sizes = _by_hand("hands", hands or {})
+        sizes = _by_name("hands", hands or {})
+        given = _by_name("give", give or {})
+        ranged = _by_name("ranges", ranges or {})
+        separator = " " if deck is None else "|"
         fields = {
             "game": text("game", game),
             **chance(seed, stream, key, salt),
             "players": whole_or_none("players", players, 0, U32_MAX),
             "hands": [(name, whole(f"hands[{name!r}]", size, 0, U32_MAX)) for name, size in sizes],
             "cards": text("cards", cards),
+            "deck": _kinds(deck),
             "decks": whole_or_none("decks", decks, 0, U32_MAX),
             "jokers": whole("jokers", jokers, 0, U32_MAX),
-            "give": [(name, text(f"give[{name!r}]", cards)) for name, cards in _by_hand("give", give or {})],
-            "dead": text("dead", dead),
+            "give": [(name, _card_list(f"give[{name!r}]", cards, separator)) for name, cards in given],
+            "dead": _card_list("dead", dead, separator),
+            "ranges": [(name, text(f"ranges[{name!r}]", pairs)) for name, pairs in ranged],
             "condition": text("condition", condition),
         }
         self._end = whole_or_none("end", end)
@@ -152,8 +182,14 @@ class Deals(Table):
         return Engine.deals(self._fields)
 
     def _request_fields(self) -> dict[str, Any]:
-        hands = [{"name": name, "size": size} for name, size in self._fields["hands"]]
-        return {**super()._request_fields(), "hands": hands, "give": dict(self._fields["give"])}
+        return {
+            **super()._request_fields(),
+            "hands": [{"name": name, "size": size} for name, size in self._fields["hands"]],
+            # The pickles of earlier releases have no deck and no ranges.
+            "deck": [{"name": name, "copies": copies} for name, copies in self._fields.get("deck", [])],
+            "give": dict(self._fields["give"]),
+            "ranges": dict(self._fields.get("ranges", [])),
+        }
 
     @property
     def hands(self) -> dict[str, slice]:
@@ -162,18 +198,24 @@ class Deals(Table):
         ends = accumulate(size for _, size in hands)
         return {name: slice(end - size, end) for (name, size), end in zip(hands, ends, strict=True)}
 
+    def card_names(self, codes: ArrayLike) -> NDArray[np.str_]:
+        """The names of this deck's card codes, in an array of the same shape."""
+        return _looked_up(self._engine.card_names, codes)
+
     def names(self, row: ArrayLike) -> dict[str, str]:
         """One deal as text, by hand."""
-        cards = card_names(row)
+        cards = self.card_names(row)
         if cards.shape != (self._row_len,):
             raise ValueError(f"row has shape {cards.shape}, but one deal has {self._row_len} cards")
-        return {name: " ".join(cards[columns]) for name, columns in self.hands.items()}
+        separator = "|" if self._fields.get("deck") else " "
+        return {name: separator.join(cards[columns]) for name, columns in self.hands.items()}
 
     def __getitem__(self, key: Whole | slice | ArrayLike) -> NDArray[Any]:
         """One deal, those at a list of indexes, or those of a slice, which ``end`` cuts short."""
-        if self._fields["condition"]:
+        if self._engine.is_search:
+            chosen_by = "a condition" if self._fields["condition"] else "ranges"
             raise TypeError(
-                "deals with a condition can't be indexed: use batches(), which gives their indexes"
+                f"deals with {chosen_by} can't be indexed: use batches(), which gives their indexes"
             )
         return super().__getitem__(key)
 
@@ -182,11 +224,11 @@ class Deals(Table):
     ) -> Iterator[Any]:
         """Up to ``count`` deals from index ``start``, or all before ``end``, at most ``rows`` at a time.
 
-        With a condition, each batch is a :class:`Matches`. Without ``end``, 100 million deals in a row with
-        no match raise ``LookupError``.
+        With a condition or ranges, each batch is a :class:`Matches`. Without ``end``, 100 million deals in a
+        row with no match raise ``LookupError``.
         """
         start, count = self._limits(start, count)
-        if not self._fields["condition"]:
+        if not self._engine.is_search:
             return super().batches(count, start, rows)
         rows = self._rows_per_part(rows, BATCH_BYTES)
         return (
@@ -196,11 +238,11 @@ class Deals(Table):
         )
 
     def to_dask(self, count: Whole | None = None, start: Whole = 0, rows: Whole | None = None) -> Any:
-        """Like ``Permutations.to_dask``. With a condition it needs ``end`` and no ``count``: each task tries
-        ``rows`` indexes, and the result is a :class:`Matches` of arrays whose lengths are not yet known.
+        """Like ``Permutations.to_dask``. With a condition or ranges it needs ``end`` and no ``count``: each
+        task tries ``rows`` indexes, and the result is a :class:`Matches` of arrays of unknown length.
         """
         start, most = self._limits(start, count)
-        if not self._fields["condition"]:
+        if not self._engine.is_search:
             return super().to_dask(most, start, rows)
         if count is not None:
             raise ValueError(
@@ -247,8 +289,8 @@ class Deals(Table):
             frequency: Expressions whose values are counted. A pair of them counts pairs of values.
             count: Stop at this many matches. A tally needs this or ``end``.
             start: The index of the first deal.
-            client: A Dask client, whose workers then share the range. With a condition it needs ``end`` and
-                no ``count``.
+            client: A Dask client, whose workers then share the range. With a condition or ranges it needs
+                ``end`` and no ``count``.
         """
         averages = _texts("average", average)
         frequencies = [
@@ -260,7 +302,7 @@ class Deals(Table):
         start, most = self._limits(start, count)
         if client is None or most == 0:
             return self._tally(averages, frequencies, start, most, self._end)
-        if self._fields["condition"] and count is not None:
+        if self._engine.is_search and count is not None:
             raise ValueError(
                 f"count is {shown(count)}, but Dask splits a search by range: set end, and give no count"
             )

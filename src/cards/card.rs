@@ -35,6 +35,15 @@ impl Suit {
     /// Lowest first.
     pub const ALL: [Self; 4] = [Self::Clubs, Self::Diamonds, Self::Hearts, Self::Spades];
     pub(crate) const LETTERS: &str = "cdhs";
+
+    /// `name` is like `spades` or `spade`.
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        let singular = name.strip_suffix('s').unwrap_or(name);
+        ["club", "diamond", "heart", "spade"]
+            .iter()
+            .position(|&suit| suit == singular)
+            .map(|at| Self::ALL[at])
+    }
 }
 
 impl Rank {
@@ -50,6 +59,14 @@ impl Rank {
     /// `2` to `9`, `T`, `J`, `Q`, `K` or `A`.
     pub fn letter(self) -> char {
         Self::LETTERS.as_bytes()[self as usize].into()
+    }
+
+    /// `name` is a letter in any case, or `10`.
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        let letter = name.replace("10", "T").to_ascii_uppercase();
+        Self::ALL
+            .into_iter()
+            .find(|rank| letter.chars().eq([rank.letter()]))
     }
 }
 

@@ -7,8 +7,8 @@ use bytemuck::Zeroable;
 use super::dealing::Dealing;
 use crate::Error;
 use crate::permute::{Backend, Drawn, Layout, Line, TILE};
-use crate::rows::{Source, Width};
-use crate::workspace::{Workspace, zeroed};
+use crate::rows::Source;
+use crate::workspace::Workspace;
 
 /// The tiles that are looked at together: enough to spread the cost of interpreting a condition, and few
 /// enough to stay in the cache.
@@ -49,7 +49,7 @@ pub(crate) trait FromPile: Source {
 }
 
 impl<'a> Pile<'a> {
-    /// `count` deals from `start` on.
+    /// The deals of `count` indexes from `start` on.
     pub fn new(
         dealing: &'a Dealing,
         start: u64,
@@ -58,17 +58,19 @@ impl<'a> Pile<'a> {
         workspace: Workspace<'a>,
     ) -> Result<Self, Error> {
         let draws = backend.and_then(|backend| dealing.draw(start, count, backend, workspace));
-        let form = match draws.transpose()? {
-            Some(draws) => Form::Undealt { dealing, draws },
-            None => {
-                let row_len = dealing.row_len();
-                let mut codes = zeroed(count * row_len)?;
-                dealing.write(start, Width::One, &mut codes, workspace)?;
-                let codes = codes.into();
-                Form::Dealt { codes, row_len }
-            }
+        if let Some(draws) = draws.transpose()? {
+            return Ok(Self::with(Form::Undealt { dealing, draws }, count, backend));
+        }
+        let (codes, numbers) = dealing.deal(start, count, workspace)?;
+        let form = Form::Dealt {
+            codes: codes.into(),
+            row_len: dealing.row_len(),
         };
-        Ok(Self::with(form, count, backend))
+        Ok(Self {
+            form,
+            backend,
+            numbers,
+        })
     }
 
     pub fn of_rows(codes: &'a [u8], row_len: usize, backend: Option<Backend>) -> Self {

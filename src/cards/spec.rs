@@ -1,10 +1,15 @@
 //! Which deals are asked for, and the check of that.
 
-use super::card::Card;
-use super::dealing::Dealing;
+use std::sync::Arc;
+
+use super::dealing::{Dealing, Setup};
+use super::deck::Deck;
 use super::game::{Game, Hand, find_hand, lay_out};
 use super::range::HoleRange;
+use super::ranged::RangedHand;
+use super::ranges_spec::ranged_hands;
 use super::read::read_cards;
+use super::stock::Stock;
 use crate::Error;
 use crate::error::require;
 use crate::text::excerpt;
@@ -15,7 +20,7 @@ const MAX_CARDS: u64 = 100_000;
 
 /// Card deals, for a [`Request`](crate::request::Request). Empty text and lists mean the game's own.
 ///
-/// Cards are text in any spelling that [`read_cards`] knows.
+/// Standard cards are text in any spelling that [`read_cards`] knows. Named ones are joined by `|`.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct DealSpec {
@@ -27,6 +32,9 @@ pub struct DealSpec {
     pub hands: Vec<(String, u32)>,
     /// The cards of one deck, which may repeat.
     pub cards: String,
+    /// Named cards with their copies, in place of standard ones. A card's code is the number of its name,
+    /// from 0, by first appearance. The game must be `deck`.
+    pub deck: Vec<(String, u32)>,
     /// How many decks are shuffled together. Default: 6 for `blackjack`, otherwise 1.
     pub decks: Option<u32>,
     /// The jokers added to each deck.
@@ -35,6 +43,9 @@ pub struct DealSpec {
     pub give: Vec<(String, String)>,
     /// Cards that are never dealt.
     pub dead: String,
+    /// The name of a hand of two cards, and the range that it is dealt from, such as `QQ+, AK`. That makes
+    /// the request a search, since an index whose pairs share a card has no deal.
+    pub ranges: Vec<(String, String)>,
     /// Keeps only the deals that satisfy this, in the expression language of `dealer`. That makes the
     /// request a search.
     pub condition: Option<String>,
@@ -59,28 +70,25 @@ impl DealSpec {
         warnings: &mut Vec<String>,
     ) -> Result<Dealing, Error> {
         let game = Game::named(&self.game)?;
-        let mut stock = self.stock(game)?;
-        for card in read_cards("dead", &self.dead)? {
-            stock.remove(card, "dead", "dead")?;
+        let deck = Arc::new(self.whole_deck(game, warnings)?);
+        let mut stock = Stock::new(&deck);
+        for code in deck.read("dead", &self.dead)? {
+            stock.remove(code, "dead", "dead")?;
         }
-        let hands = self.laid_out_hands(game, stock.cards().len())?;
+        let hands = self.laid_out_hands(game, stock.codes().len())?;
         let given = self.take_given(&hands, &mut stock)?;
-        let remaining = stock.cards();
-        if given.iter().all(Option::is_some) {
-            warnings.push("every card of the hands is given, so all deals are the same".into());
-        } else if remaining.first() == remaining.last() {
-            warnings.push(format!(
-                "only {} is left to deal, so all deals are the same",
-                remaining[0]
-            ));
-        }
-        Dealing::new(
-            origin,
+        let mut setup = Setup {
+            remaining: stock.codes(),
+            deck,
             hands,
-            &given,
-            &remaining,
-            stock.is_one_standard_deck(),
-        )
+            given,
+            ranged_hands: Vec::new(),
+            always_clashes: false,
+        };
+        setup.ranged_hands = ranged_hands(&self.ranges, &setup, warnings)?;
+        setup.always_clashes = RangedHand::always_clash(&setup.ranged_hands);
+        warnings.extend(lack_of_chance(&setup));
+        Dealing::new(origin, setup)
     }
 
     /// No fewer than its decks hold, if it is valid.
@@ -88,8 +96,12 @@ impl DealSpec {
     pub(crate) fn most_cards(&self) -> usize {
         let usual_decks = Game::named(&self.game).map_or(1, |game| game.decks);
         let decks = self.decks.unwrap_or(usual_decks);
-        let deck = self.cards.len().max(52) as u64 + u64::from(self.jokers);
+        let deck = self.cards.len().max(52) as u64 + u64::from(self.jokers) + self.named_cards();
         deck.saturating_mul(decks.into()).min(MAX_CARDS) as usize
+    }
+
+    fn named_cards(&self) -> u64 {
+        self.deck.iter().map(|&(_, copies)| u64::from(copies)).sum()
     }
 
     /// `live` cards aren't dead.
@@ -111,7 +123,7 @@ impl DealSpec {
     }
 
     /// Moves the given cards from the stock to their places in a row.
-    fn take_given(&self, hands: &[Hand], stock: &mut Stock) -> Result<Vec<Option<Card>>, Error> {
+    fn take_given(&self, hands: &[Hand], stock: &mut Stock) -> Result<Vec<Option<u8>>, Error> {
         let mut row = vec![None; hands.last().map_or(0, |hand| hand.places().end)];
         let mut is_named = vec![false; hands.len()];
         for (name, text) in &self.give {
@@ -119,22 +131,22 @@ impl DealSpec {
                 find_hand(hands, name).map_err(|message| Error::invalid("give", message))?;
             let hand = &hands[number];
             let name = hand.name();
-            let cards = read_given(hand, text)?;
+            let cards = read_given(stock.deck, hand, text)?;
             require!(
                 !is_named[number],
                 "give",
                 "give names {name} twice: list its cards once"
             );
             is_named[number] = true;
-            for (place, card) in hand.places().zip(cards) {
-                stock.remove(card, "give", &format!("given to {name}"))?;
-                row[place] = Some(card);
+            for (place, code) in hand.places().zip(cards) {
+                stock.remove(code, "give", &format!("given to {name}"))?;
+                row[place] = Some(code);
             }
         }
         Ok(row)
     }
 
-    fn stock(&self, game: &Game) -> Result<Stock, Error> {
+    fn whole_deck(&self, game: &Game, warnings: &mut Vec<String>) -> Result<Deck, Error> {
         let decks = self.decks.unwrap_or(game.decks);
         let jokers = self.jokers;
         require!(
@@ -142,6 +154,10 @@ impl DealSpec {
             "decks",
             "decks is {decks}, but must be from 1 to {MAX_DECKS}"
         );
+        if !self.deck.is_empty() {
+            self.require_only_named_cards(game, decks)?;
+            return Deck::named(&self.deck, decks, warnings);
+        }
         let deck = if self.cards.is_empty() {
             game.cards()
         } else {
@@ -158,25 +174,55 @@ impl DealSpec {
             "{} cards and {jokers} jokers in each of {decks} decks make {total}, but there must be 1 to {MAX_CARDS}",
             deck.len()
         );
-        let mut held = [0; 53];
-        held[52] = jokers * decks;
-        for card in deck {
-            held[usize::from(card.code())] += decks;
+        Ok(Deck::standard(&deck, jokers, decks))
+    }
+
+    fn require_only_named_cards(&self, game: &Game, decks: u32) -> Result<(), Error> {
+        require!(
+            game.name == "deck",
+            "game",
+            "game is {}, which has standard cards: with a deck of named cards, leave the game out and name the hands",
+            game.name
+        );
+        require!(
+            self.cards.is_empty(),
+            "cards",
+            "cards and deck exclude each other: give only one"
+        );
+        require!(
+            self.jokers == 0,
+            "jokers",
+            "jokers is {}, but named cards have no standard joker: list it in the deck",
+            self.jokers
+        );
+        if let Some((name, _)) = self.deck.iter().find(|&&(_, copies)| copies == 0) {
+            let message = format!(
+                "the card {} has 0 copies, but must have at least 1",
+                excerpt(name)
+            );
+            return Err(Error::invalid("deck", message));
         }
-        Ok(Stock { held, left: held })
+        let cards = self.named_cards();
+        let total = cards.saturating_mul(decks.into());
+        require!(
+            total <= MAX_CARDS,
+            "deck",
+            "{cards} cards in each of {decks} decks make {total}, but there must be 1 to {MAX_CARDS}"
+        );
+        Ok(())
     }
 }
 
-fn read_given(hand: &Hand, text: &str) -> Result<Vec<Card>, Error> {
+fn read_given(deck: &Deck, hand: &Hand, text: &str) -> Result<Vec<u8>, Error> {
     let name = hand.name();
     let size = hand.places().len();
-    let cards = read_cards("give", text);
+    let cards = deck.read("give", text);
     let fits = cards.as_ref().is_ok_and(|cards| cards.len() <= size);
-    let is_range = !fits && size == 2 && HoleRange::parse(text).is_ok();
+    let is_range = !fits && size == 2 && !deck.is_named() && HoleRange::parse(text).is_ok();
     require!(
         !is_range,
         "give",
-        "give takes cards, but this is a range: use the condition range({name}, {})",
+        "give takes cards, but {} is a range: make it the range of {name}",
         excerpt(text)
     );
     let cards = cards?;
@@ -189,46 +235,18 @@ fn read_given(hand: &Hand, text: &str) -> Result<Vec<Card>, Error> {
     Ok(cards)
 }
 
-/// The copies of each card, by code.
-struct Stock {
-    held: [u32; 53],
-    left: [u32; 53],
-}
-
-impl Stock {
-    fn remove(&mut self, card: Card, field: &'static str, role: &str) -> Result<(), Error> {
-        let code = usize::from(card.code());
-        let hint = if card == Card::JOKER {
-            " (X is a joker; x for any small card is not supported)"
-        } else {
-            ""
-        };
-        require!(
-            self.held[code] > 0,
-            field,
-            "{card} is {role}, but is not in the deck{hint}"
-        );
-        require!(
-            self.left[code] > 0,
-            field,
-            "{card} is {role}, but is already given or dead, and the cards include only {}",
-            self.held[code]
-        );
-        self.left[code] -= 1;
-        Ok(())
-    }
-
-    /// What is left, sorted by code.
-    fn cards(&self) -> Vec<Card> {
-        let copies = |(card, left)| std::iter::repeat_n(card, left as usize);
-        (0..=52)
-            .filter_map(Card::from_code)
-            .zip(self.left)
-            .flat_map(copies)
-            .collect()
-    }
-
-    fn is_one_standard_deck(&self) -> bool {
-        self.held[..52] == [1; 52] && self.held[52] == 0
+/// A warning if there are no deals, or all are the same.
+fn lack_of_chance(setup: &Setup) -> Option<String> {
+    if setup.always_clashes {
+        Some("the ranges always share a card, so no deal fits them all".into())
+    } else if setup.given.iter().all(Option::is_some) {
+        Some("every card of the hands is given, so all deals are the same".into())
+    } else if setup.remaining.first() == setup.remaining.last() {
+        let card = setup.deck.shown(setup.remaining[0]);
+        Some(format!(
+            "only {card} is left to deal, so all deals are the same"
+        ))
+    } else {
+        None
     }
 }

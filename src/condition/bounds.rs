@@ -84,8 +84,33 @@ pub(super) fn values_of(step: &Step, deals: &Dealing) -> Option<RangeInclusive<i
             i32::from(all)..=i32::from(some)
         }
         Step::Range(..) => 0..=1,
+        Step::Count(ref hands, ref set) => count_of(deals, hands, set),
+        Step::Poker(_, value) => 0..=value.most(),
         Step::Constant(_) | Step::Unary(..) | Step::Binary(..) | Step::Choose(_) => return None,
     })
+}
+
+fn count_of(deals: &Dealing, hands: &[usize], set: &[bool]) -> RangeInclusive<i32> {
+    let members_in = |codes: &[u8]| codes.iter().filter(|&&code| set[usize::from(code)]).count();
+    let mut given = 0;
+    let mut open = 0;
+    for &hand in hands {
+        let (given_codes, open_places) = deals.given_and_open(hand);
+        given += members_in(given_codes);
+        open += open_places;
+    }
+    // The remaining cards are sorted, and may be far more than the codes.
+    let below = |code: usize| {
+        deals
+            .remaining()
+            .partition_point(|&other| usize::from(other) < code)
+    };
+    let member_codes = (0..set.len()).filter(|&code| set[code]);
+    let members: usize = member_codes.map(|code| below(code + 1) - below(code)).sum();
+    let others = deals.remaining().len() - members;
+    let least = given + open.saturating_sub(others);
+    let most = given + open.min(members);
+    least as i32..=most as i32
 }
 
 fn measure_of(

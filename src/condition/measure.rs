@@ -67,7 +67,7 @@ impl PointCounts {
         if matches!(name, "loser" | "losers") {
             return Some((Measure::Losers, None));
         }
-        suit_named(name).map(|suit| (Measure::Length, Some(suit)))
+        Suit::named(name).map(|suit| (Measure::Length, Some(suit)))
     }
 }
 
@@ -86,14 +86,6 @@ impl Measure {
             Self::SuitValue => kaplan::suit_value(holding),
         }
     }
-}
-
-pub(super) fn suit_named(name: &str) -> Option<Suit> {
-    let singular = name.strip_suffix('s').unwrap_or(name);
-    ["club", "diamond", "heart", "spade"]
-        .iter()
-        .position(|&suit| suit == singular)
-        .map(|at| Suit::ALL[at])
 }
 
 /// One suit of a hand's mask.

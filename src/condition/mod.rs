@@ -10,6 +10,8 @@ mod evaluator;
 mod kaplan;
 mod measure;
 #[cfg(test)]
+mod poker_tests;
+#[cfg(test)]
 mod reference;
 mod remark;
 mod scanner;

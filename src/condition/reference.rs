@@ -4,31 +4,42 @@
 use super::kaplan;
 use super::measure::Measure;
 use super::scoring::imps;
-use super::step::{Function, Operator, Step};
+use super::step::{Function, Operator, PokerValue, Step};
 use crate::cards::{Card, Hand, Rank, Suit, mask_of};
 
 /// The value of every step. Each comes after its operands.
-pub(super) fn evaluate(steps: &[Step], hands: &[Hand], deal: &[Card]) -> Vec<i32> {
-    let cards = |hand: usize| &deal[hands[hand].places()];
+pub(super) fn evaluate(steps: &[Step], hands: &[Hand], deal: &[u8]) -> Vec<i32> {
+    let codes = |hand: usize| &deal[hands[hand].places()];
+    let cards =
+        |hand: usize| Vec::from_iter(codes(hand).iter().copied().filter_map(Card::from_code));
     let mut values: Vec<i32> = Vec::new();
     for step in steps {
         let value = match *step {
             Step::Constant(value) => value,
             Step::Measure(hand, measure, Some(suit)) => {
-                measured(measure, &ranks_in(suit, cards(hand)))
+                measured(measure, &ranks_in(suit, &cards(hand)))
             }
             Step::Measure(hand, measure, None) => Suit::ALL
                 .into_iter()
-                .map(|suit| measured(measure, &ranks_in(suit, cards(hand))))
+                .map(|suit| measured(measure, &ranks_in(suit, &cards(hand))))
                 .sum(),
             Step::HasCard(hand, card) => cards(hand).contains(&card).into(),
             Step::Shape(hand, ref set) => {
-                let length = |suit| ranks_in(suit, cards(hand)).len();
+                let length = |suit| ranks_in(suit, &cards(hand)).len();
                 set[length(Suit::Spades)][length(Suit::Hearts)][length(Suit::Diamonds)].into()
             }
-            Step::Range(hand, ref range) => {
-                let codes: Vec<_> = cards(hand).iter().map(|card| card.code()).collect();
-                range.holds(mask_of(&codes)).into()
+            Step::Range(hand, ref range) => range.holds(mask_of(codes(hand))).into(),
+            Step::Count(ref hands, ref set) => {
+                let codes = hands.iter().flat_map(|&hand| codes(hand));
+                codes.filter(|&&code| set[usize::from(code)]).count() as i32
+            }
+            Step::Poker(ref hands, value) => {
+                let best =
+                    best_strength(&Vec::from_iter(hands.iter().flat_map(|&hand| cards(hand))));
+                match value {
+                    PokerValue::Category => best / 1_000_000,
+                    PokerValue::Strength => best,
+                }
             }
             Step::Unary(Function::Score(contract), [tricks]) => contract.score(values[tricks]),
             Step::Unary(Function::Imps, [points]) => imps(values[points]),
@@ -69,6 +80,41 @@ fn measured(measure: Measure, ranks: &[Rank]) -> i32 {
     }
 }
 
+/// The greatest strength of any five of `cards`.
+fn best_strength(cards: &[Card]) -> i32 {
+    let choices = (0..1u32 << cards.len()).filter(|choice| choice.count_ones() == 5);
+    let strength_of_choice = |choice: u32| {
+        let chosen = (0..cards.len()).filter(|at| choice >> at & 1 == 1);
+        strength(&Vec::from_iter(chosen.map(|at| cards[at])))
+    };
+    choices.map(strength_of_choice).max().unwrap()
+}
+
+fn strength(five: &[Card]) -> i32 {
+    let held = Vec::from_iter(five.iter().map(|card| card.rank().unwrap() as i32));
+    let copies = |rank: i32| held.iter().filter(|&&other| other == rank).count();
+    let mut ranks = held.clone();
+    ranks.sort_by_key(|&rank| std::cmp::Reverse((copies(rank), rank)));
+    let is_wheel = ranks == [12, 3, 2, 1, 0];
+    let is_straight = is_wheel || ranks.windows(2).all(|pair| pair[0] == pair[1] + 1);
+    let is_flush = five.iter().all(|card| card.suit() == five[0].suit());
+    if is_wheel {
+        ranks.rotate_left(1);
+    }
+    let category = match Vec::from_iter(ranks.iter().map(|&rank| copies(rank)))[..] {
+        _ if is_straight && is_flush => 8,
+        [4, ..] => 7,
+        [3, 3, 3, 2, 2] => 6,
+        _ if is_flush => 5,
+        _ if is_straight => 4,
+        [3, ..] => 3,
+        [2, 2, 2, 2, 1] => 2,
+        [2, ..] => 1,
+        _ => 0,
+    };
+    1_000_000 * category + ranks.iter().fold(0, |number, rank| 13 * number + rank)
+}
+
 /// Exact in 64 bits, and then cut to 32.
 fn combined(operator: Operator, left: i32, right: i32) -> i32 {
     let left = i64::from(left);
@@ -87,6 +133,8 @@ fn combined(operator: Operator, left: i32, right: i32) -> i32 {
         Operator::Multiply => left * right,
         Operator::Divide => left.checked_div(right).unwrap_or(0),
         Operator::Remainder => left.checked_rem(right).unwrap_or(0),
+        Operator::Min => left.min(right),
+        Operator::Max => left.max(right),
     };
     exact as i32
 }

@@ -37,6 +37,8 @@ pub(super) enum Operator {
     Multiply,
     Divide,
     Remainder,
+    Min,
+    Max,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -46,7 +48,17 @@ pub(super) enum Function {
     Clamp(i32, i32),
 }
 
-/// The first number is a hand's. Arrays hold the numbers of earlier steps.
+/// What is asked of the best five of some cards.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum PokerValue {
+    Category,
+    Strength,
+}
+
+/// What a category adds to a strength.
+pub(super) const PER_CATEGORY: i32 = 1_000_000;
+
+/// The first number is a hand's, and a vector holds those of several. Arrays hold the numbers of earlier steps.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(super) enum Step {
     Constant(i32),
@@ -54,6 +66,9 @@ pub(super) enum Step {
     HasCard(usize, Card),
     Shape(usize, ShapeSet),
     Range(usize, Box<HoleRange>),
+    /// With the set: for each code, whether it counts.
+    Count(Vec<usize>, Box<[bool]>),
+    Poker(Vec<usize>, PokerValue),
     Unary(Function, [usize; 1]),
     Binary(Operator, [usize; 2]),
     Choose([usize; 3]),
@@ -80,6 +95,16 @@ impl Step {
             Self::Binary(_, operands) => operands,
             Self::Choose(operands) => operands,
             _ => &[],
+        }
+    }
+}
+
+impl PokerValue {
+    /// No value is higher, and none is below 0.
+    pub fn most(self) -> i32 {
+        match self {
+            Self::Category => 8,
+            Self::Strength => 9 * PER_CATEGORY,
         }
     }
 }
@@ -112,6 +137,8 @@ impl Operator {
             Self::Divide | Self::Remainder if right == 0 => 0,
             Self::Divide => left.wrapping_div(right),
             Self::Remainder => left.wrapping_rem(right),
+            Self::Min => left.min(right),
+            Self::Max => left.max(right),
         }
     }
 

@@ -7,6 +7,7 @@ use super::measure::{POINT_COUNTS, PointCounts, Weights};
 use super::remark::Remark;
 use super::scanner::{Scanner, Word};
 use super::step::Operator::{self, *};
+use super::step::PokerValue;
 use crate::text::excerpt;
 
 const MAX_NESTING: usize = 64;
@@ -22,7 +23,7 @@ const LEVELS: [&[(&str, Operator)]; 6] = [
 ];
 
 const FUNCTIONS: &str = "the functions are the four suits, hcp, controls, losers, aces to tens, top2 to top5, \
-                         c13, hascard, shape, cccc, quality, score, imps and range";
+                         c13, hascard, shape, cccc, quality, score, imps, range, count, category, strength, min, max and abs";
 
 /// Large enough for any count, and small enough that no hand's sum overflows.
 const MAX_WEIGHT: i64 = 1_000_000;
@@ -46,11 +47,16 @@ pub(super) enum Term<'a> {
     Shape(Word<'a>, Vec<Pattern<'a>>),
     /// A hand, and the text of a hold'em range.
     Range(Word<'a>, Word<'a>),
+    /// Some hands, and the text of a set.
+    Count(Vec<Word<'a>>, Word<'a>),
+    /// The function's name, and some hands.
+    Poker(PokerValue, Word<'a>, Vec<Word<'a>>),
     /// The vulnerability and the contract. The tricks come before it.
     Score(Word<'a>, Word<'a>),
     Imps(usize),
     Not,
     Negate,
+    Abs,
     Binary(Operator),
     Choose,
 }
@@ -275,7 +281,8 @@ impl<'a> Parser<'a> {
     ) -> Result<Term<'a>, Remark> {
         match function {
             "cccc" | "quality" => return self.call(name),
-            "range" | "score" | "imp" | "imps" => self.scanner.advance("(".len())?,
+            "range" | "score" | "imp" | "imps" | "count" | "category" | "strength" | "min"
+            | "max" | "abs" => self.scanner.advance("(".len())?,
             "rnd" => {
                 return Err(Remark(
                     at,
@@ -298,6 +305,22 @@ impl<'a> Parser<'a> {
                     .expected("a range in double quotes, such as \"QQ+, AKs\"");
                 Term::Range(hand, self.scanner.string()?.ok_or(expected)?)
             }
+            "count" => {
+                let hands = self.hands()?;
+                self.scanner.require(",", "\",\" or \"+\"")?;
+                let expected = self
+                    .scanner
+                    .expected("a set of cards in double quotes, such as \"A|K\"");
+                Term::Count(hands, self.scanner.string()?.ok_or(expected)?)
+            }
+            "category" => Term::Poker(PokerValue::Category, name, self.last_hands()?),
+            "strength" => Term::Poker(PokerValue::Strength, name, self.last_hands()?),
+            "min" => self.extreme(Min, depth)?,
+            "max" => self.extreme(Max, depth)?,
+            "abs" => {
+                self.expression(depth + 1)?;
+                Term::Abs
+            }
             "score" => {
                 let vulnerability = self.scanner.word("nv or vul")?;
                 self.scanner.require(",", "\",\"")?;
@@ -313,6 +336,36 @@ impl<'a> Parser<'a> {
         };
         self.scanner.require(")", "\")\"")?;
         Ok(term)
+    }
+
+    /// One hand, or several joined by `+`.
+    fn hands(&mut self) -> Result<Vec<Word<'a>>, Remark> {
+        let mut hands = vec![self.scanner.word("a hand")?];
+        while self.scanner.eat("+")? {
+            hands.push(self.scanner.word("a hand")?);
+        }
+        Ok(hands)
+    }
+
+    /// Hands after which no argument comes.
+    fn last_hands(&mut self) -> Result<Vec<Word<'a>>, Remark> {
+        let hands = self.hands()?;
+        if self.scanner.is_at(",") {
+            return Err(self.scanner.remark("join hands with +, as in p1 + board"));
+        }
+        Ok(hands)
+    }
+
+    /// The two or more arguments of `min` or `max`. Returns the term that joins the last.
+    fn extreme(&mut self, operator: Operator, depth: usize) -> Result<Term<'a>, Remark> {
+        self.expression(depth + 1)?;
+        self.scanner.require(",", "\",\" and a second value")?;
+        self.expression(depth + 1)?;
+        while self.scanner.eat(",")? {
+            self.terms.push(Term::Binary(operator));
+            self.expression(depth + 1)?;
+        }
+        Ok(Term::Binary(operator))
     }
 
     fn call(&mut self, function: Word<'a>) -> Result<Term<'a>, Remark> {

@@ -20,7 +20,7 @@ fn bridge() -> Dealing {
 fn values(text: &str, deals: &[u8]) -> Result<Vec<i32>, String> {
     let bridge = bridge();
     compile_condition(text, &bridge, &mut Vec::new()).map_err(|error| error.to_string())?;
-    let mut compiler = Compiler::new(bridge.hands());
+    let mut compiler = Compiler::new(&bridge);
     let result =
         Parser::new(text).and_then(|mut parser| read_condition(&mut parser, &mut compiler));
     let result = result.map_err(|fault| fault.1)?;

@@ -6,6 +6,7 @@ use super::compile::Compiler;
 use super::evaluator::{Condition, Program};
 use super::remark::{MAX_WARNINGS, Remark, Text, as_warnings};
 use super::scanner::Scanner;
+use super::step::Step;
 use super::syntax::{Expression, Parser};
 use crate::Error;
 use crate::cards::{DealSpec, Dealing};
@@ -34,12 +35,13 @@ pub(super) fn compile(
         field: "condition",
         text,
     });
-    require_usable(condition.as_slice(), deals)?;
-    require_usable(&[averaged, counted].concat(), deals)?;
+    require_short(condition.as_slice())?;
+    require_short(&[averaged, counted].concat())?;
 
     let mut reading = Reading {
-        compiler: Compiler::new(deals.hands()),
-        ..Default::default()
+        compiler: Compiler::new(deals),
+        names: HashSet::new(),
+        warnings: Vec::new(),
     };
     let condition = condition
         .map(|text| reading.take(text, read_condition))
@@ -55,15 +57,20 @@ pub(super) fn compile(
             compiler.expression(&lone_expression(parser)?)
         })?);
     }
+    // `condition 1` is the way to define names for a tally of every deal.
+    let only_defines_names = !reading.names.is_empty()
+        && condition.is_some_and(|step| reading.compiler.steps[step] == Step::Constant(1));
     let condition = condition
         .map(|step| Condition::new(&reading.compiler.steps, step, deals))
         .transpose()?;
     warnings.extend(reading.warnings.into_iter().take(MAX_WARNINGS));
-    warnings.extend(condition.as_ref().and_then(Condition::warning));
+    if !only_defines_names {
+        warnings.extend(condition.as_ref().and_then(Condition::warning));
+    }
     Ok((condition, reading.compiler.program(&results)))
 }
 
-fn require_usable(texts: &[Text], deals: &Dealing) -> Result<(), Error> {
+fn require_short(texts: &[Text]) -> Result<(), Error> {
     let Some(&Text { field, .. }) = texts.first() else {
         return Ok(());
     };
@@ -74,16 +81,10 @@ fn require_usable(texts: &[Text], deals: &Dealing) -> Result<(), Error> {
         field,
         "{field} is {len} bytes long, but may be at most {most}"
     );
-    require!(
-        deals.are_all_different(),
-        field,
-        "{field} needs a deck with no doubled cards and no jokers"
-    );
     Ok(())
 }
 
 /// Several texts, each of which may use the names of those before it.
-#[derive(Default)]
 struct Reading<'a> {
     compiler: Compiler<'a>,
     names: HashSet<String>,

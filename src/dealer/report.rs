@@ -7,11 +7,11 @@ use crate::cards::Seat;
 use crate::condition::script::{Action, Axis};
 use crate::condition::tally::{Average, Frequency, Tally};
 
-/// `deals` are all that the script kept, if it prints pages of them.
+/// `deals` are all that the script kept, if it prints pages of them. With `None`, those are left out.
 pub(super) fn report(
     actions: &[Action],
     tally: &Tally,
-    deals: &[u8],
+    deals: Option<&[u8]>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let mut averages = tally.averages.iter();
@@ -19,6 +19,7 @@ pub(super) fn report(
     for action in actions {
         match action {
             Action::Pages(seats) => {
+                let Some(deals) = deals else { continue };
                 for seat in Seat::ALL.into_iter().filter(|seat| seats.contains(seat)) {
                     page(deals, seat, out)?;
                 }

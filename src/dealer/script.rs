@@ -1,4 +1,4 @@
-//! A compiled script, and the two ways to run it.
+//! A compiled script, and the ways to run it.
 
 use std::fmt;
 use std::io::{self, Write};
@@ -11,9 +11,11 @@ use crate::boards::PbnWriter;
 use crate::cards::Boards;
 use crate::condition::Program;
 use crate::condition::script::{Action, CompiledScript};
-use crate::condition::tally::Counting;
+use crate::condition::tally::{Counting, Tally};
 use crate::error::require;
-use crate::request::{Chance, Mapped, Origin, Progress, Quota, Run, Runner, Selection, Span, Work};
+use crate::request::{
+    Batch, Chance, Mapped, Origin, Progress, Quota, Run, Runner, Selection, Span, Work,
+};
 
 /// dealer's defaults.
 const GENERATE: u64 = 10_000_000;
@@ -99,6 +101,18 @@ impl Script {
         self.actions.iter().any(Action::prints_deals)
     }
 
+    /// Whether it has the action `printpbn`.
+    pub fn prints_pbn(&self) -> bool {
+        self.actions
+            .iter()
+            .any(|action| matches!(action, Action::Pbn))
+    }
+
+    /// The boards as its statements `dealer` and `vulnerable` mark them.
+    pub fn boards(&self) -> &Boards {
+        &self.boards
+    }
+
     /// Tries at most this many deals, whatever the script says: dealer's `-g`. As there, 0 changes nothing.
     pub fn set_generate(&mut self, deals: u64) {
         if deals > 0 {
@@ -128,7 +142,8 @@ impl Script {
     /// # Errors
     /// If the runner is a server, or the threads can't be started.
     pub fn run<W: Work>(&self, runner: &Runner, work: W) -> Result<Run<W::Output>, Error> {
-        self.start(runner, Mapped::new(self.matches.clone(), work))
+        let stage = Mapped::new(self.matches.clone(), work);
+        self.start(runner, stage, self.prints_deals())
     }
 
     /// Runs the script, and writes what its actions print. `report_progress` is called after each batch.
@@ -142,39 +157,76 @@ impl Script {
         out: &mut dyn Write,
         mut report_progress: impl FnMut(Progress),
     ) -> io::Result<Progress> {
-        let stage = if self.prints_deals() {
+        let pbn = PbnWriter::of_bridge(&self.origin, self.boards.clone());
+        let mut printer = Printer::new(&self.actions, &self.printed, pbn);
+        let (tally, end) = self.count(runner, self.prints_deals(), |batch, progress| {
+            if self.prints_deals() {
+                printer.print(batch, out)?;
+                out.flush()?;
+            }
+            report_progress(progress);
+            Ok(())
+        })?;
+        // A progress bar has to leave the terminal before the report comes.
+        drop(report_progress);
+        report(&self.actions, &tally, Some(printer.kept_deals()), out)?;
+        Ok(end)
+    }
+
+    /// Like [`write`](Self::write), but `print` takes the place of the actions that print deals. It gets each
+    /// batch of kept deals in order, with the progress after it. Only averages and frequencies go to `out`.
+    ///
+    /// # Errors
+    /// Likewise, and if `print` fails.
+    pub fn write_with(
+        &self,
+        runner: &Runner,
+        out: &mut dyn Write,
+        print: impl FnMut(&Batch, Progress) -> io::Result<()>,
+    ) -> io::Result<Progress> {
+        let (tally, end) = self.count(runner, true, print)?;
+        report(&self.actions, &tally, None, out)?;
+        Ok(end)
+    }
+
+    /// Runs to the end. The batches that `visit` gets hold cards only if it `prints_deals`.
+    fn count(
+        &self,
+        runner: &Runner,
+        prints_deals: bool,
+        mut visit: impl FnMut(&Batch, Progress) -> io::Result<()>,
+    ) -> io::Result<(Tally, Progress)> {
+        let stage = if prints_deals {
             Mapped::counting_deals(self.matches.clone(), &self.counting)
         } else {
             Mapped::counting(self.values.clone(), &self.counting)
         };
-        let mut run = self.start(runner, stage).map_err(io::Error::other)?;
-        let pbn = PbnWriter::of_bridge(&self.origin, self.boards.clone());
-        let mut printer = Printer::new(&self.actions, &self.printed, pbn);
+        let mut run = self
+            .start(runner, stage, prints_deals)
+            .map_err(io::Error::other)?;
         let mut tally = self.counting.blank();
         while let Some(sums) = run.next().transpose().map_err(io::Error::other)? {
             sums.add_to(&mut tally, run.progress().tried())
                 .map_err(io::Error::other)?;
             run.recycle(sums);
-            if self.prints_deals() {
-                printer.print(&run.batch(), out)?;
-                out.flush()?;
-            }
-            report_progress(run.progress());
+            visit(&run.batch(), run.progress())?;
         }
-        // A progress bar has to leave the terminal before the report comes.
-        drop(report_progress);
-        report(&self.actions, &tally, printer.kept_deals(), out)?;
-        Ok(run.progress())
+        Ok((tally, run.progress()))
     }
 
-    fn start<T: Send + 'static>(&self, runner: &Runner, stage: Mapped<T>) -> Result<Run<T>, Error> {
+    fn start<T: Send + 'static>(
+        &self,
+        runner: &Runner,
+        stage: Mapped<T>,
+        prints_deals: bool,
+    ) -> Result<Run<T>, Error> {
         require!(
             runner.remote.is_none(),
             "server",
             "a server runs no scripts: use a runner on this machine"
         );
         let count = match self.produce {
-            0 => self.prints_deals().then_some(PRODUCE_IF_PRINTING),
+            0 => prints_deals.then_some(PRODUCE_IF_PRINTING),
             produce => Some(produce),
         };
         let end = if self.generate == 0 {

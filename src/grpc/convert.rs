@@ -4,8 +4,8 @@
 use zeroize::Zeroizing;
 
 use super::proto::{
-    self, Algorithm, Cell, DealRequest, Encoding, FrequencySpec, HandSpec, PermuteRequest,
-    TallyRequest, TallyResponse,
+    self, Algorithm, CardKind, Cell, DealRequest, Encoding, FrequencySpec, HandSpec,
+    PermuteRequest, TallyRequest, TallyResponse,
 };
 use crate::request::{Chance, DealSpec, PermuteSpec, Span, TallySpec};
 use crate::{Average, Frequency, Key, Tally};
@@ -45,7 +45,7 @@ impl PermuteRequest {
 }
 
 impl DealRequest {
-    /// A request for packed deals. `spec` must be valid: a map would swallow a hand that is given cards twice.
+    /// A request for packed deals. `spec` must be valid: a map would swallow a hand that is named twice.
     pub(crate) fn of(spec: &DealSpec, chance: &Chance, span: Span) -> Self {
         Self {
             game: spec.game.clone(),
@@ -57,10 +57,17 @@ impl DealRequest {
                 .map(|(name, size)| HandSpec { name, size })
                 .collect(),
             cards: spec.cards.clone(),
+            deck: spec
+                .deck
+                .iter()
+                .cloned()
+                .map(|(name, copies)| CardKind { name, copies })
+                .collect(),
             decks: spec.decks.unwrap_or(0),
             jokers: spec.jokers,
             give: spec.give.iter().cloned().collect(),
             dead: spec.dead.clone(),
+            ranges: spec.ranges.iter().cloned().collect(),
             condition: spec.condition.clone().unwrap_or_default(),
             seed: chance.seed,
             stream: chance.stream,
@@ -76,9 +83,6 @@ impl DealRequest {
 
     #[cfg(feature = "server")]
     pub(crate) fn into_parts(self) -> Result<(DealSpec, Chance, Span), Error> {
-        let mut give: Vec<_> = self.give.into_iter().collect();
-        // A map has no order, and the same request should always get the same error.
-        give.sort();
         let spec = DealSpec {
             game: if self.game.is_empty() {
                 "deck".into()
@@ -92,10 +96,16 @@ impl DealRequest {
                 .map(|hand| (hand.name, hand.size))
                 .collect(),
             cards: self.cards,
+            deck: self
+                .deck
+                .into_iter()
+                .map(|kind| (kind.name, kind.copies))
+                .collect(),
             decks: Some(self.decks).filter(|&decks| decks > 0),
             jokers: self.jokers,
-            give,
+            give: sorted(self.give),
             dead: self.dead,
+            ranges: sorted(self.ranges),
             condition: Some(self.condition).filter(|text| !text.is_empty()),
         };
         let chance = chance_of(self.algorithm, self.seed, self.stream, self.key, self.salt)?;
@@ -133,6 +143,14 @@ impl TallyRequest {
             span,
         ))
     }
+}
+
+/// A map has no order, and the same request should always get the same error.
+#[cfg(feature = "server")]
+fn sorted(map: std::collections::HashMap<String, String>) -> Vec<(String, String)> {
+    let mut entries = Vec::from_iter(map);
+    entries.sort();
+    entries
 }
 
 fn algorithm_of(chance: &Chance) -> i32 {

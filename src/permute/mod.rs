@@ -3,13 +3,13 @@
 mod dice;
 mod kernel;
 #[cfg(test)]
-mod reference;
+pub(crate) mod reference;
 mod shuffling;
 mod spec;
 mod strata;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use self::kernel::{Backend, ByteTable, Drawn, Layout, Line, TILE};
+pub(crate) use self::kernel::{Backend, ByteTable, DiceRows, Drawn, Layout, Line, Rolls, TILE};
 pub(crate) use self::shuffling::Shuffling;
 pub use self::spec::PermuteSpec;

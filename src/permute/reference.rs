@@ -62,23 +62,16 @@ impl Shuffle {
         words_of: impl Fn(u64) -> W,
     ) -> Vec<Vec<u32>> {
         let mut blocks = FxHashMap::default();
-        let block_rows = self.block_rows();
+        let block_rows = block_rows(self.size);
+        let bounds = (0..self.size).map(|position| self.candidates(position).len());
+        let groups = groups(bounds, self.take);
         let row = |index: u64| {
             let block = blocks
                 .entry(index / block_rows)
-                .or_insert_with_key(|&block| self.dice(words_of(block)));
+                .or_insert_with_key(|&block| dice(&groups, block_rows, words_of(block)));
             self.shuffle(&block[(index % block_rows) as usize])
         };
         indexes.map(row).collect()
-    }
-
-    /// Step 1.
-    fn block_rows(&self) -> u64 {
-        let mut rows = 1;
-        while 2 * rows * u64::from(self.size) <= 65536 {
-            rows *= 2;
-        }
-        rows
     }
 
     /// Step 3: the positions that `position` may swap with.
@@ -110,41 +103,53 @@ impl Shuffle {
             .map(|position| row[&position] + self.first)
             .collect()
     }
+}
 
-    /// Step 4: the bounds of each group that starts before `take`.
-    fn groups(&self) -> Vec<Vec<u128>> {
-        let mut groups: Vec<Vec<u128>> = vec![vec![]];
-        for position in 0..self.size {
-            let bound = self.candidates(position).len() as u128;
-            let last = groups.last_mut().expect("there is always a group");
-            if last.iter().product::<u128>() * bound <= 1 << 60 {
-                last.push(bound);
-            } else if position < self.take {
-                groups.push(vec![bound]);
-            } else {
-                break;
+/// Step 1.
+pub fn block_rows(size: u32) -> u64 {
+    let mut rows = 1;
+    while 2 * rows * u64::from(size) <= 65536 {
+        rows *= 2;
+    }
+    rows
+}
+
+/// Step 4: the bounds of each group that starts before `take`.
+pub fn groups(bounds: impl Iterator<Item = usize>, take: u32) -> Vec<Vec<u128>> {
+    let mut groups: Vec<Vec<u128>> = vec![vec![]];
+    for (bound, position) in bounds.map(|bound| bound as u128).zip(0..) {
+        let last = groups.last_mut().expect("there is always a group");
+        if last.iter().product::<u128>() * bound <= 1 << 60 {
+            last.push(bound);
+        } else if position < take {
+            groups.push(vec![bound]);
+        } else {
+            break;
+        }
+    }
+    groups
+}
+
+/// Step 5: the dice of each row of a block.
+pub fn dice(
+    groups: &[Vec<u128>],
+    block_rows: u64,
+    mut next_word: impl FnMut() -> u64,
+) -> Vec<Vec<usize>> {
+    const WORDS: u128 = 1 << 64;
+    let mut rows = vec![vec![]; block_rows as usize];
+    for bounds in groups {
+        let product: u128 = bounds.iter().product();
+        for dice in &mut rows {
+            let mut word = u128::from(next_word());
+            while word * product % WORDS < WORDS % product {
+                word = next_word().into();
+            }
+            for bound in bounds {
+                dice.push((word * bound / WORDS) as usize);
+                word = word * bound % WORDS;
             }
         }
-        groups
     }
-
-    /// Step 5: the dice of each row of a block.
-    fn dice(&self, mut next_word: impl FnMut() -> u64) -> Vec<Vec<usize>> {
-        const WORDS: u128 = 1 << 64;
-        let mut rows = vec![vec![]; self.block_rows() as usize];
-        for bounds in self.groups() {
-            let product: u128 = bounds.iter().product();
-            for dice in &mut rows {
-                let mut word = u128::from(next_word());
-                while word * product % WORDS < WORDS % product {
-                    word = next_word().into();
-                }
-                for bound in &bounds {
-                    dice.push((word * bound / WORDS) as usize);
-                    word = word * bound % WORDS;
-                }
-            }
-        }
-        rows
-    }
+    rows
 }

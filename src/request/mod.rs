@@ -52,7 +52,7 @@ pub use self::progress::Progress;
 pub(crate) use self::quota::Quota;
 pub use self::remainder::Remainder;
 #[cfg(feature = "grpc")]
-pub(crate) use self::remainder::{check as check_message, fault as message_fault};
+pub(crate) use self::remainder::{check as check_message, fault as message_fault, features};
 #[cfg(feature = "grpc")]
 pub(crate) use self::remote::{Remote, RemoteRows, RemoteTallies};
 pub use self::retries::Retries;

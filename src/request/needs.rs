@@ -23,11 +23,18 @@ impl Request {
                 (&spec.deals, texts.map(String::len).sum())
             }
         };
+        let cards = deals.most_cards();
+        // Each `count` takes a dozen bytes, and may look at every card.
         let compiling = match tallied_bytes + deals.condition.as_ref().map_or(0, String::len) {
+            0 => 0,
+            bytes => COMPILER_WORK + TEXT_BYTE_WORK.max(cards).saturating_mul(bytes),
+        };
+        let pairing = match deals.ranges.iter().map(|(_, text)| text.len()).sum() {
             0 => 0,
             bytes => COMPILER_WORK + TEXT_BYTE_WORK * bytes,
         };
-        CARD_WORK * deals.most_cards() + compiling
+        let name_bytes: usize = deals.deck.iter().map(|(name, _)| name.len()).sum();
+        (CARD_WORK * (cards + name_bytes) + pairing).saturating_add(compiling)
     }
 
     /// More than the tables of permutations take. Those of cards are small, and are measured once built.

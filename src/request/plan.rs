@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::plain::{Request, Subject};
 use super::progress::Progress;
 use super::quota::Quota;
+use super::remainder::features;
 use super::selection::Selection;
 use super::span::Span;
 use crate::Error;
@@ -203,10 +204,28 @@ impl Plan {
             .is_some_and(Dealing::is_bridge)
     }
 
-    /// The name of the card with this code, such as `As`.
-    #[inline]
-    pub fn card_name(&self, code: u8) -> &str {
-        crate::Card::name_of(code)
+    /// The name of each card, by its code: `2c` to `As` and `X`, or those of [the deck](DealSpec::deck).
+    /// Permutations have none.
+    pub fn card_names(&self) -> Vec<&str> {
+        let dealing = self.parts.dealing.as_deref();
+        dealing.map_or_else(Vec::new, |dealing| dealing.deck().names())
+    }
+
+    /// Whether the cards are [named by the request](DealSpec::deck), so that a code is no [`Card`](crate::Card).
+    pub fn has_named_cards(&self) -> bool {
+        let dealing = self.parts.dealing.as_deref();
+        dealing.is_some_and(|dealing| dealing.deck().is_named())
+    }
+
+    /// Whether some hands are dealt from [ranges](DealSpec::ranges).
+    pub fn has_ranges(&self) -> bool {
+        let dealing = self.parts.dealing.as_deref();
+        dealing.is_some_and(Dealing::has_ranges)
+    }
+
+    /// The fields that it uses and an older server would ignore.
+    pub(crate) fn features(&self) -> Vec<&'static str> {
+        features(self.has_named_cards(), self.has_ranges())
     }
 
     /// Checks that an array's integer type, such as numpy's `int8`, can hold the rows.

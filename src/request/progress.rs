@@ -44,7 +44,7 @@ impl Progress {
         self.matched
     }
 
-    /// Whether a condition chooses among the rows.
+    /// Whether a condition or ranges leave some indexes out.
     pub fn is_search(&self) -> bool {
         self.is_search
     }

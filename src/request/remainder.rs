@@ -16,6 +16,9 @@ pub struct Remainder {
     chance: Chance,
     span: Span,
     is_search: bool,
+    /// The request's fields that an older server would ignore, and those that this call has yet to confirm.
+    features: Vec<&'static str>,
+    unconfirmed_features: Vec<&'static str>,
     /// A server counts only its own call, so the client adds what came before.
     of_earlier_calls: Option<Tally>,
     so_far: Option<Tally>,
@@ -29,6 +32,7 @@ impl Remainder {
             plan.span(),
             plan.outlook().is_search(),
         )
+        .needing(plan.features())
     }
 
     /// Nothing is validated, since that is the server's job. The server may draw the seed or key.
@@ -40,8 +44,18 @@ impl Remainder {
             chance,
             span,
             is_search,
+            features: Vec::new(),
+            unconfirmed_features: Vec::new(),
             of_earlier_calls: None,
             so_far: None,
+        }
+    }
+
+    pub(crate) fn needing(self, features: Vec<&'static str>) -> Self {
+        Self {
+            unconfirmed_features: features.clone(),
+            features,
+            ..self
         }
     }
 
@@ -63,6 +77,24 @@ impl Remainder {
     /// Notes that a new call begins.
     pub fn begin_call(&mut self) {
         self.of_earlier_calls.clone_from(&self.so_far);
+        // Behind a load balancer, the next server may be an older one.
+        self.unconfirmed_features.clone_from(&self.features);
+    }
+
+    /// Takes the field `features` of a message. With named cards or ranges, no rows and no tally are taken
+    /// until a message of the call has listed those.
+    pub fn take_features(&mut self, listed: &[String]) {
+        self.unconfirmed_features
+            .retain(|feature| !listed.iter().any(|name| name == feature));
+    }
+
+    fn require_features(&self) -> Result<(), Error> {
+        match self.unconfirmed_features.first() {
+            Some(feature) => Err(fault(&format!(
+                "shows that it ignored the field {feature} and dealt other cards: upgrade the server"
+            ))),
+            None => Ok(()),
+        }
     }
 
     /// Takes the fields `seed`, `commitment` and `key` of a message.
@@ -98,8 +130,9 @@ impl Remainder {
     /// Takes a message of `count` rows that ends before `next_start`. A search's rows need their `indexes`.
     ///
     /// # Errors
-    /// If that would lose or repeat a row.
+    /// If that would lose or repeat a row, or the server has ignored a field.
     pub fn take_rows(&mut self, next_start: u64, count: u64, indexes: &[u64]) -> Result<(), Error> {
+        self.require_features()?;
         if self.is_search {
             check(indexes.len() as u64 == count, "lacks the deals' indexes")?;
             let covered = self.span.start..next_start;
@@ -116,9 +149,10 @@ impl Remainder {
     /// Takes a message with the tally of its call up to `next_start`. Returns that of all calls.
     ///
     /// # Errors
-    /// If the tally contradicts itself or the earlier ones.
+    /// If the tally contradicts itself or the earlier ones, or the server has ignored a field.
     pub fn take_tally(&mut self, next_start: u64, mut tally: Tally) -> Result<&Tally, Error> {
         const MALFORMED: &str = "is not a tally of what was asked for";
+        self.require_features()?;
         check(tally.is_consistent(), MALFORMED)?;
         if let Some(earlier) = &self.of_earlier_calls {
             tally.add(earlier).map_err(|_| fault(MALFORMED))?;
@@ -187,6 +221,12 @@ fn highest_of(data: &[u8], width: Width) -> u32 {
 fn highest<const N: usize, T: Ord + Default>(data: &[u8], decode: impl Fn([u8; N]) -> T) -> T {
     let values = data.as_chunks().0.iter().copied().map(decode);
     values.fold(T::default(), T::max)
+}
+
+/// The names under which a server confirms the fields that an older one would ignore.
+pub(crate) fn features(has_deck: bool, has_ranges: bool) -> Vec<&'static str> {
+    let used = [has_deck.then_some("deck"), has_ranges.then_some("ranges")];
+    used.into_iter().flatten().collect()
 }
 
 pub(crate) fn check(holds: bool, what_it_does: &str) -> Result<(), Error> {

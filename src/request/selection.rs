@@ -20,14 +20,16 @@ const PILE_BYTES: usize = 32;
 #[derive(Clone)]
 pub(crate) enum Selection {
     Every(Arc<dyn Source>),
-    Matching(Arc<dyn FromPile>, Arc<Condition>),
+    /// The deals whose ranges don't clash, and that satisfy any condition.
+    Matching(Arc<dyn FromPile>, Option<Arc<Condition>>),
 }
 
 impl Selection {
     pub fn of_deals(source: Arc<dyn FromPile>, condition: Option<Arc<Condition>>) -> Self {
-        match condition {
-            Some(condition) => Self::Matching(source, condition),
-            None => Self::Every(source),
+        if condition.is_some() || source.dealing().has_ranges() {
+            Self::Matching(source, condition)
+        } else {
+            Self::Every(source)
         }
     }
 
@@ -41,27 +43,29 @@ impl Selection {
     pub fn condition(&self) -> Option<&Condition> {
         match self {
             Self::Every(_) => None,
-            Self::Matching(_, condition) => Some(condition),
+            Self::Matching(_, condition) => condition.as_deref(),
         }
     }
 
     pub fn is_search(&self) -> bool {
-        self.condition().is_some()
+        matches!(self, Self::Matching(..))
     }
 
-    /// Whether the condition has been shown to be true of no deal.
+    /// Whether it has been shown that nothing matches.
     pub fn is_impossible(&self) -> bool {
-        self.condition().is_some_and(Condition::is_never_true)
+        let always_clashes =
+            matches!(self, Self::Matching(source, _) if source.dealing().always_clashes());
+        always_clashes || self.condition().is_some_and(Condition::is_never_true)
     }
 
     pub fn cost(&self) -> Cost {
         let cost = self.source().cost(self.source().packed_row_bytes());
-        let Some(condition) = self.condition() else {
+        if !self.is_search() {
             return cost;
-        };
+        }
         Cost {
             least_rows: TILE,
-            work: cost.work + condition.work(),
+            work: cost.work + self.condition().map_or(0, Condition::work),
             cached_bytes: cost.cached_bytes.max(PILE_BYTES),
             held_bytes: cost.held_bytes + INDEX_BYTES,
             ..cost
@@ -87,7 +91,9 @@ impl Selection {
             Self::Matching(source, condition) => {
                 let backend = Backend::widest();
                 let mut pile = Pile::new(source.dealing(), start, count, backend, workspace)?;
-                condition.sift(&mut pile);
+                if let Some(condition) = condition {
+                    condition.sift(&mut pile);
+                }
                 let selected = chunk.selected.get_or_insert_default();
                 selected.clear();
                 selected.extend(pile.numbers().iter().map(|&deal| start + u64::from(deal)));

@@ -378,10 +378,13 @@ fn an_impossible_condition_fails_and_bad_input_is_refused() {
             "bridge --condition @missing",
             "cannot read condition missing",
         ),
-        ("--jokers 1 --condition 1", "no doubled cards and no jokers"),
+        (
+            "--jokers 1 --condition hcp(deck)",
+            "no doubled cards and no jokers",
+        ),
         (
             "holdem --give p1=QQ+,AK",
-            "use the condition range(p1, \"QQ+,AK\")",
+            "\"QQ+,AK\" is a range: make it the range of p1",
         ),
         (
             "bridge --average hcp(north)",

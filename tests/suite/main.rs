@@ -2,9 +2,11 @@
 //!
 //! Those that need another program are ignored by default; `scripts/test` provides it and runs them.
 
+mod any_deck;
 mod audit;
 mod audit_formats;
 mod audit_labels;
+mod card_odds;
 mod client;
 mod clocked;
 mod conditions;

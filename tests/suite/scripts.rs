@@ -107,3 +107,49 @@ fn a_long_printes_needs_little_memory() {
         "{peak} MiB"
     );
 }
+
+#[test]
+fn a_format_writes_the_boards_of_deal_and_sends_the_rest_to_standard_error() {
+    let script = "dealer east  vulnerable ns  predeal south SAK  condition hcp(north) > 14 \
+                  action printall, print(north), average \"cards\" 13";
+    let same = "deal bridge --give south=SAK --condition hcp(north)>14 -n 40 --dealer east";
+    for format in ["pbn", "lin", "text"] {
+        let flags = format!(
+            "--seed 7 --stream 2 --first-board 5 --vulnerable all --event Cup --format {format}"
+        );
+        let (boards, said) = run(script, &flags);
+        assert_eq!(boards, text_of(&mut yates(&format!("{same} {flags}"))));
+        assert!(said.starts_with("cards: 13\nGenerated "), "{said}");
+    }
+    let (boards, _) = run("action average hcp(north)", "--format lin");
+    assert_eq!(boards.lines().count(), 40);
+    assert_fails(
+        yates("dealer --first-board 3").stdin(input(script)),
+        2,
+        "add --format",
+    );
+}
+
+#[test]
+fn a_file_whose_name_promises_boards_that_it_lacks_gets_a_warning() {
+    let folder = tempfile::tempdir().unwrap();
+    for (action, flags, is_warned_of) in [
+        ("printall", "-o x.PBN", true),
+        ("printpbn", "-q -o x.pbn", true),
+        ("printpbn", "-o x.lin", true),
+        ("printpbn", "-o x.pbn", false),
+        ("printall", "-o x.pbn --format pbn", false),
+    ] {
+        let mut command = yates(&format!("dealer {flags}"));
+        let (_, said) = both_of(
+            command
+                .current_dir(&folder)
+                .stdin(input(format!("action {action}"))),
+        );
+        assert_eq!(
+            said.contains("add --format"),
+            is_warned_of,
+            "{action} {flags}"
+        );
+    }
+}

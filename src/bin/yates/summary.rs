@@ -1,7 +1,18 @@
 //! What a search says when it is done.
 
+use yates::request::Plan;
+
+pub(crate) fn summary(plan: &Plan, tried: u64, matched: u64) -> String {
+    let share = share(tried, matched);
+    if plan.has_ranges() {
+        format!("{share}; clashes between the ranges count among the deals tried")
+    } else {
+        share
+    }
+}
+
 /// How many deals matched, and their share with Wilson's 95% interval.
-pub(crate) fn summary(tried: u64, matched: u64) -> String {
+fn share(tried: u64, matched: u64) -> String {
     const Z: f64 = 1.959_964;
     let counts = format!("tried {tried} deals, {matched} matched");
     if tried == 0 {
@@ -21,18 +32,18 @@ pub(crate) fn summary(tried: u64, matched: u64) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::summary;
+    use super::share;
 
     #[test]
     fn known_intervals() {
         assert_eq!(
-            summary(100, 50),
+            share(100, 50),
             "tried 100 deals, 50 matched: 50.0% (95% interval 40.4% to 59.6%)"
         );
         assert_eq!(
-            summary(1000, 0),
+            share(1000, 0),
             "tried 1000 deals, 0 matched: 0.00% (95% interval 0.00% to 0.38%)"
         );
-        assert_eq!(summary(0, 0), "tried 0 deals, 0 matched");
+        assert_eq!(share(0, 0), "tried 0 deals, 0 matched");
     }
 }

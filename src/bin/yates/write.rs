@@ -116,7 +116,7 @@ pub(crate) fn write(
     destination.finish().context(failure)?;
     let end = run.progress();
     if end.is_search() {
-        inform(summary(end.tried(), end.matched()));
+        inform(summary(plan, end.tried(), end.matched()));
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxBuildHasher;
 
-use crate::condition::step::{Function, Operator};
+use crate::condition::step::{Function, Operator, PokerValue};
 use crate::permute::ByteTable;
 
 /// The type of a column's values, with its bytes.
@@ -25,6 +25,8 @@ pub(super) enum Operation {
     Card(usize),
     /// Of what a table has for the cards at some places.
     Sum(Range<usize>, Arc<ByteTable>),
+    /// Of the cards at some places.
+    Poker(PokerValue, Arc<[usize]>),
     /// Some bits of a byte.
     Bits {
         shift: u8,
@@ -101,6 +103,8 @@ impl Bounds {
             Operator::Add => at_corners(|a, b| a + b),
             Operator::Subtract => at_corners(|a, b| a - b),
             Operator::Multiply => at_corners(|a, b| a * b),
+            Operator::Min => at_corners(i64::min),
+            Operator::Max => at_corners(i64::max),
             // Neither is further from 0 than the left side.
             Operator::Divide | Operator::Remainder => {
                 Self::around(left.ends().into_iter().flat_map(|end| [end, -end]))
@@ -209,7 +213,7 @@ impl Graph {
     pub fn look_up(&mut self, table: &Arc<[i32]>, index: usize) -> usize {
         let bounds = Bounds::around(table.iter().map(|&value| value.into()));
         let lane = bounds.lane();
-        if table.len() <= ByteTable::MAX_LEN && lane == Lane::I8 {
+        if table.len() <= ByteTable::MAX_VECTOR_LEN && lane == Lane::I8 {
             let table = ByteTable::new(table.iter().map(|&value| value as u8).collect());
             let index = self.in_lane(index, Lane::I8);
             return self.add(Operation::LookUp(table.into()), &[index], lane, bounds);
@@ -225,6 +229,8 @@ impl Node {
         match &self.operation {
             Operation::Sum(places, table) => 1 + places.len() * table.windows(),
             Operation::LookUp(table) => 1 + 2 * table.windows(),
+            Operation::Poker(PokerValue::Category, _) => 128,
+            Operation::Poker(PokerValue::Strength, _) => 256,
             // These go one deal at a time.
             Operation::Gather(_) => 32,
             Operation::Binary(Operator::Divide | Operator::Remainder)
@@ -234,11 +240,12 @@ impl Node {
     }
 
     /// The places whose cards it reads itself.
-    pub fn places(&self) -> Range<usize> {
+    pub fn places(&self) -> Vec<usize> {
         match self.operation {
-            Operation::Card(place) => place..place + 1,
-            Operation::Sum(ref places, _) => places.clone(),
-            _ => 0..0,
+            Operation::Card(place) => vec![place],
+            Operation::Sum(ref places, _) => places.clone().collect(),
+            Operation::Poker(_, ref places) => places.to_vec(),
+            _ => Vec::new(),
         }
     }
 }

@@ -71,6 +71,13 @@ impl Lowering<'_> {
                 self.graph.bits(ranks, QUARTET - 1 - from_ace % QUARTET, 1)
             }
             Step::Shape(..) | Step::Range(..) => return None,
+            Step::Count(ref hands, ref set) => self.count(hands, set),
+            Step::Poker(ref hands, value) => {
+                let places = hands.iter().flat_map(|&hand| self.hands[hand].places());
+                let operation = Operation::Poker(value, places.collect());
+                let bounds = Bounds(0, value.most());
+                self.graph.add(operation, &[], bounds.lane(), bounds)
+            }
             Step::Unary(function, [argument]) => self.graph.unary(function, node(argument)),
             Step::Binary(operator, [left, right]) => {
                 self.graph.binary(operator, node(left), node(right))
@@ -84,6 +91,22 @@ impl Lowering<'_> {
         let table = ByteTable::new(deck().map(|card| value(card) as u8).collect());
         let operation = Operation::Sum(self.hands[hand].places(), table.into());
         self.graph.add(operation, &[], Lane::I8, bounds)
+    }
+
+    fn count(&mut self, hands: &[usize], set: &[bool]) -> usize {
+        const MOST_IN_A_BYTE: usize = i8::MAX as usize;
+        let table = Arc::new(ByteTable::new(set.iter().copied().map(u8::from).collect()));
+        let mut parts = Vec::new();
+        for &hand in hands {
+            let places = self.hands[hand].places();
+            for start in places.clone().step_by(MOST_IN_A_BYTE) {
+                let part = start..places.end.min(start + MOST_IN_A_BYTE);
+                let bounds = Bounds(0, part.len() as i32);
+                let operation = Operation::Sum(part, Arc::clone(&table));
+                parts.push(self.graph.add(operation, &[], Lane::I8, bounds));
+            }
+        }
+        self.total(&parts)
     }
 
     fn half_byte(&mut self, hand: usize, suit: Suit, half: HalfByte) -> usize {

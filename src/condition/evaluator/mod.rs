@@ -8,6 +8,7 @@ mod condition;
 mod graph;
 mod lower;
 mod operations;
+mod poker;
 mod program;
 mod stages;
 #[cfg(test)]

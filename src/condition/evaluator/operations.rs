@@ -3,8 +3,9 @@
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use super::graph::{Lane, Operation};
+use super::poker;
 use crate::cards::Strip;
-use crate::condition::step::{Function, Operator};
+use crate::condition::step::{Function, Operator, PokerValue};
 use crate::permute::{Backend, Line};
 
 /// The type of a [`Lane`].
@@ -50,6 +51,16 @@ impl Operation {
                 let hands = cards.tiles().map(|tile| &tile[places.clone()]);
                 table.sum(backend, hands, out);
             }
+            Self::Poker(PokerValue::Category, ref places) => {
+                for (out, tile) in out.iter_mut().zip(cards.tiles()) {
+                    poker::write_categories(tile, places, &mut out.0);
+                }
+            }
+            Self::Poker(PokerValue::Strength, ref places) => {
+                for (out, tile) in cast_slice_mut(out).iter_mut().zip(cards.tiles()) {
+                    poker::write_strengths(tile, places, out);
+                }
+            }
             Self::LookUp(ref table) => table.sum(backend, operands[0].chunks(1), out),
             Self::Bits { shift, mask } => {
                 let bytes: &[u8] = cast_slice(operands[0]);
@@ -87,8 +98,12 @@ impl Operation {
                     *out = if test.into() != 0 { yes } else { no };
                 }
             }
-            Self::Card(_) | Self::Sum(..) | Self::LookUp(_) | Self::Bits { .. } => {
-                unreachable!("these work only on bytes")
+            Self::Card(_)
+            | Self::Sum(..)
+            | Self::Poker(..)
+            | Self::LookUp(_)
+            | Self::Bits { .. } => {
+                unreachable!("these have only one kind of lane")
             }
         }
     }
@@ -106,7 +121,7 @@ fn run_binary<T: Integer>(operator: Operator, left: &[Line], right: &[Line], out
             }
         };
     }
-    loops!(Equal NotEqual Less AtMost Greater AtLeast Add Subtract Multiply Divide Remainder);
+    loops!(Equal NotEqual Less AtMost Greater AtLeast Add Subtract Multiply Divide Remainder Min Max);
 }
 
 #[inline(always)]

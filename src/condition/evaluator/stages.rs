@@ -32,8 +32,8 @@ pub(super) fn stages(
     deals: &Dealing,
 ) -> Result<Vec<usize>, Error> {
     let tests = split(graph, truth);
-    if tests.len() == 1 {
-        return Ok(tests);
+    if tests.len() == 1 || !deals.can_deal_in_part() {
+        return Ok(vec![truth]);
     }
     let forecast = Forecast::new(graph, &tests, deals)?;
     let mut stages = Vec::new();
@@ -136,7 +136,11 @@ fn costs(graph: &Graph, tests: &[usize], deals: &Dealing) -> BTreeMap<Tests, usi
         for &operand in &node.operands {
             users_of_node[operand] |= users;
         }
-        for position in node.places().filter_map(|place| deals.position_of(place)) {
+        for position in node
+            .places()
+            .into_iter()
+            .filter_map(|place| deals.position_of(place))
+        {
             *users_of_position.entry(position).or_default() |= users;
         }
     }

@@ -5,7 +5,7 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
 use super::Condition;
-use crate::cards::{Card, DealSpec, Dealing, FromPile, Pile};
+use crate::cards::{DealSpec, Dealing, FromPile, Pile};
 use crate::condition::compile::Compiler;
 use crate::condition::reference::evaluate;
 use crate::condition::syntax::Parser;
@@ -57,14 +57,16 @@ fn expressions() -> impl Strategy<Value = String> {
         1 => hands().prop_map(|hand| format!("cccc({hand})")),
         1 => (hands(), "[2-9TJQKA][SHDC]").prop_map(|(hand, card)| format!("hascard({hand}, {card})")),
         2 => (hands(), "(any )?[0-5]x[0-5x]x").prop_map(|(hand, shape)| format!("shape({hand}, {shape})")),
+        1 => (words("a b+pair c+a+b"), words("A T|9|Ah spades|9d")).prop_map(|(hands, set)| format!("count({hands}, \"{set}\")")),
         1 => words("22+ A2+ K9s+,T7o+").prop_map(|range| format!("range(pair, \"{range}\")")),
     ];
     leaves.prop_recursive(5, 40, 3, |inner| {
         let operators = words("|| && == != < <= > >= + - * / % + - *");
-        let openings = words("-( !( imps( score(vul,x4S,");
+        let openings = words("-( !( abs( imps( score(vul,x4S,");
         prop_oneof![
             4 => (inner.clone(), operators, inner.clone()).prop_map(|(a, sign, b)| format!("({a} {sign} {b})")),
             1 => (openings, inner.clone()).prop_map(|(opening, a)| format!("{opening}{a})")),
+            1 => (words("min max"), inner.clone(), inner.clone()).prop_map(|(name, a, b)| format!("{name}({a}, {b})")),
             1 => [inner.clone(), inner.clone(), inner].prop_map(|[a, b, c]| format!("({a} ? {b} : {c})")),
         ]
     })
@@ -105,7 +107,7 @@ fn dealing(game: usize, seed: u64) -> Dealing {
 
 /// Runs a condition and some expressions on every back end and on none, from draws and from rows.
 fn assert_all_paths_agree(deals: &Dealing, texts: &[String], start: u64, count: usize) {
-    let mut compiler = Compiler::new(deals.hands());
+    let mut compiler = Compiler::new(deals);
     let compile = |text: &String| {
         let step =
             Parser::new(text).and_then(|mut parser| read_condition(&mut parser, &mut compiler));
@@ -123,11 +125,7 @@ fn assert_all_paths_agree(deals: &Dealing, texts: &[String], start: u64, count: 
         .unwrap();
     let rows: Vec<_> = codes.chunks(deals.row_len()).collect();
     let values_of = |row: &&[u8]| {
-        let cards: Vec<_> = row
-            .iter()
-            .filter_map(|&code| Card::from_code(code))
-            .collect();
-        let values = evaluate(&compiler.steps, deals.hands(), &cards);
+        let values = evaluate(&compiler.steps, deals.hands(), row);
         Vec::from_iter(results.iter().map(|&step| values[step]))
     };
     let expected: Vec<_> = rows.iter().map(values_of).collect();
@@ -200,4 +198,52 @@ fn no_result_outgrows_the_lane_of_the_operation_after_it() {
         }
     }
     assert_all_paths_agree(&dealing(0, 1), &texts, 0, 128);
+}
+
+#[test]
+fn the_best_five_are_those_of_the_reference() {
+    // Few ranks or few suits make the high categories common.
+    for cards in [
+        "",
+        "AK5432.AK5432.AK5432.AK5432",
+        "AKQ.AKQ.AKQ.AKQ",
+        "AKQJT98765432.AK9876.5.5",
+    ] {
+        let mut spec = DealSpec::new("deck");
+        spec.cards = cards.into();
+        spec.hands = vec![("one".into(), 1), ("five".into(), 5), ("two".into(), 2)];
+        let origin = Chance::from(1).settle(0).unwrap();
+        let deals = spec.validate(&origin, &mut Vec::new()).unwrap();
+        let mut texts = vec!["category(five + two) > 1 and strength(five) % 2".to_owned()];
+        for hands in ["five", "one + five", "two + five"] {
+            texts.extend([format!("category({hands})"), format!("strength({hands})")]);
+        }
+        assert_all_paths_agree(&deals, &texts, 0, 10_000);
+    }
+}
+
+#[test]
+fn counts_agree_for_any_number_of_kinds_and_any_size_of_hand() {
+    for (kinds, copies, size) in [
+        (5, 12, 7),
+        (128, 1, 100),
+        (129, 1, 9),
+        (256, 1, 255),
+        (3, 20_000, 40_000),
+    ] {
+        let mut spec = DealSpec::new("deck");
+        spec.deck = (0..kinds)
+            .map(|kind| (format!("c{kind}"), copies))
+            .collect();
+        spec.hands = vec![("a".into(), 1), ("b".into(), size)];
+        spec.give.push(("b".into(), "c1".into()));
+        let origin = Chance::from(1).settle(0).unwrap();
+        let deals = spec.validate(&origin, &mut Vec::new()).unwrap();
+        let texts = [
+            r#"count(b, "*2") % 2 == 0 and count(a, "c1*") == 0"#,
+            r#"count(a + b, "*")"#,
+            r#"count(b, "c2*|*1") * 100"#,
+        ];
+        assert_all_paths_agree(&deals, &texts.map(String::from), 1000, 130);
+    }
 }

@@ -54,7 +54,7 @@ impl CompiledScript {
         // To predeal every card is a usual way to look at one deal, so the deals' warnings are left out.
         let deals = bridge_with(&given).validate(origin, &mut Vec::new())?;
 
-        let mut compiler = Compiler::new(deals.hands());
+        let mut compiler = Compiler::new(&deals);
         let condition = condition_of(&parts, &mut compiler).map_err(located)?;
         let condition = condition
             .map(|step| Condition::new(&compiler.steps, step, &deals))

@@ -2,7 +2,6 @@
 
 use super::action::{Action, Axis, Piece};
 use crate::cards::{Seat, Suit, Vulnerable};
-use crate::condition::measure::suit_named;
 use crate::condition::remark::Remark;
 use crate::condition::scanner::Word;
 use crate::condition::syntax::{Expression, Parser, Statement};
@@ -75,7 +74,7 @@ impl<'a> Parts<'a> {
         let began = parser.scanner.offset;
         loop {
             let word = parser.scanner.peek_word();
-            if let Some(suit) = suit_named(word) {
+            if let Some(suit) = Suit::named(word) {
                 let Word(offset, _) = parser.scanner.word("a suit")?;
                 parser.scanner.require("(", "\"(\"")?;
                 let seat = seat(parser)?;

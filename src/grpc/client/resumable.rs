@@ -6,7 +6,7 @@ use crate::grpc::proto::{
     Algorithm, DealRequest, DealResponse, PackedRows, PermuteRequest, PermuteResponse,
     TallyRequest, TallyResponse,
 };
-use crate::request::{Chance, Remainder, Span, check_message, message_fault};
+use crate::request::{Chance, Remainder, Span, check_message, features, message_fault};
 use crate::{Error, Key};
 
 /// A request that the [`Client`](crate::grpc::Client) can resume: [`PermuteRequest`], [`DealRequest`] or
@@ -103,8 +103,9 @@ impl sealed::Fields<DealResponse> for DealRequest {
         Remainder::new(
             chance_of(self.algorithm, self.seed, &self.key),
             span,
-            !self.condition.is_empty(),
+            !self.condition.is_empty() || !self.ranges.is_empty(),
         )
+        .needing(features(!self.deck.is_empty(), !self.ranges.is_empty()))
     }
 
     fn refuse_ignorable_secrets(&self) -> Result<(), Status> {
@@ -133,6 +134,7 @@ impl sealed::Fields<DealResponse> for DealRequest {
             message.packed.as_ref(),
         )?;
         rest.take_origin(message.seed, &message.commitment, &message.key)?;
+        rest.take_features(&message.features);
         let readable_indexes: Vec<_> = message.deals.iter().filter_map(|deal| deal.index).collect();
         let indexes = if message.packed.is_some() {
             &message.indexes
@@ -170,6 +172,7 @@ impl sealed::Fields<TallyResponse> for TallyRequest {
         let tally = message.tally().filter(|_| has_each_part);
         let tally = tally.ok_or_else(|| message_fault("is not a tally of what was asked for"))?;
         rest.take_origin(message.seed, &message.commitment, &message.key)?;
+        rest.take_features(&message.features);
         let total = rest.take_tally(message.next_start(), tally)?;
         message.set_tally(total);
         Ok(())

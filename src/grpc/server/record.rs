@@ -47,10 +47,12 @@ struct Terms {
     players: Option<u32>,
     hands: Option<String>,
     cards: Option<String>,
+    deck: Option<String>,
     decks: Option<u32>,
     jokers: Option<u32>,
     give: Option<String>,
     dead: Option<String>,
+    ranges: Option<String>,
     condition: Option<String>,
     averages: Option<String>,
     frequencies: Option<String>,
@@ -157,8 +159,10 @@ impl Drop for Record {
             jokers = terms.jokers,
             hands = terms.hands,
             cards = terms.cards,
+            deck = terms.deck,
             give = terms.give,
             dead = terms.dead,
+            ranges = terms.ranges,
             condition = terms.condition,
             averages = terms.averages,
             frequencies = terms.frequencies,
@@ -198,24 +202,22 @@ impl Terms {
         Self {
             game: shown(&spec.game),
             players: spec.players,
-            hands: listed(
-                spec.hands
-                    .iter()
-                    .map(|(name, size)| format!("{name}={size}")),
-            ),
+            hands: listed_by_name(&spec.hands),
+            deck: listed_by_name(&spec.deck),
             cards: shown(&spec.cards),
             decks: spec.decks,
             jokers: Some(spec.jokers).filter(|&jokers| jokers > 0),
-            give: listed(
-                spec.give
-                    .iter()
-                    .map(|(name, cards)| format!("{name}={cards}")),
-            ),
+            give: listed_by_name(&spec.give),
+            ranges: listed_by_name(&spec.ranges),
             dead: shown(&spec.dead),
             condition: spec.condition.as_deref().and_then(shown),
             ..Self::default()
         }
     }
+}
+
+fn listed_by_name(items: &[(String, impl Display)]) -> Option<String> {
+    listed(items.iter().map(|(name, value)| format!("{name}={value}")))
 }
 
 fn listed(items: impl IntoIterator<Item: Display>) -> Option<String> {

@@ -30,10 +30,10 @@ struct Window {
 }
 
 impl ByteTable {
-    pub const MAX_LEN: usize = 128;
+    /// A longer table is looked up a byte at a time, and only by [`sum`](Self::sum).
+    pub const MAX_VECTOR_LEN: usize = 128;
 
     pub fn new(values: Vec<u8>) -> Self {
-        assert!(values.len() <= Self::MAX_LEN);
         let mut uncovered = values.clone();
         let mut windows = Vec::new();
         while let Some(start) = uncovered.iter().position(|&value| value != 0) {
@@ -47,8 +47,11 @@ impl ByteTable {
         Self { values, windows }
     }
 
-    /// How many of the CPU's look-ups make one.
+    /// How many of the CPU's look-ups take as long as one in this table.
     pub fn windows(&self) -> usize {
+        if self.values.len() > Self::MAX_VECTOR_LEN {
+            return TILE / 2;
+        }
         self.windows.len()
     }
 
@@ -61,7 +64,8 @@ impl ByteTable {
         out: &mut [Line],
     ) {
         let tiles = indexes.zip(out);
-        let Some(backend) = backend else {
+        let suits_vectors = self.values.len() <= Self::MAX_VECTOR_LEN;
+        let Some(backend) = backend.filter(|_| suits_vectors) else {
             return tiles.for_each(|(indexes, out)| *out = self.plain_sum(indexes));
         };
         with_cpu!(backend, cpu => cpu.run(
@@ -120,7 +124,7 @@ mod tests {
     #[test]
     fn every_back_end_sums_a_table_of_any_length() {
         let mut random = fastrand::Rng::with_seed(1);
-        for len in 1..=ByteTable::MAX_LEN {
+        for len in 1..=256 {
             let zeros = random.usize(..len);
             let values = Vec::from_iter((0..len).map(|at| random.u8(..) * u8::from(at >= zeros)));
             let indexes = [(); 3].map(|()| Line([(); TILE].map(|()| random.usize(..len) as u8)));

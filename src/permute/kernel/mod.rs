@@ -4,6 +4,7 @@
 mod blocks;
 mod byte_table;
 mod cpu;
+mod dice_rows;
 mod lanes;
 mod race;
 mod runs;
@@ -18,6 +19,7 @@ use self::blocks::Blocks;
 pub(crate) use self::byte_table::{ByteTable, Line, TILE};
 pub(crate) use self::cpu::Backend;
 use self::cpu::with_cpu;
+pub(crate) use self::dice_rows::{DiceRows, Rolls};
 use self::lanes::Lanes;
 pub(crate) use self::lanes::{Drawn, Layout};
 pub(super) use self::race::Race;
@@ -43,10 +45,14 @@ pub(super) struct Shape {
     pub first: u32,
 }
 
+/// Step 1 of the format.
+fn block_rows(size: usize) -> usize {
+    1 << (65536 / size).max(1).ilog2()
+}
+
 impl Shape {
-    /// Step 1 of the format.
     pub fn block_rows(self) -> usize {
-        1 << (65536 / self.size).max(1).ilog2()
+        block_rows(self.size)
     }
 
     /// A position's slot and bound.

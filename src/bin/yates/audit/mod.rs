@@ -14,7 +14,7 @@ mod report;
 mod tests;
 
 pub(crate) use self::findings::Verdict;
-pub(crate) use self::input::{InputFormat, audit_file};
+pub(crate) use self::input::{InputFormat, Known, audit_file};
 pub(crate) use self::methods::{Shuffle, default_count};
 pub(crate) use self::outcome::Audit;
 pub(crate) use self::plot::heat_map;

@@ -6,10 +6,11 @@ use std::process::ExitCode;
 use anyhow::Context;
 use clap::builder::PossibleValuesParser;
 use yates::Error;
-use yates::request::Chance;
+use yates::request::{Chance, DealSpec, Request};
 
-use crate::audit::{self, Audit, MAX_SIZE, Shuffle, Verdict};
+use crate::audit::{self, Audit, Known, MAX_SIZE, Shuffle, Verdict};
 use crate::files::{self, Destination};
+use crate::flags::deck::read_deck;
 use crate::flags::number::whole;
 use crate::progress_bar::Bar;
 use crate::require::require;
@@ -34,6 +35,9 @@ pub(crate) struct Args {
     /// Audit this text or .npy file, with a permutation, deal or draw in each row; - is standard input
     #[arg(long, value_name = "FILE", conflicts_with_all = ["methods", "seed"])]
     input: Option<PathBuf>,
+    /// The file of named cards that the rows of --input were dealt from; hands of a deck with copies need it
+    #[arg(long, value_name = "FILE", requires = "input", conflicts_with = "size")]
+    deck: Option<PathBuf>,
     /// How many rows [default: 100000 for 9 to 200 items, or the whole file]
     #[arg(short = 'n', long, value_name = "N", value_parser = whole::<u64>)]
     count: Option<u64>,
@@ -65,7 +69,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     );
     let plot = args.plot.as_deref().map(open_plot).transpose()?;
     let (audits, seed) = match &args.input {
-        Some(path) => (vec![audit_input(path, args.size, args.count)?], None),
+        Some(path) => (vec![audit_input(path, &args)?], None),
         None => {
             let seed = args.seed.map_or_else(draw_seed, Ok)?;
             (audit_methods(&args, seed)?, Some(seed))
@@ -112,7 +116,11 @@ fn open_plot(path: &Path) -> anyhow::Result<Destination> {
     Destination::open(Some(path)).with_context(|| format!("cannot write {}", path.display()))
 }
 
-fn audit_input(path: &Path, size: Option<usize>, count: Option<u64>) -> Result<Audit, Error> {
+fn audit_input(path: &Path, args: &Args) -> Result<Audit, Error> {
+    let deck = args.deck.as_deref().map(valid_deck).transpose()?;
+    let cards_in =
+        |deck: &Vec<(String, u32)>| deck.iter().map(|&(_, copies)| copies as usize).sum();
+    let size = deck.as_ref().map(cards_in).or(args.size);
     if let Some(size) = size {
         require!(
             (1..=MAX_SIZE).contains(&size),
@@ -123,7 +131,19 @@ fn audit_input(path: &Path, size: Option<usize>, count: Option<u64>) -> Result<A
     let name = files::name(path);
     let input = files::open(path)
         .map_err(|error| Error::invalid("input", format!("cannot read {name}: {error}")))?;
-    audit::audit_file(&name, input, size, count.unwrap_or(u64::MAX), inform)
+    let known = Known {
+        size,
+        deck: deck.as_deref(),
+    };
+    audit::audit_file(&name, input, known, args.count.unwrap_or(u64::MAX), inform)
+}
+
+/// The cards of a deck file, if they can be dealt.
+fn valid_deck(path: &Path) -> Result<Vec<(String, u32)>, Error> {
+    let mut spec = DealSpec::new("deck");
+    spec.deck = read_deck(path)?;
+    Request::new(spec.clone()).validate()?;
+    Ok(spec.deck)
 }
 
 fn audit_methods(args: &Args, seed: u64) -> Result<Vec<Audit>, Error> {

@@ -15,7 +15,7 @@ use crate::require::require;
 use crate::say::warn;
 use crate::write::{certain_rows, write};
 
-/// Deal cards: a shuffled deck, a shoe, or hands of poker, bridge or skat
+/// Deal cards: a shuffled deck, a shoe, hands of poker, bridge or skat, or a deck of your own
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true, after_help = GAMES)]
 pub(crate) struct Args {
@@ -47,6 +47,7 @@ Games:
   skat       10 each, and a skat of 2   yates deal skat
 
 Write cards as \"As Kd\", 10♥, \"SAQ5, HKJ\" or AQ5.KJ..84, in any letter case. X is a joker.
+The cards of --deck have names of their own, which are joined by |, as in --give \"hand=Forest|Sol Ring\".
 A condition reads like \"shape(north, any 4333 + any 4432) and hcp(north) >= 15\".
 Add -n 1e6 --average \"hcp(south)\" to get a number in place of the deals.
 
@@ -110,14 +111,7 @@ fn encoder_of(
     flags: &RowFlags,
 ) -> Result<Arc<dyn Encoder>, Error> {
     Ok(match format {
-        OutputFormat::Text => {
-            let allows_colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-            Arc::new(DealsAsText::new(
-                plan,
-                boards,
-                allows_colour && flags.writes_to_terminal(),
-            ))
-        }
+        OutputFormat::Text => Arc::new(DealsAsText::new(plan, boards, flags.writes_to_terminal())),
         OutputFormat::Csv => {
             if plan.hands().iter().any(|hand| hand.name() == "index") {
                 warn(

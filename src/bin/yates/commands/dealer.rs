@@ -1,21 +1,23 @@
 //! `yates dealer`.
 
-use std::io::{BufWriter, IsTerminal, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::Context;
-use clap::ArgAction;
+use clap::{ArgAction, ValueEnum};
 use yates::Error;
 use yates::dealer::Script;
-use yates::request::Runner;
+use yates::request::{DealSpec, Progress, Request, Runner};
 
 use crate::files::{open_output, read_bytes};
+use crate::flags::boards::BoardFlags;
 use crate::flags::key::KeyFlags;
 use crate::flags::number::whole;
+use crate::formats::{DealsAsText, Encoder, Lin, Pbn};
 use crate::progress_bar::Bar;
 use crate::require::require;
-use crate::say::warn_of;
+use crate::say::{is_quiet, warn, warn_of};
 
 /// Run a script of the bridge program dealer, unchanged and on all cores
 #[derive(clap::Args)]
@@ -32,6 +34,9 @@ pub(crate) struct Args {
     /// Fixes the deals, which differ from dealer's [default: drawn, and printed]
     #[arg(short, long, value_name = "SEED", value_parser = seed, allow_negative_numbers = true)]
     seed: Option<u64>,
+    /// One of the seed's or key's independent streams
+    #[arg(long, value_name = "T", default_value = "0", value_parser = whole::<u64>)]
+    stream: u64,
     /// Switch the closing counts, which are on
     #[arg(short = 'v', action = ArgAction::Count)]
     verbose_switches: u8,
@@ -62,8 +67,21 @@ pub(crate) struct Args {
     /// Write to this file, which appears only once it is complete [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Write the deals as boards, in place of the script's print actions; all else goes to standard error
+    #[arg(long, ignore_case = true)]
+    format: Option<BoardFormat>,
+    #[command(flatten)]
+    boards: BoardFlags,
     #[command(flatten)]
     keys: KeyFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum BoardFormat {
+    Pbn,
+    Lin,
+    #[value(alias = "txt")]
+    Text,
 }
 
 /// The flags of dealer that get an error.
@@ -135,8 +153,9 @@ fn seed(text: &str) -> Result<u64, String> {
 }
 
 const ABOUT: &str = "\
-Example:
-  echo 'condition hcp(south) >= 15  action average \"partner\" hcp(north)' | yates dealer";
+Examples:
+  echo 'condition hcp(south) >= 15  action average \"partner\" hcp(north)' | yates dealer
+  yates dealer stayman.dlr -p 16 --format pbn -o lesson.pbn";
 
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     args.unsupported.refuse()?;
@@ -147,6 +166,11 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
             env!("CARGO_PKG_VERSION")
         )?);
     }
+    require!(
+        args.format.is_some() || !args.boards.are_given(),
+        "format",
+        "--first-board, --dealer, --vulnerable, --event and --date show only in boards: add --format pbn, lin or text"
+    );
     let began = Instant::now();
     let output = args.output.as_deref().filter(|path| *path != "-");
     let source = read_bytes(
@@ -154,13 +178,21 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
         args.script.as_deref().unwrap_or(Path::new("-")),
         Script::MAX_BYTES,
     )?;
-    let mut script = Script::parse(&source, &args.keys.chance(args.seed, 0, output)?)?;
+    let mut script = Script::parse(&source, &args.keys.chance(args.seed, args.stream, output)?)?;
     script.set_generate(args.generate.unwrap_or(0));
     script.set_produce(args.produce.unwrap_or(0));
     if args.no_pbn {
         script.suppress_pbn();
     }
     warn_of(script.warnings());
+    let on_terminal = output.is_none() && io::stdout().is_terminal();
+    let encoder = args
+        .format
+        .map(|format| encoder_of(format, &script, args.boards, on_terminal))
+        .transpose()?;
+    if let (None, Some(path)) = (&encoder, output) {
+        warn_of_extension(path, &script);
+    }
     let runner = Runner::threads(args.threads)?;
 
     let (mut destination, failure) = open_output(output)?;
@@ -168,18 +200,85 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     if !is_verbose {
         args.keys.announce(script.origin(), args.seed);
     }
-    let shows_deals = script.prints_deals() && output.is_none() && std::io::stdout().is_terminal();
     let mut write = || {
         let mut out = BufWriter::with_capacity(64 << 10, destination.writer());
-        let bar = Bar::new(!shows_deals);
-        let end = script.write(&runner, &mut out, move |progress| bar.follow(progress))?;
-        if is_verbose {
-            writeln!(out, "Generated {} hands", end.tried())?;
-            writeln!(out, "Produced {} hands", end.matched())?;
-            writeln!(out, "Initial random {}", script.origin())?;
-            writeln!(out, "Time needed {:8.3} sec", began.elapsed().as_secs_f64())?;
+        if let Some(encoder) = &encoder {
+            let end = write_boards(&script, &runner, &**encoder, &mut out, on_terminal)?;
+            if is_verbose && !is_quiet() {
+                write_closing_counts(&script, end, began, &mut io::stderr())?;
+            }
+        } else {
+            let bar = Bar::new(!(script.prints_deals() && on_terminal));
+            let end = script.write(&runner, &mut out, move |progress| bar.follow(progress))?;
+            if is_verbose {
+                write_closing_counts(&script, end, began, &mut out)?;
+            }
         }
         out.flush()
     };
     write().and_then(|()| destination.finish()).context(failure)
+}
+
+fn encoder_of(
+    format: BoardFormat,
+    script: &Script,
+    flags: BoardFlags,
+    on_terminal: bool,
+) -> Result<Box<dyn Encoder>, Error> {
+    let mut boards = flags.boards();
+    boards.dealer = boards.dealer.or(script.boards().dealer);
+    boards.vulnerable = boards.vulnerable.or(script.boards().vulnerable);
+    // A format needs to know only that the deals are bridge, and their seed or key.
+    let mut request = Request::new(DealSpec::new("bridge"));
+    request.chance = script.origin().chance();
+    let plan = request.validate()?;
+    Ok(match format {
+        BoardFormat::Pbn => Box::new(Pbn::new(&plan, boards)?),
+        BoardFormat::Lin => Box::new(Lin::new(&plan, boards)?),
+        BoardFormat::Text => Box::new(DealsAsText::new(&plan, boards, on_terminal)),
+    })
+}
+
+/// In `deal`, the extension would choose the format.
+fn warn_of_extension(output: &Path, script: &Script) {
+    let extension = output.extension().unwrap_or_default().to_ascii_lowercase();
+    if extension == "lin" || (extension == "pbn" && !script.prints_pbn()) {
+        warn(format_args!(
+            "the script prints no {}, so {} will hold dealer's text: add --format {}",
+            extension.to_ascii_uppercase().display(),
+            output.display(),
+            extension.display()
+        ));
+    }
+}
+
+fn write_boards(
+    script: &Script,
+    runner: &Runner,
+    encoder: &dyn Encoder,
+    out: &mut dyn Write,
+    on_terminal: bool,
+) -> io::Result<Progress> {
+    out.write_all(&encoder.header(0))?;
+    let bar = Bar::new(!on_terminal);
+    let mut report = BufWriter::new(io::stderr());
+    let end = script.write_with(runner, &mut report, move |batch, progress| {
+        encoder.encode(batch, progress.matched() - batch.len() as u64, out)?;
+        bar.follow(progress);
+        out.flush()
+    })?;
+    report.flush()?;
+    Ok(end)
+}
+
+fn write_closing_counts(
+    script: &Script,
+    end: Progress,
+    began: Instant,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    writeln!(out, "Generated {} hands", end.tried())?;
+    writeln!(out, "Produced {} hands", end.matched())?;
+    writeln!(out, "Initial random {}", script.origin())?;
+    writeln!(out, "Time needed {:8.3} sec", began.elapsed().as_secs_f64())
 }

@@ -64,7 +64,7 @@ fn with_progress_bar(mut run: TallyRun) -> Result<Tally, Error> {
 
 fn first_line(plan: &Plan, tally: &Tally) -> String {
     if plan.outlook().is_search() {
-        summary(tally.tried, tally.matched)
+        summary(plan, tally.tried, tally.matched)
     } else {
         format!("tried {0} deals, {0} matched", tally.tried)
     }

@@ -1,11 +1,12 @@
 //! The flags that say which deals are meant, for `deal` and `verify`.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use yates::Error;
 use yates::request::DealSpec;
 
+use super::deck::read_deck;
 use super::number::whole;
 use crate::files::text_or_file;
 
@@ -20,6 +21,9 @@ pub(crate) struct DealFlags {
     /// The cards of one deck [default: the game's]
     #[arg(long, allow_hyphen_values = true)]
     cards: Option<String>,
+    /// Deal your own cards: a file with a line for each kind, as "24 Forest"
+    #[arg(long, value_name = "FILE")]
+    deck: Option<PathBuf>,
     /// Decks shuffled together [default: 6 for blackjack, otherwise 1]
     #[arg(long, value_name = "N", value_parser = whole::<u32>)]
     decks: Option<u32>,
@@ -32,6 +36,9 @@ pub(crate) struct DealFlags {
     /// Cards that are never dealt
     #[arg(long, value_name = "CARDS", allow_hyphen_values = true)]
     dead: Option<String>,
+    /// Deal a hand of two cards from a range, as p1="QQ+, AK"; repeat it for each hand
+    #[arg(long = "range", value_name = "NAME=RANGE", value_parser = hand_and_range)]
+    ranges: Vec<(String, String)>,
     /// Deal only what satisfies this, in the language of dealer; @FILE reads a file, and @- standard input
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     condition: Option<OsString>,
@@ -47,22 +54,30 @@ fn hand_and_cards(text: &str) -> Result<(String, String), String> {
     Ok((name.trim().to_owned(), cards.trim().to_owned()))
 }
 
+fn hand_and_range(text: &str) -> Result<(String, String), String> {
+    hand_and_cards(text).map_err(|_| "expected a hand's name and =, as in p1=\"QQ+, AK\"".into())
+}
+
 fn hand_and_size(text: &str) -> Result<(String, u32), String> {
     let (name, size) = hand_and_cards(text)?;
     Ok((name, whole(&size)?))
 }
 
 impl DealFlags {
-    /// It reads the condition's file, if there is one.
+    /// It reads the files of the deck and the condition, if there are any.
     pub fn spec(&self, game: &str) -> Result<DealSpec, Error> {
         let mut spec = DealSpec::new(game);
         spec.players = self.players;
         spec.hands = self.hands.clone();
         spec.cards = self.cards.clone().unwrap_or_default();
+        if let Some(path) = &self.deck {
+            spec.deck = read_deck(path)?;
+        }
         spec.decks = self.decks;
         spec.jokers = self.jokers;
         spec.give = self.give.clone();
         spec.dead = self.dead.clone().unwrap_or_default();
+        spec.ranges = self.ranges.clone();
         if let Some(argument) = &self.condition {
             spec.condition = Some(text_or_file(
                 "condition",

@@ -1,9 +1,10 @@
-//! Deals as CSV and JSON lines. Hand names are plain identifiers, so nothing needs quoting.
+//! Deals as CSV and JSON lines. Hand names are plain identifiers, so only cards may need quoting.
 
 use std::io::{self, Write};
 
 use yates::request::{Batch, Plan};
 
+use super::csv_cell::needs_apostrophe;
 use super::encoder::Encoder;
 
 /// An index, and what opens and closes its line.
@@ -14,40 +15,77 @@ pub(crate) struct HandLines {
     header: String,
     before_index: &'static str,
     before_hands: Vec<String>,
+    /// By code.
+    cards: Vec<Spelling>,
     between_cards: &'static str,
     close: &'static str,
+}
+
+/// How a card is written.
+struct Spelling {
+    text: String,
+    /// Whether a cell that has it must be quoted, and one that begins with it needs an apostrophe.
+    needs_quotes: bool,
+    needs_apostrophe: bool,
 }
 
 impl HandLines {
     pub fn csv(plan: &Plan) -> Self {
         let names: Vec<_> = plan.hands().iter().map(|hand| hand.name()).collect();
+        let spell = |name: &str| Spelling {
+            text: name.into(),
+            // Where numbers have a decimal comma, a spreadsheet splits cells at a semicolon.
+            needs_quotes: name.contains([',', ';']),
+            needs_apostrophe: needs_apostrophe(name),
+        };
         Self {
             plan: plan.clone(),
             header: format!("index,{}\n", names.join(",")),
             before_index: "",
             before_hands: vec![",".into(); names.len()],
-            between_cards: " ",
+            cards: plan.card_names().into_iter().map(spell).collect(),
+            between_cards: if plan.has_named_cards() { "|" } else { " " },
             close: "\n",
         }
     }
 
     pub fn jsonl(plan: &Plan) -> Self {
         let before_hands = plan.hands().iter().enumerate().map(|(number, hand)| {
-            let before = if number == 0 {
-                r#","hands":{"#
-            } else {
-                r#""],"#
-            };
-            format!(r#"{before}"{}":[""#, hand.name())
+            let before = if number == 0 { r#","hands":{"# } else { "]," };
+            format!(r#"{before}"{}":["#, hand.name())
         });
+        let spell = |name: &str| Spelling {
+            text: serde_json::json!(name).to_string(),
+            needs_quotes: false,
+            needs_apostrophe: false,
+        };
         Self {
             plan: plan.clone(),
             header: String::new(),
             before_index: r#"{"index":"#,
             before_hands: before_hands.collect(),
-            between_cards: r#"",""#,
-            close: "\"]}}\n",
+            cards: plan.card_names().into_iter().map(spell).collect(),
+            between_cards: ",",
+            close: "]}}\n",
         }
+    }
+
+    fn push_hand(&self, codes: &[u8], text: &mut String) {
+        let cards = codes.iter().map(|&code| &self.cards[usize::from(code)]);
+        let is_quoted = self.plan.has_named_cards() && cards.clone().any(|card| card.needs_quotes);
+        let quote = is_quoted.then_some('"');
+        text.extend(quote);
+        let mut before = if self.cards[usize::from(codes[0])].needs_apostrophe {
+            "'"
+        } else {
+            ""
+        };
+        for card in cards {
+            text.push_str(before);
+            text.push_str(&card.text);
+            before = self.between_cards;
+        }
+        text.extend(quote);
     }
 }
 
@@ -61,12 +99,8 @@ impl Encoder for HandLines {
         for deal in batch.rows() {
             text.extend([self.before_index, itoa::Buffer::new().format(deal.index)]);
             for (hand, before) in self.plan.hands().iter().zip(&self.before_hands) {
-                let mut separator = before.as_str();
-                for &code in &deal.bytes[hand.places()] {
-                    text.push_str(separator);
-                    text.push_str(self.plan.card_name(code));
-                    separator = self.between_cards;
-                }
+                text.push_str(before);
+                self.push_hand(&deal.bytes[hand.places()], &mut text);
             }
             text.push_str(self.close);
         }
@@ -74,7 +108,18 @@ impl Encoder for HandLines {
     }
 
     fn row_bytes(&self) -> Option<usize> {
-        let frame: usize = self.before_hands.iter().map(String::len).sum();
-        Some(MAX_INDEX_BYTES + frame + (2 + self.between_cards.len()) * self.plan.row_len())
+        let frame_of = |before: &String| before.len() + "\"'\"".len();
+        let frame: usize = self.before_hands.iter().map(frame_of).sum();
+        let longest_card = self
+            .cards
+            .iter()
+            .map(|card| card.text.len())
+            .max()
+            .unwrap_or(0);
+        Some(
+            MAX_INDEX_BYTES
+                + frame
+                + (longest_card + self.between_cards.len()) * self.plan.row_len(),
+        )
     }
 }

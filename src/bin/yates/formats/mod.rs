@@ -1,5 +1,6 @@
 //! File formats: from batches of rows to bytes.
 
+mod csv_cell;
 mod encoder;
 mod hands;
 mod lin;

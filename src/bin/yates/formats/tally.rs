@@ -6,6 +6,8 @@ use serde_json::json;
 use yates::request::Origin;
 use yates::{Average, Frequency, Tally};
 
+use super::csv_cell::needs_apostrophe;
+
 /// The length of the longest bar.
 const BAR: f64 = 40.0;
 
@@ -171,8 +173,7 @@ fn one_line(text: &str) -> String {
 /// In quotes, and behind an apostrophe if a spreadsheet would take it for a formula.
 fn cell(text: &str) -> String {
     let text = one_line(text);
-    let is_like_a_formula = text.starts_with(['=', '+', '-', '@']);
-    let guard = if is_like_a_formula { "'" } else { "" };
+    let guard = if needs_apostrophe(&text) { "'" } else { "" };
     format!("\"{guard}{}\"", text.replace('"', "\"\""))
 }
 

@@ -10,18 +10,31 @@ use super::encoder::Encoder;
 
 const CARDS_PER_LINE: usize = 13;
 
+/// The characters after which a line of named cards is broken.
+const NAMES_WIDTH: usize = 80;
+
 pub(crate) struct DealsAsText {
     plan: Plan,
     boards: Boards,
     colour: bool,
+    /// By code, if the cards are named.
+    names: Option<Vec<String>>,
 }
 
 impl DealsAsText {
-    pub fn new(plan: &Plan, boards: Boards, colour: bool) -> Self {
+    pub fn new(plan: &Plan, boards: Boards, on_terminal: bool) -> Self {
+        let allows_colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        let names = || {
+            plan.card_names()
+                .into_iter()
+                .map(without_overrides)
+                .collect()
+        };
         Self {
             plan: plan.clone(),
             boards,
-            colour,
+            colour: allows_colour && on_terminal,
+            names: plan.has_named_cards().then(names),
         }
     }
 
@@ -46,6 +59,14 @@ impl DealsAsText {
             .max()
             .unwrap_or(0);
         for hand in self.plan.hands() {
+            if let Some(names) = &self.names {
+                let held = deal[hand.places()]
+                    .iter()
+                    .map(|&code| &*names[usize::from(code)]);
+                write!(out, "{:width$}  ", hand.name())?;
+                write_wrapped(held, width + 2, out)?;
+                continue;
+            }
             for (line, codes) in deal[hand.places()].chunks(CARDS_PER_LINE).enumerate() {
                 write!(out, "{:width$} ", if line == 0 { hand.name() } else { "" })?;
                 for card in cards(codes) {
@@ -133,8 +154,45 @@ impl Encoder for DealsAsText {
     }
 
     fn row_bytes(&self) -> Option<usize> {
-        Some(128 * self.plan.hands().len() + 16 * self.plan.row_len())
+        // Each name may begin a line, after an indent as long as a hand's name.
+        let of_name = self
+            .names
+            .iter()
+            .flatten()
+            .map(|name| name.len() + 72)
+            .max();
+        Some(128 * self.plan.hands().len() + of_name.unwrap_or(16) * self.plan.row_len())
     }
+}
+
+/// `name` with escapes for the characters that would turn the rest of a line around on a terminal.
+fn without_overrides(name: &str) -> String {
+    let spell = |letter: char| match letter {
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => letter.escape_unicode().to_string(),
+        _ => letter.to_string(),
+    };
+    name.chars().map(spell).collect()
+}
+
+/// Joins `names` with bars. Each line after the first has this `indent`.
+fn write_wrapped<'a>(
+    names: impl Iterator<Item = &'a str>,
+    indent: usize,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let mut column = 0;
+    for name in names {
+        let width = name.chars().count() + " | ".len();
+        if column > 0 && column + width > NAMES_WIDTH {
+            write!(out, " |\n{:indent$}", "")?;
+            column = 0;
+        } else if column > 0 {
+            write!(out, " | ")?;
+        }
+        out.write_all(name.as_bytes())?;
+        column += width;
+    }
+    writeln!(out)
 }
 
 fn cards(codes: &[u8]) -> impl Iterator<Item = Card> {

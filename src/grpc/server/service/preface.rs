@@ -8,9 +8,10 @@ use crate::request::Plan;
 pub(crate) struct Preface {
     pub seed: Option<u64>,
     pub commitment: String,
-    /// Only the first message has these two.
+    /// Only the first message has these.
     pub key: String,
     pub warnings: Vec<String>,
+    pub features: Vec<String>,
 }
 
 impl Preface {
@@ -23,6 +24,7 @@ impl Preface {
             commitment: origin.commitment().unwrap_or_default().into(),
             key: drawn_key.map(Key::reveal).unwrap_or_default(),
             warnings: plan.warnings().to_vec(),
+            features: plan.features().into_iter().map(String::from).collect(),
         }
     }
 
@@ -40,6 +42,7 @@ impl Preface {
     pub fn bytes(&self) -> usize {
         self.warnings
             .iter()
+            .chain(&self.features)
             .chain([&self.commitment, &self.key])
             .map(String::len)
             .sum()

@@ -103,6 +103,7 @@ impl TallyReplies {
             commitment: preface.commitment,
             key: preface.key,
             warnings: preface.warnings,
+            features: preface.features,
             ..Default::default()
         };
         message.set_tally(&self.tally);

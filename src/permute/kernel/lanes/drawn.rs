@@ -4,24 +4,22 @@
 //! of the others are moved together, so that the vectors stay full for whatever is looked at next.
 
 use super::Lanes;
-use super::draw::{Draw, PADDING};
+use super::columns::WordColumns;
 use super::trace::trace_some;
 use super::transpose::{SQUARE, transpose};
 use crate::Error;
 use crate::permute::kernel::blocks::Blocks;
 use crate::permute::kernel::byte_table::{ByteTable, Line, TILE};
 use crate::permute::kernel::cpu::vector::{Cpu, Vector};
-use crate::permute::kernel::cpu::{Backend, tuned, with_cpu};
+use crate::permute::kernel::cpu::{Backend, with_cpu};
 use crate::words::Generator;
-use crate::workspace::{Loan, Workspace};
+use crate::workspace::Workspace;
 
 /// The rows have no strata, and count from 0.
 pub(crate) struct Drawn<'a> {
     lanes: &'a Lanes,
     backend: Backend,
-    /// A column for each group, with a word for each row. Any words fill up the last tile.
-    words: Loan<'a, u64>,
-    stride: usize,
+    columns: WordColumns<'a>,
     rows: usize,
 }
 
@@ -47,45 +45,21 @@ impl<'a> Drawn<'a> {
     pub(in crate::permute::kernel) fn new(
         lanes: &'a Lanes,
         backend: Backend,
-        mut blocks: Blocks<impl Generator>,
+        blocks: Blocks<impl Generator>,
         rows: usize,
         workspace: Workspace<'a>,
     ) -> Result<Self, Error> {
-        let wanted = blocks.skip..blocks.skip + rows;
-        let block_rows = blocks.block_rows;
-        let stride = wanted.end.next_multiple_of(block_rows) + PADDING;
-        let mut words = workspace.borrow(lanes.groups.len() * stride)?;
-        for from in (0..wanted.end).step_by(block_rows) {
-            let source = blocks.next_words();
-            let draw = Draw::new(
-                source,
-                &lanes.groups,
-                &mut words[from..],
-                block_rows,
-                stride,
-            );
-            tuned(
-                #[inline(always)]
-                || draw.finish(),
-            );
-        }
-        if wanted.start > 0 {
-            for column in words.chunks_exact_mut(stride) {
-                column.copy_within(wanted.clone(), 0);
-            }
-        }
         Ok(Self {
             lanes,
             backend,
-            words,
-            stride,
+            columns: WordColumns::draw(&lanes.groups, blocks, rows, workspace)?,
             rows,
         })
     }
 
     /// Drops all rows but those with these numbers, which rise.
     pub fn keep(&mut self, kept: &[u32]) {
-        for column in self.words.chunks_exact_mut(self.stride) {
+        for column in self.columns.words.chunks_exact_mut(self.columns.stride) {
             for (row, &from) in kept.iter().enumerate() {
                 column[row] = column[from as usize];
             }
@@ -155,12 +129,12 @@ impl<'a> Drawn<'a> {
             values,
         } = tracer;
         let end = wanted.last().map_or(0, |last| last + 1);
-        let words = &self.words[row..];
+        let words = &self.columns.words[row..];
         cpu.run(
             #[inline(always)]
             || {
                 let throws = &self.lanes.throws;
-                throws.roll(cpu, words, self.stride, end, positions, targets);
+                throws.roll(cpu, words, self.columns.stride, end, positions, targets);
                 trace_some(wanted, positions, targets, values);
             },
         );

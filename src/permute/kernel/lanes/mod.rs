@@ -10,6 +10,7 @@
 //!
 //! With strata the same happens among slots, and only a stratum's own swaps need undoing.
 
+mod columns;
 mod draw;
 mod drawn;
 mod scatter;
@@ -19,6 +20,7 @@ mod transpose;
 
 use std::ops::Range;
 
+pub(super) use self::columns::WordColumns;
 use self::draw::{Draw, PADDING};
 pub(crate) use self::drawn::{Drawn, Layout};
 use self::scatter::Scatter;

@@ -110,7 +110,8 @@ impl Checker {
         if is_whole && may_be_index {
             " (a row must be a whole permutation, with no index column)"
         } else if is_doubled && !is_whole {
-            " (a draw has no item twice: cut away other columns, such as a ball from a second drum)"
+            " (a draw has no item twice: cut away other columns, such as a ball from a second drum; if these are \
+             hands of named cards, give --deck)"
         } else if !is_doubled && self.is_size_guessed {
             " (if the rows are drawn from more items, give their number as SIZE)"
         } else {

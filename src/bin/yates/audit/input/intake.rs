@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::checker::Checker;
 use super::items::Items;
 use super::row::{FileRow, Value};
-use super::{survey, titles};
+use super::{Known, survey, titles};
 use crate::audit::MAX_SIZE;
 use crate::audit::draws::Draws;
 use crate::audit::orders::Orders;
@@ -24,10 +24,10 @@ pub(super) struct Intake {
 }
 
 impl Intake {
-    /// Counts up to `max_rows` of `rows`. `size` is the number of items, if the user has given it.
+    /// Counts up to `max_rows` of `rows`.
     pub fn new(
         mut rows: Vec<FileRow<'static>>,
-        size: Option<usize>,
+        known: Known,
         max_rows: u64,
         notice: &dyn Fn(String),
     ) -> Result<Self, String> {
@@ -44,14 +44,14 @@ impl Intake {
         }
 
         let usual = usual(&rows);
-        let items = items_of(&usual, size, notice)?;
+        let items = items_of(&usual, known, notice)?;
         let take = usual[0].values.len();
-        let mut checker = Checker::new(items, take, size.is_none());
+        let mut checker = Checker::new(items, take, known.size.is_none());
         let numbered = rows
             .iter()
             .map(|row| checker.check(row, skipped.len()))
             .collect::<Result<Vec<_>, _>>()?;
-        if checker.has_copies() {
+        if checker.has_copies() && known.deck.is_none() {
             notice(
                 "some items come more than once in every row, so their copies are told apart at random"
                     .into(),
@@ -136,7 +136,7 @@ fn remove_foreign_columns(
 
 fn items_of(
     rows: &[&FileRow],
-    size: Option<usize>,
+    Known { size, deck }: Known,
     notice: &dyn Fn(String),
 ) -> Result<Items, String> {
     let take = rows[0].values.len();
@@ -151,6 +151,9 @@ fn items_of(
             "{}: there are {take} values, but {limit} {most}",
             rows[0].place
         ));
+    }
+    if let Some(deck) = deck {
+        return Ok(Items::of_deck(deck));
     }
     if let Some(items) =
         survey::items_of_whole_rows(rows).filter(|_| size.is_none_or(|size| size == take))

@@ -130,6 +130,19 @@ impl Items {
         )
     }
 
+    /// Named cards with their copies.
+    pub(super) fn of_deck(deck: &[(String, u32)]) -> Self {
+        let copies = |(name, copies): &(String, u32)| {
+            std::iter::repeat_n(Value::Word(name.clone().into(), None), *copies as usize)
+        };
+        let cards: Vec<_> = deck.iter().flat_map(copies).collect();
+        let synonyms = Synonyms {
+            has_cards: false,
+            folds_case: true,
+        };
+        Self::listed(cards.iter(), synonyms, cards.len())
+    }
+
     pub(super) fn from_0_or_1(size: usize) -> Self {
         Self {
             size,

@@ -9,6 +9,7 @@ mod dotted;
 mod format;
 mod intake;
 mod items;
+mod named;
 mod npy;
 mod records;
 mod row;
@@ -37,16 +38,24 @@ type Fault = Box<dyn std::error::Error>;
 /// The rows that are held have this many values, and are at least three.
 const SURVEYED_VALUES: usize = 100_000;
 
-/// Audits up to `max_rows` rows of `size` items. `notice` hears of what is passed over.
+/// What the user has said of a file's items.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Known<'a> {
+    pub size: Option<usize>,
+    /// The named cards that were shuffled, with their copies.
+    pub deck: Option<&'a [(String, u32)]>,
+}
+
+/// Audits up to `max_rows` rows. `notice` hears of what is passed over.
 pub(crate) fn audit_file(
     name: &str,
     input: impl Read,
-    size: Option<usize>,
+    known: Known,
     max_rows: u64,
     notice: impl Fn(String),
 ) -> Result<Audit, Error> {
     let rows = Rows {
-        size,
+        known,
         max_rows,
         notice: &notice,
         held: Vec::new(),
@@ -70,13 +79,20 @@ fn read(name: &str, mut input: impl Read, mut rows: Rows) -> Result<Audit, Fault
     let mut text = encoding_rs_io::DecodeReaderBytes::new(magic.chain(input));
     let start = start_of(&mut text, InputFormat::START_BYTES)?;
     let text = BufReader::new(start.chain(text));
-    match InputFormat::of(&shown(&start))? {
+    let start = shown(&start);
+    let has_names = rows.known.deck.is_some() || start.contains('|');
+    if let Some(separator) = named::separator_in(&start).filter(|_| has_names) {
+        named::read(Records::new(text, Brackets::Ignored), separator, &mut rows)?;
+        return rows.into_audit(name);
+    }
+    match InputFormat::of(&start)? {
         InputFormat::Rows => {
-            text::read(Records::new(text, Brackets::of(&shown(&start))), &mut rows)?;
+            text::read(Records::new(text, Brackets::of(&start)), &mut rows)?;
             rows.into_audit(name)
         }
+        _ if rows.known.deck.is_some() => Err("these are bridge deals: leave --deck out".into()),
         format => {
-            if let Some(size) = rows.size.filter(|&size| size != 52) {
+            if let Some(size) = rows.known.size.filter(|&size| size != 52) {
                 (rows.notice)(format!(
                     "ignored the size {size}, since these are bridge deals of 52 cards"
                 ));
@@ -94,7 +110,7 @@ fn start_of(input: &mut impl Read, len: u64) -> std::io::Result<Vec<u8>> {
 
 /// Where a reader puts its rows.
 struct Rows<'a> {
-    size: Option<usize>,
+    known: Known<'a>,
     max_rows: u64,
     notice: &'a dyn Fn(String),
     held: Vec<FileRow<'static>>,
@@ -114,7 +130,10 @@ impl Rows<'_> {
     }
 
     /// `row` is not empty.
-    fn add(&mut self, row: FileRow) -> Result<(), Fault> {
+    fn add(&mut self, mut row: FileRow) -> Result<(), Fault> {
+        if let Some(deck) = self.known.deck {
+            named::name_the_numbers(&mut row, deck);
+        }
         if let Some(intake) = &mut self.intake {
             return Ok(intake.add(row)?);
         }
@@ -161,7 +180,7 @@ impl Rows<'_> {
     fn survey(&mut self) -> Result<Intake, Fault> {
         Ok(Intake::new(
             std::mem::take(&mut self.held),
-            self.size,
+            self.known,
             self.max_rows,
             self.notice,
         )?)

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::audit_file;
+use super::{Known, audit_file};
 
 const HEADER: &str = "{ } ( ) [ ] , : ' 'descr': '<i8' '>f4' 'fortran_order': True False 'shape': 0 3 9223372036854775808";
 const TEXT: &[&str] = &[
@@ -12,7 +12,7 @@ const TEXT: &[&str] = &[
 ];
 
 fn assert_ends_well(file: &[u8]) {
-    match audit_file("file", file, None, u64::MAX, drop) {
+    match audit_file("file", file, Known::default(), u64::MAX, drop) {
         Ok(audit) => {
             assert!(audit.evidence.table().rows as usize * audit.sample.len() <= file.len())
         }
@@ -43,7 +43,7 @@ proptest! {
         size in prop::option::of(1..6usize),
     ) {
         let file: String = rows.iter().map(|row| row.join(" ") + "\n").collect();
-        if let Ok(audit) = audit_file("file", file.repeat(times).as_bytes(), size, u64::MAX, drop) {
+        if let Ok(audit) = audit_file("file", file.repeat(times).as_bytes(), Known { size, deck: None }, u64::MAX, drop) {
             let audits = [audit];
             let report = crate::audit::text(&audits) + &crate::audit::heat_map(&audits);
             assert!(!report.contains("NaN"), "{report}");

@@ -1,21 +1,21 @@
 //! From statements to a program, in which a named expression is one step however often it is used.
 
+mod hands;
+
 use std::collections::HashMap;
 
 use super::evaluator::Program;
-use super::kaplan;
-use super::measure::{Measure, PointCounts, suit_named};
+use super::measure::PointCounts;
 use super::remark::Remark;
 use super::scanner::Word;
 use super::scoring::{Contract, IMPS_DIFFER};
-use super::step::{Function, LENGTHS, Operator, ShapeSet, Step, shapes};
-use super::syntax::{Expression, Pattern, Statement, Term};
-use crate::cards::{Card, Hand, HoleRange, find_hand};
+use super::step::{Function, Operator, Step};
+use super::syntax::{Expression, Statement, Term};
+use crate::cards::Dealing;
 use crate::text::excerpt;
 
 const MAX_EXPANDED_TERMS: usize = 1_000_000;
 const MAX_STEPS: usize = 100_000;
-const MAX_SHAPE_PATTERNS: usize = 2000;
 
 #[derive(Clone, Copy)]
 struct Value {
@@ -27,22 +27,30 @@ struct Value {
 }
 
 /// It takes statements and expressions from one text or several, and then makes programs of any of them.
-#[derive(Default)]
 pub(super) struct Compiler<'a> {
-    hands: &'a [Hand],
+    deals: &'a Dealing,
+    has_different_cards: bool,
     counts: PointCounts,
     names: HashMap<String, Value>,
     pub steps: Vec<Step>,
     numbers: HashMap<Step, usize>,
     patterns: usize,
+    counted_cards: usize,
     pub warnings: Vec<Remark>,
 }
 
 impl<'a> Compiler<'a> {
-    pub fn new(hands: &'a [Hand]) -> Self {
+    pub fn new(deals: &'a Dealing) -> Self {
         Self {
-            hands,
-            ..Default::default()
+            deals,
+            has_different_cards: deals.are_all_different(),
+            counts: PointCounts::default(),
+            names: HashMap::new(),
+            steps: Vec::new(),
+            numbers: HashMap::new(),
+            patterns: 0,
+            counted_cards: 0,
+            warnings: Vec::new(),
         }
     }
 
@@ -93,7 +101,7 @@ impl<'a> Compiler<'a> {
     }
 
     pub fn program(&self, results: &[usize]) -> Program {
-        Program::of_values(&self.steps, results, self.hands)
+        Program::of_values(&self.steps, results, self.deals.hands())
     }
 
     fn value(&mut self, &Expression { offset, ref terms }: &Expression) -> Result<Value, Remark> {
@@ -128,6 +136,8 @@ impl<'a> Compiler<'a> {
                 Term::Call(function, ref arguments) => self.call(function, arguments)?,
                 Term::Shape(hand, ref patterns) => self.shape(hand, patterns)?,
                 Term::Range(hand, text) => self.range(hand, text)?,
+                Term::Count(ref hands, set) => self.count(hands, set)?,
+                Term::Poker(value, function, ref hands) => self.poker(value, function, hands)?,
                 Term::Score(vulnerability, name) => {
                     Step::Unary(Function::Score(contract(vulnerability, name)?), [pop()])
                 }
@@ -138,6 +148,12 @@ impl<'a> Compiler<'a> {
                 Term::Not => Step::Binary(Operator::Equal, [self.number(Step::Constant(0)), pop()]),
                 Term::Negate => {
                     Step::Binary(Operator::Subtract, [self.number(Step::Constant(0)), pop()])
+                }
+                Term::Abs => {
+                    let value = pop();
+                    let negated =
+                        Step::Binary(Operator::Subtract, [self.number(Step::Constant(0)), value]);
+                    Step::Binary(Operator::Max, [value, self.number(negated)])
                 }
                 Term::Binary(operator) => {
                     let [right, left] = [pop(), pop()];
@@ -178,168 +194,6 @@ impl<'a> Compiler<'a> {
             self.steps.len() - 1
         })
     }
-
-    fn hand(&self, Word(at, name): Word) -> Result<usize, Remark> {
-        find_hand(self.hands, name).map_err(|cause| Remark(at, cause))
-    }
-
-    fn call(&mut self, Word(at, function): Word, arguments: &[Word]) -> Result<Step, Remark> {
-        let usage = |arguments| Err(Remark(at, format!("{function} takes {arguments}")));
-        let measure = if function == "quality" {
-            Some((Measure::Quality, None))
-        } else {
-            self.counts.measure_named(function)
-        };
-        if matches!(measure, Some((Measure::Losers, _))) && self.counts.change_dealers_losers() {
-            let cause = "in dealer, altcount 1 and altcount 8 also change losers, but here it stays the usual count";
-            self.warnings.push(Remark(at, cause.into()));
-        }
-        match (measure, arguments) {
-            (None, &[hand]) if function == "cccc" => self
-                .count_pattern(at)
-                .and(self.hand(hand))
-                .map(|hand| self.cccc(hand)),
-            (None, _) if function == "cccc" => usage("one hand"),
-            (Some((Measure::Quality, _)), [_] | [_, _, _, ..]) => usage("a hand and a suit"),
-            (Some((measure, suit)), &[hand]) => Ok(Step::Measure(self.hand(hand)?, measure, suit)),
-            (Some((measure, None)), &[hand, Word(at, suit)]) => {
-                let unknown = || {
-                    Remark(
-                        at,
-                        format!("{} is not spades, hearts, diamonds or clubs", excerpt(suit)),
-                    )
-                };
-                Ok(Step::Measure(
-                    self.hand(hand)?,
-                    measure,
-                    Some(suit_named(suit).ok_or_else(unknown)?),
-                ))
-            }
-            (Some((_, None)), _) => usage("a hand, or a hand and a suit"),
-            (Some(_), _) => usage("one hand"),
-            (None, &[hand, Word(at, name)]) => {
-                let card = name
-                    .parse::<Card>()
-                    .ok()
-                    .filter(|&card| card != Card::JOKER);
-                let card = card.ok_or_else(|| {
-                    Remark(
-                        at,
-                        format!("{} is not a card such as AS or TC", excerpt(name)),
-                    )
-                })?;
-                Ok(Step::HasCard(self.hand(hand)?, card))
-            }
-            (None, _) => usage("a hand and a card"),
-        }
-    }
-
-    fn cccc(&mut self, hand: usize) -> Step {
-        let mut flat: ShapeSet = Box::new([[[false; LENGTHS]; LENGTHS]; LENGTHS]);
-        for shape @ [spades, hearts, diamonds, _] in shapes(self.hands[hand].places().len()) {
-            flat[spades][hearts][diamonds] = shape.iter().all(|&length| length >= 3);
-        }
-        let discounts = [
-            Step::Shape(hand, flat),
-            Step::Constant(kaplan::FLAT_DISCOUNT),
-            Step::Constant(kaplan::FIRST_DOUBLETON),
-        ];
-        let discount = Step::Choose(discounts.map(|step| self.number(step)));
-        let parts = [Step::Measure(hand, Measure::SuitValue, None), discount];
-        Step::Binary(Operator::Subtract, parts.map(|step| self.number(step)))
-    }
-
-    fn range(&mut self, hand: Word, Word(at, text): Word) -> Result<Step, Remark> {
-        let number = self.hand(hand)?;
-        let name = self.hands[number].name();
-        let size = self.hands[number].places().len();
-        if size != 2 {
-            return Err(Remark(
-                hand.0,
-                format!("range is for hands of 2 cards, but {name} holds {size}"),
-            ));
-        }
-        self.count_pattern(at)?;
-        let (range, doubts) = HoleRange::parse(text).map_err(|cause| Remark(at, cause))?;
-        self.warnings
-            .extend(doubts.into_iter().map(|doubt| Remark(at, doubt)));
-        Ok(Step::Range(number, Box::new(range)))
-    }
-
-    /// Each shape or range costs a table.
-    fn count_pattern(&mut self, at: usize) -> Result<(), Remark> {
-        self.patterns += 1;
-        if self.patterns > MAX_SHAPE_PATTERNS {
-            return Err(Remark(
-                at,
-                format!("there are more than {MAX_SHAPE_PATTERNS} shapes and ranges"),
-            ));
-        }
-        Ok(())
-    }
-
-    fn shape(&mut self, hand: Word, patterns: &[Pattern]) -> Result<Step, Remark> {
-        let hand = self.hand(hand)?;
-        let size = self.hands[hand].places().len();
-        let mut set: ShapeSet = Box::new([[[false; LENGTHS]; LENGTHS]; LENGTHS]);
-        if let [
-            Pattern {
-                excluded: true,
-                lengths: Word(at, text),
-                ..
-            },
-            ..,
-        ] = patterns
-        {
-            let cause = format!(
-                "{text} is removed from no shapes at all: for all but it, write xxxx - {text}"
-            );
-            self.warnings.push(Remark(*at, cause));
-        }
-        for &Pattern {
-            excluded,
-            any_order,
-            lengths: Word(at, text),
-        } in patterns
-        {
-            self.count_pattern(at)?;
-            let wanted: Vec<_> = text
-                .chars()
-                .map(|digit| digit.to_digit(10).map(|length| length as usize))
-                .collect();
-            let cards = wanted.iter().flatten().sum::<usize>();
-            let name = self.hands[hand].name();
-            if !wanted.contains(&None) && cards != size {
-                return Err(Remark(
-                    at,
-                    format!("{text} has {cards} cards, but {name} holds {size}"),
-                ));
-            }
-            if cards > size {
-                let cause = format!(
-                    "{text} fits no hand: it needs {cards} cards or more, but {name} holds {size}"
-                );
-                self.warnings.push(Remark(at, cause));
-            }
-            for shape @ [spades, hearts, diamonds, _] in shapes(size) {
-                let is_held = |(&length, held)| match length {
-                    None => true,
-                    Some(length) if any_order => {
-                        shape.iter().filter(|&&other| other == length).count()
-                            >= wanted
-                                .iter()
-                                .filter(|&&other| other == Some(length))
-                                .count()
-                    }
-                    Some(length) => length == held,
-                };
-                if wanted.iter().zip(shape).all(is_held) {
-                    set[spades][hearts][diamonds] = !excluded;
-                }
-            }
-        }
-        Ok(Step::Shape(hand, set))
-    }
 }
 
 /// Whether `term` gives a rounded amount. Its operands are the last of `stack`.
@@ -353,10 +207,11 @@ fn is_rounded(term: &Term, stack: &[Value]) -> bool {
     };
     match term {
         Term::Binary(Operator::Divide) => true,
-        Term::Binary(Operator::Add | Operator::Subtract | Operator::Multiply) | Term::Choose => {
-            of_last(2)
-        }
-        Term::Negate => of_last(1),
+        Term::Binary(
+            Operator::Add | Operator::Subtract | Operator::Multiply | Operator::Min | Operator::Max,
+        )
+        | Term::Choose => of_last(2),
+        Term::Negate | Term::Abs => of_last(1),
         _ => false,
     }
 }

@@ -1,0 +1,263 @@
+//! The steps of the functions that look at hands.
+
+use std::collections::BTreeSet;
+
+use super::Compiler;
+use crate::cards::{Card, HoleRange, Suit, find_hand};
+use crate::condition::kaplan;
+use crate::condition::measure::Measure;
+use crate::condition::remark::Remark;
+use crate::condition::scanner::Word;
+use crate::condition::step::{LENGTHS, Operator, PokerValue, ShapeSet, Step, shapes};
+use crate::condition::syntax::Pattern;
+use crate::text::excerpt;
+
+const MAX_PATTERNS: usize = 2000;
+const MAX_COUNTED_CARDS: usize = 1_000_000;
+
+impl Compiler<'_> {
+    fn hand(&self, Word(at, name): Word) -> Result<usize, Remark> {
+        find_hand(self.deals.hands(), name).map_err(|cause| Remark(at, cause))
+    }
+
+    /// The numbers of several hands in rising order, and how many cards they hold.
+    fn hands(&self, names: &[Word]) -> Result<(Vec<usize>, usize), Remark> {
+        let mut numbers = BTreeSet::new();
+        let mut cards = 0;
+        for &name in names {
+            let number = self.hand(name)?;
+            let hand = &self.deals.hands()[number];
+            if !numbers.insert(number) {
+                return Err(Remark(name.0, format!("{} is named twice", hand.name())));
+            }
+            cards += hand.places().len();
+        }
+        Ok((numbers.into_iter().collect(), cards))
+    }
+
+    /// Every function but `count` takes a hand for a set of standard cards.
+    fn require_different_cards(&self, Word(at, function): Word) -> Result<(), Remark> {
+        if self.has_different_cards {
+            return Ok(());
+        }
+        let example = if self.deals.deck().is_named() {
+            "name|other name"
+        } else {
+            "A|K"
+        };
+        let hand = self.deals.hands()[0].name();
+        let cause = format!(
+            "{function} needs a deck of standard cards, with no doubled cards and no jokers: for this deck \
+             use count, as in count({hand}, \"{example}\")"
+        );
+        Err(Remark(at, cause))
+    }
+
+    pub(super) fn count(&mut self, hands: &[Word], Word(at, text): Word) -> Result<Step, Remark> {
+        let (hands, cards) = self.hands(hands)?;
+        self.counted_cards += cards;
+        if self.counted_cards > MAX_COUNTED_CARDS {
+            let cause = format!(
+                "up to here count looks at more than {MAX_COUNTED_CARDS} cards of each deal"
+            );
+            return Err(Remark(at, cause));
+        }
+        // Each star has every name searched.
+        for _ in 0..text.matches('*').count().max(1) {
+            self.count_pattern(at)?;
+        }
+        let set = self
+            .deals
+            .deck()
+            .set(text)
+            .map_err(|cause| Remark(at, cause))?;
+        Ok(Step::Count(hands, set.into()))
+    }
+
+    pub(super) fn poker(
+        &self,
+        value: PokerValue,
+        function: Word,
+        hands: &[Word],
+    ) -> Result<Step, Remark> {
+        self.require_different_cards(function)?;
+        let (hands, cards) = self.hands(hands)?;
+        if (5..=7).contains(&cards) {
+            return Ok(Step::Poker(hands, value));
+        }
+        let advice = if cards < 5 {
+            "join hands with +, as in p1 + board"
+        } else {
+            "Omaha, with its two cards from the hand, needs an evaluator of your own"
+        };
+        let Word(at, function) = function;
+        let cause = format!("{function} takes 5 to 7 cards, but these are {cards}: {advice}");
+        Err(Remark(at, cause))
+    }
+
+    pub(super) fn call(
+        &mut self,
+        Word(at, function): Word,
+        arguments: &[Word],
+    ) -> Result<Step, Remark> {
+        self.require_different_cards(Word(at, function))?;
+        let usage = |arguments| Err(Remark(at, format!("{function} takes {arguments}")));
+        let measure = if function == "quality" {
+            Some((Measure::Quality, None))
+        } else {
+            self.counts.measure_named(function)
+        };
+        if matches!(measure, Some((Measure::Losers, _))) && self.counts.change_dealers_losers() {
+            let cause = "in dealer, altcount 1 and altcount 8 also change losers, but here it stays the usual count";
+            self.warnings.push(Remark(at, cause.into()));
+        }
+        match (measure, arguments) {
+            (None, &[hand]) if function == "cccc" => self
+                .count_pattern(at)
+                .and(self.hand(hand))
+                .map(|hand| self.cccc(hand)),
+            (None, _) if function == "cccc" => usage("one hand"),
+            (Some((Measure::Quality, _)), [_] | [_, _, _, ..]) => usage("a hand and a suit"),
+            (Some((measure, suit)), &[hand]) => Ok(Step::Measure(self.hand(hand)?, measure, suit)),
+            (Some((measure, None)), &[hand, Word(at, suit)]) => {
+                let unknown = || {
+                    Remark(
+                        at,
+                        format!("{} is not spades, hearts, diamonds or clubs", excerpt(suit)),
+                    )
+                };
+                Ok(Step::Measure(
+                    self.hand(hand)?,
+                    measure,
+                    Some(Suit::named(suit).ok_or_else(unknown)?),
+                ))
+            }
+            (Some((_, None)), _) => usage("a hand, or a hand and a suit"),
+            (Some(_), _) => usage("one hand"),
+            (None, &[hand, Word(at, name)]) => {
+                let card = name
+                    .parse::<Card>()
+                    .ok()
+                    .filter(|&card| card != Card::JOKER);
+                let card = card.ok_or_else(|| {
+                    Remark(
+                        at,
+                        format!("{} is not a card such as AS or TC", excerpt(name)),
+                    )
+                })?;
+                Ok(Step::HasCard(self.hand(hand)?, card))
+            }
+            (None, _) => usage("a hand and a card"),
+        }
+    }
+
+    fn cccc(&mut self, hand: usize) -> Step {
+        let mut flat: ShapeSet = Box::new([[[false; LENGTHS]; LENGTHS]; LENGTHS]);
+        for shape @ [spades, hearts, diamonds, _] in shapes(self.deals.hands()[hand].places().len())
+        {
+            flat[spades][hearts][diamonds] = shape.iter().all(|&length| length >= 3);
+        }
+        let discounts = [
+            Step::Shape(hand, flat),
+            Step::Constant(kaplan::FLAT_DISCOUNT),
+            Step::Constant(kaplan::FIRST_DOUBLETON),
+        ];
+        let discount = Step::Choose(discounts.map(|step| self.number(step)));
+        let parts = [Step::Measure(hand, Measure::SuitValue, None), discount];
+        Step::Binary(Operator::Subtract, parts.map(|step| self.number(step)))
+    }
+
+    pub(super) fn range(&mut self, hand: Word, Word(at, text): Word) -> Result<Step, Remark> {
+        self.require_different_cards(Word(hand.0, "range"))?;
+        let number = self.hand(hand)?;
+        let name = self.deals.hands()[number].name();
+        let size = self.deals.hands()[number].places().len();
+        if size != 2 {
+            return Err(Remark(
+                hand.0,
+                format!("range is for hands of 2 cards, but {name} holds {size}"),
+            ));
+        }
+        self.count_pattern(at)?;
+        let (range, doubts) = HoleRange::parse(text).map_err(|cause| Remark(at, cause))?;
+        self.warnings
+            .extend(doubts.into_iter().map(|doubt| Remark(at, doubt)));
+        Ok(Step::Range(number, Box::new(range)))
+    }
+
+    /// Each shape, range or set costs a table.
+    fn count_pattern(&mut self, at: usize) -> Result<(), Remark> {
+        self.patterns += 1;
+        if self.patterns > MAX_PATTERNS {
+            return Err(Remark(
+                at,
+                format!("there are more than {MAX_PATTERNS} shapes, ranges and sets"),
+            ));
+        }
+        Ok(())
+    }
+
+    pub(super) fn shape(&mut self, hand: Word, patterns: &[Pattern]) -> Result<Step, Remark> {
+        self.require_different_cards(Word(hand.0, "shape"))?;
+        let hand = self.hand(hand)?;
+        let size = self.deals.hands()[hand].places().len();
+        let mut set: ShapeSet = Box::new([[[false; LENGTHS]; LENGTHS]; LENGTHS]);
+        if let [
+            Pattern {
+                excluded: true,
+                lengths: Word(at, text),
+                ..
+            },
+            ..,
+        ] = patterns
+        {
+            let cause = format!(
+                "{text} is removed from no shapes at all: for all but it, write xxxx - {text}"
+            );
+            self.warnings.push(Remark(*at, cause));
+        }
+        for &Pattern {
+            excluded,
+            any_order,
+            lengths: Word(at, text),
+        } in patterns
+        {
+            self.count_pattern(at)?;
+            let wanted: Vec<_> = text
+                .chars()
+                .map(|digit| digit.to_digit(10).map(|length| length as usize))
+                .collect();
+            let cards = wanted.iter().flatten().sum::<usize>();
+            let name = self.deals.hands()[hand].name();
+            if !wanted.contains(&None) && cards != size {
+                return Err(Remark(
+                    at,
+                    format!("{text} has {cards} cards, but {name} holds {size}"),
+                ));
+            }
+            if cards > size {
+                let cause = format!(
+                    "{text} fits no hand: it needs {cards} cards or more, but {name} holds {size}"
+                );
+                self.warnings.push(Remark(at, cause));
+            }
+            for shape @ [spades, hearts, diamonds, _] in shapes(size) {
+                let is_held = |(&length, held)| match length {
+                    None => true,
+                    Some(length) if any_order => {
+                        shape.iter().filter(|&&other| other == length).count()
+                            >= wanted
+                                .iter()
+                                .filter(|&&other| other == Some(length))
+                                .count()
+                    }
+                    Some(length) => length == held,
+                };
+                if wanted.iter().zip(shape).all(is_held) {
+                    set[spades][hearts][diamonds] = !excluded;
+                }
+            }
+        }
+        Ok(Step::Shape(hand, set))
+    }
+}
