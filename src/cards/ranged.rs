@@ -6,12 +6,15 @@
 use super::card::mask_of;
 use super::range::HoleRange;
 use crate::Error;
-use crate::permute::{DiceRows, Rolls};
+use crate::permute::{Backend, DiceRows, Rolls};
 use crate::words::Origin;
 use crate::workspace::Workspace;
 
 /// No fewer than the cards of a deck without doubles, and the bytes of a whole vector.
 const MAX_CARDS: usize = 64;
+
+/// So many rows are tested for clashes side by side, which hides the time that a die takes.
+const ROWS_AT_ONCE: usize = 4;
 
 /// The pairs that may be tried to show that every index clashes: less than a millisecond.
 const MAX_PROOF_PAIRS: usize = 1 << 17;
@@ -119,40 +122,54 @@ impl RangedDraws {
         workspace: Workspace,
     ) -> Result<Vec<u32>, Error> {
         let count = codes.len() / row_len;
-        let mut rolls = self.dice.draw(start, count, workspace)?;
-        let mut taken = workspace.borrow_zeroed::<u64>(count)?;
-        let taken = &mut taken[..];
-        let mut numbers = Vec::from_iter(0..count as u32);
-        for (position, hand) in self.hands.iter().enumerate() {
-            let mut die = rolls.die(position);
-            let mut kept = 0;
-            for at in 0..numbers.len() {
-                let row = numbers[at] as usize;
-                let pair = hand.pairs[die.roll(row)];
-                codes[row * row_len + hand.place..][..2].copy_from_slice(&pair.codes);
-                // Clashes are too common for a branch, so a row with one is overwritten instead.
-                numbers[kept] = row as u32;
-                kept += usize::from(taken[row] & pair.positions == 0);
-                taken[row] |= pair.positions;
-            }
-            numbers.truncate(kept);
-        }
-        if !self.other_places.is_empty() {
-            for row in numbers.iter().map(|&number| number as usize) {
-                let deal = &mut codes[row * row_len..][..row_len];
-                self.fill_other_places(taken[row], &mut rolls, row, deal);
-            }
-        }
-        Ok(numbers)
+        let rolls = self.dice.draw(start, count, workspace)?;
+        Ok(Backend::run(
+            Backend::widest(),
+            #[inline(always)]
+            || {
+                let numbers = self.rows_without_a_clash(&rolls, count);
+                for row in numbers.iter().map(|&number| number as usize) {
+                    self.fill(rolls.of_rows(row), &mut codes[row * row_len..][..row_len]);
+                }
+                numbers
+            },
+        ))
     }
 
     #[inline(always)]
-    fn fill_other_places(&self, taken: u64, rolls: &mut Rolls, row: usize, deal: &mut [u8]) {
+    fn rows_without_a_clash(&self, rolls: &Rolls, count: usize) -> Vec<u32> {
+        let mut numbers = vec![0; count.next_multiple_of(ROWS_AT_ONCE)];
+        let mut kept = 0;
+        for first in (0..count).step_by(ROWS_AT_ONCE) {
+            let mut sums = [0u64; ROWS_AT_ONCE];
+            for (hand, dice) in self.hands.iter().zip(rolls.of_rows::<ROWS_AT_ONCE>(first)) {
+                for (sum, die) in sums.iter_mut().zip(dice) {
+                    *sum += hand.pairs[die].positions;
+                }
+            }
+            for (row, sum) in (first..).zip(sums) {
+                // Adding a bit twice makes one of two. That is too common for a branch, so such a row is
+                // overwritten instead.
+                numbers[kept] = row as u32;
+                kept += usize::from(sum.count_ones() as usize == 2 * self.hands.len());
+            }
+        }
+        numbers.truncate(numbers[..kept].partition_point(|&row| (row as usize) < count));
+        numbers
+    }
+
+    #[inline(always)]
+    fn fill(&self, mut dice: impl Iterator<Item = [usize; 1]>, deal: &mut [u8]) {
+        let mut taken = 0;
+        for (hand, [die]) in self.hands.iter().zip(&mut dice) {
+            let pair = hand.pairs[die];
+            deal[hand.place..hand.place + 2].copy_from_slice(&pair.codes);
+            taken |= pair.positions;
+        }
         let mut left = positions_without(taken);
-        for (turn, &place) in self.other_places.iter().enumerate() {
-            let target = turn + rolls.die(self.hands.len() + turn).roll(row);
-            deal[place] = self.remaining[usize::from(left[target])];
-            left[target] = left[turn];
+        for (turn, (&place, [die])) in self.other_places.iter().zip(dice).enumerate() {
+            deal[place] = self.remaining[usize::from(left[turn + die])];
+            left[turn + die] = left[turn];
         }
     }
 }

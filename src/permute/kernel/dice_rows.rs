@@ -11,20 +11,20 @@ pub(crate) struct DiceRows {
     generator: AnyGenerator,
     pub block_rows: usize,
     groups: Vec<Group>,
-    /// The group and the bound of each position that is taken.
-    positions: Vec<(usize, usize)>,
+    /// Those that are taken.
+    positions: Vec<Position>,
 }
 
-/// The words of some rows. A row's dice must be rolled in the order of their positions, each once.
-pub(crate) struct Rolls<'a> {
-    positions: &'a [(usize, usize)],
-    columns: WordColumns<'a>,
-}
-
-/// One position of each row.
-pub(crate) struct Die<'a> {
-    words: &'a mut [u64],
+struct Position {
     bound: usize,
+    /// The number of the group that begins here, if one does.
+    new_group: Option<usize>,
+}
+
+/// The words of some rows.
+pub(crate) struct Rolls<'a> {
+    positions: &'a [Position],
+    columns: WordColumns<'a>,
 }
 
 impl DiceRows {
@@ -33,7 +33,10 @@ impl DiceRows {
         let groups = Vec::from_iter(groups(bounds.len(), take, |position| bounds[position]));
         let mut positions = Vec::new();
         for (number, group) in groups.iter().enumerate() {
-            positions.extend(group.positions().map(|position| (number, bounds[position])));
+            positions.extend(group.positions().map(|position| Position {
+                bound: bounds[position],
+                new_group: (position == group.from).then_some(number),
+            }));
         }
         Self {
             generator: origin.generator(size as u32),
@@ -68,17 +71,19 @@ impl DiceRows {
 }
 
 impl Rolls<'_> {
+    /// The dice of `N` rows from `first` on, position after position. Up to 8 rows past the last have any dice.
     #[inline(always)]
-    pub fn die(&mut self, position: usize) -> Die<'_> {
-        let (group, bound) = self.positions[position];
-        let words = &mut self.columns.words[group * self.columns.stride..];
-        Die { words, bound }
-    }
-}
-
-impl Die<'_> {
-    #[inline(always)]
-    pub fn roll(&mut self, row: usize) -> usize {
-        roll(&mut self.words[row], self.bound)
+    pub fn of_rows<const N: usize>(&self, first: usize) -> impl Iterator<Item = [usize; N]> {
+        let columns = &self.columns.words[first..];
+        let mut words = [0; N];
+        self.positions.iter().map(
+            #[inline(always)]
+            move |position| {
+                if let Some(group) = position.new_group {
+                    words.copy_from_slice(&columns[group * self.columns.stride..][..N]);
+                }
+                words.each_mut().map(|word| roll(word, position.bound))
+            },
+        )
     }
 }
