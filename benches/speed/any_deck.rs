@@ -12,9 +12,6 @@ use crate::timing::{COMPARISON, Way, pool, print_comparison, quietly, race, tabl
 const DEALS: u64 = 2_000_000;
 const WIDE_RANGE: &str = "77+, A7s+, K9s+, QTs+, JTs, ATo+, KTo+, QJo";
 
-/// The path of an earlier release's command, to compare with.
-const RELEASE_VARIABLE: &str = "YATES_RELEASE";
-
 pub fn any_deck() {
     table_head(&COMPARISON);
     equity();
@@ -80,8 +77,8 @@ fn six_ranges() {
         format!("deal holdem --players 6 --seed 1 --threads 1 --format raw --end {INDEXES}");
     let mut ours = yates(&flags);
     ours.args((1..=6).map(|player| format!("--range=p{player}={WIDE_RANGE}")));
-    let (peer, mut search) = match std::env::var_os(RELEASE_VARIABLE) {
-        Some(path) => ("the release's search for AA and KK", Command::new(path)),
+    let (peer, mut search) = match std::env::var_os("YATES_BASELINE") {
+        Some(path) => ("the baseline's search for AA and KK", Command::new(path)),
         None => ("our search for AA and KK", yates("")),
     };
     search.args(flags.split(' '));

@@ -40,8 +40,9 @@ def test_commands_print_what_is_shown(page, shell, serve):
         assert (run.returncode, run.stdout) == (0, shown), run.stderr
 
 
-def test_the_python_of_the_readme():
-    result = doctest.testfile(str(ROOT / "README.md"), module_relative=False, encoding="utf-8")
+@pytest.mark.parametrize("page", ["README.md", "docs/any-deck.md"])
+def test_the_python_of_a_page(page):
+    result = doctest.testfile(str(ROOT / page), module_relative=False, encoding="utf-8")
     assert result.attempted and not result.failed
 
 

@@ -40,7 +40,7 @@ _DASK_TALLY_DEALS = 1 << 20
 
 
 class Matches(NamedTuple):
-    """Deals that satisfy a condition or fit some ranges, as numpy arrays or, from ``to_dask``, as Dask arrays.
+    """The deals that a search found, as numpy arrays or, from ``to_dask``, as Dask arrays.
 
     Attributes:
         indexes: Each deal's index, as uint64.

@@ -68,6 +68,11 @@ impl RangedHand {
 
     /// Whether it has been shown that no index has a deal.
     pub fn always_clash(hands: &[Self]) -> bool {
+        let pairs = hands.iter().flat_map(|hand| &hand.pairs);
+        let cards = pairs.fold(0, |cards, pair| cards | pair.positions);
+        if (cards.count_ones() as usize) < 2 * hands.len() {
+            return true;
+        }
         let mut narrowest_first = Vec::from_iter(hands);
         narrowest_first.sort_by_key(|hand| hand.pairs.len());
         let mut tries_left = MAX_PROOF_PAIRS;

@@ -222,7 +222,7 @@ fn read_given(deck: &Deck, hand: &Hand, text: &str) -> Result<Vec<u8>, Error> {
     require!(
         !is_range,
         "give",
-        "give takes cards, but {} is a range: make it the range of {name}",
+        "give takes cards, but {} is a range: deal {name} from it with --range, or with ranges",
         excerpt(text)
     );
     let cards = cards?;

@@ -283,6 +283,7 @@ fn a_deck_file_gives_the_same_deals_however_it_is_saved() {
     for file in [
         "\u{feff}2x Sol Ring\r\n1X\tGröße \r\n003  7",
         "\n\n 1 Sol Ring\r1\u{a0}Größe\r3x 7\r1 Sol Ring\r\r",
+        "\"2 Sol Ring\"\n1 Größe\n\"3 7\"\n\"\"\n",
         "Sol Ring\nGröße\n7\n7 \nSol Ring\n7\n",
     ] {
         assert_eq!(deals(file.as_bytes()), clean, "{file:?}");
@@ -300,6 +301,8 @@ fn a_doubtful_deck_file_gets_a_warning() {
         ("Forest;24\nBolt;4\n", "a count comes first"),
         ("Bolt\nForest x24\n", "line 2 is taken for a card"),
         ("24 Forest,,\n4 Bolt,,\n", "empty cells"),
+        ("Forest,green\nBolt,red\n", "several columns"),
+        ("1 Sol\u{a0}Ring\n1 Bolt\n", "no ordinary one"),
         ("2 of Cups\n3 of Wands\n", "part of the name"),
         ("Name\nAnn\nBob\n", "a title or a comment"),
         ("1 Sol Ring\n1 Sol  Ring\n", "two kinds of card"),
@@ -343,7 +346,7 @@ fn a_bad_deck_is_refused_by_its_line_or_value() {
         ("1 Größe\n1 GRÖßE\n", "", "differ only in letter case"),
         ("1 a|b\n", "", "has '|' in its name"),
         ("1 a*\n", "", "has '*' in its name"),
-        ("\"1 a\"\n", "", "has '\"' in its name"),
+        ("1 \"a\"\n", "", "has '\"' in its name"),
         ("1 a\u{1b}[31m\n", "", "\"a\\u{1b}[31m\""),
         (&"é".repeat(51), "", "a name of 102 bytes"),
         (&many, "", "\"c256\" is one more"),
@@ -390,6 +393,8 @@ fn a_bad_deck_is_refused_by_its_line_or_value() {
 
 #[test]
 fn a_bad_range_is_refused_by_its_hand_or_value() {
+    let ranges = (1..=9).map(|player| format!(" --range p{player}=JJ+"));
+    let nine_of_sixteen_cards = format!("--players 9{}", String::from_iter(ranges));
     for (flags, message) in [
         ("--range p3=AA", "there is no hand \"p3\""),
         ("--range board=AA", "board holds 5"),
@@ -406,6 +411,7 @@ fn a_bad_range_is_refused_by_its_hand_or_value() {
         ("--range p1=", "the range is empty"),
         ("--range p1=AA --decks 2", "no doubled cards"),
         ("--range p1=AA --jokers 1", "no jokers"),
+        (&nine_of_sixteen_cards, "the ranges always share a card"),
         ("--range QQ+", "expected a hand's name and ="),
         (
             "--players 3 --range p1=AA --range p2=AA --range p3=AA",

@@ -87,14 +87,21 @@ fn as_text(bytes: &[u8]) -> Result<String, String> {
 }
 
 fn lines_of(text: &str) -> Vec<Line<'_>> {
-    // Joining files leaves their byte order marks at the start of lines.
-    let trimmed = text
-        .lines()
-        .map(|line| line.trim_start_matches('\u{feff}').trim());
-    let numbered = trimmed.zip(1..).filter(|(line, _)| !line.is_empty());
-    numbered
+    let numbered = text.lines().map(content_of).zip(1..);
+    let filled = numbered.filter(|(text, _)| !text.is_empty());
+    filled
         .map(|(text, number)| Line::new(number, text))
         .collect()
+}
+
+fn content_of(line: &str) -> &str {
+    // Joining files leaves their byte order marks at the start of lines.
+    let line = line.trim_start_matches('\u{feff}').trim();
+    // A spreadsheet quotes a line with a comma, and no name has a quote.
+    let unquoted = line
+        .strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'));
+    unquoted.map_or(line, str::trim)
 }
 
 fn kinds_of(lines: &[Line]) -> Result<Vec<(String, u32)>, String> {
@@ -186,16 +193,17 @@ impl<'a> Line<'a> {
     /// A warning if the name seems to hold more than a name.
     fn doubt(&self) -> Option<String> {
         let name = self.name;
-        let advice = if name.starts_with([',', ';']) || name.ends_with([',', ';']) {
-            "if that has a spreadsheet's empty cells, remove them"
-        } else if self.count.is_some() && name.starts_with("of ") {
-            "if the number is part of the name, put a count of 1 before each card"
-        } else if self.count.is_some() {
-            return None;
-        } else if has_count_in_another_form(name) {
+        let has_count = self.count.is_some();
+        let advice = if !has_count && has_count_in_another_form(name) {
             "a count comes first, and then a space, as in 24 Forest"
-        } else if name.starts_with('#') || name.starts_with("//") || is_title(name) {
+        } else if !has_count && is_title(name) {
             "if that is a title or a comment, remove it"
+        } else if has_count && name.starts_with("of ") {
+            "if the number is part of the name, put a count of 1 before each card"
+        } else if has_several_cells(name) {
+            "if that has several columns or empty cells, keep only the count and the name"
+        } else if name.contains(['\u{a0}', '\u{200b}']) {
+            "it has a space that is no ordinary one, so a name that you type won't fit it"
         } else {
             return None;
         };
@@ -227,5 +235,12 @@ fn has_count_in_another_form(name: &str) -> bool {
 }
 
 fn is_title(name: &str) -> bool {
-    name.ends_with(':') || TITLES.contains(&&*name.to_lowercase())
+    let is_comment = ["#", "//", "```"].iter().any(|mark| name.starts_with(mark));
+    is_comment || name.ends_with(':') || TITLES.contains(&&*name.to_lowercase())
+}
+
+/// In a name, a space comes after a comma.
+fn has_several_cells(name: &str) -> bool {
+    let mut later_cells = name.split([',', ';']).skip(1);
+    later_cells.any(|cell| !cell.starts_with(char::is_whitespace))
 }
