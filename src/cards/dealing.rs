@@ -5,26 +5,13 @@ use std::sync::Arc;
 use super::card::mask_of;
 use super::deck::Deck;
 use super::game::{Hand, SEATS};
-use super::ranged::{RangedDraws, RangedHand};
+use super::ranged::RangedDraws;
+use super::setup::Setup;
 use crate::Error;
 use crate::permute::{Backend, ByteTable, Drawn, PermuteSpec, Shuffling};
 use crate::rows::{Source, Width, pack, unpack, with_width};
 use crate::words::{Chance, Origin};
 use crate::workspace::{Workspace, zeroed};
-
-/// Where the cards are before any is dealt.
-#[derive(Clone)]
-pub(super) struct Setup {
-    pub deck: Arc<Deck>,
-    pub hands: Vec<Hand>,
-    /// For each place of a row, the code of its given card.
-    pub given: Vec<Option<u8>>,
-    /// The codes of the cards that are neither given nor dead, in rising order.
-    pub remaining: Vec<u8>,
-    /// In the order of the hands.
-    pub ranged_hands: Vec<RangedHand>,
-    pub always_clashes: bool,
-}
 
 /// The rows of a valid request for deals.
 pub(crate) struct Dealing {
@@ -122,7 +109,12 @@ impl Dealing {
         } else {
             0
         };
-        let of_pairs: usize = self.setup.ranged_hands.iter().map(RangedHand::bytes).sum();
+        let of_pairs: usize = self
+            .setup
+            .ranged_hands
+            .iter()
+            .map(|hand| hand.bytes())
+            .sum();
         // A tally has a second dealing, and each has its pairs twice.
         PER_PLACE * self.row_len()
             + PER_HAND * self.hands().len()

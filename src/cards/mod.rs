@@ -13,6 +13,7 @@ mod ranged;
 mod ranged_tests;
 mod ranges_spec;
 mod read;
+mod setup;
 mod spec;
 mod stock;
 

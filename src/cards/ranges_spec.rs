@@ -1,9 +1,9 @@
 //! The check of a request's ranges.
 
-use super::dealing::Setup;
 use super::game::{Hand, find_hand};
 use super::range::HoleRange;
 use super::ranged::RangedHand;
+use super::setup::Setup;
 use crate::Error;
 use crate::error::require;
 use crate::text::excerpt;

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use super::dealing::{Dealing, Setup};
+use super::dealing::Dealing;
 use super::deck::Deck;
 use super::game::{Game, Hand, find_hand, lay_out};
 use super::range::HoleRange;
 use super::ranged::RangedHand;
 use super::ranges_spec::ranged_hands;
 use super::read::read_cards;
+use super::setup::Setup;
 use super::stock::Stock;
 use crate::Error;
 use crate::error::require;
@@ -87,7 +88,7 @@ impl DealSpec {
         };
         setup.ranged_hands = ranged_hands(&self.ranges, &setup, warnings)?;
         setup.always_clashes = RangedHand::always_clash(&setup.ranged_hands);
-        warnings.extend(lack_of_chance(&setup));
+        warnings.extend(setup.lack_of_chance());
         Dealing::new(origin, setup)
     }
 
@@ -233,20 +234,4 @@ fn read_given(deck: &Deck, hand: &Hand, text: &str) -> Result<Vec<u8>, Error> {
         cards.len()
     );
     Ok(cards)
-}
-
-/// A warning if there are no deals, or all are the same.
-fn lack_of_chance(setup: &Setup) -> Option<String> {
-    if setup.always_clashes {
-        Some("the ranges always share a card, so no deal fits them all".into())
-    } else if setup.given.iter().all(Option::is_some) {
-        Some("every card of the hands is given, so all deals are the same".into())
-    } else if setup.remaining.first() == setup.remaining.last() {
-        let card = setup.deck.shown(setup.remaining[0]);
-        Some(format!(
-            "only {card} is left to deal, so all deals are the same"
-        ))
-    } else {
-        None
-    }
 }

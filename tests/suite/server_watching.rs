@@ -111,6 +111,9 @@ async fn the_log_has_every_small_field_and_a_failures_reason() {
     deals.cards = "As Kd Qh".into();
     deals.give.insert("me".into(), "As".into());
     deals.dead = "Kd".into();
+    deals.deck = vec![Default::default()];
+    deals.deck[0].name = "Sol\nRing".into();
+    deals.ranges.insert("me".into(), "QQ+".into());
     deals.condition = "1".repeat(40) + &" + 1".repeat(999);
     deals.end = Some(9);
     deals.salt = "pepper".into();
@@ -129,6 +132,7 @@ async fn the_log_has_every_small_field_and_a_failures_reason() {
     let lines = logged_calls(&server, 2).await;
     let expected = json!({
         "game": "blackjack", "decks": 8, "jokers": 1, "hands": "me=2", "cards": "As Kd Qh", "give": "me=As",
+        "deck": "Sol\nRing=0", "ranges": "me=QQ+",
         "dead": "Kd", "end": 9, "salt": "pepper", "algorithm": "ALGORITHM_CHACHA20_V2", "averages": "1; 2",
         "frequencies": "cccc(north), hcp(south) * 4 + aces(east)", "reason": status.message(),
         "condition": "1".repeat(40) + &" + 1".repeat(40) + "…",

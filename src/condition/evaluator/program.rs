@@ -111,7 +111,10 @@ impl Program {
             _ => 0,
         };
         let tables: usize = self.instructions.iter().map(table_bytes).sum();
-        size_of_val(&self.instructions[..]) + size_of_val(&self.results[..]) + tables
+        size_of_val(&self.instructions[..])
+            + size_of_val(&self.results[..])
+            + size_of_val(&self.places[..])
+            + tables
     }
 
     /// Roughly its time for one deal, in values of a row that could be made instead.
