@@ -39,6 +39,28 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .skip_debug(with_keys)
         .service_generator(Box::new(Stubs))
         .compile_fds(descriptors)?;
+    if cfg!(feature = "cli") {
+        request_file(&out_dir.join("request_file"))?;
+    }
+    Ok(())
+}
+
+/// The command's messages for request files, and the descriptors from which it knows their JSON.
+#[cfg(feature = "grpc")]
+fn request_file(out_dir: &std::path::Path) -> Result<(), Box<dyn std::error::Error>> {
+    let mut compiler = protox::Compiler::new(["proto"])?;
+    compiler
+        .include_imports(true)
+        .open_file("yates/file/v1/request_file.proto")?;
+    std::fs::create_dir_all(out_dir)?;
+    std::fs::write(
+        out_dir.join("descriptors.bin"),
+        compiler.encode_file_descriptor_set(),
+    )?;
+    prost_build::Config::new()
+        .out_dir(out_dir)
+        .extern_path(".yates.v1", "::yates::grpc::proto")
+        .compile_fds(compiler.file_descriptor_set())?;
     Ok(())
 }
 

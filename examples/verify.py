@@ -1,40 +1,158 @@
-"""Deals one secret deal again, with nothing of Yates. It follows docs/stream-format.md step by step.
+"""Runs a terms file with nothing of Yates. It follows docs/request-files.md and docs/stream-format.md.
 
     pip install cryptography
-    python examples/verify.py KEY_FILE COMMITMENT --salt TEXT --index 0 --hands 13 13 13 13
+    python examples/verify.py TERMS.json HASH --salt TEXT [--key-file KEY]
 
-It is for one deck of 52, and prints the dealt cards of each hand in the game's order.
+It prints permutations, a shuffled list, or for each deal its index and a line for each hand.
+
+It can't check a tally, strata, a condition, ranges, `cards`, standard cards that aren't written like
+"As Kd", or a list in UTF-16 or with only CR at its line ends. It says so, and exits with status 3.
 """
 
 import argparse
+import codecs
 import hashlib
 import hmac
+import json
 import math
+import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any, NoReturn
 
 from cryptography.hazmat.primitives.ciphers import Cipher
 from cryptography.hazmat.primitives.ciphers.algorithms import ChaCha20
 
-DECK = [rank + suit for rank in "23456789TJQKA" for suit in "cdhs"]
+MAX_FILE_BYTES = 16 << 20
+
+# What each member may be: a type, a number's limit, a set of names, a list of one of those, or an object.
+# The member "*" stands for any name.
+U32 = 2**32
+U64 = 2**64
+SPAN = {"seed": U64, "stream": U64, "start": U64}
+ROWS = SPAN | {
+    "count": U64,
+    "encoding": {"ENCODING_UNSPECIFIED", "ENCODING_READABLE", "ENCODING_PACKED"},
+    "algorithm": {"ALGORITHM_UNSPECIFIED", "ALGORITHM_XOSHIRO_V1", "ALGORITHM_CHACHA20_V2"},
+}
+DEAL = ROWS | {
+    **dict.fromkeys(["game", "cards", "dead", "condition"], str),
+    **dict.fromkeys(["players", "decks", "jokers"], U32),
+    "give": {"*": str},
+    "ranges": {"*": str},
+    "hands": [{"name": str, "size": U32}],
+    "deck": [{"name": str, "copies": U32}],
+    "end": U64,
+}
+FILE = {
+    "yates": U32,
+    "permute": ROWS | {"size": U32, "take": U32, "first": U32, "strata": [U32]},
+    "deal": DEAL,
+    "tally": {"deals": DEAL, "averages": [str], "frequencies": [{"expressions": [str]}]},
+    "shuffle": SPAN | {"file": str, "sha256": str, "header": bool, "take": U32, "zero": bool},
+    "boards": {"firstBoard": U32, "dealer": str, "vulnerable": str, "event": str, "date": str},
+    "commitment": str,
+    "saltFrom": str,
+}
+
+STANDARD_CARDS = [rank + suit for rank in "23456789TJQKA" for suit in "cdhs"]
+SEATS = ["north", "east", "south", "west"]
+
+Json = dict[str, Any]
 
 
-def permutation(key: bytes, salt: str, stream: int, size: int, index: int) -> list[int]:
-    block_rows = 1 << (65536 // size).bit_length() - 1
+def require(holds: object, fault: str) -> None:
+    if not holds:
+        raise ValueError(fault)
+
+
+def cannot_check(what: str) -> NoReturn:
+    print(f"this script can't check {what}: use yates run", file=sys.stderr)
+    sys.exit(3)
+
+
+def without_repeats(members: list[tuple[str, Any]]) -> Json:
+    require(len(dict(members)) == len(members), "a member is repeated")
+    return dict(members)
+
+
+def bare_number(digits: str) -> int:
+    require(digits.isdigit() and int(digits) < 2**53, f"{digits} is not a plain integer below 2^53")
+    return int(digits)
+
+
+def checked(value: Any, rule: Any, path: str) -> Any:
+    """``value``, with integers for the numbers that are in quotes."""
+    wrong = f"{path} can't be {ascii(value)[:80]}"
+    if isinstance(rule, dict):
+        require(isinstance(value, dict), wrong)
+        for name in value:
+            checked(name, str, path)
+            require(name in rule or "*" in rule, f"the member {name!a} of {path} is not allowed")
+        return {name: checked(each, rule.get(name, rule.get("*")), name) for name, each in value.items()}
+    if isinstance(rule, list):
+        require(isinstance(value, list), wrong)
+        return [checked(each, rule[0], path) for each in value]
+    if isinstance(rule, int):
+        require(type(value) in (int, str) and re.fullmatch("0|[1-9][0-9]{0,19}", str(value)), wrong)
+        require(int(value) < rule, wrong)
+        return int(value)
+    require(isinstance(value, str) and value in rule if isinstance(rule, set) else type(value) is rule, wrong)
+    if rule is str:
+        require(not re.search("[\ud800-\udfff]", value), wrong)
+    return value
+
+
+def read_terms(path: Path, published_hash: str) -> Json:
+    raw = path.read_bytes()
+    is_utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = raw.decode("utf-16" if is_utf16 else "utf-8-sig")
+    require(len(text.encode()) <= MAX_FILE_BYTES, f"the file is longer than {MAX_FILE_BYTES} bytes")
+    own_hash = hashlib.sha256(text.replace("\r", "").encode()).hexdigest()
+    require(own_hash == published_hash.strip().lower(), f"the file is not the published one: {own_hash}")
+
+    parsed = json.loads(text, object_pairs_hook=without_repeats, parse_int=bare_number)
+    require(not re.search("(?i)yates-secret-[0-9a-f]", json.dumps(parsed)), "the file holds a key")
+    require(isinstance(parsed, dict) and parsed.get("yates") == 1, "it is no request file of version 1")
+    terms: Json = checked(parsed, FILE, "the file")
+    subjects = [name for name in ("permute", "deal", "tally", "shuffle") if name in terms]
+    require(len(subjects) == 1, "it must have exactly one of permute, deal, tally and shuffle")
+    require("boards" not in terms or "deal" in terms, "boards is only for a deal")
+    require("commitment" in terms and terms.get("saltFrom", "").strip(), "terms need commitment and saltFrom")
+    request = terms["tally"].get("deals", {}) if "tally" in terms else terms[subjects[0]]
+    require("seed" not in request, "terms have no seed")
+    is_secret = "shuffle" in terms or request.get("algorithm") == "ALGORITHM_CHACHA20_V2"
+    require(is_secret, "the algorithm of terms is ALGORITHM_CHACHA20_V2")
+    return terms
+
+
+def read_key(path: Path, commitment: str) -> bytes:
+    # HMAC would replace a longer key by its hash, which is the commitment, and pad a shorter one.
+    text = re.fullmatch("(?i)yates-secret-([0-9a-f]{64})", path.read_text("utf-8-sig").strip())
+    require(text, f"{path} holds no key of 32 bytes")
+    key = bytes.fromhex(text[1] if text else "")
+    require(hashlib.sha256(key).hexdigest() == commitment.lower(), "the key doesn't match the commitment")
+    return key
+
+
+def permutation(key: bytes, salt: str, stream: int, size: int, take: int, index: int) -> list[int]:
+    block_rows = 1 << max(65536 // size, 1).bit_length() - 1
     block, place = divmod(index, block_rows)
-    terms = b"yates-2:" + stream.to_bytes(8, "little") + size.to_bytes(4, "little") + salt.encode()
+    message = b"yates-2:" + stream.to_bytes(8, "little") + size.to_bytes(4, "little") + salt.encode()
     # This library takes the 4 bytes of the counter and the 12 of the nonce as one.
-    cipher = ChaCha20(hmac.digest(key, terms, "sha256"), bytes(4 + 4) + block.to_bytes(8, "little"))
+    cipher = ChaCha20(hmac.digest(key, message, "sha256"), bytes(4 + 4) + block.to_bytes(8, "little"))
     keystream = Cipher(cipher, mode=None).encryptor()
 
-    groups: list[list[int]] = [[]]
-    for bound in range(size, 0, -1):
-        if math.prod(groups[-1]) * bound > 2**60:
-            groups.append([])
-        groups[-1].append(bound)
-
-    row = list(range(size))
-    for bounds in groups:
+    # A position that is missing still holds itself.
+    row: dict[int, int] = {}
+    position = 0
+    while position < take:
+        bounds: list[int] = []
+        for bound in range(size - position, 0, -1):
+            if math.prod(bounds) * bound > 2**60:
+                break
+            bounds.append(bound)
         product = math.prod(bounds)
         words: list[int] = []
         while len(words) < block_rows:
@@ -44,40 +162,172 @@ def permutation(key: bytes, salt: str, stream: int, size: int, index: int) -> li
         word = words[place]
         for bound in bounds:
             die, word = divmod(word * bound, 2**64)
-            position = size - bound
-            row[position], row[position + die] = row[position + die], row[position]
-    return row
+            target = position + die
+            row[position], row[target] = row.get(target, target), row.get(position, position)
+            position += 1
+    return [row[position] for position in range(take)]
+
+
+def rows(request: Json, key: bytes, salt: str, size: int, take: int) -> Iterator[tuple[int, list[int]]]:
+    """Each row with its index."""
+    require(take <= size, f"{take} are to be taken, but there are only {size}")
+    start = request.get("start", 0)
+    count = request.get("count", request.get("end", start + 1) - start)
+    end = request.get("end", U64)
+    require(start <= end and start + count < U64, "the indexes are out of range")
+    for index in range(start, min(start + count, end)):
+        yield index, permutation(key, salt, request.get("stream", 0), size, take, index) if take else []
+
+
+def print_permutations(request: Json, key: bytes, salt: str) -> None:
+    if request.get("strata"):
+        cannot_check("strata")
+    size: int = request.get("size", 0)
+    take: int = request.get("take", size)
+    first = request.get("first", 0)
+    require(take > 0 and first + size <= U32, "size, take or first is out of range")
+    for _, row in rows(request, key, salt, size, take):
+        print(*(first + value for value in row))
+
+
+def print_lines(request: Json, key: bytes, salt: str, folder: Path) -> None:
+    name = request.get("file", "")
+    is_name = name not in ("", ".", "..", "-") and not re.search(r"[/\\:\0-\x1f\x7f-\x9f]", name)
+    require(is_name, f"{name!a} is not the name of a file")
+    text = (folder / name).read_bytes()
+    require(hashlib.sha256(text).hexdigest() == request.get("sha256", "").lower(), "the list has changed")
+    end = b"\0" if request.get("zero") else b"\n"
+    ends_in_returns = b"\r" in text and b"\n" not in text
+    if end == b"\n" and (ends_in_returns or text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))):
+        cannot_check("a list in UTF-16, or with only CR at its line ends")
+    body = text.removeprefix(codecs.BOM_UTF8)
+    lines = body.removesuffix(end).split(end) if body else []
+    header = lines[:1] if request.get("header") else []
+    entries = lines[len(header) :]
+    require(request.get("take") != 0, "take is 0")
+    for _, row in rows(request, key, salt, len(entries), request.get("take", len(entries))):
+        sys.stdout.buffer.writelines(line + end for line in [*header, *(entries[at] for at in row)])
+
+
+def deck_of(request: Json, game: str) -> list[str]:
+    """All cards, sorted by code."""
+    copies: dict[str, int] = {}
+    if request.get("deck"):
+        require(game == "deck" and not request.get("jokers"), "named cards have no game and no jokers")
+        for kind in request["deck"]:
+            name = kind.get("name", "").strip()
+            is_valid = 0 < len(name.encode()) <= 100 and not re.search(r'[|"*\0-\x1f\x7f-\x9f]', name)
+            require(is_valid and kind.get("copies"), f"the card {name!a} is not valid")
+            copies[name] = copies.get(name, 0) + kind["copies"]
+        require(len(set(map(str.lower, copies))) == len(copies) <= 256, "the kinds of card are not valid")
+    else:
+        copies = dict.fromkeys(STANDARD_CARDS[20 if game == "skat" else 0 :], 1)
+        copies["X"] = request.get("jokers", 0)
+    decks = request.get("decks") or (6 if game == "blackjack" else 1)
+    require(decks <= 1000 and decks * sum(copies.values()) <= 100_000, "there are too many cards")
+    return [name for name, count in copies.items() for _ in range(count * decks)]
+
+
+def take_out(text: str, deck: list[str], is_named: bool) -> list[str]:
+    """Removes the cards that ``text`` lists from the deck, and returns them."""
+    if not is_named and not set(text.split()) <= {*STANDARD_CARDS, "X"}:
+        cannot_check(f"cards that are written as {text!a}")
+    cards = []
+    for name in text.split("|") if is_named and text.strip() else text.split():
+        copies = [at for at, card in enumerate(deck) if card.lower() == name.strip().lower()]
+        require(copies, f"the deck has no {name!a} left")
+        cards.append(deck.pop(copies[0]))
+    return cards
+
+
+def hands_of(request: Json, game: str, live_cards: int) -> dict[str, int]:
+    count = request.get("players") or 2
+    require(count < 1000, "there are too many players")
+    players = [f"p{number + 1}" for number in range(count)]
+    games = {
+        "deck": {"deck": live_cards},
+        "blackjack": {"shoe": live_cards},
+        "bridge": dict.fromkeys(SEATS, 13),
+        "holdem": dict.fromkeys(players, 2) | {"board": 5},
+        "omaha": dict.fromkeys(players, 4) | {"board": 5},
+        "draw": dict.fromkeys(players, 5),
+        "skat": {"p1": 10, "p2": 10, "p3": 10, "skat": 2},
+    }
+    require(game in games, f"there is no game {game!a}")
+    own = [(hand.get("name", ""), hand.get("size", 0)) for hand in request.get("hands", [])]
+    has_players = not own and game in ("holdem", "omaha", "draw")
+    require(has_players or not request.get("players"), "this game has no players")
+    hands = without_repeats(own) or games[game]
+    are_valid = all(size and re.fullmatch("[a-z][a-z0-9_]{0,63}", name) for name, size in hands.items())
+    require(are_valid and len(hands) <= 1000, "a hand is not valid")
+    return hands
+
+
+def print_deals(request: Json, key: bytes, salt: str) -> None:
+    for member in ("condition", "ranges", "cards"):
+        if request.get(member):
+            cannot_check(f"a deal with {member}")
+    game = request.get("game", "").lower() or "deck"
+    is_named = bool(request.get("deck"))
+    deck = deck_of(request, game)
+    take_out(request.get("dead", ""), deck, is_named)
+    hands = hands_of(request, game, len(deck))
+    given: dict[str, list[str]] = {}
+    for name, text in request.get("give", {}).items():
+        spellings = [name.lower(), *(seat for seat in SEATS if seat[0] == name.lower())]
+        hand = next((each for each in spellings if each in hands), "")
+        require(hand and hand not in given, f"{name!a} is no hand, or is given cards twice")
+        given[hand] = take_out(text, deck, is_named)
+        require(len(given[hand]) <= hands[hand], f"{hand} is given too many cards")
+    open_places = sum(hands.values()) - sum(map(len, given.values()))
+    for index, row in rows(request, key, salt, len(deck), open_places):
+        dealt = (deck[at] for at in row)
+        print("deal", index)
+        for hand, size in hands.items():
+            cards = given.get(hand, [])
+            cards = cards + [next(dealt) for _ in range(size - len(cards))]
+            print(f"{hand}:", ("|" if is_named else " ").join(cards))
+
+
+def check_boards(terms: Json) -> None:
+    """They change no card, but yates would refuse these."""
+    boards = terms.get("boards", {})
+    is_bridge = terms["deal"].get("game", "").lower() == "bridge" or terms["deal"].get("hands")
+    require(is_bridge or not boards, "boards is only for bridge")
+    require(boards.get("firstBoard") != 0, "boards count from 1")
+    for name, spellings in [
+        ("dealer", "north|east|south|west|[nesw]"),
+        ("vulnerable", "none|love|-|n[-/]?s|e[-/]?w|all|both"),
+    ]:
+        is_known = name not in boards or re.fullmatch(spellings, boards[name].strip().lower())
+        require(is_known, f"{name} is unknown")
+    require(all(len(str(value).encode()) <= 200 for value in boards.values()), "a board's text is too long")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("key_file", type=Path)
-    parser.add_argument("commitment")
-    parser.add_argument("--salt", default="")
-    parser.add_argument("--stream", type=int, default=0)
-    parser.add_argument("--index", type=int, default=0, help="0 for the first deal")
-    parser.add_argument("--hands", type=int, nargs="+", default=[52], help="the cards dealt to each hand")
-    parser.add_argument(
-        "--without", nargs="+", default=[], choices=DECK, metavar="CARD", help="given and dead cards, as Ah"
-    )
+    parser.add_argument("terms", type=Path)
+    parser.add_argument("hash", help="as it was published before the salt was known")
+    parser.add_argument("--salt", required=True)
+    parser.add_argument("--key-file", type=Path, help="by default, the .key file beside the terms")
     args = parser.parse_args()
-
     try:
-        key = bytes.fromhex(args.key_file.read_text("utf-8-sig").strip().removeprefix("yates-secret-"))
-    except (OSError, ValueError):
-        sys.exit("the key file can't be read as a key")
-    # HMAC replaces a long key by its hash, which is the commitment, and pads a short one.
-    if len(key) != 32:
-        sys.exit(f"the key has {len(key)} bytes, but must have 32")
-    if hashlib.sha256(key).hexdigest() != args.commitment.lower():
-        sys.exit("the key doesn't match the commitment")
-    deck = [card for card in DECK if card not in args.without]
-    if sum(args.hands) > len(deck):
-        sys.exit(f"the hands need {sum(args.hands)} cards, but there are {len(deck)}")
-    cards = [deck[at] for at in permutation(key, args.salt, args.stream, len(deck), args.index)]
-    for size in args.hands:
-        print(*cards[:size])
-        del cards[:size]
+        terms = read_terms(args.terms, args.hash)
+        is_plain = len(args.salt) <= 1024 and re.fullmatch("[!-~]+( [!-~]+)*", args.salt)
+        require(is_plain, "the salt must be printable ASCII, with no space at either end or doubled")
+        key = read_key(args.key_file or args.terms.with_suffix(".key"), terms["commitment"])
+        if "permute" in terms:
+            print_permutations(terms["permute"], key, args.salt)
+        elif "shuffle" in terms:
+            print_lines(terms["shuffle"], key, args.salt, args.terms.parent)
+        elif "deal" in terms:
+            check_boards(terms)
+            print_deals(terms["deal"], key, args.salt)
+        else:
+            cannot_check("a tally")
+    except (OSError, ValueError, RecursionError) as error:
+        print("refused:", error, file=sys.stderr)
+        sys.exit(2)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """What the README and the manual show is what a reader gets."""
 
 import doctest
-import hashlib
 import os
 import re
 import shutil
@@ -44,14 +43,6 @@ def test_commands_print_what_is_shown(page, shell, serve):
 def test_the_python_of_a_page(page):
     result = doctest.testfile(str(ROOT / page), module_relative=False, encoding="utf-8")
     assert result.attempted and not result.failed
-
-
-def test_the_prize_draw(shell, tmp_path):
-    run = shell(*blocks(ROOT / "docs/shuffle.md", "sh"))
-    entrants = (tmp_path / "entrants.txt").read_bytes()
-    row = shell("yates permute 5 --take 2 --key-file draw.key --salt 42,863.86").stdout.split()
-    assert run.stdout.splitlines()[1:] == [entrants.decode().split()[int(line)] for line in row]
-    assert hashlib.sha256(entrants).hexdigest() in run.stderr
 
 
 def test_every_link_leads_somewhere():

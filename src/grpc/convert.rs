@@ -1,52 +1,100 @@
 //! Requests and tallies, to and from their proto forms. Each request's two directions stand side by side.
 
-#[cfg(feature = "server")]
+use std::collections::HashMap;
+
 use zeroize::Zeroizing;
 
 use super::proto::{
-    self, Algorithm, CardKind, Cell, DealRequest, Encoding, FrequencySpec, HandSpec,
-    PermuteRequest, TallyRequest, TallyResponse,
+    self, Algorithm, CardKind, Cell, DealRequest, FrequencySpec, HandSpec, PermuteRequest,
+    TallyRequest, TallyResponse,
 };
-use crate::request::{Chance, DealSpec, PermuteSpec, Span, TallySpec};
-use crate::{Average, Frequency, Key, Tally};
-#[cfg(feature = "server")]
-use crate::{Error, error::require};
+use crate::error::require;
+use crate::request::{Chance, DealSpec, PermuteSpec, Plan, Request, Span, Subject, TallySpec};
+use crate::{Average, Error, Frequency, Key, Tally};
 
-impl PermuteRequest {
-    /// A request for packed rows. The span must have a count.
-    pub(crate) fn of(spec: &PermuteSpec, chance: &Chance, span: Span) -> Self {
-        Self {
+/// The request of a plan for permutations, with its seed or key.
+impl TryFrom<&Plan> for PermuteRequest {
+    type Error = Error;
+
+    fn try_from(plan: &Plan) -> Result<Self, Error> {
+        let Subject::Permutations(spec) = plan.subject() else {
+            return Err(other_subject("permutations"));
+        };
+        let chance = plan.origin().chance();
+        let span = plan.span();
+        Ok(Self {
             size: spec.size,
             take: spec.take,
             first: spec.first,
             strata: spec.strata.clone().unwrap_or_default(),
             seed: chance.seed,
             stream: chance.stream,
-            algorithm: algorithm_of(chance),
-            key: key_of(chance),
-            salt: chance.salt.clone(),
+            algorithm: algorithm_of(&chance),
+            key: key_of(&chance),
+            salt: chance.salt,
             start: span.start,
-            count: span.count,
-            encoding: Encoding::Packed.into(),
+            // The message has no end.
+            count: span.end.map(|_| plan.outlook().most_rows()).or(span.count),
+            encoding: Default::default(),
+        })
+    }
+}
+
+/// Its encoding is left out. It fails if the algorithm is unknown or the key is malformed.
+impl TryFrom<PermuteRequest> for Request {
+    type Error = Error;
+
+    fn try_from(message: PermuteRequest) -> Result<Self, Error> {
+        let spec = PermuteSpec {
+            size: message.size,
+            take: message.take,
+            first: message.first,
+            strata: Some(message.strata).filter(|labels| !labels.is_empty()),
+        };
+        Ok(Self {
+            subject: spec.into(),
+            chance: chance_of(
+                message.algorithm,
+                message.seed,
+                message.stream,
+                message.key,
+                message.salt,
+            )?,
+            span: Span::new(message.start, message.count, None),
+        })
+    }
+}
+
+/// The request of a plan for deals, with its seed or key.
+impl TryFrom<&Plan> for DealRequest {
+    type Error = Error;
+
+    fn try_from(plan: &Plan) -> Result<Self, Error> {
+        match plan.subject() {
+            Subject::Deals(spec) => Ok(Self::of(spec, &plan.origin().chance(), plan.span())),
+            _ => Err(other_subject("deals")),
         }
     }
+}
 
-    #[cfg(feature = "server")]
-    pub(crate) fn into_parts(self) -> Result<(PermuteSpec, Chance, Span), Error> {
-        let spec = PermuteSpec {
-            size: self.size,
-            take: self.take,
-            first: self.first,
-            strata: Some(self.strata).filter(|labels| !labels.is_empty()),
-        };
-        let chance = chance_of(self.algorithm, self.seed, self.stream, self.key, self.salt)?;
-        Ok((spec, chance, Span::new(self.start, self.count, None)))
+/// Its encoding is left out. It fails if the algorithm is unknown or the key is malformed.
+impl TryFrom<DealRequest> for Request {
+    type Error = Error;
+
+    fn try_from(message: DealRequest) -> Result<Self, Error> {
+        let (spec, chance, span) = message.into_parts()?;
+        let subject = spec.into();
+        Ok(Self {
+            subject,
+            chance,
+            span,
+        })
     }
 }
 
 impl DealRequest {
-    /// A request for packed deals. `spec` must be valid: a map would swallow a hand that is named twice.
-    pub(crate) fn of(spec: &DealSpec, chance: &Chance, span: Span) -> Self {
+    /// `spec` must be valid: a map would swallow a hand that is named twice.
+    fn of(spec: &DealSpec, chance: &Chance, span: Span) -> Self {
         Self {
             game: spec.game.clone(),
             players: spec.players.unwrap_or(0),
@@ -77,12 +125,11 @@ impl DealRequest {
             start: span.start,
             count: span.count,
             end: span.end,
-            encoding: Encoding::Packed.into(),
+            encoding: Default::default(),
         }
     }
 
-    #[cfg(feature = "server")]
-    pub(crate) fn into_parts(self) -> Result<(DealSpec, Chance, Span), Error> {
+    fn into_parts(self) -> Result<(DealSpec, Chance, Span), Error> {
         let spec = DealSpec {
             game: if self.game.is_empty() {
                 "deck".into()
@@ -113,41 +160,58 @@ impl DealRequest {
     }
 }
 
-impl TallyRequest {
-    pub(crate) fn of(spec: &TallySpec, chance: &Chance, span: Span) -> Self {
+/// The request of a plan for a tally, with its seed or key.
+impl TryFrom<&Plan> for TallyRequest {
+    type Error = Error;
+
+    fn try_from(plan: &Plan) -> Result<Self, Error> {
+        let Subject::Tally(spec) = plan.subject() else {
+            return Err(other_subject("a tally"));
+        };
         let frequencies = spec.frequencies.iter().cloned();
-        Self {
-            deals: Some(DealRequest::of(&spec.deals, chance, span)),
+        Ok(Self {
+            deals: Some(DealRequest::of(
+                &spec.deals,
+                &plan.origin().chance(),
+                plan.span(),
+            )),
             averages: spec.averages.clone(),
             frequencies: frequencies
                 .map(|expressions| FrequencySpec { expressions })
                 .collect(),
-        }
-    }
-
-    #[cfg(feature = "server")]
-    pub(crate) fn into_parts(self) -> Result<(TallySpec, Chance, Span), Error> {
-        let (deals, chance, span) = self.deals.unwrap_or_default().into_parts()?;
-        let frequencies = self
-            .frequencies
-            .into_iter()
-            .map(|frequency| frequency.expressions)
-            .collect();
-        Ok((
-            TallySpec {
-                deals,
-                averages: self.averages,
-                frequencies,
-            },
-            chance,
-            span,
-        ))
+        })
     }
 }
 
+/// It fails if the algorithm is unknown or the key is malformed.
+impl TryFrom<TallyRequest> for Request {
+    type Error = Error;
+
+    fn try_from(message: TallyRequest) -> Result<Self, Error> {
+        let (deals, chance, span) = message.deals.unwrap_or_default().into_parts()?;
+        let frequencies = message.frequencies.into_iter();
+        let subject = Subject::Tally(TallySpec {
+            deals,
+            averages: message.averages,
+            frequencies: frequencies.map(|frequency| frequency.expressions).collect(),
+        });
+        Ok(Self {
+            subject,
+            chance,
+            span,
+        })
+    }
+}
+
+fn other_subject(wanted: &str) -> Error {
+    Error::invalid(
+        "subject",
+        format!("this message is for {wanted}, but the plan is not"),
+    )
+}
+
 /// A map has no order, and the same request should always get the same error.
-#[cfg(feature = "server")]
-fn sorted(map: std::collections::HashMap<String, String>) -> Vec<(String, String)> {
+fn sorted(map: HashMap<String, String>) -> Vec<(String, String)> {
     let mut entries = Vec::from_iter(map);
     entries.sort();
     entries
@@ -167,7 +231,6 @@ fn key_of(chance: &Chance) -> String {
 }
 
 /// prost hands unknown numbers of an enum to the handler.
-#[cfg(feature = "server")]
 fn chance_of(
     algorithm: i32,
     seed: Option<u64>,

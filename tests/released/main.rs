@@ -10,4 +10,5 @@ mod library;
 mod process;
 mod proto;
 mod tallies;
+mod terms;
 mod tools;

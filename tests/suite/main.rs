@@ -19,6 +19,7 @@ mod permute_cli;
 mod permute_grpc;
 mod permute_library;
 mod process;
+mod request_files;
 mod requests;
 mod scripts;
 mod secret;

@@ -11,6 +11,7 @@ mod log_queue;
 mod memory;
 mod pbn_games;
 mod progress_bar;
+mod request_file;
 mod require;
 mod say;
 mod summary;
@@ -23,7 +24,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use yates::Error;
 use yates::text::without_keys;
 
-use self::commands::{deal, dealer, key, permute, serve, shell, shuffle, verify};
+use self::commands::{announce, deal, dealer, key, permute, serve, shell, shuffle, verify};
 use self::say::insist;
 
 /// Fair, reproducible random permutations and card deals, by the million.
@@ -51,8 +52,10 @@ enum Command {
     Shuffle(shuffle::Args),
     Deal(deal::Args),
     Dealer(dealer::Args),
-    Key(key::Args),
+    Announce(announce::Args),
+    Run(commands::run::Args),
     Verify(verify::Args),
+    Key(key::Args),
     Audit(commands::audit::Args),
     Serve(serve::Args),
     Completions(shell::Completions),
@@ -63,14 +66,7 @@ enum Command {
 fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
-        // clap quotes what it can't use, which might be a key.
-        Err(error) if without_keys(&error.to_string()) != error.to_string() => {
-            insist(format_args!(
-                "{error}\nA key is never an argument: put it in a file, and use --key-file."
-            ));
-            return ExitCode::from(2);
-        }
-        Err(error) => error.exit(),
+        Err(error) => return report_usage(&error),
     };
     say::set_quiet(cli.quiet);
     run(cli.command).unwrap_or_else(report)
@@ -82,6 +78,8 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Shuffle(args) => shuffle::run(args)?,
         Command::Deal(args) => deal::run(args)?,
         Command::Dealer(args) => dealer::run(args)?,
+        Command::Announce(args) => announce::run(args, Cli::command())?,
+        Command::Run(args) => commands::run::run(args)?,
         Command::Key(args) => key::run(args)?,
         Command::Verify(args) => return verify::run(args),
         Command::Audit(args) => return commands::audit::run(args),
@@ -92,7 +90,22 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+fn report_usage(error: &clap::Error) -> ExitCode {
+    // clap quotes what it can't use, which might be a key.
+    if without_keys(&error.to_string()) == error.to_string() {
+        error.exit();
+    }
+    insist(format_args!(
+        "{error}\nA key is never an argument: put it in a file, and use --key-file."
+    ));
+    ExitCode::from(2)
+}
+
 fn report(error: anyhow::Error) -> ExitCode {
+    // `announce` parses a line of its own.
+    if let Some(error) = error.downcast_ref() {
+        return report_usage(error);
+    }
     // The reader has all that it wants, as with `| head`.
     if error
         .downcast_ref::<std::io::Error>()

@@ -34,6 +34,10 @@ pub(crate) fn inform(line: impl Display) {
     }
 }
 
+pub(crate) fn inform_of(notes: &[String]) {
+    notes.iter().for_each(inform);
+}
+
 pub(crate) fn warn(warning: impl Display) {
     insist(format_args!("warning: {warning}"));
 }

@@ -8,11 +8,11 @@ use yates::Error;
 use yates::request::{Batch, Plan, Run, Work};
 
 use crate::files::open_output;
-use crate::flags::rows::RowFlags;
+use crate::flags::output::OutputFlags;
 use crate::formats::Encoder;
 use crate::memory::with_room;
 use crate::progress_bar::Bar;
-use crate::say::{inform, warn_of};
+use crate::say::{inform, inform_of, warn_of};
 use crate::summary::summary;
 
 /// Smaller writes are gathered.
@@ -80,16 +80,18 @@ pub(crate) fn certain_rows(plan: &Plan) -> Option<u64> {
     }
 }
 
+/// `notes` go to standard error once the output is open.
 pub(crate) fn write(
     plan: &Plan,
     encoder: Arc<dyn Encoder>,
-    flags: &RowFlags,
+    flags: &OutputFlags,
+    notes: &[String],
 ) -> anyhow::Result<()> {
     warn_of(plan.warnings());
     let mut run = plan.run(&flags.runner()?, Encoding::new(plan, Arc::clone(&encoder)))?;
 
-    let (mut destination, failure) = open_output(flags.output())?;
-    flags.keys.announce(plan.origin(), flags.seed);
+    let (mut destination, failure) = open_output(flags.path())?;
+    inform_of(notes);
     let out = destination.writer();
     let on_terminal = flags.writes_to_terminal();
     if encoder.states_count() && certain_rows(plan).is_none() {

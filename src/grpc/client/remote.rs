@@ -12,9 +12,9 @@ use super::resumable::Resumable;
 use super::{Client, ClientBuilder};
 use crate::Error;
 use crate::grpc::proto::{
-    DealRequest, DealResponse, PackedRows, PermuteRequest, PermuteResponse, TallyRequest,
+    DealRequest, DealResponse, Encoding, PackedRows, PermuteRequest, PermuteResponse, TallyRequest,
 };
-use crate::request::{Batch, Plan, Remote, RemoteRows, RemoteTallies, Runner, Span, Stop, Subject};
+use crate::request::{Batch, Plan, Remote, RemoteRows, RemoteTallies, Runner, Span, Stop};
 
 /// How often a wait for a message looks at its stop.
 const STOP_INTERVAL: Duration = Duration::from_millis(20);
@@ -66,41 +66,46 @@ impl BlockingClient {
 
 impl Remote for BlockingClient {
     fn rows(&self, plan: &Plan, stop: Stop) -> Box<dyn RemoteRows> {
-        let chance = plan.origin().chance();
-        let span = open_span(plan);
-        match plan.subject() {
-            Subject::Permutations(spec) => Box::new(Fetch::new(
-                self.call(PermuteRequest::of(spec, &chance, span), stop),
-                plan,
-            )),
-            Subject::Deals(spec) => Box::new(Fetch::new(
-                self.call(DealRequest::of(spec, &chance, span), stop),
-                plan,
-            )),
-            Subject::Tally(_) => unreachable!("a tally is refused before its rows are asked for"),
+        let open = with_open_span(plan);
+        let encoding = Encoding::Packed.into();
+        if let Ok(request) = PermuteRequest::try_from(&open) {
+            let call = self.call(
+                PermuteRequest {
+                    encoding,
+                    ..request
+                },
+                stop,
+            );
+            return Box::new(Fetch::new(call, plan));
         }
+        let request = DealRequest::try_from(&open).expect("a tally is refused before");
+        let call = self.call(
+            DealRequest {
+                encoding,
+                ..request
+            },
+            stop,
+        );
+        Box::new(Fetch::new(call, plan))
     }
 
     fn tallies(&self, plan: &Plan, stop: Stop) -> RemoteTallies {
-        let Subject::Tally(spec) = plan.subject() else {
-            unreachable!("any other plan is refused before")
-        };
-        let mut call = self.call(
-            TallyRequest::of(spec, &plan.origin().chance(), open_span(plan)),
-            stop,
-        );
+        let request = TallyRequest::try_from(&with_open_span(plan));
+        let mut call = self.call(request.expect("any other plan is refused before"), stop);
         let messages = std::iter::from_fn(move || call.message().transpose());
         Box::new(messages.map(|message| Ok(message?.tally().expect("the client has checked it"))))
     }
 }
 
 /// A search gets an end, so that the server never gives up on it. The run does that by its own rule.
-fn open_span(plan: &Plan) -> Span {
+fn with_open_span(plan: &Plan) -> Plan {
     let outlook = plan.outlook();
     let end = outlook
         .is_search()
         .then(|| plan.span().end.unwrap_or(u64::MAX));
-    Span::new(plan.span().start, Some(outlook.most_rows()), end)
+    let span = Span::new(plan.span().start, Some(outlook.most_rows()), end);
+    plan.with_span(span)
+        .expect("it has as many rows as the valid span")
 }
 
 struct BlockingCall<R: Resumable> {

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use yates::Error;
 use yates::boards::Boards;
-use yates::request::{Plan, Subject, TallySpec};
+use yates::request::{Plan, Request, Subject, TallySpec};
 
 use super::tally;
-use crate::flags::boards::{BoardFlags, require_bridge};
+use crate::flags::boards::BoardFlags;
 use crate::flags::deal::DealFlags;
-use crate::flags::rows::{OutputFormat, RowFlags};
+use crate::flags::output::{OutputFlags, OutputFormat};
+use crate::flags::rows::RowFlags;
 use crate::formats::{DealsAsText, Encoder, HandLines, Lin, Npy, Pbn, Raw};
 use crate::require::require;
 use crate::say::warn;
@@ -31,7 +32,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "EXPR[,EXPR]", allow_hyphen_values = true)]
     frequency: Vec<String>,
     #[command(flatten)]
-    boards: BoardFlags,
+    pub(super) boards: BoardFlags,
     #[command(flatten)]
     rows: RowFlags,
 }
@@ -52,7 +53,7 @@ A condition reads like \"shape(north, any 4333 + any 4432) and hcp(north) >= 15\
 Add -n 1e6 --average \"hcp(south)\" to get a number in place of the deals.
 
 Deals from a seed are predictable, and their PBN files carry the seed. For cards that people will play, add
---secure, or --key-file to be able to prove afterwards that the deal was fair: see the command key.";
+--secure. To be able to prove afterwards that the deal was fair, see the command announce.";
 
 impl Args {
     fn is_tally(&self) -> bool {
@@ -73,44 +74,62 @@ impl Args {
             .collect();
         Ok(tally.into())
     }
+
+    /// It reads the files that the flags name.
+    pub(super) fn request(&self) -> Result<Request, Error> {
+        self.rows.request(self.subject()?, self.terms.end)
+    }
+
+    /// Validates its request, and checks that the board flags can show.
+    pub(super) fn validate(&self, request: Request) -> Result<Plan, Error> {
+        let has_boards = matches!(
+            self.rows.output.format()?,
+            OutputFormat::Text | OutputFormat::Pbn | OutputFormat::Lin
+        );
+        let shows_boards = has_boards && !self.is_tally();
+        require!(
+            shows_boards || !self.boards.are_given(),
+            "format",
+            "--first-board, --dealer, --vulnerable, --event and --date show only in deals as text, pbn or lin"
+        );
+        let plan = request
+            .validate()
+            .map_err(|error| self.terms.with_hint(error))?;
+        self.boards.require_fit(&plan)?;
+        Ok(plan)
+    }
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {
-    let request = args.rows.request(args.subject()?, args.terms.end)?;
-    let format = args.rows.format()?;
-    let has_boards = matches!(
-        format,
-        OutputFormat::Text | OutputFormat::Pbn | OutputFormat::Lin
-    );
-    let shows_boards = has_boards && !args.is_tally();
-    require!(
-        shows_boards || !args.boards.are_given(),
-        "format",
-        "--first-board, --dealer, --vulnerable, --event and --date show only in deals as text, pbn or lin"
-    );
-    let plan = request
-        .validate()
-        .map_err(|error| args.terms.with_hint(error))?;
-    if args.is_tally() {
-        return tally::run(&plan, &args.rows);
-    }
-    if args.boards.are_given() {
-        require_bridge(
-            &plan,
-            "a board's number, dealer, vulnerability, event or date",
-        )?;
-    }
-    let encoder = encoder_of(format, &plan, args.boards.boards(), &args.rows)?;
-    write(&plan, encoder, &args.rows)
+    let plan = args.validate(args.request()?)?;
+    write_deals(
+        &plan,
+        &args.boards,
+        &args.rows.output,
+        &args.rows.notes(&plan),
+    )
 }
 
-fn encoder_of(
-    format: OutputFormat,
+/// Or their tally.
+pub(super) fn write_deals(
     plan: &Plan,
-    boards: Boards,
-    flags: &RowFlags,
-) -> Result<Arc<dyn Encoder>, Error> {
-    Ok(match format {
+    boards: &BoardFlags,
+    flags: &OutputFlags,
+    notes: &[String],
+) -> anyhow::Result<()> {
+    if matches!(plan.subject(), Subject::Tally(_)) {
+        return tally::run(plan, flags, notes);
+    }
+    write(
+        plan,
+        encoder_of(plan, boards.boards(), flags)?,
+        flags,
+        notes,
+    )
+}
+
+fn encoder_of(plan: &Plan, boards: Boards, flags: &OutputFlags) -> Result<Arc<dyn Encoder>, Error> {
+    Ok(match flags.format()? {
         OutputFormat::Text => Arc::new(DealsAsText::new(plan, boards, flags.writes_to_terminal())),
         OutputFormat::Csv => {
             if plan.hands().iter().any(|hand| hand.name() == "index") {

@@ -17,7 +17,7 @@ use crate::flags::number::whole;
 use crate::formats::{DealsAsText, Encoder, Lin, Pbn};
 use crate::progress_bar::Bar;
 use crate::require::require;
-use crate::say::{is_quiet, warn, warn_of};
+use crate::say::{inform_of, is_quiet, warn, warn_of};
 
 /// Run a script of the bridge program dealer, unchanged and on all cores
 #[derive(clap::Args)]
@@ -197,8 +197,11 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
 
     let (mut destination, failure) = open_output(output)?;
     let is_verbose = args.verbose_switches.is_multiple_of(2);
-    if !is_verbose {
-        args.keys.announce(script.origin(), args.seed);
+    if is_verbose {
+        // The closing counts have the seed or the commitment.
+        inform_of(args.keys.salt_note().as_slice());
+    } else {
+        inform_of(&args.keys.notes(script.origin(), args.seed));
     }
     let mut write = || {
         let mut out = BufWriter::with_capacity(64 << 10, destination.writer());

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use yates::Error;
-use yates::request::PermuteSpec;
+use yates::request::{PermuteSpec, Plan, Request};
 
 use crate::flags::number::whole;
-use crate::flags::rows::{OutputFormat, RowFlags};
+use crate::flags::output::{OutputFlags, OutputFormat};
+use crate::flags::rows::RowFlags;
 use crate::flags::strata::read_strata;
 use crate::formats::{Encoder, Lines, Npy, Raw};
 use crate::write::write;
@@ -38,22 +39,32 @@ Examples:
   yates permute 1e9 --take 10                      10 different numbers below a billion
   yates permute 52 -n 1e6 --seed 42 -o rows.npy    a million rows for numpy";
 
+impl Args {
+    /// It reads the files that the flags name.
+    pub(super) fn request(&self) -> Result<Request, Error> {
+        let mut spec = PermuteSpec::new(self.size);
+        spec.take = self.take;
+        spec.first = self.first;
+        if let Some(path) = &self.strata {
+            spec.strata = Some(read_strata(path, self.size)?);
+        }
+        self.rows.request(spec, None)
+    }
+}
+
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {
-    let mut spec = PermuteSpec::new(args.size);
-    spec.take = args.take;
-    spec.first = args.first;
-    spec.strata = args
-        .strata
-        .map(|path| read_strata(&path, args.size))
-        .transpose()?;
-    let plan = args.rows.request(spec, None)?.validate()?;
-    let encoder: Arc<dyn Encoder> = match args.rows.format()? {
-        OutputFormat::Text => Arc::new(Lines::text(&plan)),
-        OutputFormat::Csv => Arc::new(Lines::csv(&plan, args.rows.header)?),
-        OutputFormat::Jsonl => Arc::new(Lines::jsonl(&plan)),
+    let plan = args.request()?.validate()?;
+    write_rows(&plan, &args.rows.output, &args.rows.notes(&plan))
+}
+
+pub(super) fn write_rows(plan: &Plan, flags: &OutputFlags, notes: &[String]) -> anyhow::Result<()> {
+    let encoder: Arc<dyn Encoder> = match flags.format()? {
+        OutputFormat::Text => Arc::new(Lines::text(plan)),
+        OutputFormat::Csv => Arc::new(Lines::csv(plan, flags.header)?),
+        OutputFormat::Jsonl => Arc::new(Lines::jsonl(plan)),
         OutputFormat::Npy => Arc::new(Npy::new(
-            &plan,
-            args.rows.dtype.unwrap_or_default(),
+            plan,
+            flags.dtype.unwrap_or_default(),
             plan.outlook().most_rows(),
         )?),
         OutputFormat::Raw => Arc::new(Raw),
@@ -65,5 +76,5 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
             return Err(Error::invalid("format", message).into());
         }
     };
-    write(&plan, encoder, &args.rows)
+    write(plan, encoder, flags, notes)
 }

@@ -1,21 +1,16 @@
 //! `yates shuffle`.
 
-use std::fs::File;
-use std::io::{self, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use sha2::{Digest, Sha256};
 use yates::Error;
-use yates::request::{Chance, PermuteSpec, Request, Stop};
 
-use crate::files::{self, open_output, packed};
+use crate::files::open_output;
 use crate::flags::key::KeyFlags;
 use crate::flags::number::whole;
-use crate::list::{List, Spelling, Survey};
-use crate::memory::zeros;
+use crate::list::ListRequest;
 use crate::require::require;
-use crate::say::{inform, warn_of};
+use crate::say::{inform, inform_of};
 
 /// Write the lines of a file in random order, like a shuf that can be repeated and checked
 #[derive(clap::Args)]
@@ -98,182 +93,59 @@ impl Unsupported {
 }
 
 impl Args {
-    fn input(&self) -> &Path {
-        self.file.as_deref().unwrap_or(Path::new("-"))
-    }
-
     fn output(&self) -> Option<&Path> {
         self.output.as_deref().filter(|path| *path != "-")
     }
 
-    fn takes_some(&self) -> bool {
-        self.take.is_some() || self.head_count.is_some()
+    /// It reads the key's file, if there is one.
+    pub(super) fn request(&self) -> Result<ListRequest, Error> {
+        self.unsupported.refuse()?;
+        Ok(ListRequest {
+            path: self.file.clone().unwrap_or("-".into()),
+            has_header: self.header,
+            take: self.take,
+            at_most: self.head_count,
+            ends_in_nul: self.zero_terminated,
+            chance: self.keys.chance(self.seed, self.stream, self.output())?,
+            start: self.start,
+            sha256: None,
+        })
     }
-
-    fn is_table(&self) -> bool {
-        let is_table = |path: &Path| {
-            let extension = path.extension().unwrap_or_default();
-            ["csv", "tsv", "tab"]
-                .iter()
-                .any(|known| extension.eq_ignore_ascii_case(known))
-        };
-        self.header || is_table(self.input()) || self.output().is_some_and(is_table)
-    }
-}
-
-/// What is needed to write the output.
-struct Shuffled {
-    list: List,
-    /// The numbers in `list` of the lines to write.
-    row: Vec<u32>,
-    /// The input's lines, without the header.
-    lines: u32,
-    /// Of the input, if there is a key.
-    hash: Option<String>,
 }
 
 const EXAMPLES: &str = "\
 Examples:
   yates shuffle data.csv --header --seed 42 -o data.csv
-  yates shuffle entrants.txt --take 3 --key-file draw.key --salt 'the number of the day'
+  yates shuffle entrants.txt --take 3
 
-With a key, the input's SHA-256 is printed too. Publish it with the commitment, before the salt is known.";
+For a prize draw that others can check, see the command announce.";
 
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {
-    args.unsupported.refuse()?;
-    let chance = args.keys.chance(args.seed, args.stream, args.output())?;
-    let origin = chance.settle(args.start)?;
+    let mut request = args.request()?;
+    let origin = request.chance.settle(args.start)?;
+    request.chance = origin.chance();
+    write_lines(
+        &request,
+        args.output(),
+        &args.keys.notes(&origin, args.seed),
+    )
+}
 
-    let name = files::name(args.input());
-    let mut survey = Survey::new(
-        args.header,
-        args.is_table(),
-        args.takes_some() || chance.secure,
-    );
-    let shuffled =
-        read(&args, origin.chance(), &mut survey).map_err(|error| match error.downcast() {
-            Ok(ours) => ours,
-            Err(other) => Error::invalid("file", format!("cannot read {name}: {other}")),
-        })?;
-    warn_of(&survey.warnings(&name));
-
-    let (mut destination, failure) = open_output(args.output())?;
-    args.keys.announce(&origin, args.seed);
-    if let Some(hash) = shuffled.hash {
+/// `notes` go to standard error once the output is open.
+pub(super) fn write_lines(
+    request: &ListRequest,
+    output: Option<&Path>,
+    notes: &[String],
+) -> anyhow::Result<()> {
+    let shuffled = request.shuffle(output)?;
+    let (mut destination, failure) = open_output(output)?;
+    inform_of(notes);
+    if let Some(hash) = &shuffled.hash {
         inform(format_args!(
             "input: {} lines, SHA-256 {hash}",
             shuffled.lines
         ));
     }
-    let written = shuffled.list.write(&shuffled.row, destination.writer());
+    let written = shuffled.write(destination.writer());
     written.and_then(|()| destination.finish()).context(failure)
-}
-
-fn read(args: &Args, chance: Chance, survey: &mut Survey) -> anyhow::Result<Shuffled> {
-    let mut file = files::open(args.input())?;
-    // The system's own files have no length, and standard input may have been read in part.
-    let metadata = file.metadata()?;
-    let can_be_read_twice =
-        metadata.is_file() && metadata.len() > 0 && file.stream_position()? == 0;
-
-    let mut text = Vec::new();
-    file.by_ref()
-        .take(packed::START_BYTES as u64)
-        .read_to_end(&mut text)?;
-    packed::refuse(
-        "file",
-        &files::name(args.input()),
-        &text,
-        "yates shuffle -o shuffled.txt",
-    )?;
-    if args.takes_some() && can_be_read_twice {
-        return read_twice(&mut file, args, chance, survey);
-    }
-
-    file.read_to_end(&mut text)?;
-    let hash = chance
-        .secure
-        .then(|| sha_256(&mut Cursor::new(&text)))
-        .transpose()?;
-    let spelling = Spelling::of(&mut Cursor::new(&text), args.zero_terminated)?;
-    let list = List::new(text, spelling, args.header)?;
-    list.add_to(survey);
-    Ok(Shuffled {
-        row: order(list.len(), args, chance)?,
-        lines: list.len(),
-        list,
-        hash,
-    })
-}
-
-/// Counts the lines, and then fetches only those to write, so that the file needn't fit the memory.
-fn read_twice(
-    file: &mut File,
-    args: &Args,
-    chance: Chance,
-    survey: &mut Survey,
-) -> anyhow::Result<Shuffled> {
-    let version_of = |file: &File| {
-        file.metadata()
-            .map(|metadata| (metadata.len(), metadata.modified().ok()))
-    };
-    let version = version_of(file)?;
-    let hash = chance.secure.then(|| sha_256(file)).transpose()?;
-    let spelling = Spelling::of(file, args.zero_terminated)?;
-    spelling.read_lines(file, |line| {
-        survey.add(line);
-        Ok(())
-    })?;
-    let lines = List::require_count(survey.entries())?;
-    let mut row = order(lines, args, chance)?;
-    let list = List::selected(file, spelling, args.header, &mut row)?;
-    anyhow::ensure!(
-        version_of(file)? == version,
-        "it changed while it was read: shuffle a copy"
-    );
-    Ok(Shuffled {
-        list,
-        row,
-        lines,
-        hash,
-    })
-}
-
-fn sha_256(input: &mut (impl Read + Seek)) -> io::Result<String> {
-    input.rewind()?;
-    let mut hasher = Sha256::new();
-    let mut block = Vec::new();
-    while input.take(1 << 18).read_to_end(&mut block)? > 0 {
-        hasher.update(&block);
-        block.clear();
-    }
-    Ok(hex::encode(hasher.finalize()))
-}
-
-/// The numbers of the lines to write.
-fn order(lines: u32, args: &Args, chance: Chance) -> Result<Vec<u32>, Error> {
-    let at_most = args.head_count.unwrap_or(u64::MAX).min(lines.into()) as u32;
-    let take = args.take.unwrap_or(at_most);
-    let below_header = if args.header { " below the header" } else { "" };
-    require!(
-        take <= lines,
-        "take",
-        "--take is {take}, but the number of lines{below_header} is only {lines}"
-    );
-    require!(
-        args.take != Some(0),
-        "take",
-        "--take is 0, but must be at least 1"
-    );
-    let mut row = zeros(take as usize)?;
-    if take > 0 {
-        let mut spec = PermuteSpec::new(lines);
-        spec.take = Some(take);
-        let mut request = Request::new(spec);
-        request.chance = chance;
-        request
-            .validate()?
-            .fill(args.start, &mut row, &Stop::default())?;
-    }
-    Ok(row)
 }

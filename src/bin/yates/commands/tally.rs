@@ -7,14 +7,14 @@ use yates::request::{Plan, TallyRun};
 use yates::{Error, Tally};
 
 use crate::files::open_output;
-use crate::flags::rows::{OutputFormat, RowFlags};
+use crate::flags::output::{OutputFlags, OutputFormat};
 use crate::formats::TallyReport;
 use crate::progress_bar::Bar;
 use crate::require::require;
-use crate::say::warn_of;
+use crate::say::{inform_of, warn_of};
 use crate::summary::summary;
 
-pub(super) fn run(plan: &Plan, flags: &RowFlags) -> anyhow::Result<()> {
+pub(super) fn run(plan: &Plan, flags: &OutputFlags, notes: &[String]) -> anyhow::Result<()> {
     let format = flags.format()?;
     require!(
         matches!(
@@ -27,8 +27,8 @@ pub(super) fn run(plan: &Plan, flags: &RowFlags) -> anyhow::Result<()> {
     );
     warn_of(plan.warnings());
     let run = plan.tally(&flags.runner()?)?;
-    let (mut destination, failure) = open_output(flags.output())?;
-    flags.keys.announce(plan.origin(), flags.seed);
+    let (mut destination, failure) = open_output(flags.path())?;
+    inform_of(notes);
     let tally = with_progress_bar(run)?;
 
     let report = TallyReport {

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use clap::builder::Resettable;
 use yates::Error;
 use yates::boards::Boards;
-use yates::request::{Batch, Chance, DealSpec, Plan, Request, Runner, Span};
+use yates::request::{Batch, Chance, DealSpec, Plan, Request, Runner, Span, Subject};
 use yates::text::without_keys;
 
 use crate::audit::InputFormat;
@@ -13,9 +14,10 @@ use crate::board_check::BoardCheck;
 use crate::files::read_text;
 use crate::flags::boards::{BoardFlags, require_bridge};
 use crate::flags::deal::DealFlags;
-use crate::flags::key::KeyFlags;
+use crate::flags::key::{KeyFlags, quoted_salt};
 use crate::flags::number::whole;
 use crate::pbn_games::{Games, PbnGame};
+use crate::request_file::{Job, RequestFile};
 use crate::require::require;
 use crate::say::{print_verdict, warn, warn_of};
 
@@ -24,17 +26,26 @@ const MAX_FILE_BYTES: usize = 1 << 30;
 
 /// Check that a PBN file holds exactly the boards that a published key deals
 #[derive(clap::Args)]
-#[command(allow_negative_numbers = true, after_help = ABOUT)]
-#[command(mut_arg("key_file", |flag| flag.required(true)))]
-#[command(mut_arg("commitment", |flag| flag.required(true)))]
+#[command(allow_negative_numbers = true, after_help = ABOUT, override_usage = USAGE)]
+#[command(mut_arg("key_file", |flag| flag.required_unless_present("terms").help(KEY_HELP)))]
+#[command(mut_arg("commitment", |flag| flag.required_unless_present("terms")))]
+#[command(mut_arg("salt", |flag| flag.requires(Resettable::Reset)))]
 #[command(mut_arg("secure", |flag| flag.hide(true)))]
 pub(crate) struct Args {
     /// The boards, as dealt or as a scoring program wrote them back
     #[arg(value_name = "BOARDS.pbn")]
     file: PathBuf,
+    /// The terms that were announced, in place of the flags that state terms
+    #[arg(long, value_name = "TERMS.json", requires = "sha256")]
+    #[arg(conflicts_with_all = ["count", "stream", "start", "DealFlags", "BoardFlags", "commitment", "secure"])]
+    terms: Option<PathBuf>,
+    /// The hash of the terms, as it was published before the salt was known
+    #[arg(long, value_name = "HEX", requires = "terms")]
+    sha256: Option<String>,
     /// How many boards were announced
     #[arg(short = 'n', long, value_name = "BOARDS", value_parser = whole::<u64>)]
-    count: u64,
+    #[arg(required_unless_present = "terms")]
+    count: Option<u64>,
     /// The stream that was announced
     #[arg(long, value_name = "T", default_value = "0", value_parser = whole::<u64>)]
     stream: u64,
@@ -45,49 +56,119 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", value_parser = whole::<usize>)]
     threads: Option<usize>,
     #[command(flatten)]
-    terms: DealFlags,
+    deals: DealFlags,
     #[command(flatten)]
     boards: BoardFlags,
     #[command(flatten)]
     keys: KeyFlags,
 }
 
+const USAGE: &str = "\
+yates verify <BOARDS.pbn> --terms <TERMS.json> --sha256 <HEX> --salt <TEXT>
+       yates verify <BOARDS.pbn> --count <BOARDS> --key-file <FILE> --commitment <HEX> [OPTIONS]";
+
+const KEY_HELP: &str =
+    "The key that was published after play [default: the .key file beside the terms]";
+
 const ABOUT: &str = "\
-Take the commitment and every term from what was published before the salt was known. None is read from the file.
+Example:
+  yates verify boards.pbn --terms monday.json --sha256 HEX --salt \"5 8 21 30 31 44\"
+
+Take the hash from what was published before the salt was known. Without --terms, take the commitment and every
+term from there. None is read from the boards.
 
 Exit status: 0 if the file holds exactly those boards, 1 if any is wrong, missing or extra, and 2 for bad input,
 such as a key that doesn't match the commitment.";
 
+/// What the boards are checked against.
+struct Announced {
+    plan: Plan,
+    boards: Boards,
+    /// How many boards there must be. A terms file means just those that it deals.
+    count: Option<u64>,
+    /// What only a terms file has, for the report.
+    of_file: Vec<(&'static str, String)>,
+}
+
+impl Args {
+    fn announced_by_flags(&self, count: u64) -> Result<Announced, Error> {
+        require!(
+            (1..=MAX_BOARDS).contains(&count),
+            "count",
+            "count is {count}, but must be from 1 to {MAX_BOARDS}"
+        );
+        let spec = self.deals.spec("bridge")?;
+        let mut request = Request::new(spec.clone());
+        request.chance = self.keys.chance(None, self.stream, None)?;
+        request.span = Span::new(self.start, Some(count), self.deals.end);
+        request.span.is_patient = true;
+        let plan = request
+            .validate()
+            .map_err(|error| self.deals.with_hint(error))?;
+        require_bridge(&plan, "verify")?;
+        warn_of(&doubts(&spec, &plan.origin().chance()));
+        Ok(Announced {
+            plan,
+            boards: self.boards.boards(),
+            count: Some(count),
+            of_file: Vec::new(),
+        })
+    }
+
+    fn announced_by_file(&self, path: &Path, hash: &str) -> Result<Announced, Error> {
+        let mut file = RequestFile::read(path)?;
+        file.require_hash(hash)?;
+        file.unlock(self.keys.key_file.as_deref(), self.keys.salt.as_deref())?;
+        let refusal = |cause: &str| Error::invalid("terms", format!("{} {cause}", path.display()));
+        let pledge = file
+            .pledge
+            .ok_or_else(|| refusal("has a seed, so it is no terms, and proves nothing"))?;
+        let not_boards =
+            || refusal("is not for bridge boards: give it to yates run, and compare the result");
+        let Job::Rows(request, boards) = file.job else {
+            return Err(not_boards());
+        };
+        let plan = request.validate()?;
+        if !plan.is_bridge() || !matches!(plan.subject(), Subject::Deals(_)) {
+            return Err(not_boards());
+        }
+        Ok(Announced {
+            plan,
+            boards: boards.boards(),
+            count: None,
+            of_file: vec![
+                ("terms", file.hash),
+                ("salt from", format!("{:?}", pledge.salt_from)),
+            ],
+        })
+    }
+}
+
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let count = args.count;
-    require!(
-        (1..=MAX_BOARDS).contains(&count),
-        "count",
-        "count is {count}, but must be from 1 to {MAX_BOARDS}"
-    );
-    let spec = args.terms.spec("bridge")?;
-    let mut request = Request::new(spec.clone());
-    request.chance = args.keys.chance(None, args.stream, None)?;
-    request.span = Span::new(args.start, Some(count), args.terms.end);
-    request.span.is_patient = true;
-    let plan = request
-        .validate()
-        .map_err(|error| args.terms.with_hint(error))?;
-    let boards = args.boards.boards();
-    require_bridge(&plan, "verify")?;
+    let announced = match (&args.terms, &args.sha256, args.count) {
+        (Some(path), Some(hash), _) => args.announced_by_file(path, hash)?,
+        (_, _, count) => {
+            args.announced_by_flags(count.expect("clap requires it without --terms"))?
+        }
+    };
+    let plan = &announced.plan;
     warn_of(plan.warnings());
-    warn_of(&doubts(&spec, &plan.origin().chance()));
 
     let (games, mut faults) = read_boards(&args.file)?;
-    let mut report = stated_terms(&plan, &spec, &boards);
-    let mut check = BoardCheck::new(boards, games);
+    let mut check = BoardCheck::new(announced.boards.clone(), games);
     let mut run = plan.run(&Runner::threads(args.threads)?, |_: &Batch| ())?;
-    while run.next().transpose()?.is_some() {
+    while run.progress().matched() <= MAX_BOARDS && run.next().transpose()?.is_some() {
         for deal in run.batch().rows() {
             check.next_board(deal.bytes);
         }
     }
     let dealt = run.progress().matched();
+    let count = announced.count.unwrap_or(dealt);
+    require!(
+        (1..=MAX_BOARDS).contains(&count),
+        "terms",
+        "the terms must give from 1 to {MAX_BOARDS} boards to be verified"
+    );
 
     faults.extend(check.finish());
     if dealt < count {
@@ -95,6 +176,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
             "these terms give only {dealt} of the {count} boards"
         ));
     }
+    let mut report = stated_terms(&announced, count);
     report.push(String::new());
     report.extend(faults.iter().cloned());
     report.push(match faults.len() {
@@ -170,23 +252,25 @@ fn doubts(spec: &DealSpec, chance: &Chance) -> Vec<String> {
     doubts.into_iter().map(String::from).collect()
 }
 
-fn stated_terms(plan: &Plan, spec: &DealSpec, boards: &Boards) -> Vec<String> {
+fn stated_terms(announced: &Announced, count: u64) -> Vec<String> {
+    let Announced { plan, boards, .. } = announced;
+    let Subject::Deals(spec) = plan.subject() else {
+        unreachable!("only deals are verified")
+    };
     let origin = plan.origin();
     let span = plan.span();
-    let mut terms = vec![
+    let mut terms = announced.of_file.clone();
+    terms.extend([
         (
             "commitment",
             origin.commitment().unwrap_or_default().to_owned(),
         ),
-        ("salt", format!("{:?}", origin.chance().salt)),
+        ("salt", quoted_salt(&origin.chance().salt)),
         ("game", spec.game.clone()),
         ("stream", origin.stream().to_string()),
         ("start", span.start.to_string()),
-        (
-            "boards",
-            format!("{}, {boards}", span.count.unwrap_or_default()),
-        ),
-    ];
+        ("boards", format!("{count}, {boards}")),
+    ]);
     terms.extend(span.end.map(|end| ("end", end.to_string())));
     terms.extend(
         spec.give

@@ -3,7 +3,9 @@
 mod destination;
 mod draft;
 mod input;
+mod keeping;
 pub(crate) mod packed;
 
 pub(crate) use self::destination::{Destination, open_output};
 pub(crate) use self::input::{name, open, read_bytes, read_text, shown, text_or_file};
+pub(crate) use self::keeping::{create_new, require_apart};

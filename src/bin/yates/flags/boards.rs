@@ -3,9 +3,10 @@
 use yates::Error;
 use yates::boards::{Boards, Seat, Vulnerable};
 use yates::request::Plan;
-use yates::text::without_keys;
+use yates::text::{excerpt, without_keys};
 
 use super::number::whole;
+use crate::request_file::schema;
 use crate::require::require;
 use crate::say::warn;
 
@@ -18,12 +19,10 @@ pub(crate) struct BoardFlags {
     #[arg(long, value_name = "N", value_parser = board_number)]
     first_board: Option<u32>,
     /// The dealer of every board [default: in turn]
-    #[arg(long, value_name = "SEAT")]
-    #[arg(value_parser = |text: &str| Seat::named(text).ok_or("expected north, east, south or west"))]
+    #[arg(long, value_name = "SEAT", value_parser = seat)]
     dealer: Option<Seat>,
     /// Who is vulnerable on every board: none, ns, ew or all [default: in turn]
-    #[arg(long, value_name = "SIDE")]
-    #[arg(value_parser = |text: &str| Vulnerable::named(text).ok_or("expected none, ns, ew or all"))]
+    #[arg(long, value_name = "SIDE", value_parser = side)]
     vulnerable: Option<Vulnerable>,
     /// The name of the event
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = one_line)]
@@ -37,6 +36,27 @@ fn board_number(text: &str) -> Result<u32, String> {
     Some(whole(text)?)
         .filter(|&number| number > 0)
         .ok_or_else(|| "boards count from 1".into())
+}
+
+fn seat(text: &str) -> Result<Seat, String> {
+    Seat::named(text).ok_or("expected north, east, south or west".into())
+}
+
+fn side(text: &str) -> Result<Vulnerable, String> {
+    Vulnerable::named(text).ok_or("expected none, ns, ew or all".into())
+}
+
+/// A member of a request file's `boards`, read as its flag would be.
+fn member<T>(
+    name: &str,
+    text: Option<String>,
+    parse: fn(&str) -> Result<T, String>,
+) -> Result<Option<T>, Error> {
+    let parsed = text.map(|text| {
+        let fault = |cause| format!("boards.{name} is {}: {cause}", excerpt(&text));
+        parse(&text).map_err(|cause| Error::invalid("boards", fault(cause)))
+    });
+    parsed.transpose()
 }
 
 fn one_line(text: &str) -> Result<String, String> {
@@ -67,17 +87,50 @@ fn as_pbn_date(text: &str) -> Option<String> {
 }
 
 impl BoardFlags {
+    pub fn of_file(boards: schema::Boards) -> Result<Self, Error> {
+        let first_board = boards.first_board.map(|number| number.to_string());
+        Ok(Self {
+            first_board: member("firstBoard", first_board, board_number)?,
+            dealer: member("dealer", boards.dealer, seat)?,
+            vulnerable: member("vulnerable", boards.vulnerable, side)?,
+            event: member("event", boards.event, one_line)?,
+            date: member("date", boards.date, one_line)?,
+        })
+    }
+
+    pub fn for_file(&self) -> schema::Boards {
+        schema::Boards {
+            first_board: self.first_board,
+            dealer: self.dealer.map(|seat| seat.name().to_lowercase()),
+            vulnerable: self.vulnerable.map(|side| side.name().to_lowercase()),
+            event: self.event.clone(),
+            date: self.date.clone(),
+        }
+    }
+
+    /// Refuses them for any deals but bridge.
+    pub fn require_fit(&self, plan: &Plan) -> Result<(), Error> {
+        if !self.are_given() {
+            return Ok(());
+        }
+        require_bridge(
+            plan,
+            "a board's number, dealer, vulnerability, event or date",
+        )
+    }
+
     pub fn are_given(&self) -> bool {
         *self != Self::default()
     }
 
-    pub fn boards(self) -> Boards {
+    /// It warns of a doubtful date.
+    pub fn boards(&self) -> Boards {
         let mut boards = Boards::default();
         boards.first = self.first_board.unwrap_or(1);
         boards.dealer = self.dealer;
         boards.vulnerable = self.vulnerable;
-        boards.event = self.event;
-        boards.date = self.date.map(|text| {
+        boards.event = self.event.clone();
+        boards.date = self.date.clone().map(|text| {
             as_pbn_date(&text).unwrap_or_else(|| {
                 warn(format_args!(
                     "the date {text:?} is not like 2026-12-25, so it is written as it is"

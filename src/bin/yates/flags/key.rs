@@ -6,9 +6,8 @@ use yates::request::{Chance, Origin};
 use yates::{Error, Key};
 use zeroize::Zeroizing;
 
-use crate::files::read_bytes;
-use crate::require::require;
-use crate::say::{inform, warn};
+use crate::files::{create_new, read_bytes, require_apart};
+use crate::say::warn;
 
 pub(crate) fn read_key(path: &Path) -> Result<Key, Error> {
     let bytes = Zeroizing::new(read_bytes("key-file", path, 4096)?);
@@ -23,6 +22,16 @@ pub(crate) fn read_key(path: &Path) -> Result<Key, Error> {
         ));
     }
     Ok(key)
+}
+
+/// Into a new file that only its owner can read.
+pub(crate) fn write_key(key: &Key, path: &Path) -> anyhow::Result<()> {
+    let text = Zeroizing::new(key.reveal());
+    create_new(
+        path,
+        &Zeroizing::new([text.as_bytes(), b"\n"].concat()),
+        true,
+    )
 }
 
 #[cfg(unix)]
@@ -45,7 +54,7 @@ pub(crate) struct KeyFlags {
     secure: bool,
     /// Use the key in this file, made by yates key, in place of a seed
     #[arg(long, value_name = "FILE")]
-    key_file: Option<PathBuf>,
+    pub key_file: Option<PathBuf>,
     /// Public text that changes every row; it should be decided after the commitment is published
     #[arg(
         long,
@@ -53,7 +62,7 @@ pub(crate) struct KeyFlags {
         requires = "key_file",
         allow_hyphen_values = true
     )]
-    salt: Option<String>,
+    pub salt: Option<String>,
     /// Refuse a key that doesn't have this commitment
     #[arg(long, value_name = "HEX", requires = "key_file")]
     commitment: Option<String>,
@@ -67,17 +76,8 @@ impl KeyFlags {
         stream: u64,
         output: Option<&Path>,
     ) -> Result<Chance, Error> {
-        if let Some(output) = output.and_then(|path| path.canonicalize().ok()) {
-            let is_key_file = self
-                .key_file
-                .as_ref()
-                .is_some_and(|path| path.canonicalize().is_ok_and(|path| path == output));
-            require!(
-                !is_key_file,
-                "output",
-                "output is the key file {}, which would be lost",
-                output.display()
-            );
+        if let Some(key_file) = &self.key_file {
+            require_apart(output, key_file, "the key file")?;
         }
         let key = self.key_file.as_deref().map(read_key).transpose()?;
         if let (Some(key), Some(commitment)) = (&key, &self.commitment) {
@@ -92,14 +92,39 @@ impl KeyFlags {
         Ok(chance)
     }
 
-    /// Prints what the user can't know yet: a drawn seed, or a key's commitment.
-    pub fn announce(&self, origin: &Origin, given_seed: Option<u64>) {
-        match (origin.seed(), origin.commitment()) {
-            (Some(seed), _) if given_seed.is_none() => inform(format_args!("seed: {seed}")),
-            (_, Some(commitment)) if self.commitment.is_none() => {
-                inform(format_args!("commitment: {commitment}"))
-            }
-            _ => {}
+    /// Lines for standard error with what the user can't know yet, or should check: a drawn seed, or a key's
+    /// commitment and salt. It warns at once if a stored key has no salt.
+    pub fn notes(&self, origin: &Origin, given_seed: Option<u64>) -> Vec<String> {
+        let mut notes = Vec::new();
+        if let Some(seed) = origin.seed().filter(|_| given_seed.is_none()) {
+            notes.push(format!("seed: {seed}"));
         }
+        if let Some(commitment) = origin.commitment().filter(|_| self.commitment.is_none()) {
+            notes.push(format!("commitment: {commitment}"));
+        }
+        notes.extend(self.salt_note());
+        notes
     }
+
+    /// The part of [`notes`](Self::notes) that is about the salt.
+    pub fn salt_note(&self) -> Option<String> {
+        self.key_file.as_ref()?;
+        let salt = self.salt.as_deref().unwrap_or_default();
+        if salt.is_empty() {
+            warn(
+                "there is no salt, so whoever drew the key could have tried many: for a draw that others can \
+                 trust, use yates announce",
+            );
+        }
+        Some(format!("salt: {}", quoted_salt(salt)))
+    }
+}
+
+/// In quotes, and with escapes for all but printable ASCII, so that no two salts look alike.
+pub(crate) fn quoted_salt(salt: &str) -> String {
+    let spell = |letter: char| match letter {
+        '\'' => letter.to_string(),
+        _ => letter.escape_default().to_string(),
+    };
+    format!("\"{}\"", String::from_iter(salt.chars().map(spell)))
 }

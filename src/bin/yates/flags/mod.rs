@@ -5,6 +5,7 @@ pub(crate) mod deal;
 pub(crate) mod deck;
 pub(crate) mod key;
 pub(crate) mod number;
+pub(crate) mod output;
 pub(crate) mod remote;
 pub(crate) mod rows;
 pub(crate) mod strata;

@@ -32,6 +32,10 @@ pub(crate) struct ServerFlags {
 }
 
 impl ServerFlags {
+    pub fn is_given(&self) -> bool {
+        self.server.is_some()
+    }
+
     /// `None` without `--server`.
     pub fn client(&self) -> Result<Option<ClientBuilder>, Error> {
         let Some(url) = &self.server else {

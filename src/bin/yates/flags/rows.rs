@@ -1,140 +1,48 @@
 //! The flags of every command that writes rows.
 
-use std::io::IsTerminal;
-use std::path::{Path, PathBuf};
-
-use clap::ValueEnum;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use yates::Error;
-use yates::request::{Request, Runner, Span, Subject};
+use yates::request::{Plan, Request, Span, Subject};
 
 use super::key::KeyFlags;
 use super::number::whole;
-use super::remote::ServerFlags;
-use crate::formats::Dtype;
-use crate::require::require;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(crate) enum OutputFormat {
-    #[value(alias = "txt")]
-    Text,
-    Csv,
-    #[value(alias = "ndjson")]
-    Jsonl,
-    Npy,
-    #[value(alias = "bin")]
-    Raw,
-    Pbn,
-    Lin,
-}
-
-impl OutputFormat {
-    pub fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
-    }
-}
+use super::output::OutputFlags;
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Rows and output")]
+#[command(next_help_heading = "Rows")]
 pub(crate) struct RowFlags {
     /// How many rows, as 1000000, 1_000_000 or 1e6 [default: 1]
     #[arg(short = 'n', long, value_name = "N", value_parser = whole::<u64>)]
     count: Option<u64>,
     /// Fixes the rows [default: drawn, and printed on standard error]
     #[arg(long, value_name = "S", value_parser = whole::<u64>)]
-    pub seed: Option<u64>,
+    seed: Option<u64>,
     /// One of the seed's or key's independent streams
     #[arg(long, value_name = "T", default_value = "0", value_parser = whole::<u64>)]
     stream: u64,
     /// The index of the first row; needs --seed or --key-file
     #[arg(long, value_name = "I", default_value = "0", value_parser = whole::<u64>)]
     start: u64,
-    /// The most threads to use; they never change the rows [default: one for each CPU]
-    #[arg(long, value_name = "N", value_parser = whole::<usize>)]
-    threads: Option<usize>,
-    /// Write to this file, which appears only once it is complete [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-    /// The output format [default: by the extension of --output, or else text]
-    #[arg(long, ignore_case = true)]
-    format: Option<OutputFormat>,
-    /// Begin csv with the names of its columns, as pandas expects; that of deals always has them
-    #[arg(long)]
-    pub header: bool,
-    /// The integer type of an npy array [default: int64]
-    #[arg(long, value_name = "TYPE", ignore_case = true, value_parser = dtypes())]
-    pub dtype: Option<Dtype>,
     #[command(flatten)]
-    pub keys: KeyFlags,
+    keys: KeyFlags,
     #[command(flatten)]
-    server: ServerFlags,
-}
-
-fn dtypes() -> impl TypedValueParser<Value = Dtype> {
-    PossibleValuesParser::new(Dtype::ALL.map(Dtype::name)).map(|name| {
-        let named = Dtype::ALL
-            .into_iter()
-            .find(|dtype| dtype.name().eq_ignore_ascii_case(&name));
-        named.expect("clap has checked the name")
-    })
+    pub output: OutputFlags,
 }
 
 impl RowFlags {
     /// It reads the key's file, if there is one.
     pub fn request(&self, subject: impl Into<Subject>, end: Option<u64>) -> Result<Request, Error> {
         let mut request = Request::new(subject);
-        request.chance = self.keys.chance(self.seed, self.stream, self.output())?;
+        request.chance = self
+            .keys
+            .chance(self.seed, self.stream, self.output.path())?;
         request.span = Span::new(self.start, self.count, end);
         // Whoever tires of a rare condition can press Ctrl-C.
         request.span.is_patient = true;
         Ok(request)
     }
 
-    pub fn runner(&self) -> Result<Runner, Error> {
-        match self.server.client()? {
-            Some(client) => Runner::server(client),
-            None => Runner::threads(self.threads),
-        }
-    }
-
-    /// `None` for standard output.
-    pub fn output(&self) -> Option<&Path> {
-        self.output.as_deref().filter(|path| *path != "-")
-    }
-
-    pub fn writes_to_terminal(&self) -> bool {
-        self.output().is_none() && std::io::stdout().is_terminal()
-    }
-
-    pub fn format(&self) -> Result<OutputFormat, Error> {
-        let format = match (self.format, self.output().and_then(Path::extension)) {
-            (Some(format), _) => format,
-            (None, None) => OutputFormat::Text,
-            (None, Some(extension)) => OutputFormat::from_str(&extension.to_string_lossy(), true)
-                .map_err(|_| {
-                let message = format!(
-                    "the output's extension {extension:?} is not a known format: add --format"
-                );
-                Error::invalid("format", message)
-            })?,
-        };
-        let name = format.name();
-        require!(
-            self.dtype.is_none() || format == OutputFormat::Npy,
-            "dtype",
-            "dtype is for npy, but the format is {name}"
-        );
-        require!(
-            !self.header || format == OutputFormat::Csv,
-            "header",
-            "--header is for csv, but the format is {name}: add --format csv"
-        );
-        let is_binary = matches!(format, OutputFormat::Npy | OutputFormat::Raw);
-        require!(
-            !is_binary || !self.writes_to_terminal(),
-            "format",
-            "format is {name}, which is binary: add --output FILE, or send it to a pipe"
-        );
-        Ok(format)
+    /// See [`KeyFlags::notes`].
+    pub fn notes(&self, plan: &Plan) -> Vec<String> {
+        self.keys.notes(plan.origin(), self.seed)
     }
 }

@@ -1,5 +1,6 @@
 //! A user's file as a list of lines, which are written in another order and otherwise left as they are.
 
+mod request;
 mod spelling;
 mod survey;
 
@@ -8,9 +9,9 @@ use std::ops::Range;
 
 use yates::Error;
 
-pub(crate) use self::spelling::Spelling;
-use self::spelling::ends;
-pub(crate) use self::survey::Survey;
+pub(crate) use self::request::ListRequest;
+use self::spelling::{Spelling, ends};
+use self::survey::Survey;
 use crate::memory::with_room;
 use crate::require::require;
 
@@ -20,7 +21,7 @@ const GROUP: usize = 256;
 
 const WRITE_BYTES: usize = 128 << 10;
 
-pub(crate) struct List {
+struct List {
     /// Every line has its end.
     text: Vec<u8>,
     /// The bytes of the byte order mark, and those of the mark and the header.

@@ -6,7 +6,7 @@ use hyper::body::Bytes;
 use prost::Message;
 use tonic::Status;
 
-use super::method::{Replies, decode, encoding_of, request_of};
+use super::method::{Replies, decode, encoding_of};
 use super::preface::Preface;
 use super::rows::{ENVELOPE_BYTES, Encoder, Readable, replies};
 use crate::cards::{Deck, Hand};
@@ -21,7 +21,7 @@ const PART_ENVELOPE_BYTES: usize = 16;
 pub(super) fn request_in(bytes: Bytes) -> Result<(Request, Encoding), Status> {
     let request: DealRequest = decode(bytes)?;
     let encoding = encoding_of(request.encoding)?;
-    Ok((request_of(request.into_parts()?), encoding))
+    Ok((request.try_into()?, encoding))
 }
 
 /// The limits on cards and hands keep a packed deal within any message limit.

@@ -9,7 +9,7 @@ use super::preface::Preface;
 use crate::Error;
 use crate::grpc::proto::Encoding;
 use crate::grpc::server::admission::call::Call;
-use crate::request::{Chance, Plan, Request, Span, Subject};
+use crate::request::{Plan, Request};
 
 /// Both of its functions are called on a worker.
 pub(crate) struct Method {
@@ -43,14 +43,6 @@ pub(crate) struct Reply {
 
 pub(super) fn decode<M: prost::Message + Default>(bytes: Bytes) -> Result<M, Status> {
     M::decode(bytes).map_err(|error| Status::internal(error.to_string()))
-}
-
-pub(super) fn request_of((spec, chance, span): (impl Into<Subject>, Chance, Span)) -> Request {
-    Request {
-        subject: spec.into(),
-        chance,
-        span,
-    }
 }
 
 /// prost hands unknown numbers of an enum to the handler.

@@ -4,7 +4,7 @@ use hyper::body::Bytes;
 use prost::Message;
 use tonic::Status;
 
-use super::method::{Replies, decode, encoding_of, request_of};
+use super::method::{Replies, decode, encoding_of};
 use super::preface::Preface;
 use super::rows::{ENVELOPE_BYTES, Encoder, Readable, replies};
 use crate::error::require;
@@ -18,7 +18,7 @@ const ROW_ENVELOPE_BYTES: usize = 12;
 pub(crate) fn request_in(bytes: Bytes) -> Result<(Request, Encoding), Status> {
     let request: PermuteRequest = decode(bytes)?;
     let encoding = encoding_of(request.encoding)?;
-    Ok((request_of(request.into_parts()?), encoding))
+    Ok((request.try_into()?, encoding))
 }
 
 pub(super) fn begin(

@@ -8,7 +8,7 @@ use hyper::body::Bytes;
 use prost::Message;
 use tonic::Status;
 
-use super::method::{Replies, Reply, decode, request_of};
+use super::method::{Replies, Reply, decode};
 use super::preface::Preface;
 use super::run::{CallRun, PROGRESS_INTERVAL};
 use crate::condition::tally::{BatchSums, Tally};
@@ -28,8 +28,8 @@ const FIRST_CELLS: usize = 64;
 const ADDING_TIME: Duration = Duration::from_millis(1);
 
 pub(super) fn request_in(bytes: Bytes) -> Result<(Request, Encoding), Status> {
-    let parts = decode::<TallyRequest>(bytes)?.into_parts()?;
-    Ok((request_of(parts), Encoding::Unspecified))
+    let request: TallyRequest = decode(bytes)?;
+    Ok((request.try_into()?, Encoding::Unspecified))
 }
 
 pub(super) fn begin(

@@ -1,0 +1,75 @@
+//! `yates run`.
+
+use std::path::PathBuf;
+
+use yates::request::Subject;
+
+use super::{deal, permute, shuffle};
+use crate::files::require_apart;
+use crate::flags::key::quoted_salt;
+use crate::flags::output::OutputFlags;
+use crate::request_file::{Job, RequestFile, key_beside};
+
+/// Run a request file: the terms that announce wrote, or a job with a seed
+#[derive(clap::Args)]
+#[command(after_help = ABOUT)]
+pub(crate) struct Args {
+    /// The request file
+    #[arg(value_name = "FILE.json")]
+    file: PathBuf,
+    /// The key of the terms [default: the .key file beside them]
+    #[arg(long, value_name = "FILE")]
+    key_file: Option<PathBuf>,
+    /// The salt, spelled as the terms say
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    salt: Option<String>,
+    /// Refuse a file that doesn't have this hash
+    #[arg(long, value_name = "HEX")]
+    sha256: Option<String>,
+    #[command(flatten)]
+    output: OutputFlags,
+}
+
+const ABOUT: &str = "\
+Examples:
+  yates run monday.json --salt \"5 8 21 30 31 44\" -o boards.pbn
+  echo '{\"yates\": 1, \"permute\": {\"size\": 52, \"seed\": 42}}' | yates run -
+
+No flag can change the result: all that decides it is in the file, the key and the salt.";
+
+pub(crate) fn run(args: Args) -> anyhow::Result<()> {
+    let mut file = RequestFile::read(&args.file)?;
+    if let Some(hash) = &args.sha256 {
+        file.require_hash(hash)?;
+    }
+    file.unlock(args.key_file.as_deref(), args.salt.as_deref())?;
+    let output = &args.output;
+    require_apart(output.path(), &args.file, "the request file")?;
+    let key_file = args.key_file.unwrap_or_else(|| key_beside(&args.file));
+    require_apart(output.path(), &key_file, "the key file")?;
+
+    let mut notes = Vec::new();
+    if let (Some(pledge), Some(salt)) = (&file.pledge, &args.salt) {
+        notes.push(format!("terms: {}", file.hash));
+        notes.push(format!("salt: {}", quoted_salt(salt)));
+        notes.push(format!(
+            "Check it against the terms, which say: {:?}",
+            pledge.salt_from
+        ));
+    }
+    match file.job {
+        Job::Rows(request, boards) => {
+            let plan = request.validate()?;
+            if matches!(plan.subject(), Subject::Permutations(_)) {
+                return permute::write_rows(&plan, output, &notes);
+            }
+            boards.require_fit(&plan)?;
+            deal::write_deals(&plan, &boards, output, &notes)
+        }
+        Job::Shuffle(request) => {
+            output.require_only_a_path()?;
+            require_apart(output.path(), &request.path, "the list")?;
+            shuffle::write_lines(&request, output.path(), &notes)
+        }
+    }
+}

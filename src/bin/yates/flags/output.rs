@@ -1,0 +1,130 @@
+//! The flags that say where rows are made and how they are written. None changes the rows.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use yates::Error;
+use yates::request::Runner;
+
+use super::number::whole;
+use super::remote::ServerFlags;
+use crate::formats::Dtype;
+use crate::require::require;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum OutputFormat {
+    #[value(alias = "txt")]
+    Text,
+    Csv,
+    #[value(alias = "ndjson")]
+    Jsonl,
+    Npy,
+    #[value(alias = "bin")]
+    Raw,
+    Pbn,
+    Lin,
+}
+
+impl OutputFormat {
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Output")]
+pub(crate) struct OutputFlags {
+    /// The most threads to use; they never change the rows [default: one for each CPU]
+    #[arg(long, value_name = "N", value_parser = whole::<usize>)]
+    threads: Option<usize>,
+    /// Write to this file, which appears only once it is complete [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The output format [default: by the extension of --output, or else text]
+    #[arg(long, ignore_case = true)]
+    format: Option<OutputFormat>,
+    /// Begin csv with the names of its columns, as pandas expects; that of deals always has them
+    #[arg(long)]
+    pub header: bool,
+    /// The integer type of an npy array [default: int64]
+    #[arg(long, value_name = "TYPE", ignore_case = true, value_parser = dtypes())]
+    pub dtype: Option<Dtype>,
+    #[command(flatten)]
+    server: ServerFlags,
+}
+
+fn dtypes() -> impl TypedValueParser<Value = Dtype> {
+    PossibleValuesParser::new(Dtype::ALL.map(Dtype::name)).map(|name| {
+        let named = Dtype::ALL
+            .into_iter()
+            .find(|dtype| dtype.name().eq_ignore_ascii_case(&name));
+        named.expect("clap has checked the name")
+    })
+}
+
+impl OutputFlags {
+    pub fn runner(&self) -> Result<Runner, Error> {
+        match self.server.client()? {
+            Some(client) => Runner::server(client),
+            None => Runner::threads(self.threads),
+        }
+    }
+
+    /// `None` for standard output.
+    pub fn path(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|path| *path != "-")
+    }
+
+    pub fn writes_to_terminal(&self) -> bool {
+        self.path().is_none() && std::io::stdout().is_terminal()
+    }
+
+    /// Refuses what a shuffled list has no use for.
+    pub fn require_only_a_path(&self) -> Result<(), Error> {
+        require!(
+            !self.header,
+            "header",
+            "--header would change the result of a shuffle, so only the file can say it"
+        );
+        require!(
+            self.format.is_none() && self.dtype.is_none() && !self.server.is_given(),
+            "format",
+            "a shuffle writes its own lines, here: leave out --format, --dtype and --server"
+        );
+        Ok(())
+    }
+
+    pub fn format(&self) -> Result<OutputFormat, Error> {
+        let format = match (self.format, self.path().and_then(Path::extension)) {
+            (Some(format), _) => format,
+            (None, None) => OutputFormat::Text,
+            (None, Some(extension)) => OutputFormat::from_str(&extension.to_string_lossy(), true)
+                .map_err(|_| {
+                let message = format!(
+                    "the output's extension {extension:?} is not a known format: add --format"
+                );
+                Error::invalid("format", message)
+            })?,
+        };
+        let name = format.name();
+        require!(
+            self.dtype.is_none() || format == OutputFormat::Npy,
+            "dtype",
+            "dtype is for npy, but the format is {name}"
+        );
+        require!(
+            !self.header || format == OutputFormat::Csv,
+            "header",
+            "--header is for csv, but the format is {name}: add --format csv"
+        );
+        let is_binary = matches!(format, OutputFormat::Npy | OutputFormat::Raw);
+        require!(
+            !is_binary || !self.writes_to_terminal(),
+            "format",
+            "format is {name}, which is binary: add --output FILE, or send it to a pipe"
+        );
+        Ok(format)
+    }
+}

@@ -1,0 +1,123 @@
+//! What a request file asks for, to and from its messages.
+
+use std::path::Path;
+
+use yates::Error;
+use yates::grpc::proto::{DealRequest, PermuteRequest, TallyRequest};
+use yates::request::{Chance, Plan, Request, Subject};
+
+use super::schema;
+use crate::flags::boards::BoardFlags;
+use crate::list::ListRequest;
+use crate::require::require;
+
+#[expect(clippy::large_enum_variant, reason = "a process has only one")]
+pub(crate) enum Job {
+    Rows(Request, BoardFlags),
+    Shuffle(ListRequest),
+}
+
+impl Job {
+    /// `path` is that of the request file.
+    pub(super) fn of(file: schema::RequestFile, path: &Path) -> Result<Self, Error> {
+        require!(
+            file.boards.is_none() || file.deal.is_some(),
+            "boards",
+            "boards is only for a deal of bridge"
+        );
+        let mut request: Request = match (file.permute, file.deal, file.tally, file.shuffle) {
+            (Some(permute), None, None, None) => permute.try_into()?,
+            (None, Some(deal), None, None) => deal.try_into()?,
+            (None, None, Some(tally), None) => tally.try_into()?,
+            (None, None, None, Some(shuffle)) => {
+                let is_secret = file.commitment.is_some();
+                return list_request(shuffle, is_secret, path).map(Self::Shuffle);
+            }
+            _ => {
+                let message = "it must have exactly one of permute, deal, tally and shuffle";
+                return Err(Error::invalid("file", message));
+            }
+        };
+        // As on the command line.
+        request.span.is_patient = true;
+        let boards = BoardFlags::of_file(file.boards.unwrap_or_default())?;
+        Ok(Self::Rows(request, boards))
+    }
+
+    pub(super) fn chance(&mut self) -> &mut Chance {
+        match self {
+            Self::Rows(request, _) => &mut request.chance,
+            Self::Shuffle(request) => &mut request.chance,
+        }
+    }
+}
+
+fn list_request(
+    shuffle: schema::Shuffle,
+    is_secret: bool,
+    path: &Path,
+) -> Result<ListRequest, Error> {
+    let name = &shuffle.file;
+    // These are special on some system, and a file must mean the same on each.
+    let has_only_plain_letters =
+        !name.contains(|letter: char| "/\\:".contains(letter) || letter.is_control());
+    require!(
+        has_only_plain_letters && !matches!(&**name, "" | "." | ".." | "-"),
+        "file",
+        "shuffle.file is {}, but must be the name of a list beside the request file, and no path",
+        yates::text::excerpt(name)
+    );
+    let mut chance = Chance::default();
+    chance.seed = shuffle.seed;
+    chance.stream = shuffle.stream;
+    chance.secure = is_secret;
+    Ok(ListRequest {
+        path: path.with_file_name(name),
+        has_header: shuffle.header,
+        take: shuffle.take,
+        at_most: None,
+        ends_in_nul: shuffle.zero,
+        chance,
+        start: shuffle.start,
+        sha256: Some(super::digest("shuffle.sha256", &shuffle.sha256)?),
+    })
+}
+
+impl schema::RequestFile {
+    /// The plan's request, without its key.
+    pub fn of_rows(plan: &Plan, boards: &BoardFlags) -> Result<Self, Error> {
+        let mut file = Self::default();
+        let key = match plan.subject() {
+            Subject::Permutations(_) => {
+                &mut file.permute.insert(PermuteRequest::try_from(plan)?).key
+            }
+            Subject::Deals(_) => &mut file.deal.insert(DealRequest::try_from(plan)?).key,
+            _ => {
+                let tally = file.tally.insert(TallyRequest::try_from(plan)?);
+                &mut tally.deals.get_or_insert_default().key
+            }
+        };
+        zeroize::Zeroize::zeroize(key);
+        file.boards = boards.are_given().then(|| boards.for_file());
+        Ok(file)
+    }
+
+    /// The list has so many `lines`, and this hash.
+    pub fn of_shuffle(request: &ListRequest, lines: u32, sha256: String) -> Self {
+        let name = request.path.file_name().unwrap_or_default();
+        let shuffle = schema::Shuffle {
+            file: name.to_string_lossy().into(),
+            sha256,
+            header: request.has_header,
+            take: request.takes_some().then(|| request.lines_to_write(lines)),
+            zero: request.ends_in_nul,
+            seed: None,
+            stream: request.chance.stream,
+            start: request.start,
+        };
+        Self {
+            shuffle: Some(shuffle),
+            ..Self::default()
+        }
+    }
+}

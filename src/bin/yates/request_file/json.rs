@@ -1,0 +1,212 @@
+//! A request file as JSON, by the descriptors of its proto file.
+//!
+//! Readers of JSON differ on repeated members, large numbers and the like. A dealer could choose among their
+//! readings after seeing the salt, so all such text is refused here.
+
+use std::collections::HashSet;
+use std::fmt;
+use std::sync::LazyLock;
+
+use prost_reflect::{DescriptorPool, DynamicMessage, Kind, MessageDescriptor};
+use serde_core::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_json::Value;
+use yates::text::{excerpt, without_keys};
+
+use super::schema::{RequestFile, VERSION};
+
+static DESCRIPTOR: LazyLock<MessageDescriptor> = LazyLock::new(|| {
+    let bytes = include_bytes!(concat!(env!("OUT_DIR"), "/request_file/descriptors.bin"));
+    let pool = DescriptorPool::decode(&bytes[..]).expect("the build made them");
+    let message = pool.get_message_by_name("yates.file.v1.RequestFile");
+    message.expect("the proto file has it")
+});
+
+/// From here on, JavaScript rounds whole numbers.
+const LEAST_UNSAFE_NUMBER: u64 = 1 << 53;
+
+pub(super) fn write(file: &RequestFile) -> String {
+    let mut message = DynamicMessage::new(DESCRIPTOR.clone());
+    message
+        .transcode_from(file)
+        .expect("both come from one proto file");
+    serde_json::to_string_pretty(&message).expect("every field has a JSON form") + "\n"
+}
+
+pub(super) fn read(text: &[u8]) -> Result<RequestFile, String> {
+    let value: Value = serde_json::from_slice(text)
+        .map_err(|error| format!("it is no request file, since it isn't JSON: {error}"))?;
+    // A later version may have other rules.
+    require_version(&value)?;
+    serde_json::from_slice::<NoRepeats>(text).map_err(|error| error.to_string())?;
+    check_message(&value, &DESCRIPTOR, "")?;
+    let message = DynamicMessage::deserialize(DESCRIPTOR.clone(), value)
+        .map_err(|error| error.to_string())?;
+    Ok(message
+        .transcode_to()
+        .expect("both come from one proto file"))
+}
+
+fn require_version(file: &Value) -> Result<(), String> {
+    match file.get("yates").map(Value::as_u64) {
+        Some(Some(version)) if version == u64::from(VERSION) => Ok(()),
+        Some(Some(version)) if version > u64::from(VERSION) => Err(format!(
+            "it is of version {version}, but this yates reads only version {VERSION}: upgrade it"
+        )),
+        _ => Err(format!(
+            "it is no request file, since it lacks \"yates\": {VERSION}"
+        )),
+    }
+}
+
+/// `prefix` leads from the top of the file to the members of `value`.
+fn check_message(value: &Value, message: &MessageDescriptor, prefix: &str) -> Result<(), String> {
+    for (name, member) in value.as_object().into_iter().flatten() {
+        let path = format!("{prefix}{name}");
+        if matches!(&**name, "key" | "salt") {
+            return Err(format!(
+                "it has {path}, but a request file never holds a key or a salt: give them to yates run, as \
+                 --key-file and --salt"
+            ));
+        }
+        let Some(field) = message.get_field_by_json_name(name) else {
+            let known = Vec::from_iter(message.fields().map(|field| field.json_name().to_owned()));
+            let allowed = known
+                .iter()
+                .filter(|name| !matches!(name.as_str(), "key" | "salt"));
+            return Err(format!(
+                "the member {} is unknown: the members there are {}",
+                excerpt(&path),
+                Vec::from_iter(allowed.cloned()).join(", ")
+            ));
+        };
+        let kind = field.kind();
+        match (member, kind.as_message()) {
+            (Value::Object(entries), Some(entry)) if field.is_map() => {
+                for (name, value) in entries {
+                    require_no_key(name, &path)?;
+                    let path = format!("{path}[{}]", excerpt(name));
+                    check_value(value, &entry.map_entry_value_field().kind(), &path)?;
+                }
+            }
+            (Value::Array(items), _) if field.is_list() => {
+                for (number, item) in items.iter().enumerate() {
+                    check_value(item, &kind, &format!("{path}[{number}]"))?;
+                }
+            }
+            _ if field.is_map() => return Err(mismatch(member, &path, "an object")),
+            _ if field.is_list() => return Err(mismatch(member, &path, "a list")),
+            _ => check_value(member, &kind, &path)?,
+        }
+    }
+    Ok(())
+}
+
+fn check_value(value: &Value, kind: &Kind, path: &str) -> Result<(), String> {
+    match (kind, value) {
+        (Kind::Message(message), Value::Object(_)) => {
+            check_message(value, message, &format!("{path}."))
+        }
+        (Kind::Message(_), _) => Err(mismatch(value, path, "an object")),
+        (Kind::String, Value::String(text)) => require_no_key(text, path),
+        (Kind::String, _) => Err(mismatch(value, path, "text in quotes")),
+        (Kind::Bool, Value::Bool(_)) => Ok(()),
+        (Kind::Bool, _) => Err(mismatch(value, path, "true or false")),
+        (Kind::Enum(names), Value::String(name)) if names.get_value_by_name(name).is_some() => {
+            Ok(())
+        }
+        (Kind::Enum(names), _) => {
+            let names = Vec::from_iter(names.values().map(|value| value.name().to_owned()));
+            Err(mismatch(
+                value,
+                path,
+                &format!("one of {}", names.join(", ")),
+            ))
+        }
+        (Kind::Uint32, _) => check_number(value, u32::MAX.into(), path),
+        (Kind::Uint64, _) => check_number(value, u64::MAX, path),
+        _ => Err(format!("{path} has a type that no request file can hold")),
+    }
+}
+
+fn check_number(value: &Value, most: u64, path: &str) -> Result<(), String> {
+    let number = match value {
+        Value::String(digits) => digits
+            .parse()
+            .ok()
+            .filter(|number: &u64| number.to_string() == *digits),
+        _ => value.as_u64(),
+    };
+    match number {
+        Some(number @ LEAST_UNSAFE_NUMBER..) if value.is_number() && number <= most => Err(
+            format!("{path} is {number}, which some readers would round: put it in quotes"),
+        ),
+        Some(number) if number <= most => Ok(()),
+        _ => Err(mismatch(
+            value,
+            path,
+            &format!("a whole number from 0 to {most}, in plain digits"),
+        )),
+    }
+}
+
+fn require_no_key(text: &str, path: &str) -> Result<(), String> {
+    if without_keys(text) == text {
+        Ok(())
+    } else {
+        Err(format!("{path} holds a key, which the file would publish"))
+    }
+}
+
+fn mismatch(value: &Value, path: &str, wanted: &str) -> String {
+    let shown = match value {
+        Value::String(text) => excerpt(text),
+        Value::Array(_) => "a list".into(),
+        Value::Object(_) => "an object".into(),
+        _ => value.to_string(),
+    };
+    format!("{path} is {shown}, but must be {wanted}")
+}
+
+/// Any JSON in which no object has a member twice. A parsed [`Value`] has kept only the last.
+struct NoRepeats;
+
+impl<'de> Deserialize<'de> for NoRepeats {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self)
+    }
+}
+
+macro_rules! accept {
+    ($($method:ident($($kind:ty)?))*) => {$(
+        fn $method<E>(self $(, _: $kind)?) -> Result<Self, E> {
+            Ok(self)
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for NoRepeats {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("any JSON")
+    }
+
+    accept!(visit_unit() visit_bool(bool) visit_u64(u64) visit_i64(i64) visit_f64(f64) visit_str(&str));
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self, A::Error> {
+        while items.next_element::<Self>()?.is_some() {}
+        Ok(self)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Self, A::Error> {
+        let mut names = HashSet::new();
+        while let Some(name) = members.next_key::<String>()? {
+            if let Some(name) = names.replace(name) {
+                let message = format!("the member {} is repeated", excerpt(&name));
+                return Err(de::Error::custom(message));
+            }
+            members.next_value::<Self>()?;
+        }
+        Ok(self)
+    }
+}
