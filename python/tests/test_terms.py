@@ -108,7 +108,7 @@ REFUSED = [
     (PERMUTE + " " * (16 << 20), "longer than 16777216 bytes"),
     (PERMUTE.replace('"yates": 1', '"yates": 2, "new": null'), "version 2"),
     *(
-        (PERMUTE.replace('"yates": 1', f'"yates": {one}'), "no request file")
+        (PERMUTE.replace('"yates": 1', f'"yates": {one}'), "the bare number 1")
         for one in ['"1"', "1.0", "true"]
     ),
     (terms("permute", '"size": 5', ', "note": ""'), '"note" is unknown'),

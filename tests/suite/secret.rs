@@ -59,7 +59,7 @@ fn a_new_key_is_private_fresh_and_never_overwritten() {
 
     let said = || {
         String::from_utf8(
-            yates("deal --key-file key")
+            yates("deal --key-file key --salt 1")
                 .current_dir(&folder)
                 .output()
                 .unwrap()
@@ -67,7 +67,7 @@ fn a_new_key_is_private_fresh_and_never_overwritten() {
         )
         .unwrap()
     };
-    assert_eq!(said(), format!("commitment: {COMMITMENT}\n"));
+    assert_eq!(said(), format!("commitment: {COMMITMENT}\nsalt: \"1\"\n"));
     fs::set_permissions(folder.path().join("key"), fs::Permissions::from_mode(0o640)).unwrap();
     assert!(said().starts_with("warning: others can read key"));
 }

@@ -1,8 +1,6 @@
 //! A file for each command, with its flags and what it does.
 
 pub(crate) mod announce;
-#[cfg(test)]
-mod announce_tests;
 pub(crate) mod audit;
 pub(crate) mod deal;
 pub(crate) mod dealer;

@@ -47,13 +47,20 @@ pub(super) fn read(text: &[u8]) -> Result<RequestFile, String> {
 }
 
 fn require_version(file: &Value) -> Result<(), String> {
-    match file.get("yates").map(Value::as_u64) {
-        Some(Some(version)) if version == u64::from(VERSION) => Ok(()),
-        Some(Some(version)) if version > u64::from(VERSION) => Err(format!(
-            "it is of version {version}, but this yates reads only version {VERSION}: upgrade it"
-        )),
-        _ => Err(format!(
+    let Some(version) = file.get("yates") else {
+        return Err(format!(
             "it is no request file, since it lacks \"yates\": {VERSION}"
+        ));
+    };
+    match version.as_u64() {
+        Some(number) if number == u64::from(VERSION) => Ok(()),
+        Some(number) if number > u64::from(VERSION) => Err(format!(
+            "it is of version {number}, but this yates reads only version {VERSION}: upgrade it"
+        )),
+        _ => Err(mismatch(
+            version,
+            "yates",
+            &format!("the bare number {VERSION}"),
         )),
     }
 }

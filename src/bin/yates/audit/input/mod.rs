@@ -80,8 +80,7 @@ fn read(name: &str, mut input: impl Read, mut rows: Rows) -> Result<Audit, Fault
     let start = start_of(&mut text, InputFormat::START_BYTES)?;
     let text = BufReader::new(start.chain(text));
     let start = shown(&start);
-    let has_names = rows.known.deck.is_some() || start.contains('|');
-    if let Some(separator) = named::separator_in(&start).filter(|_| has_names) {
+    if let Some(separator) = named::separator_in(&start, rows.known.deck.is_some()) {
         named::read(Records::new(text, Brackets::Ignored), separator, &mut rows)?;
         return rows.into_audit(name);
     }

@@ -9,10 +9,15 @@ use super::{Fault, Rows};
 use crate::audit::MAX_SIZE;
 use crate::files::shown;
 
-/// The separator of the cells, if one of the first lines is a header such as `index,p1,p2`.
-pub(super) fn separator_in(start: &str) -> Option<char> {
-    let lines = start.split(['\n', '\r']).filter(|line| !line.is_empty());
-    lines.take(MAX_TITLES).find_map(separator_of_header)
+/// The separator of the cells, if one of the first lines is a header such as `index,p1,p2`, and the cards are
+/// named. Without a deck, only bars between the names show that.
+pub(super) fn separator_in(start: &str, has_deck: bool) -> Option<char> {
+    let mut lines = start.split(['\n', '\r']).filter(|line| !line.is_empty());
+    let separator = lines
+        .by_ref()
+        .take(MAX_TITLES)
+        .find_map(separator_of_header)?;
+    (has_deck || lines.any(|line| line.contains('|'))).then_some(separator)
 }
 
 fn separator_of_header(line: &str) -> Option<char> {

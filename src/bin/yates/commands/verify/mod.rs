@@ -1,23 +1,24 @@
 //! `yates verify`.
 
+mod announced;
+
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::builder::Resettable;
 use yates::Error;
-use yates::boards::Boards;
-use yates::request::{Batch, Chance, DealSpec, Plan, Request, Runner, Span, Subject};
+use yates::request::{Batch, Runner};
 use yates::text::without_keys;
 
+use self::announced::stated_terms;
 use crate::audit::InputFormat;
 use crate::board_check::BoardCheck;
 use crate::files::read_text;
-use crate::flags::boards::{BoardFlags, require_bridge};
+use crate::flags::boards::BoardFlags;
 use crate::flags::deal::DealFlags;
-use crate::flags::key::{KeyFlags, quoted_salt};
+use crate::flags::key::KeyFlags;
 use crate::flags::number::whole;
 use crate::pbn_games::{Games, PbnGame};
-use crate::request_file::{Job, RequestFile};
 use crate::require::require;
 use crate::say::{print_verdict, warn, warn_of};
 
@@ -79,70 +80,6 @@ term from there. None is read from the boards.
 
 Exit status: 0 if the file holds exactly those boards, 1 if any is wrong, missing or extra, and 2 for bad input,
 such as a key that doesn't match the commitment.";
-
-/// What the boards are checked against.
-struct Announced {
-    plan: Plan,
-    boards: Boards,
-    /// How many boards there must be. A terms file means just those that it deals.
-    count: Option<u64>,
-    /// What only a terms file has, for the report.
-    of_file: Vec<(&'static str, String)>,
-}
-
-impl Args {
-    fn announced_by_flags(&self, count: u64) -> Result<Announced, Error> {
-        require!(
-            (1..=MAX_BOARDS).contains(&count),
-            "count",
-            "count is {count}, but must be from 1 to {MAX_BOARDS}"
-        );
-        let spec = self.deals.spec("bridge")?;
-        let mut request = Request::new(spec.clone());
-        request.chance = self.keys.chance(None, self.stream, None)?;
-        request.span = Span::new(self.start, Some(count), self.deals.end);
-        request.span.is_patient = true;
-        let plan = request
-            .validate()
-            .map_err(|error| self.deals.with_hint(error))?;
-        require_bridge(&plan, "verify")?;
-        warn_of(&doubts(&spec, &plan.origin().chance()));
-        Ok(Announced {
-            plan,
-            boards: self.boards.boards(),
-            count: Some(count),
-            of_file: Vec::new(),
-        })
-    }
-
-    fn announced_by_file(&self, path: &Path, hash: &str) -> Result<Announced, Error> {
-        let mut file = RequestFile::read(path)?;
-        file.require_hash(hash)?;
-        file.unlock(self.keys.key_file.as_deref(), self.keys.salt.as_deref())?;
-        let refusal = |cause: &str| Error::invalid("terms", format!("{} {cause}", path.display()));
-        let pledge = file
-            .pledge
-            .ok_or_else(|| refusal("has a seed, so it is no terms, and proves nothing"))?;
-        let not_boards =
-            || refusal("is not for bridge boards: give it to yates run, and compare the result");
-        let Job::Rows(request, boards) = file.job else {
-            return Err(not_boards());
-        };
-        let plan = request.validate()?;
-        if !plan.is_bridge() || !matches!(plan.subject(), Subject::Deals(_)) {
-            return Err(not_boards());
-        }
-        Ok(Announced {
-            plan,
-            boards: boards.boards(),
-            count: None,
-            of_file: vec![
-                ("terms", file.hash),
-                ("salt from", format!("{:?}", pledge.salt_from)),
-            ],
-        })
-    }
-}
 
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let announced = match (&args.terms, &args.sha256, args.count) {
@@ -229,61 +166,4 @@ fn read_boards(file: &Path) -> Result<(Vec<PbnGame>, Vec<String>), Error> {
         }
     }
     Ok((games, faults))
-}
-
-/// The terms by which a dealer could have had a say in the cards.
-fn doubts(spec: &DealSpec, chance: &Chance) -> Vec<String> {
-    let mut doubts = Vec::new();
-    if chance.salt.is_empty() {
-        doubts.push(
-            "the salt is empty, so the dealer could have tried keys until one gave pleasing boards",
-        );
-    }
-    if !spec.give.is_empty() {
-        doubts.push(
-            "the given cards were chosen, not dealt: check that they were announced with the commitment",
-        );
-    }
-    if spec.condition.is_some() {
-        doubts.push(
-            "the condition chose among the deals: check that it was announced with the commitment",
-        );
-    }
-    doubts.into_iter().map(String::from).collect()
-}
-
-fn stated_terms(announced: &Announced, count: u64) -> Vec<String> {
-    let Announced { plan, boards, .. } = announced;
-    let Subject::Deals(spec) = plan.subject() else {
-        unreachable!("only deals are verified")
-    };
-    let origin = plan.origin();
-    let span = plan.span();
-    let mut terms = announced.of_file.clone();
-    terms.extend([
-        (
-            "commitment",
-            origin.commitment().unwrap_or_default().to_owned(),
-        ),
-        ("salt", quoted_salt(&origin.chance().salt)),
-        ("game", spec.game.clone()),
-        ("stream", origin.stream().to_string()),
-        ("start", span.start.to_string()),
-        ("boards", format!("{count}, {boards}")),
-    ]);
-    terms.extend(span.end.map(|end| ("end", end.to_string())));
-    terms.extend(
-        spec.give
-            .iter()
-            .map(|(seat, cards)| ("given", format!("{seat}: {cards:?}"))),
-    );
-    terms.extend(
-        spec.condition
-            .as_ref()
-            .map(|text| ("condition", format!("{text:?}"))),
-    );
-    terms
-        .into_iter()
-        .map(|(name, value)| format!("{name:11} {value}"))
-        .collect()
 }

@@ -1,5 +1,8 @@
 //! `yates announce`.
 
+#[cfg(test)]
+mod tests;
+
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -84,7 +87,7 @@ pub(crate) fn run(args: Args, cli: clap::Command) -> anyhow::Result<()> {
 }
 
 /// What `line` asks for, if it is valid with `key`. Its files are read, and its warnings are shown.
-pub(super) fn request_of(
+fn request_of(
     line: &[OsString],
     mut cli: clap::Command,
     key: &Key,

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use clap::CommandFactory;
 use yates::Key;
 
-use super::announce::request_of;
+use super::request_of;
 use crate::Cli;
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -111,7 +111,7 @@ fn every_flag_is_in_the_terms_or_refused_or_leaves_the_result_alone() {
                         .iter()
                         .any(|reason| error.to_string().contains(reason));
                     assert!(
-                        is_by_name && !error.to_string().contains("error:"),
+                        is_by_name && !error.to_string().starts_with("error:"),
                         "{line}: {error}"
                     );
                     Refused

@@ -1,0 +1,74 @@
+//! A script's deals as boards, in the formats of `deal`.
+
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use clap::ValueEnum;
+use yates::Error;
+use yates::dealer::Script;
+use yates::request::{DealSpec, Progress, Request, Runner};
+
+use crate::flags::boards::BoardFlags;
+use crate::formats::{DealsAsText, Encoder, Lin, Pbn};
+use crate::progress_bar::Bar;
+use crate::say::warn;
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum BoardFormat {
+    Pbn,
+    Lin,
+    #[value(alias = "txt")]
+    Text,
+}
+
+pub(super) fn encoder_of(
+    format: BoardFormat,
+    script: &Script,
+    flags: BoardFlags,
+    on_terminal: bool,
+) -> Result<Box<dyn Encoder>, Error> {
+    let mut boards = flags.boards();
+    boards.dealer = boards.dealer.or(script.boards().dealer);
+    boards.vulnerable = boards.vulnerable.or(script.boards().vulnerable);
+    // A format needs to know only that the deals are bridge, and their seed or key.
+    let mut request = Request::new(DealSpec::new("bridge"));
+    request.chance = script.origin().chance();
+    let plan = request.validate()?;
+    Ok(match format {
+        BoardFormat::Pbn => Box::new(Pbn::new(&plan, boards)?),
+        BoardFormat::Lin => Box::new(Lin::new(&plan, boards)?),
+        BoardFormat::Text => Box::new(DealsAsText::new(&plan, boards, on_terminal)),
+    })
+}
+
+/// In `deal`, the extension would choose the format.
+pub(super) fn warn_of_extension(output: &Path, script: &Script) {
+    let extension = output.extension().unwrap_or_default().to_ascii_lowercase();
+    if extension == "lin" || (extension == "pbn" && !script.prints_pbn()) {
+        warn(format_args!(
+            "the script prints no {}, so {} will hold dealer's text: add --format {}",
+            extension.to_ascii_uppercase().display(),
+            output.display(),
+            extension.display()
+        ));
+    }
+}
+
+pub(super) fn write_boards(
+    script: &Script,
+    runner: &Runner,
+    encoder: &dyn Encoder,
+    out: &mut dyn Write,
+    on_terminal: bool,
+) -> io::Result<Progress> {
+    out.write_all(&encoder.header(0))?;
+    let bar = Bar::new(!on_terminal);
+    let mut report = BufWriter::new(io::stderr());
+    let end = script.write_with(runner, &mut report, move |batch, progress| {
+        encoder.encode(batch, progress.matched() - batch.len() as u64, out)?;
+        bar.follow(progress);
+        out.flush()
+    })?;
+    report.flush()?;
+    Ok(end)
+}
