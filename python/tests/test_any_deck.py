@@ -60,6 +60,7 @@ def test_dask_and_a_server_give_the_same_ranges_and_tallies(server, client):
         (lambda: Deals(deck="deck.txt"), TypeError, "a dict with cards' names"),
         (lambda: Deals(deck={"a": 0, "b": 1}), ValueError, '"a" has 0 copies'),
         (lambda: Deals(deck={"a": 1.5}), TypeError, r"deck\['a'\] is 1.5"),
+        (lambda: Deals(deck=DECK, dead={"Forest": 2}), TypeError, "a text or a list of cards"),
         (lambda: Deals(deck=DECK).card_names([3]), ValueError, "card codes are 0 to 2"),
         (lambda: Deals(deck=DECK, dtype="i1", dead=["Island"]), ValueError, '"Island"'),
     ],

@@ -1,6 +1,6 @@
 """Card deals."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -99,6 +99,9 @@ def _kinds(deck: Mapping[str, Whole] | Iterable[tuple[str, Whole]] | None) -> li
 
 
 def _card_list(name: str, cards: str | Iterable[str], separator: str) -> str:
+    # A dict would lose its copies, and a set has no lasting order.
+    if isinstance(cards, Mapping | Set):
+        raise TypeError(f"{name} is {shown(cards)}, but must be a text or a list of cards")
     return separator.join(_texts(name, cards))
 
 

@@ -23,7 +23,8 @@ const LEVELS: [&[(&str, Operator)]; 6] = [
 ];
 
 const FUNCTIONS: &str = "the functions are the four suits, hcp, controls, losers, aces to tens, top2 to top5, \
-                         c13, hascard, shape, cccc, quality, score, imps, range, count, category, strength, min, max and abs";
+                         c13, hascard, shape, cccc, quality, score, imps, range, count, category, \
+                         strength, min, max and abs";
 
 /// Large enough for any count, and small enough that no hand's sum overflows.
 const MAX_WEIGHT: i64 = 1_000_000;

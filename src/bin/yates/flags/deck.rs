@@ -42,10 +42,8 @@ pub(crate) fn read_deck(path: &Path) -> Result<Vec<(String, u32)>, Error> {
     let text = as_text(&bytes).map_err(fault)?;
     let lines = lines_of(&text);
     let kinds = kinds_of(&lines).map_err(fault)?;
-    for doubt in gap_between(&lines)
-        .into_iter()
-        .chain(lines.iter().find_map(Line::doubt))
-    {
+    let doubts = [gap_between(&lines), lines.iter().find_map(Line::doubt)];
+    for doubt in doubts.into_iter().flatten() {
         warn(format_args!("deck {file}: {doubt}"));
     }
     let cards: u64 = kinds.iter().map(|&(_, copies)| u64::from(copies)).sum();
@@ -73,11 +71,8 @@ fn as_text(bytes: &[u8]) -> Result<String, String> {
         .replace("\r\n", "\n")
         .replace('\r', "\n");
     // A guess at the encoding would give the cards other names.
-    match text
-        .lines()
-        .zip(1..)
-        .find(|(line, _)| line.contains('\u{fffd}'))
-    {
+    let mut numbered = text.lines().zip(1..);
+    match numbered.find(|(line, _)| line.contains(char::REPLACEMENT_CHARACTER)) {
         Some((line, number)) => Err(format!(
             "line {number}, {}, is not UTF-8: save the file in that encoding",
             excerpt(line)
@@ -170,11 +165,10 @@ impl<'a> Line<'a> {
         let Some(digits) = self.count else {
             return Ok(1);
         };
-        let after_sign = self.name.strip_prefix(['x', 'X', '×']);
         let has_sign_in_count = self.text[digits.len()..].starts_with(['x', 'X']);
-        if after_sign.is_some_and(|rest| rest.starts_with(char::is_whitespace))
-            && !has_sign_in_count
-        {
+        let after_sign = self.name.strip_prefix(['x', 'X', '×']).unwrap_or_default();
+        let has_lone_sign = after_sign.starts_with(char::is_whitespace);
+        if has_lone_sign && !has_sign_in_count {
             return Err(format!(
                 "{self}, is ambiguous: write the count as {digits} or {digits}x, with no space before the x"
             ));

@@ -147,7 +147,7 @@ impl ListRequest {
                 .is_none_or(|expected| *expected == hash),
             "file",
             "{} is not the list of the request file: its SHA-256 is {hash}. Even saving it with other line ends \
-         changes that",
+             changes that",
             self.path.display()
         );
         Ok(Some(hash))

@@ -46,12 +46,9 @@ The hash of the terms goes to standard output. Publish it and the terms before t
 
 pub(crate) fn run(args: Args, cli: clap::Command) -> anyhow::Result<()> {
     let key_file = key_beside(&args.terms);
+    let extension = args.terms.extension().unwrap_or_default();
     require!(
-        args.terms != Path::new("-")
-            && !args
-                .terms
-                .extension()
-                .is_some_and(|end| end.eq_ignore_ascii_case("key")),
+        args.terms != Path::new("-") && !extension.eq_ignore_ascii_case("key"),
         "terms",
         "the terms can't be called {}: name a new file, such as monday.json",
         args.terms.display()
@@ -66,6 +63,11 @@ pub(crate) fn run(args: Args, cli: clap::Command) -> anyhow::Result<()> {
     }
     let key = Key::draw()?;
     let request = request_of(&args.line, cli, &key, &args.terms)?;
+    let with_list = if request.shuffle.is_some() {
+        ", the list"
+    } else {
+        ""
+    };
     let pledge = Pledge {
         commitment: key.commitment().into(),
         salt_from: args.salt_from,
@@ -77,8 +79,8 @@ pub(crate) fn run(args: Args, cli: clap::Command) -> anyhow::Result<()> {
         .inspect_err(|_| drop(std::fs::remove_file(&key_file)))?;
     writeln!(std::io::stdout(), "{hash}")?;
     inform(format_args!(
-        "Publish {terms} and this hash now, before the salt is known.\n\
-         Keep {key} safe: nothing can be dealt without it. If the result is secret, so is the key, until after play.\n\
+        "Publish {terms}{with_list} and this hash now, before the salt is known.\n\
+         Don't lose {key}. For a game, keep it secret until after play; for a prize draw, publish it now.\n\
          Once the salt is known: yates run {terms:?} --salt \"...\"",
         terms = args.terms.display().to_string(),
         key = key_file.display(),
