@@ -60,14 +60,6 @@ impl Rank {
     pub fn letter(self) -> char {
         Self::LETTERS.as_bytes()[self as usize].into()
     }
-
-    /// `name` is a letter in any case, or `10`.
-    pub(crate) fn named(name: &str) -> Option<Self> {
-        let letter = name.replace("10", "T").to_ascii_uppercase();
-        Self::ALL
-            .into_iter()
-            .find(|rank| letter.chars().eq([rank.letter()]))
-    }
 }
 
 /// One of the 52 cards, or a joker. It prints as `2c` … `Th` … `As`, or `X`.

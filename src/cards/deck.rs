@@ -2,7 +2,7 @@
 
 use super::card::{Card, Rank, Suit};
 use super::kinds::Kinds;
-use super::read::read_cards;
+use super::read::{rank_named, read_cards};
 use crate::Error;
 use crate::text::excerpt;
 
@@ -135,7 +135,7 @@ impl Deck {
 
 /// The standard cards that one part of a set stands for.
 fn standard_codes(part: &str) -> Result<Vec<u8>, String> {
-    if let Some(rank) = Rank::named(part) {
+    if let Some(rank) = rank_named(part) {
         return Ok(Suit::ALL.map(|suit| Card::new(rank, suit).code()).into());
     }
     if let Some(suit) = Suit::named(&part.to_ascii_lowercase()) {

@@ -15,8 +15,8 @@ const MAX_NAME_BYTES: usize = 100;
 pub(super) struct Kinds {
     /// By code.
     names: Vec<String>,
-    /// The names in lower case, by code.
-    lower_names: Vec<String>,
+    /// The names as patterns see them, by code.
+    folded_names: Vec<String>,
     codes: HashMap<String, u8>,
 }
 
@@ -45,7 +45,7 @@ impl Kinds {
         );
         let code = self.names.len() as u8;
         self.names.push(name.into());
-        self.lower_names.push(name.to_lowercase());
+        self.folded_names.push(folded(name));
         self.codes.insert(name.to_lowercase(), code);
         Ok(code)
     }
@@ -64,12 +64,10 @@ impl Kinds {
         if !pattern.contains('*') {
             return Vec::from_iter(self.code_of(pattern));
         }
-        // A sigma has another lower case at the end of a word, and a star hides where a word ends.
-        let with_one_sigma = |text: &str| text.replace('ς', "σ");
-        let pattern = with_one_sigma(&pattern.to_lowercase());
-        let kinds = self.lower_names.iter().zip(0..=u8::MAX);
+        let pattern = folded(pattern);
+        let kinds = self.folded_names.iter().zip(0..=u8::MAX);
         kinds
-            .filter(|(name, _)| fits(&with_one_sigma(name), &pattern))
+            .filter(|(name, _)| fits(name, &pattern))
             .map(|(_, code)| code)
             .collect()
     }
@@ -107,6 +105,11 @@ fn require_valid(name: &str) -> Result<(), Error> {
         "a card's name is a key, which dealing would publish"
     );
     Ok(())
+}
+
+/// In lower case. A sigma has another at the end of a word, but a star hides where a word ends.
+fn folded(text: &str) -> String {
+    text.to_lowercase().replace('ς', "σ")
 }
 
 /// `pattern` has a star.

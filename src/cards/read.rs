@@ -87,6 +87,12 @@ fn rank(letter: char) -> Option<Rank> {
     Rank::LETTERS.find(letter).map(|at| Rank::ALL[at])
 }
 
+/// `name` is a letter in any case, or `10`.
+pub(super) fn rank_named(name: &str) -> Option<Rank> {
+    let letter: char = name.replace("10", "T").parse().ok()?;
+    rank(letter.to_ascii_uppercase())
+}
+
 fn suit(letter: char) -> Option<Suit> {
     Suit::LETTERS.find(letter).map(|at| Suit::ALL[at])
 }

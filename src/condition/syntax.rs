@@ -301,18 +301,18 @@ impl<'a> Parser<'a> {
             "range" => {
                 let hand = self.argument()?;
                 self.scanner.require(",", "\",\"")?;
-                let expected = self
-                    .scanner
-                    .expected("a range in double quotes, such as \"QQ+, AKs\"");
-                Term::Range(hand, self.scanner.string()?.ok_or(expected)?)
+                Term::Range(
+                    hand,
+                    self.quoted("a range in double quotes, such as \"QQ+, AKs\"")?,
+                )
             }
             "count" => {
                 let hands = self.hands()?;
                 self.scanner.require(",", "\",\" or \"+\"")?;
-                let expected = self
-                    .scanner
-                    .expected("a set of cards in double quotes, such as \"A|K\"");
-                Term::Count(hands, self.scanner.string()?.ok_or(expected)?)
+                Term::Count(
+                    hands,
+                    self.quoted("a set of cards in double quotes, such as \"A|K\"")?,
+                )
             }
             "category" => Term::Poker(PokerValue::Category, name, self.last_hands()?),
             "strength" => Term::Poker(PokerValue::Strength, name, self.last_hands()?),
@@ -337,6 +337,12 @@ impl<'a> Parser<'a> {
         };
         self.scanner.require(")", "\")\"")?;
         Ok(term)
+    }
+
+    /// Takes a text in double quotes, or says that `expected` is missing.
+    fn quoted(&mut self, expected: &str) -> Result<Word<'a>, Remark> {
+        let text = self.scanner.string()?;
+        text.ok_or_else(|| self.scanner.expected(expected))
     }
 
     /// One hand, or several joined by `+`.

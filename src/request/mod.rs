@@ -48,11 +48,13 @@ pub(crate) use self::mapped::MappedChunk;
 pub use self::matches::Matches;
 pub use self::plain::{Request, Subject};
 pub use self::plan::Plan;
+#[cfg(feature = "grpc")]
+pub(crate) use self::plan::features;
 pub use self::progress::Progress;
 pub(crate) use self::quota::Quota;
 pub use self::remainder::Remainder;
 #[cfg(feature = "grpc")]
-pub(crate) use self::remainder::{check as check_message, fault as message_fault, features};
+pub(crate) use self::remainder::{check as check_message, fault as message_fault};
 #[cfg(feature = "grpc")]
 pub(crate) use self::remote::{Remote, RemoteRows, RemoteTallies};
 pub use self::retries::Retries;

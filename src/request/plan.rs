@@ -6,7 +6,6 @@ use std::sync::Arc;
 use super::plain::{Request, Subject};
 use super::progress::Progress;
 use super::quota::Quota;
-use super::remainder::features;
 use super::selection::Selection;
 use super::span::Span;
 use crate::Error;
@@ -249,6 +248,12 @@ impl Plan {
             None => self.parts.selection.source(),
         }
     }
+}
+
+/// The names under which a server confirms the fields that an older one would ignore.
+pub(crate) fn features(has_deck: bool, has_ranges: bool) -> Vec<&'static str> {
+    let used = [has_deck.then_some("deck"), has_ranges.then_some("ranges")];
+    used.into_iter().flatten().collect()
 }
 
 impl fmt::Debug for Plan {

@@ -223,12 +223,6 @@ fn highest<const N: usize, T: Ord + Default>(data: &[u8], decode: impl Fn([u8; N
     values.fold(T::default(), T::max)
 }
 
-/// The names under which a server confirms the fields that an older one would ignore.
-pub(crate) fn features(has_deck: bool, has_ranges: bool) -> Vec<&'static str> {
-    let used = [has_deck.then_some("deck"), has_ranges.then_some("ranges")];
-    used.into_iter().flatten().collect()
-}
-
 pub(crate) fn check(holds: bool, what_it_does: &str) -> Result<(), Error> {
     if holds {
         Ok(())

@@ -6,7 +6,7 @@ use serde_json::Value;
 use tonic::Code;
 use yates::grpc::Client;
 use yates::grpc::proto::{CardKind, DealRequest, Encoding, HandSpec};
-use yates::request::{Batch, DealSpec, Plan, Request, Runner, Span};
+use yates::request::{Batch, DealSpec, Runner};
 
 use crate::process::{Server, yates};
 use crate::support::{Case, Hands, assert_fails, both_of, bytes_of, collect, text_of};
@@ -81,21 +81,6 @@ impl Vector {
         Self { case, spec, deals }
     }
 
-    fn plan(&self) -> Plan {
-        let case = &self.case;
-        let mut request = Request::new(self.spec.clone());
-        request.chance = case.key().map(Into::into).unwrap_or_default();
-        request.chance.seed = case.number("seed");
-        request.chance.stream = case.number("stream").unwrap_or(0);
-        request.chance.salt = case.text("salt");
-        request.span = Span::new(
-            case.number("start").unwrap_or(0),
-            case.number("count"),
-            case.number("end"),
-        );
-        request.validate().unwrap()
-    }
-
     fn separator(&self) -> &str {
         if self.spec.deck.is_empty() { " " } else { "|" }
     }
@@ -106,7 +91,7 @@ fn the_library_gives_the_known_answers_here_and_from_a_server() {
     let server = Server::start("");
     let remote = Runner::server(Client::builder(server.url())).unwrap();
     for vector in vectors() {
-        let plan = vector.plan();
+        let plan = vector.case.plan(vector.spec.clone());
         let names = plan.card_names();
         let hands_of = |deal: &[u8]| {
             let named =

@@ -74,19 +74,7 @@ fn every_runner_gives_the_known_answers() {
         spec.take = case.number("take");
         spec.first = case.number("first").unwrap_or(0);
         spec.strata = case.strata();
-        let mut request = Request::new(spec);
-        if let Some(key) = case.key() {
-            request.chance = key.into();
-        }
-        request.chance.seed = case.number("seed");
-        request.chance.stream = case.number("stream").unwrap_or(0);
-        request.chance.salt = case.text("salt");
-        request.span = Span::new(
-            case.number("start").unwrap_or(0),
-            case.number("count"),
-            None,
-        );
-        let plan = request.validate().unwrap();
+        let plan = case.plan(spec);
         let fits_a_message = plan.row_len() < 1_000_000;
         for runner in &runners(&server)[..if fits_a_message { 4 } else { 3 }] {
             case.assert_text(&as_text(

@@ -9,6 +9,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 use statrs::distribution::{ChiSquared, ContinuousCDF};
 use tonic::{Response, Status, Streaming};
+use yates::request::{Plan, Request, Span, Subject};
 
 /// More rows than any test reads.
 pub const ENDLESS: u64 = 1 << 60;
@@ -54,6 +55,18 @@ impl Case {
         self.0["request"]["key"]
             .as_str()
             .map(|text| text.parse().unwrap())
+    }
+
+    /// A plan for `subject`, with the case's seed or key and its range.
+    pub fn plan(&self, subject: impl Into<Subject>) -> Plan {
+        let mut request = Request::new(subject);
+        request.chance = self.key().map(Into::into).unwrap_or_default();
+        request.chance.seed = self.number("seed");
+        request.chance.stream = self.number("stream").unwrap_or(0);
+        request.chance.salt = self.text("salt");
+        let start = self.number("start").unwrap_or(0);
+        request.span = Span::new(start, self.number("count"), self.number("end"));
+        request.validate().unwrap()
     }
 
     /// The fields `algorithm`, `key` and `salt`.

@@ -14,7 +14,7 @@ use crate::Error;
 use crate::grpc::proto::{
     DealRequest, DealResponse, Encoding, PackedRows, PermuteRequest, PermuteResponse, TallyRequest,
 };
-use crate::request::{Batch, Plan, Remote, RemoteRows, RemoteTallies, Runner, Span, Stop};
+use crate::request::{Batch, Plan, Remote, RemoteRows, RemoteTallies, Runner, Span, Stop, Subject};
 
 /// How often a wait for a message looks at its stop.
 const STOP_INTERVAL: Duration = Duration::from_millis(20);
@@ -67,26 +67,19 @@ impl BlockingClient {
 impl Remote for BlockingClient {
     fn rows(&self, plan: &Plan, stop: Stop) -> Box<dyn RemoteRows> {
         let open = with_open_span(plan);
-        let encoding = Encoding::Packed.into();
-        if let Ok(request) = PermuteRequest::try_from(&open) {
-            let call = self.call(
-                PermuteRequest {
-                    encoding,
-                    ..request
-                },
-                stop,
-            );
-            return Box::new(Fetch::new(call, plan));
+        match plan.subject() {
+            Subject::Permutations(_) => {
+                let mut request = PermuteRequest::try_from(&open).expect("that is its subject");
+                request.set_encoding(Encoding::Packed);
+                Box::new(Fetch::new(self.call(request, stop), plan))
+            }
+            Subject::Deals(_) => {
+                let mut request = DealRequest::try_from(&open).expect("that is its subject");
+                request.set_encoding(Encoding::Packed);
+                Box::new(Fetch::new(self.call(request, stop), plan))
+            }
+            Subject::Tally(_) => unreachable!("a tally is refused before its rows are asked for"),
         }
-        let request = DealRequest::try_from(&open).expect("a tally is refused before");
-        let call = self.call(
-            DealRequest {
-                encoding,
-                ..request
-            },
-            stop,
-        );
-        Box::new(Fetch::new(call, plan))
     }
 
     fn tallies(&self, plan: &Plan, stop: Stop) -> RemoteTallies {

@@ -36,7 +36,9 @@ impl ByteTable {
     pub fn new(values: Vec<u8>) -> Self {
         let mut uncovered = values.clone();
         let mut windows = Vec::new();
-        while let Some(start) = uncovered.iter().position(|&value| value != 0) {
+        while values.len() <= Self::MAX_VECTOR_LEN
+            && let Some(start) = uncovered.iter().position(|&value| value != 0)
+        {
             let values = std::array::from_fn(|at| uncovered.get(start + at).copied().unwrap_or(0));
             for (left, &covered) in uncovered[start..].iter_mut().zip(values.iter().cycle()) {
                 *left = left.wrapping_sub(covered);
@@ -47,9 +49,13 @@ impl ByteTable {
         Self { values, windows }
     }
 
+    fn suits_vectors(&self) -> bool {
+        self.values.len() <= Self::MAX_VECTOR_LEN
+    }
+
     /// How many of the CPU's look-ups take as long as one in this table.
     pub fn windows(&self) -> usize {
-        if self.values.len() > Self::MAX_VECTOR_LEN {
+        if !self.suits_vectors() {
             return TILE / 2;
         }
         self.windows.len()
@@ -64,8 +70,7 @@ impl ByteTable {
         out: &mut [Line],
     ) {
         let tiles = indexes.zip(out);
-        let suits_vectors = self.values.len() <= Self::MAX_VECTOR_LEN;
-        let Some(backend) = backend.filter(|_| suits_vectors) else {
+        let Some(backend) = backend.filter(|_| self.suits_vectors()) else {
             return tiles.for_each(|(indexes, out)| *out = self.plain_sum(indexes));
         };
         with_cpu!(backend, cpu => cpu.run(
