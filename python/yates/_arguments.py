@@ -46,7 +46,7 @@ def warn(message: str) -> None:
     """Warns at the line that called into this package."""
     frame: FrameType | None = sys._getframe()
     level = 1
-    while frame and os.path.dirname(frame.f_code.co_filename) == os.path.dirname(__file__):
+    while frame and frame.f_code.co_filename.startswith(os.path.dirname(__file__) + os.sep):
         frame = frame.f_back
         level += 1
     warnings.warn(message, stacklevel=level)

@@ -1,29 +1,34 @@
 """How many resamples are at least as extreme as the data, here or on Dask's workers."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from ._function import FunctionStatistic
 from ._memory import allocate
-from ._named import NamedStatistic
 from ._rearrangements import Rearrangements
 from ._samples import Array
 from ._step_down import StepDown
 from ._table import split
+from ._workers import MAX_PARTS, Workers
 
 if TYPE_CHECKING:
     from distributed import Client
+
+
+class Statistic(Protocol):
+    observed: Array
+
+    def null(self, rearrangements: Rearrangements, indexes: range) -> Array:
+        """A value like ``observed`` for each of these resamples."""
 
 
 @dataclass(frozen=True)
 class Resampling:
     """Everything that a worker needs for any range of resamples."""
 
-    statistic: FunctionStatistic | NamedStatistic
+    statistic: Statistic
     rearrangements: Rearrangements
     batch: int
 
@@ -35,7 +40,7 @@ class Resampling:
         return np.concatenate([null for indexes in ranges for null in self.values(indexes)])
 
 
-def _true_by_column(flags: Array) -> Array:
+def true_by_column(flags: Array) -> Array:
     # Narrow sums are several times as fast.
     is_wide = flags.ndim > 1 and len(flags) < 2**16
     return np.asarray(flags.sum(axis=0, dtype=np.uint16) if is_wide else np.count_nonzero(flags, axis=0))
@@ -87,12 +92,12 @@ class TailCounter:
         by_step_down = np.zeros(0 if self.step_down is None else self.step_down.shape, int)
         counts = Counts(at_most, at_least, undefined, by_step_down, [])
         for null in batches:
-            counts.at_most += _true_by_column(null <= self.high)
-            counts.at_least += _true_by_column(null >= self.low)
-            counts.undefined += _true_by_column(null != null)
+            counts.at_most += true_by_column(null <= self.high)
+            counts.at_least += true_by_column(null >= self.low)
+            counts.undefined += true_by_column(null != null)
             if self.step_down is not None:
                 counts.by_step_down += np.array(
-                    [_true_by_column(each) for each in self.step_down.reached(null)]
+                    [true_by_column(each) for each in self.step_down.reached(null)]
                 )
             if self.keep_null:
                 counts.batches.append(null)
@@ -102,32 +107,25 @@ class TailCounter:
         return self.of_values(self.resampling.values(indexes))
 
 
-def count_into(
-    total: Counts,
-    null: NullDistribution | None,
+def count_all(
     counter: TailCounter,
-    parts: list[range],
+    first: Array,
+    count: int,
+    null: NullDistribution | None,
     client: "Client | None",
     progress: bool,
-) -> None:
-    with ExitStack() as stack:
-        results: Iterator[Counts] = map(counter.of_range, parts)
-        if client is not None:
-            from dask.delayed import delayed
-
-            # One task holds the data, so it is sent once, and again if its worker dies.
-            shared = delayed(counter, traverse=False)
-            futures = client.compute([shared.of_range(part) for part in parts], optimize_graph=False)
-            stack.callback(client.cancel, futures)
-            results = (future.result() for future in futures)
-        if progress:
-            from tqdm.auto import tqdm
-
-            bar = stack.enter_context(tqdm(total=sum(map(len, parts)), unit="resample", unit_scale=True))
-        for part, counts in zip(parts, results, strict=True):
+) -> Counts:
+    """Counts ``count`` resamples, of which the values of the ``first`` are known already."""
+    total = counter.of_values([first])
+    if null is not None:
+        null.append(first)
+    batch = counter.resampling.batch
+    parts = split(range(count), batch * -(-count // (batch * MAX_PARTS)))
+    later = [range(max(part.start, len(first)), part.stop) for part in parts if part.stop > len(first)]
+    with Workers(client, progress, count - len(first)) as workers:
+        for counts in workers.map(counter, later):
             total.add(counts)
             if null is not None:
-                for batch in counts.batches:
-                    null.append(batch)
-            if progress:
-                bar.update(len(part))
+                for values in counts.batches:
+                    null.append(values)
+    return total

@@ -10,7 +10,7 @@ from ._design import Design
 from ._function import FunctionStatistic
 from ._pilot import clear_distance
 from ._samples import Array
-from ._scores import centred, tables_of
+from ._scores import centred, less_means, means_by, tables_of
 
 # If a difference of means varies this much more than its resamples do, a test at 5% rejects 11%.
 _VARIANCE_RATIO = 1.5
@@ -50,8 +50,8 @@ def _is_confounded(design: Design, strata: Array, times: float) -> bool:
             is_first = np.arange(len(strata))[:, None] < design.sizes[0]
             pair = [is_first.astype(float), np.concatenate(tables_of(design.samples))]
         one, other = map(centred, pair)
-        one_within = _less_means(one, strata)
-        other_within = _less_means(other, strata)
+        one_within = less_means(one, strata)
+        other_within = less_means(other, strata)
         between = (one * other - one_within * other_within).sum(axis=0)
         width = np.sqrt((one_within**2).sum(axis=0) * (other_within**2).mean(axis=0))
         return bool(np.any(np.abs(between) > times * clear_distance(between.size) * width))
@@ -72,9 +72,9 @@ def warn_of_spreads(design: Design, name: str | None, observed: Array, is_adjust
         # With only two values, equal means imply equal spreads.
         is_binary = ((values == values.min(axis=0)) | (values == values.max(axis=0))).all(axis=0)
         if design.clusters is not None:
-            values = _means(values, design.clusters)
+            values = means_by(values, design.clusters)
         if design.strata is not None:
-            values = _less_means(values, np.array(design.strata))
+            values = less_means(values, np.array(design.strata))
         differs = _spreads_matter(values[:first], values[first:]) & ~is_binary
     if differs.mean() < _SHARE_OF_COLUMNS:
         return
@@ -133,14 +133,3 @@ def warn_of_swamped_columns(pvalue: Array, adjusted: Array) -> None:
 
 def _are_numbers(design: Design) -> bool:
     return all(sample.dtype.kind in "biuf" for sample in design.samples)
-
-
-def _means(values: Array, labels: Array) -> Array:
-    """A row for each label. The labels are all numbers from 0 up to the highest."""
-    counts = np.bincount(labels)
-    sums = np.add.reduceat(values[np.argsort(labels, kind="stable")], np.cumsum(counts) - counts)
-    return np.asarray(sums / counts[:, None])
-
-
-def _less_means(values: Array, labels: Array) -> Array:
-    return np.asarray(values - _means(values, labels)[labels])

@@ -26,6 +26,12 @@ def tail_of(level: float, sides: int) -> float:
     return (1 - level) / sides
 
 
+def resamples_needed(tail: float, count: int, exact: bool) -> int:
+    """The fewest of ``count`` that give a p-value above ``tail``. When drawn, the data itself is one more."""
+    own = int(not exact)
+    return math.floor(tail * (count + own) + 1e-9) + 1 - own
+
+
 def clopper_pearson(hits: Array, trials: int, level: float) -> tuple[Array, Array]:
     try:
         from scipy.special import betaincinv
@@ -58,10 +64,7 @@ class Shifts:
         vars(self).update(design=design, resampling=resampling)
 
     def not_rejected(self, count: int, exact: bool, alternative: str, level: float) -> Interval:
-        # A tail is not rejected once this many resamples lie in it. When drawn, the data itself is one more.
-        tail = tail_of(level, 2 if alternative == "two-sided" else 1)
-        own = int(not exact)
-        needed = math.floor(tail * (count + own) + 1e-9) + 1 - own
+        needed = resamples_needed(tail_of(level, 2 if alternative == "two-sided" else 1), count, exact)
         observed = self.resampling.statistic.observed
         infinite = np.where(np.isnan(observed), np.nan, np.inf)
         if needed <= 0:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arguments import Whole, choice, points_to_seed, shown, thread_limit, warn, whole, whole_or_none
-from ._counting import NullDistribution, Resampling, TailCounter, count_into
+from ._counting import NullDistribution, Resampling, TailCounter, count_all
 from ._design import Design, design_of
 from ._doubts import warn_of_pooling, warn_of_spreads, warn_of_swamped_columns, warn_of_two_sides
 from ._function import FunctionStatistic
@@ -25,9 +25,6 @@ from ._ties import tolerance_of
 
 if TYPE_CHECKING:
     from distributed import Client
-
-# The most parts that the work is cut into: tasks for Dask, and steps of the progress bar.
-_PARTS = 200
 
 
 @points_to_seed
@@ -103,7 +100,7 @@ def permutation_test(
     drawn = Permutations(
         design.size, seed, stream=stream, take=compute.take, strata=design.strata, threads=threads
     )
-    rearrangements = Rearrangements(design, None if exact else drawn, thread_limit(threads))
+    rearrangements = Rearrangements(design if exact else drawn, thread_limit(threads))
     resampling = Resampling(compute, rearrangements, compute.batch)
     first = resampling.gathered([range(min(PILOT_RESAMPLES, count))])
     null = NullDistribution(count, first) if keep_null else None
@@ -130,12 +127,7 @@ def permutation_test(
         needs_scale = has_strata or (name is None and is_off_centre(pilot, margin, centre))
         step_down = StepDown(observed, margin, side, _scale(resampling, count) if needs_scale else None)
     counter = TailCounter(resampling, np.asarray(low), np.asarray(high), step_down, keep_null)
-    counts = counter.of_values([first])
-    if null is not None:
-        null.append(first)
-    parts = split(range(count), resampling.batch * -(-count // (resampling.batch * _PARTS)))
-    later = [range(max(part.start, len(first)), part.stop) for part in parts if part.stop > len(first)]
-    count_into(counts, null, counter, later, client, progress)
+    counts = count_all(counter, first, count, null, client, progress)
 
     # Drawn resamples don't include the data itself.
     own = int(not exact)

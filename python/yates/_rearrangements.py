@@ -44,13 +44,15 @@ class Rearrangements:
         drawn: The random rows, or ``None`` for every rearrangement.
     """
 
-    def __init__(self, design: Design, drawn: Permutations | None, threads: int | None) -> None:
-        self.drawn = drawn
+    def __init__(self, source: Permutations | Design, threads: int | None) -> None:
+        """A design stands for all of its rearrangements."""
+        self.drawn = source if isinstance(source, Permutations) else None
         self._threads = threads
-        self._size = design.size
-        strata = design.strata or [0] * design.size
-        is_listed = drawn is None and design.kind != "shifts"
-        self._labels = list(zip(strata, design.classes, strict=True)) if is_listed else None
+        if isinstance(source, Design):
+            self._size = source.size
+            strata = source.strata or [0] * source.size
+            is_rotated = source.kind == "shifts"
+            self._labels = None if is_rotated else list(zip(strata, source.classes, strict=True))
 
     @cached_property
     def _engine(self) -> _native.Arrangements:

@@ -23,6 +23,17 @@ def centred(table: Array) -> Array:
     return np.asarray(once - once.mean(axis=0))
 
 
+def means_by(values: Array, labels: Array) -> Array:
+    """A row for each label. The labels are all numbers from 0 up to the highest."""
+    counts = np.bincount(labels)
+    sums = np.add.reduceat(values[np.argsort(labels, kind="stable")], np.cumsum(counts) - counts)
+    return np.asarray(sums / counts[:, None])
+
+
+def less_means(values: Array, labels: Array) -> Array:
+    return np.asarray(values - means_by(values, labels)[labels])
+
+
 def unit_length(values: Array) -> Array:
     # Scaled first, so that no square overflows.
     scaled = values / np.abs(values).max(axis=0)
