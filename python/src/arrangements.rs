@@ -1,6 +1,6 @@
 //! The rearrangements of a permutation test, and their sums on all cores.
 
-use numpy::{PyReadonlyArray2, PyReadwriteArray2, PyUntypedArrayMethods};
+use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rayon::prelude::*;
@@ -78,6 +78,27 @@ impl Arrangements {
                     "there are no terms called {other}"
                 )));
             }
+        };
+        let out = out.as_slice_mut()?;
+        interruptibly(py, threads, |stop| self.0.compute(terms, start, out, stop))
+    }
+
+    /// The same for `Terms::Weighted`.
+    #[expect(clippy::too_many_arguments, reason = "as for `compute`")]
+    fn weigh(
+        &self,
+        py: Python,
+        values: PyReadonlyArray1<f64>,
+        weights: PyReadonlyArray2<f64>,
+        square_weights: PyReadonlyArray2<f64>,
+        start: u64,
+        mut out: PyReadwriteArray2<f64>,
+        threads: Option<usize>,
+    ) -> PyResult<()> {
+        let terms = Terms::Weighted {
+            values: values.as_slice()?,
+            weights: weights.as_slice()?,
+            square_weights: square_weights.as_slice()?,
         };
         let out = out.as_slice_mut()?;
         interruptibly(py, threads, |stop| self.0.compute(terms, start, out, stop))
@@ -163,7 +184,8 @@ impl Job<'_> {
         let results = self.terms.results(self.row_len);
         let piece_rows = 1 << (PIECE_ITEMS / self.size).max(1).ilog2();
         let pieces = out.par_chunks_mut(piece_rows * results).enumerate();
-        pieces.try_for_each_init(Vec::new, |rows, (number, piece)| {
+        let scratch = || (Vec::new(), Vec::new());
+        pieces.try_for_each_init(scratch, |(rows, gathered), (number, piece)| {
             self.stop.check()?;
             let items = piece.len() / results * self.row_len;
             let lacking = |_| Error::out_of_memory((items * size_of::<T>()) as u64);
@@ -175,7 +197,7 @@ impl Job<'_> {
                 .chunks_exact(self.row_len)
                 .zip(piece.chunks_exact_mut(results))
             {
-                self.terms.reduce(row, out);
+                self.terms.reduce(row, gathered, out);
             }
             Ok(())
         })

@@ -5,6 +5,7 @@ mod engine;
 mod enumeration;
 mod error;
 mod fields;
+mod interval;
 mod key;
 mod pool;
 mod resume;
@@ -63,6 +64,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(require_threads, module)?)?;
     module.add_function(wrap_pyfunction!(without_keys, module)?)?;
     module.add_function(wrap_pyfunction!(look_alikes, module)?)?;
+    module.add_function(wrap_pyfunction!(interval::accepted_t, module)?)?;
     module.add_function(wrap_pyfunction!(key::new_key, module)?)?;
     module.add_function(wrap_pyfunction!(tally::add_tallies, module)?)?;
     module.add_class::<arrangements::Arrangements>()?;

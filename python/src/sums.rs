@@ -15,6 +15,12 @@ pub enum Terms<'a> {
     EveryOther(&'a [f64]),
     /// The sum of the products of the row's two halves.
     Products(&'a [f64]),
+    /// Sums of the row's values, and then of their squares. Each has a weight for every position.
+    Weighted {
+        values: &'a [f64],
+        weights: &'a [f64],
+        square_weights: &'a [f64],
+    },
 }
 
 impl Terms<'_> {
@@ -24,12 +30,17 @@ impl Terms<'_> {
             Self::Items => row_len,
             Self::Prefix { columns, .. } => columns,
             Self::EveryOther(_) | Self::Products(_) => 1,
+            Self::Weighted {
+                weights,
+                square_weights,
+                ..
+            } => (weights.len() + square_weights.len()) / row_len,
         }
     }
 
-    /// Writes the results of one row to `out`.
+    /// Writes the results of one row to `out`. `gathered` is scratch space.
     #[inline(always)]
-    pub fn reduce<T: Copy + Into<u32>>(self, row: &[T], out: &mut [f64]) {
+    pub fn reduce<T: Copy + Into<u32>>(self, row: &[T], gathered: &mut Vec<f64>, out: &mut [f64]) {
         let at = |item: T| item.into() as usize;
         match self {
             Self::Items => {
@@ -69,6 +80,24 @@ impl Terms<'_> {
                     .map(|(&one, &other)| table[at(one)] * table[at(other)])
                     .sum();
             }
+            Self::Weighted {
+                values,
+                weights,
+                square_weights,
+            } => {
+                gathered.clear();
+                gathered.extend(row.iter().map(|&item| values[at(item)]));
+                let (sums, square_sums) = out.split_at_mut(weights.len() / row.len());
+                for (sum, weights) in sums.iter_mut().zip(weights.chunks_exact(row.len())) {
+                    *sum = dot(weights, gathered, |value| value);
+                }
+                for (sum, weights) in square_sums
+                    .iter_mut()
+                    .zip(square_weights.chunks_exact(row.len()))
+                {
+                    *sum = dot(weights, gathered, |value| value * value);
+                }
+            }
         }
     }
 }
@@ -92,4 +121,21 @@ fn sum<T: Copy, const COLUMNS: usize>(
     let total = add(add(sums[0], sums[1]), add(sums[2], sums[3]));
     rest.iter()
         .fold(total, |total, &item| add(total, values_of(item)))
+}
+
+/// In eight running sums, which the compiler keeps in vectors.
+#[inline(always)]
+fn dot(weights: &[f64], values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
+    let (weight_eights, last_weights) = weights.as_chunks::<8>();
+    let (value_eights, last_values) = values.as_chunks::<8>();
+    let mut sums = [0.0; 8];
+    for (weights, values) in weight_eights.iter().zip(value_eights) {
+        for lane in 0..8 {
+            sums[lane] += weights[lane] * term(values[lane]);
+        }
+    }
+    let last = last_weights.iter().zip(last_values);
+    sums.into_iter()
+        .chain(last.map(|(weight, &value)| weight * term(value)))
+        .sum()
 }

@@ -10,6 +10,8 @@ Rows from a seed are predictable. For cards that people play, pass ``key=yates.n
 """
 
 from ._deals import Deals, Matches, card_names
+from ._linear._result import LinearTestResult
+from ._linear._test import linear_test
 from ._native import Key, new_key
 from ._permutation_test import permutation_test
 from ._permutations import Permutations
@@ -22,12 +24,14 @@ __all__ = [
     "Deals",
     "Frequency",
     "Key",
+    "LinearTestResult",
     "Matches",
     "PermutationTestResult",
     "Permutations",
     "Server",
     "Tally",
     "card_names",
+    "linear_test",
     "new_key",
     "permutation_test",
 ]

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 
 class Statistic(Protocol):
-    observed: Array
+    @property
+    def observed(self) -> Array: ...
 
     def null(self, rearrangements: Rearrangements, indexes: range) -> Array:
         """A value like ``observed`` for each of these resamples."""

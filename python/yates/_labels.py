@@ -24,7 +24,7 @@ def label_numbers(name: str, labels: Iterable[Hashable]) -> list[int]:
         raise TypeError(f"{name} must hold hashable labels: {error}") from None
     distinct = [_plain(label) for label in numbers]
     for number, label in enumerate(distinct):
-        if _is_missing(label):
+        if is_missing(label):
             raise ValueError(f"{name} has a missing label ({label}) at position {numbered.index(number)}")
     if any(isinstance(label, str) for label in distinct):
         _warn_of_look_alikes(name, distinct)
@@ -36,9 +36,9 @@ def _plain(label: Any) -> Any:
     return label.as_py() if hasattr(label, "as_py") else label
 
 
-def _is_missing(label: Any) -> bool:
+def is_missing(label: Any) -> bool:
     if isinstance(label, tuple):
-        return any(_is_missing(_plain(part)) for part in label)
+        return any(is_missing(_plain(part)) for part in label)
     # NaN and pandas.NA don't equal themselves, so each would silently be a label of its own.
     equals_itself = label == label
     return label is None or not (isinstance(equals_itself, bool | np.bool_) and equals_itself)

@@ -16,6 +16,9 @@ def without_keys(text: str) -> str: ...
 def new_key() -> Key: ...
 def look_alikes(labels: list[str]) -> list[int] | None: ...
 def add_tallies(one: _TallyIn, other: _TallyIn) -> _TallyOut: ...
+def accepted_t(
+    curves: NDArray[Any], rounding: list[float], alternative: str, needed: int, threads: int | None
+) -> list[list[float]]: ...
 
 class Key:
     def __init__(self, text: str) -> None: ...
@@ -73,6 +76,15 @@ class Arrangements:
         terms: str,
         table: NDArray[Any],
         positions: int,
+        start: int,
+        out: NDArray[Any],
+        threads: int | None,
+    ) -> None: ...
+    def weigh(
+        self,
+        values: NDArray[Any],
+        weights: NDArray[Any],
+        square_weights: NDArray[Any],
         start: int,
         out: NDArray[Any],
         threads: int | None,

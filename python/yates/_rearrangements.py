@@ -72,9 +72,21 @@ class Rearrangements:
 
     def sums(self, terms: str, table: Array, positions: int, indexes: range) -> Array:
         """For each row, the sums of ``table``, which has a line for each item, over ``terms``."""
-        return self._computed(terms, np.ascontiguousarray(table), positions, indexes, table.shape[1])
+        return self._computed(terms, _for_engine(table), positions, indexes, table.shape[1])
+
+    def weighted_sums(self, values: Array, weights: Array, square_weights: Array, indexes: range) -> Array:
+        """For each row, ``weights @ values[row]``, and then ``square_weights @ values[row] ** 2``."""
+        out = np.empty((len(indexes), len(weights) + len(square_weights)))
+        values, weights, square_weights = map(_for_engine, (values, weights, square_weights))
+        self._engine.weigh(values, weights, square_weights, indexes.start, out, self._threads)
+        return out
 
     def _computed(self, terms: str, table: Array, positions: int, indexes: range, results: int) -> Array:
         out = np.empty((len(indexes), results))
         self._engine.compute(terms, table, positions, indexes.start, out, self._threads)
         return out
+
+
+def _for_engine(array: Array) -> Array:
+    # Dask hands a worker arrays that lie anywhere in a message.
+    return np.require(array, requirements=["CONTIGUOUS", "ALIGNED"])

@@ -40,7 +40,7 @@ def tolerance_of(
         if eps > EPS and np.any(is_doubtful.mean(axis=0) > _DOUBTFUL_RESAMPLES):
             warn(
                 "the data's dtype is so coarse that resamples which differ count as ties, and may raise the "
-                "p-value: convert the data to float64, or pass tolerance"
+                "p-value: convert the data to float64"
             )
         elif np.any((tolerance < farthest) & (farthest < terms * EPS * np.abs(observed))):
             warn(

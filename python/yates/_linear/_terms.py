@@ -1,0 +1,103 @@
+"""What a linear model is made of: numbers, an indicator for each level but the first, and strata."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from .._arguments import shown, warn
+from .._labels import is_missing, label_numbers
+from .._samples import Array
+from ._columns import Column, example_of, is_numeral, numbers_of
+
+# For x, and again for the covariates. Each costs two sums over all observations in every resample.
+MAX_TERMS = 500
+# Text with more different values than this, most of them numbers, was hardly meant as groups.
+_MOST_NUMERALS = 10
+
+
+@dataclass(frozen=True)
+class Term:
+    """A column of the model: numbers as they are, or the indicator of a level.
+
+    Attributes:
+        name: What its coefficient is, for the result.
+        source: Where it comes from, for an error.
+    """
+
+    name: str
+    source: str
+    values: Array
+
+
+def terms_of(columns: list[Column]) -> list[Term]:
+    terms: list[Term] = []
+    for column in columns:
+        _require_complete(column)
+        if (numbers := numbers_of(column)) is None:
+            terms += _indicators(column, prefix=f"{column.name}: " if len(columns) > 1 else "")
+        else:
+            terms.append(Term(f"slope on {column.name}", str(column), numbers))
+        if len(terms) > MAX_TERMS:
+            raise ValueError(f"{column.argument} makes more than {MAX_TERMS} columns, which is the limit")
+    return terms
+
+
+def strata_of(strata: Any) -> list[int]:
+    if getattr(strata, "ndim", 1) == 2:
+        raise ValueError("strata is a table, but must be one column: for several, pass list(zip(one, other))")
+    column = Column("strata", getattr(strata, "name", None), np.fromiter(strata, object))
+    _require_complete(column)
+    return label_numbers("strata", strata)
+
+
+def _require_complete(column: Column) -> None:
+    values = column.values
+    if values.dtype.kind == "f":
+        faulty = np.flatnonzero(~np.isfinite(values)).tolist()
+    elif values.dtype.kind in "OT":
+        faulty = [row for row, value in enumerate(values) if _is_missing_or_infinite(value)]
+    else:
+        return
+    if faulty:
+        raise ValueError(
+            f"{column} has a missing or infinite value ({values[faulty[0]]}) at position {faulty[0]}: "
+            "leave such rows out of every argument"
+        )
+
+
+def _is_missing_or_infinite(value: Any) -> bool:
+    if isinstance(value, str | int):
+        return False
+    return is_missing(value) or (isinstance(value, Real | Decimal) and abs(value) == np.inf)
+
+
+def _indicators(column: Column, prefix: str) -> list[Term]:
+    labels = column.values.tolist()
+    numbers = np.array(label_numbers(f"levels of {column}", labels))
+    # In the order of their numbers.
+    levels = list(dict.fromkeys(labels))
+    if len(levels) > MAX_TERMS + 1:
+        raise ValueError(
+            f"{column} has {len(levels)} different labels, such as {example_of(column)}, but the limit is "
+            f"{MAX_TERMS + 1}: convert numbers from text, and pass subjects or pairs as strata"
+        )
+    if column.categories is None and sum(map(is_numeral, levels)) > max(_MOST_NUMERALS, len(levels) / 2):
+        warn(
+            f"{column} is text, such as {example_of(column)}, so its {len(levels)} different values count as "
+            "groups: convert it to numbers, or to a categorical if groups are meant"
+        )
+    if len(levels) == 1 and column.argument == "x":
+        raise ValueError(f"{column} has only the level {shown(levels[0])}, so there is nothing to compare")
+    places = levels if column.categories is None else column.categories.get_indexer(levels)
+    first, *others = sorted(range(len(levels)), key=places.__getitem__)
+    return [
+        Term(
+            f"{prefix}{levels[number]} minus {levels[first]}",
+            f"level {shown(levels[number])} of {column}",
+            numbers == number,
+        )
+        for number in others
+    ]
