@@ -1,13 +1,8 @@
-"""Prints the Python table of docs/performance.md: Yates against numpy and scipy, on one thread."""
+"""Prints the first Python table of docs/performance.md: Yates against numpy and scipy, on one thread."""
 
-import os
+from timing import HEADER, peak_mib, race  # isort: split
 
-# Before numpy loads its BLAS.
-os.environ["OPENBLAS_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
-
-import resource
-import timeit
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -19,16 +14,6 @@ import yates
 
 ROWS = 1_000_000
 SIZE = 100
-
-
-def race(name: str, ours: Callable[[], object], peer: str, ways: Sequence[Callable[[], object]]) -> None:
-    """Takes turns, and keeps the best time of ours and of the peer's fastest way."""
-    # The first call of each pair warms the cache.
-    rounds = [[min(timeit.repeat(way, number=1, repeat=2)) for way in (ours, *ways)] for _ in range(4)]
-    our_time, *peer_times = np.min(rounds, axis=0)
-    print(
-        f"| {name} | {our_time:.3g} s | {peer} | {min(peer_times):.2f} s | {min(peer_times) / our_time:.1f} |"
-    )
 
 
 def numpy_rows(dtype: str, bits: Callable[[int], np.random.BitGenerator]) -> object:
@@ -102,9 +87,8 @@ def main() -> None:
     max_t = partial(yates.permutation_test, (x, y), "t", adjust="max", keep_null=False, seed=1, threads=1)
     # First, while the peak is still its own.
     max_t()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"With max-T, the whole process peaks at {peak:.0f} MiB.\n")
-    print("| work | Yates | compared with | its time | × |\n| --- | --- | --- | --- | --- |")
+    print(f"With max-T, the whole process peaks at {peak_mib():.0f} MiB.\n")
+    print(HEADER)
     for dtype in ("uint8", "int64"):
         ours = partial(yates.Permutations(SIZE, 1, dtype=dtype, threads=1).__getitem__, slice(ROWS))
         race(

@@ -83,6 +83,24 @@ impl Arrangements {
         interruptibly(py, threads, |stop| self.0.compute(terms, start, out, stop))
     }
 
+    /// The same for `Terms::At`.
+    fn sum_at(
+        &self,
+        py: Python,
+        positions: PyReadonlyArray1<u32>,
+        table: PyReadonlyArray2<f64>,
+        start: u64,
+        mut out: PyReadwriteArray2<f64>,
+        threads: Option<usize>,
+    ) -> PyResult<()> {
+        let terms = Terms::At {
+            positions: positions.as_slice()?,
+            table: table.as_slice()?.as_chunks().0,
+        };
+        let out = out.as_slice_mut()?;
+        interruptibly(py, threads, |stop| self.0.compute(terms, start, out, stop))
+    }
+
     /// The same for `Terms::Weighted`.
     #[expect(clippy::too_many_arguments, reason = "as for `compute`")]
     fn weigh(

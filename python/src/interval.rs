@@ -21,6 +21,8 @@ const FARTHEST: f64 = 1e100;
 const PRECISION: f64 = 1e-13;
 /// A resample within this share of the data's t ties with it, even if the data has no rounding.
 const LEAST_TIE: f64 = 1e-10;
+/// A variance that falls below this share of its first term is rounding. Kept there, it makes 0 of 0 / 0.
+const LEAST_VARIANCE: f64 = 1e-13;
 
 /// With `[a, b, c, d, e]`, a resample's t is `(a + b t) / √(c + d t + e t²)` where the data's is `t`.
 type Curve = [f64; 5];
@@ -91,7 +93,7 @@ impl Span {
     fn bounds(self, [a, b, c, d, e]: Curve) -> [f64; 2] {
         let ends = [self.low, self.high];
         let signals = ends.map(|t| (a + b * t) / t.abs());
-        let variance = |t: f64| (c + t * (d + t * e)).max(0.0);
+        let variance = |t: f64| (c + t * (d + t * e)).max(LEAST_VARIANCE * c);
         let vertex = if e > 0.0 { -d / (2.0 * e) } else { self.low };
         let narrowest = variance(vertex.clamp(self.low, self.high));
         let widest = variance(self.low).max(variance(self.high));

@@ -9,7 +9,9 @@ mod interval;
 mod key;
 mod pool;
 mod resume;
+mod robust_t;
 mod search;
+mod step_down;
 mod sums;
 mod tally;
 
@@ -66,6 +68,8 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(look_alikes, module)?)?;
     module.add_function(wrap_pyfunction!(interval::accepted_t, module)?)?;
     module.add_function(wrap_pyfunction!(key::new_key, module)?)?;
+    module.add_function(wrap_pyfunction!(robust_t::robust_t, module)?)?;
+    module.add_function(wrap_pyfunction!(step_down::count_reached, module)?)?;
     module.add_function(wrap_pyfunction!(tally::add_tallies, module)?)?;
     module.add_class::<arrangements::Arrangements>()?;
     module.add_class::<key::Key>()?;

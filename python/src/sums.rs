@@ -11,6 +11,11 @@ pub enum Terms<'a> {
         columns: usize,
         positions: usize,
     },
+    /// The sums of a table of two columns over some positions.
+    At {
+        positions: &'a [u32],
+        table: &'a [[f64; 2]],
+    },
     /// The sum over the even positions.
     EveryOther(&'a [f64]),
     /// The sum of the products of the row's two halves.
@@ -29,6 +34,7 @@ impl Terms<'_> {
         match self {
             Self::Items => row_len,
             Self::Prefix { columns, .. } => columns,
+            Self::At { .. } => 2,
             Self::EveryOther(_) | Self::Products(_) => 1,
             Self::Weighted {
                 weights,
@@ -68,6 +74,12 @@ impl Terms<'_> {
                 out.copy_from_slice(&sum(&row[..positions], |item| {
                     table.as_chunks::<3>().0[at(item)]
                 }));
+            }
+            Self::At { positions, table } => {
+                out.copy_from_slice(&sum(
+                    positions,
+                    |position| table[at(row[position as usize])],
+                ));
             }
             Self::EveryOther(table) => {
                 out[0] = sum(row.as_chunks::<2>().0, |[item, _]| [table[at(item)]])[0]

@@ -30,10 +30,10 @@ class Case:
         x = pd.get_dummies(pd.DataFrame(self.x), drop_first=True)
         return np.column_stack(parts).astype(float), x.to_numpy(float)
 
-    def statistics(self, count, seed, stream=0, shift=0.0):
-        """Those of the data less ``shift`` times x, and of each resample, with a column for each of y."""
+    def statistics(self, count, seed, stream=0):
+        """Those of the data, and of each resample, with a column for each of y."""
         reduced, x = self.matrices()
-        y = np.reshape(self.y, (len(x), -1)) - shift * x[:, :1]
+        y = np.reshape(self.y, (len(x), -1))
         residuals = y - reduced @ np.linalg.lstsq(reduced, y)[0]
         rows = yates.Permutations(len(x), seed, stream=stream, strata=self.strata)[:count]
         values = refit(np.stack([y, *residuals[rows]]), reduced, x)

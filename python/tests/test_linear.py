@@ -11,6 +11,7 @@ import statsmodels.api as sm
 from plain_linear import Case
 
 import yates
+from yates._linear._formulas import Formula, RobustT
 
 # The designs here are small and uneven on purpose. test_linear_coverage.py is about these warnings.
 pytestmark = pytest.mark.filterwarnings("ignore:y (is skewed|varies|.*doesn't vary)")
@@ -185,8 +186,10 @@ def test_ties_survive_the_rounding_of_decimals(dtype):
         arm = np.arange(16) % 2
         rounded = yates.linear_test((y / 10 + baseline).astype(dtype), arm, **pairs)
         assert rounded.pvalue == yates.linear_test(y, arm, **pairs).pvalue
-        rounded = yates.linear_test(y, (x / 10 + 37).astype(dtype), seed=1)
-        assert rounded.pvalue == yates.linear_test(y, x, seed=1).pvalue
+        rounded = yates.linear_test(y, (x / 10 + (1e6 if dtype == np.float64 else 0.4)).astype(dtype), seed=1)
+        # float32 also makes ties of a few that only come close.
+        gain = rounded.pvalue - yates.linear_test(y, x, seed=1).pvalue
+        assert 0 <= gain <= (0 if dtype == np.float64 else 0.001)
 
 
 def test_a_perfect_fit_is_infinite_and_equal_infinities_tie():
@@ -252,6 +255,17 @@ def test_the_interval_spans_its_gaps():
     assert found >= 2
 
 
+def test_resamples_that_pass_through_0_over_0_leave_no_stray_end():
+    # At a shift of −1, some resamples fit exactly. Those that are extreme on either side of it are enough
+    # only together.
+    y = np.array([3.2, 3.2, 3.1, 3.2, 3.1, 3.2, 3.1, 3.2])
+    x = np.array([0.1, 0.1, 0.1, 0, 0.1, 0.1, 0, 0.1])
+    covariate = np.array([3.1, 3.1, 3.2, 3.2, 3.2, 3.2, 3.2, 3.1])
+    result = Case(y, x, covariate).run(n_resamples=99, seed=266, alternative="greater")
+    shifted = Case(y - (result.confidence_interval(0.8).low + 1e-6) * x, x, covariate)
+    assert shifted.pvalues(99, 266, alternative="greater") > 0.2
+
+
 def test_each_column_has_the_interval_that_it_has_alone(monkeypatch):
     monkeypatch.setattr("yates._linear._interval._BLOCK_VALUES", 4000)
     case = cases(8, 9, is_discrete=False)["covariates"]
@@ -281,8 +295,8 @@ def test_threads_and_workers_change_nothing(columns, options, client, capsys):
 def test_batches_change_nothing(monkeypatch):
     case = cases(10, 70, is_discrete=True)["pairs"]
     expected = case.run(seed=1, n_resamples=999, adjust="max")
-    monkeypatch.setattr("yates._linear._statistic._BATCH_WEIGHTS", 200)
-    monkeypatch.setattr("yates._linear._statistic._BLOCK_SUMS", 200)
+    monkeypatch.setattr("yates._linear._sums._BATCH_WEIGHTS", 200)
+    monkeypatch.setattr("yates._linear._sums._BLOCK_SUMS", 200)
     result = case.run(seed=1, n_resamples=999, adjust="max")
     assert np.array_equal(
         [result.pvalue, result.adjusted_pvalue], [expected.pvalue, expected.adjusted_pvalue]
@@ -313,3 +327,16 @@ def test_arrays_may_lie_anywhere_as_they_do_in_dasks_messages():
         pickled = pickle.dumps(result, protocol=5, buffer_callback=buffers.append)
         moved = [memoryview(b"." + buffer.raw().tobytes())[1:] for buffer in buffers]
         assert pickle.loads(pickled, buffers=moved).confidence_interval() == result.confidence_interval()
+
+
+def test_the_engines_t_equals_the_plain_formula():
+    random = np.random.default_rng(13)
+    formula = RobustT(random.normal(size=(3, 9)), random.random(9))
+    # Whole numbers give many a 0, and the rounding makes 0 of some more.
+    sums = random.integers(-2, 3, (6, 50, 7)).astype(float)
+    square_sums = random.integers(0, 9, (1, 50, 7)).astype(float)
+    rounding = np.array([0, 0, 0, 0.5, 0.5, 0.9, 4])
+    fast, plain = np.zeros((2, 50, 11))
+    formula.write_values(sums, square_sums, rounding, fast[:, 2:9])
+    Formula.write_values(formula, sums, square_sums, rounding, plain[:, 2:9])
+    assert np.array_equal(fast, plain) and np.isinf(plain).any() and len(np.unique(plain)) > 20

@@ -4,6 +4,7 @@ A warning that a test doesn't expect is an error, so every other call here also 
 """
 
 import itertools
+import re
 import warnings
 from fractions import Fraction
 
@@ -12,7 +13,7 @@ import pandas as pd
 import pytest
 import scipy.stats
 
-from yates import Deals, Permutations, permutation_test
+from yates import Deals, Permutations, linear_test, permutation_test
 
 POOLED = "no estimate of the effect"
 
@@ -99,7 +100,7 @@ def test_max_t_of_columns_in_different_units_is_warned_of():
     x, y = np.random.default_rng(1).normal(size=(2, 12, 3))
     x[:, 0] += 3
     data = (x * [1, 100, 100], y * [1, 100, 100])
-    with pytest.warns(UserWarning, match="max-T hides effects"):
+    with pytest.warns(UserWarning, match="max-T hides effects.*use linear_test"):
         permutation_test(data, "mean", adjust="max", seed=1)
     assert permutation_test(data, "t", adjust="max", seed=1).adjusted_pvalue[0] < 0.01
 
@@ -115,10 +116,11 @@ def test_the_cure_for_pooling_finds_the_effect_within_strata():
     random = np.random.default_rng(1)
     strata = np.repeat([0, 1, 0, 1], [5, 15, 15, 5])
     values = random.normal(0, 0.5, 40) + 10 * strata - 2 * (np.arange(40) < 20)
-    with pytest.warns(UserWarning, match="confidence_interval"):
+    with pytest.warns(UserWarning, match="use linear_test"):
         result = permutation_test((values[:20], values[20:]), "mean", strata=strata, seed=1)
     low, high = result.confidence_interval()
     assert -3 < low < -2 < high < -1 and result.statistic > 2
+    assert linear_test(values, np.arange(40) < 20, strata=strata).estimate == pytest.approx(-2, abs=0.4)
 
 
 @pytest.mark.parametrize("statistic", ["correlation", lambda x, y: np.corrcoef(x, y)[0, 1]])
@@ -183,7 +185,7 @@ def test_two_tuples_for_two_pairs_are_still_labels():
 def warns_of_spreads(data, statistic, **options):
     with warnings.catch_warnings(record=True, action="always") as caught:
         permutation_test(data, statistic, n_resamples=9, seed=1, **options)
-    return any("both in size" in str(warning.message) for warning in caught)
+    return any(re.search("both in size.*use linear_test", str(warning.message)) for warning in caught)
 
 
 @pytest.mark.parametrize(
@@ -220,7 +222,7 @@ def f_ratio(*samples, axis):
     [([range(1, 7)] * 3, f_ratio), ([[1, 5, 9, 2], [3, 4, 8]], lambda x, y, axis: abs(mean(x, y, axis)))],
 )
 def test_a_distance_between_samples_wants_one_side(data, statistic):
-    with pytest.warns(UserWarning, match="pass alternative='greater'"):
+    with pytest.warns(UserWarning, match="pass alternative='greater', or for F use linear_test"):
         permutation_test(data, statistic, seed=1)
     assert permutation_test(data, statistic, alternative="greater", seed=1).pvalue > 0.7
     permutation_test(data, statistic, alternative="two-sided", seed=1)

@@ -80,11 +80,14 @@ class Counts:
 
 @dataclass(frozen=True)
 class TailCounter:
-    """It counts the resamples in each tail. Values from ``low`` to ``high`` tie with the observed one."""
+    """It counts the resamples in each tail. Values from ``low`` to ``high`` tie with the observed one.
+
+    Without ``high``, only the upper tail is counted. That is for a statistic that is never NaN.
+    """
 
     resampling: Resampling
     low: Array
-    high: Array
+    high: Array | None
     step_down: StepDown | None
     keep_null: bool
 
@@ -93,13 +96,12 @@ class TailCounter:
         by_step_down = np.zeros(0 if self.step_down is None else self.step_down.shape, int)
         counts = Counts(at_most, at_least, undefined, by_step_down, [])
         for null in batches:
-            counts.at_most += true_by_column(null <= self.high)
             counts.at_least += true_by_column(null >= self.low)
-            counts.undefined += true_by_column(null != null)
+            if self.high is not None:
+                counts.at_most += true_by_column(null <= self.high)
+                counts.undefined += true_by_column(null != null)
             if self.step_down is not None:
-                counts.by_step_down += np.array(
-                    [true_by_column(each) for each in self.step_down.reached(null)]
-                )
+                counts.by_step_down += self.step_down.reached(null)
             if self.keep_null:
                 counts.batches.append(null)
         return counts

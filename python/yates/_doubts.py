@@ -33,10 +33,9 @@ def warn_of_pooling(design: Design, strata: list[int], pilot: Array, is_named: b
     if not is_certain and not _is_confounded(design, np.array(strata), 1 if is_independent else 2):
         return
     cause = "the samples have unequal shares of strata" if is_independent else "both samples go with strata"
-    cure = "the confidence_interval of 'mean'" if is_independent else "data that is centred within strata"
     warn(
         f"{cause} that differ, so the pooled statistic is no estimate of the effect, not even in its sign. "
-        f"The p-value holds. For the effect, use {cure}"
+        "The p-value holds. For the effect, use linear_test with these strata"
     )
 
 
@@ -79,9 +78,9 @@ def warn_of_spreads(design: Design, name: str | None, observed: Array, is_adjust
     if differs.mean() < _SHARE_OF_COLUMNS:
         return
     if is_adjusted:
-        harm = "max-T doesn't hold its error rate: use 't' without adjust, and correct its p-values"
+        harm = "max-T doesn't hold its error rate: use linear_test without adjust, and correct its p-values"
     else:
-        harm = "the p-value and any interval can be far off for a difference of centres: use 't'"
+        harm = "the p-value and any interval can be far off for a difference of centres: use linear_test"
     warn(f"the samples differ both in size ({first} and {design.size - first}) and in spread, so {harm}")
 
 
@@ -117,7 +116,8 @@ def warn_of_two_sides(statistic: FunctionStatistic, pilot: Array) -> None:
     if is_never_negative and varies and statistic.ignores_order_of_samples(rounding):
         warn(
             "the statistic is never negative and ignores the order of the samples, like F, but a two-sided "
-            "test also rejects samples that are too alike: pass alternative='greater'"
+            "test also rejects samples that are too alike: pass alternative='greater', or for F use "
+            "linear_test"
         )
 
 
@@ -127,7 +127,7 @@ def warn_of_swamped_columns(pvalue: Array, adjusted: Array) -> None:
     if np.any((bonferroni <= 0.05) & (adjusted > np.maximum(0.05, 5 * bonferroni))):
         warn(
             "the statistic varies far more in some columns than in others, so max-T hides effects that even "
-            "Bonferroni's correction finds: use a statistic without a unit, such as 't' or 'rank'"
+            "Bonferroni's correction finds: use linear_test, or a statistic without a unit"
         )
 
 

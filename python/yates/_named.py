@@ -99,7 +99,10 @@ def _require_fit(name: str, design: Design) -> None:
             f"{', '.join(suited)} or a function"
         )
     if len(design.samples) != 2 and not (design.kind == "samples" and len(design.samples) == 1):
-        raise ValueError(f"data has {len(design.samples)} samples, but {name!r} compares two: use a function")
+        raise ValueError(
+            f"data has {len(design.samples)} samples, but {name!r} compares two: "
+            "use linear_test, or a function"
+        )
     if min(design.sizes) < 2 and (name == "t" or "correlation" in suited):
         raise ValueError(
             f"data has samples of sizes {design.sizes}, but {name!r} needs two observations or more"

@@ -52,6 +52,7 @@ def permutation_test(
 ) -> PermutationTestResult:
     """A permutation test, whose p-values are the same for any batch, threads or workers.
 
+    It is for a statistic of your own. For means, slopes and covariates, :func:`linear_test` is simpler.
     The arguments up to ``axis`` are those of ``scipy.stats.permutation_test``.
 
     Args:

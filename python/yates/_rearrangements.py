@@ -10,7 +10,7 @@ import numpy as np
 from . import _native
 from ._design import Design
 from ._permutations import Permutations
-from ._samples import Array
+from ._samples import Array, for_engine
 
 MAX_EXACT = 10**9
 
@@ -72,12 +72,18 @@ class Rearrangements:
 
     def sums(self, terms: str, table: Array, positions: int, indexes: range) -> Array:
         """For each row, the sums of ``table``, which has a line for each item, over ``terms``."""
-        return self._computed(terms, _for_engine(table), positions, indexes, table.shape[1])
+        return self._computed(terms, for_engine(table), positions, indexes, table.shape[1])
+
+    def sums_at(self, positions: Array, table: Array, indexes: range) -> Array:
+        """For each row, ``table[row[positions]].sum(axis=0)``. The table has two columns."""
+        out = np.empty((len(indexes), 2))
+        self._engine.sum_at(for_engine(positions), for_engine(table), indexes.start, out, self._threads)
+        return out
 
     def weighted_sums(self, values: Array, weights: Array, square_weights: Array, indexes: range) -> Array:
         """For each row, ``weights @ values[row]``, and then ``square_weights @ values[row] ** 2``."""
         out = np.empty((len(indexes), len(weights) + len(square_weights)))
-        values, weights, square_weights = map(_for_engine, (values, weights, square_weights))
+        values, weights, square_weights = map(for_engine, (values, weights, square_weights))
         self._engine.weigh(values, weights, square_weights, indexes.start, out, self._threads)
         return out
 
@@ -85,8 +91,3 @@ class Rearrangements:
         out = np.empty((len(indexes), results))
         self._engine.compute(terms, table, positions, indexes.start, out, self._threads)
         return out
-
-
-def _for_engine(array: Array) -> Array:
-    # Dask hands a worker arrays that lie anywhere in a message.
-    return np.require(array, requirements=["CONTIGUOUS", "ALIGNED"])

@@ -36,6 +36,11 @@ def samples_of(data: Sequence[ArrayLike], axis: int) -> tuple[list[Array], int]:
     return [np.broadcast_to(array, (*shape, array.shape[-1])) for array in padded], axis
 
 
+def for_engine(array: Array) -> Array:
+    """It reads only plain, aligned memory. Dask hands a worker arrays that lie anywhere in a message."""
+    return np.require(array, requirements=["CONTIGUOUS", "ALIGNED"])
+
+
 def exceeds_floats(sample: Array) -> bool:
     """Whether it holds integers so large that float64 can't tell them from their neighbours."""
     is_wide = sample.dtype.kind in "iu" and sample.dtype.itemsize == 8

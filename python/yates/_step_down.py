@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ._samples import Array
+from . import _native
+from ._samples import Array, for_engine
 
 # With so many resamples, the width of a tail is known to within about 4%.
 SCALE_RESAMPLES = 1024
@@ -57,9 +58,9 @@ class StepDown:
         self._tails = [_Tail(observed, tolerance, side, scale) for side in sides]
         self.shape = (len(sides), len(self._tails[0]))
 
-    def reached(self, null: Array) -> list[Array]:
-        """For each tail, resample and column, whether the maximum is as extreme as the data."""
-        return [tail.reached(null) for tail in self._tails]
+    def reached(self, null: Array) -> Array:
+        """For each tail and column, in how many resamples the maximum is as extreme as the data."""
+        return np.array([tail.reached(null) for tail in self._tails])
 
     def pvalues(self, shares: Array) -> Array:
         """From the share of resamples that reached each tail and column."""
@@ -84,25 +85,23 @@ class _Tail:
         # From the least extreme column up.
         self._order = family[np.argsort(extremity[family], kind="stable")]
         self._thresholds = (extremity - tolerances)[self._order]
-        self._centres_and_widths = None if scale is None else (scale.centre[self._order], widths[self._order])
+        self._centres_and_widths = None if scale is None else (scale.centre, widths)
 
     def __len__(self) -> int:
         return len(self._order)
 
     def _extremity(self, values: Array) -> Array:
-        """In place."""
         if self._side == "greater":
             return values
-        return np.asarray((np.negative if self._side == "less" else np.abs)(values, out=values))
+        return np.asarray((np.negative if self._side == "less" else np.abs)(values))
 
     def reached(self, null: Array) -> Array:
-        ordered = _by_column(null).take(self._order, axis=1, mode="wrap")
+        values = _by_column(null)
         if self._centres_and_widths is not None:
             centres, widths = self._centres_and_widths
-            ordered -= centres
-            ordered /= widths
-        largest = np.fmax.accumulate(self._extremity(ordered), axis=1, out=ordered)
-        return np.asarray(largest >= self._thresholds)
+            values = (values - centres) / widths
+        arrays = (self._extremity(values), self._order.view(np.uintp), self._thresholds)
+        return _native.count_reached(*map(for_engine, arrays))
 
     def by_column(self, shares: Array) -> Array:
         """No column may come out ahead of a more extreme one."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .. import _native
 from .._samples import Array
 from .._scores import EPS
 
@@ -26,7 +27,7 @@ def ratio(signal: Array, variance: Array) -> Array:
     with np.errstate(all="ignore"):
         values = np.sqrt(variance)
         np.divide(signal, values, out=values)
-    np.putmask(values, signal == 0, 0)
+    values[signal == 0] = 0
     return values
 
 
@@ -49,9 +50,13 @@ class Formula(ABC):
     def parts(self, sums: Array, square_sums: Array, rounding: Array) -> Parts:
         """What is within rounding of 0 is 0. ``rounding`` is the data's share in each column."""
         signal, variance, largest = self._parts(sums, square_sums)
-        np.putmask(signal, np.abs(signal) <= self.signal_error(rounding), 0)
-        np.putmask(variance, variance <= (self.arithmetic + rounding**2) * largest, 0)
+        signal[np.abs(signal) <= self.signal_error(rounding)] = 0
+        variance[variance <= self.variance_error(rounding) * largest] = 0
         return Parts(signal, variance, largest)
+
+    def write_values(self, sums: Array, square_sums: Array, rounding: Array, out: Array) -> None:
+        signal, variance, _ = self.parts(sums, square_sums, rounding)
+        out[...] = ratio(signal, variance)
 
     @property
     def arithmetic(self) -> float:
@@ -60,6 +65,10 @@ class Formula(ABC):
 
     def signal_error(self, rounding: Array) -> Array:
         return np.asarray(self.arithmetic + rounding / np.sqrt(len(self.variance_weights)))
+
+    def variance_error(self, rounding: Array) -> Array:
+        """As a share of the larger term."""
+        return np.asarray(self.arithmetic + rounding**2)
 
 
 class RobustT(Formula):
@@ -80,6 +89,11 @@ class RobustT(Formula):
         variance = np.einsum("wrc,wrc->rc", coefficients, sums[len(sums) // 2 :])
         np.subtract(square_sums[0], variance, out=variance)
         return Parts(coefficients[-1], variance, square_sums[0])
+
+    def write_values(self, sums: Array, square_sums: Array, rounding: Array, out: Array) -> None:
+        _native.robust_t(
+            sums, square_sums[0], self.signal_error(rounding), self.variance_error(rounding), out
+        )
 
 
 class ClassicalF(Formula):

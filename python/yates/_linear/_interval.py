@@ -81,7 +81,9 @@ class Inversion:
             LinearStatistic(self.formula, errors + self.tested[:, None], rounding, "greater"),
         ]
         for indexes in split(range(curves.shape[1]), statistics[0].batch):
-            of_errors, of_tested, of_both = (self._parts(each, indexes) for each in statistics)
+            of_errors, of_tested, of_both = (
+                each.signals_and_variances(self.rearrangements, indexes) for each in statistics
+            )
             signal, variance = of_errors
             slope, curvature = of_tested
             # The variance of a sum gives the mixed term. That is 0 if either of the others is.
@@ -95,8 +97,3 @@ class Inversion:
             ]
             for number, term in enumerate(terms):
                 curves[:, indexes.start : indexes.stop, number] = term.T
-
-    def _parts(self, statistic: LinearStatistic, indexes: range) -> Array:
-        """The signals and the variances."""
-        blocks = [parts[:2] for _, parts in statistic.parts(self.rearrangements, indexes)]
-        return np.concatenate(blocks, axis=2)

@@ -102,7 +102,7 @@ class Model:
         along = self.tested @ residuals
         errors = residuals - self.tested.T @ along
         errors -= self.tested.T @ (self.tested @ errors)
-        along[np.abs(along) <= self.formula.signal_error(rounding)] = 0
+        along[np.abs(along) <= self.formula.signal_error(rounding / _TIE_MARGIN)] = 0
 
         weights = self.formula.variance_weights
         variance = weights @ errors**2

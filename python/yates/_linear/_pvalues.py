@@ -52,7 +52,9 @@ class Resamples:
 
         # Every column's null is centred and has no unit, so max-T needs no scale, even with strata.
         step_down = StepDown(observed, tolerance, "greater", scale=None) if self.is_adjusted else None
-        counter = TailCounter(resampling, observed - tolerance, observed + tolerance, step_down, False)
+        counter = TailCounter(
+            resampling, observed - tolerance, high=None, step_down=step_down, keep_null=False
+        )
         counts = count_all(counter, first, self.count, None, self.client, self.progress)
         plain = adjusted = self._share(counts.at_least)
         if step_down is not None:

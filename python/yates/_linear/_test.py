@@ -85,13 +85,15 @@ def linear_test(
         )
     strata_numbers = None if strata is None else strata_of(strata)
     model = Model(terms, terms_of(covariate_columns), np.array(strata_numbers or [0] * len(outcomes)))
-    drawn = Permutations(len(outcomes), seed, stream=stream, strata=strata_numbers, threads=threads)
-    rearrangements = Rearrangements(drawn, thread_limit(threads))
 
     table = outcomes.reshape(len(outcomes), -1)
     fit, has_test = _fit(model, table, names)
     warn_of_doubts(model, fit, side, is_adjusted=method is not None)
     statistic = LinearStatistic(model.formula, fit.residuals, fit.rounding, side)
+    drawn = Permutations(
+        len(outcomes), seed, stream=stream, take=statistic.take, strata=strata_numbers, threads=threads
+    )
+    rearrangements = Rearrangements(drawn, thread_limit(threads))
     resamples = Resamples(rearrangements, count, method is not None, enough, client, progress)
     pvalues = resamples.pvalues(statistic, table[:, has_test])
 
