@@ -94,7 +94,7 @@ def test_covariates_that_only_nearly_coincide_are_kept(d):
 def test_strata_may_be_any_labels(d):
     expected = figures(d.spend, d.arm, strata=np.arange(ROWS) // 12 * 3 + np.arange(ROWS) % 3)
     labels = list(zip(d.site, d.diet, strict=True))
-    for strata in (labels, d.site + d.diet, pd.MultiIndex.from_tuples(labels)):
+    for strata in (labels, d.site + d.diet, d[["site", "diet"]], pd.MultiIndex.from_tuples(labels)):
         assert figures(d.spend, d.arm, strata=strata).expected == expected
 
 
@@ -115,7 +115,11 @@ FAULTS = [
     (lambda d: {"covariates": np.c_[d.age, without_one(d.age, np.inf)]}, "covariates column 1 has a missing"),
     (lambda d: {"strata": without_one(d.site)}, "strata column 'site' has a missing"),
     (lambda d: {"strata": [1.0, np.inf] * 12}, "strata has a missing or infinite value (inf)"),
-    (lambda d: {"strata": d[["site", "diet"]]}, "strata is a table"),
+    (
+        lambda d: {"strata": without_one(pd.to_datetime(d.age))},
+        "strata has a missing label (None) at position 5",
+    ),
+    (lambda d: {"x": [1.7e308, -1.7e308] * 12}, "holds ±1.7e+308, but the limit is 1e+303"),
     (
         lambda d: {"x": d.site, "strata": d.site},
         "level 'y' of x column 'site' follows from the covariates and",
@@ -215,13 +219,16 @@ def test_a_column_without_a_statistic_is_nan_and_spoils_no_other(d, options):
 
 def test_a_result_prints_its_names_and_the_strongest_columns(d):
     result = yates.linear_test(d.spend, d[["diet", "age"]], d.arm, strata=d.site, seed=1)
-    title, header, row, replay = repr(result).splitlines()
-    assert title == "Linear test of diet and age, given arm, within site"
-    terms = ["diet: rice minus corn", "diet: soy minus corn", "slope on age"]
-    assert re.split(" {2,}", header.strip()) == [*terms, "F", "pvalue"]
-    name, *shown = row.split()
-    assert name == "spend"
-    assert list(map(float, shown)) == pytest.approx([*result.estimate, result.statistic, result.pvalue], 1e-3)
+    title, header, row, _, *estimates, _ = (re.split(" {2,}", line) for line in repr(result).splitlines())
+    assert title == ["Linear test of diet and age, given arm, within site"]
+    assert header == ["", "F", "pvalue"] and row[0] == "spend"
+    assert [name for name, _ in estimates] == [
+        "diet: rice minus corn",
+        "diet: soy minus corn",
+        "slope on age",
+    ]
+    shown = [float(text) for text in (*row[1:], *(value for _, value in estimates))]
+    assert shown == pytest.approx([result.statistic, result.pvalue, *result.estimate], 1e-3)
 
     genes = pd.DataFrame(np.random.default_rng(2).normal(size=(ROWS, 300)), d.index).add_prefix("g")
     genes["g77"] += 9 * (d.arm == "new")

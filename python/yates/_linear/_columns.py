@@ -30,17 +30,13 @@ class Column:
 
     @property
     def name(self) -> str:
-        return name_of(self.argument, self.label)
+        """What a result calls it."""
+        if isinstance(self.label, Integral):
+            return f"{self.argument}[{self.label}]"
+        return self.argument if self.label is None else str(self.label)
 
     def __str__(self) -> str:
         return self.argument if self.label is None else f"{self.argument} column {shown(self.label)}"
-
-
-def name_of(argument: str, label: Hashable) -> str:
-    """What a result calls a column."""
-    if isinstance(label, Integral):
-        return f"{argument}[{label}]"
-    return argument if label is None else str(label)
 
 
 def require_same_rows(y: Any, x: Any, **optional: Any) -> None:
@@ -93,6 +89,8 @@ def _is_frame(values: Any) -> bool:
 
 
 def columns_of(argument: str, values: Any) -> list[Column]:
+    if values is None:
+        return []
     if _is_frame(values):
         return [_column(argument, label, series) for label, series in values.items()]
     table = _table(values)

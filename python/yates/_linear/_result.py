@@ -10,9 +10,9 @@ from .._intervals import Interval
 from .._samples import Array
 from ._interval import Inversion
 
-# A printed result shows at most so many columns of y, and so many estimates for each.
+# A printed result shows at most so many columns of y, and for an F test the estimates of so many.
 _SHOWN_COLUMNS = 10
-_SHOWN_TERMS = 8
+_SHOWN_ESTIMATES = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,14 +68,14 @@ class LinearTestResult:
 
     def __repr__(self) -> str:
         pvalues = np.atleast_1d(self.pvalue)
-        sizes = np.abs(np.atleast_1d(self.statistic))
         is_cut = len(pvalues) > _SHOWN_COLUMNS
-        shown = np.lexsort([-sizes, pvalues])[:_SHOWN_COLUMNS] if is_cut else np.arange(len(pvalues))
-        lines = [self._title, *self._table(shown)]
+        strongest_first = np.lexsort([-np.abs(np.atleast_1d(self.statistic)), pvalues])
+        shown = strongest_first[:_SHOWN_COLUMNS] if is_cut else np.arange(len(pvalues))
+        lines = [self._title, *self._table_of_tests(shown)]
         if is_cut:
             lines.append(f"These are the {len(shown)} of {len(pvalues)} columns with the smallest p-values.")
-        if len(self.terms) > _SHOWN_TERMS:
-            lines.append(f"These are the first {_SHOWN_TERMS} of {len(self.terms)} estimates.")
+        if len(self.terms) > 1:
+            lines += self._table_of_estimates(shown[:_SHOWN_ESTIMATES])
         replay = {
             "alternative": self.alternative,
             "n_resamples": self.max_resamples,
@@ -87,23 +87,33 @@ class LinearTestResult:
         lines.append(", ".join(f"{name}={value!r}" for name, value in replay.items() if value is not None))
         return "\n".join(lines)
 
-    def _table(self, shown: Array) -> list[str]:
-        estimates = np.reshape(self.estimate, (len(self.terms), -1))
-        figures = [*zip(self.terms, estimates, strict=True)][:_SHOWN_TERMS]
-        figures += [("t" if len(self.terms) == 1 else "F", self.statistic), ("pvalue", self.pvalue)]
+    def _table_of_tests(self, shown: Array) -> list[str]:
+        figures = [(self.terms[0], self.estimate), ("t", self.statistic)]
+        if len(self.terms) > 1:
+            figures = [("F", self.statistic)]
+        figures.append(("pvalue", self.pvalue))
         if self.adjust is not None:
             figures.append(("adjusted_pvalue", self.adjusted_pvalue))
-        cells = [
-            [title, *(f"{value:.4g}" for value in np.atleast_1d(each)[shown])] for title, each in figures
-        ]
         if self.stop_after is not None:
-            cells.append(["n_resamples", *map(str, np.atleast_1d(self.n_resamples)[shown])])
-        names = ["", *(self._name_of(column) for column in shown)]
-        justified = [[name.ljust(max(map(len, names))) for name in names]]
-        justified += [[cell.rjust(max(map(len, column))) for cell in column] for column in cells]
-        return ["  ".join(row) for row in zip(*justified, strict=True)]
+            figures.append(("n_resamples", self.n_resamples))
+        names = [self._name_of(column) for column in shown]
+        return _table("", names, [(title, np.atleast_1d(values)[shown]) for title, values in figures])
+
+    def _table_of_estimates(self, shown: Array) -> list[str]:
+        estimates = np.reshape(self.estimate, (len(self.terms), -1))
+        return _table("estimate", self.terms, [(self._name_of(each), estimates[:, each]) for each in shown])
 
     def _name_of(self, column: int) -> str:
         if self.columns is not None:
             return str(self.columns[column])
         return f"y[{column}]" if np.ndim(self.pvalue) else "y"
+
+
+def _table(corner: str, names: list[str], columns: list[tuple[str, Array]]) -> list[str]:
+    width = max(map(len, [corner, *names]))
+    lines = [name.ljust(width) for name in [corner, *names]]
+    for title, values in columns:
+        cells = [title, *(format(value, "d" if values.dtype.kind == "i" else ".4g") for value in values)]
+        width = max(map(len, cells))
+        lines = [f"{line}  {cell:>{width}}" for line, cell in zip(lines, cells, strict=True)]
+    return lines

@@ -9,6 +9,8 @@ from .._scores import EPS, less_means
 
 # What centring and projecting can leave of a column that is fully explained, as a share of its length.
 _ARITHMETIC = 8 * EPS
+# Beyond this, the length of a column could overflow.
+_LARGEST = 1e303
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,8 @@ class Span:
         own_eps = float(np.finfo(table.dtype).eps) if table.dtype.kind == "f" else 0.0
         eps = max(self._eps, own_eps)
         values = table.astype(float, order="C")
+        if (largest := np.abs(values).max()) > _LARGEST:
+            raise ValueError(f"the data holds ±{largest:.3g}, but the limit is {_LARGEST}: scale it down")
         # The offset goes exactly, and a scale of at most 1 keeps every square in range.
         left = values - values[self._firsts][self._strata]
         scale = np.ptp(values, axis=0)

@@ -45,12 +45,12 @@ def terms_of(columns: list[Column]) -> list[Term]:
     return terms
 
 
-def strata_of(strata: Any) -> list[int]:
-    if getattr(strata, "ndim", 1) == 2:
-        raise ValueError("strata is a table, but must be one column: for several, pass list(zip(one, other))")
-    column = Column("strata", getattr(strata, "name", None), np.fromiter(strata, object))
-    _require_complete(column)
-    return label_numbers("strata", strata)
+def strata_of(columns: list[Column]) -> list[int]:
+    """With several columns, each combination of their labels is a stratum."""
+    for column in columns:
+        _require_complete(column)
+    numbers = [label_numbers("strata", column.values.tolist()) for column in columns]
+    return numbers[0] if len(numbers) == 1 else label_numbers("strata", zip(*numbers, strict=True))
 
 
 def _require_complete(column: Column) -> None:
@@ -76,8 +76,7 @@ def _is_missing_or_infinite(value: Any) -> bool:
 
 def _indicators(column: Column, prefix: str) -> list[Term]:
     labels = column.values.tolist()
-    numbers = np.array(label_numbers(f"levels of {column}", labels))
-    # In the order of their numbers.
+    # In order of appearance, which is how their numbers go too.
     levels = list(dict.fromkeys(labels))
     if len(levels) > MAX_TERMS + 1:
         raise ValueError(
@@ -91,6 +90,7 @@ def _indicators(column: Column, prefix: str) -> list[Term]:
         )
     if len(levels) == 1 and column.argument == "x":
         raise ValueError(f"{column} has only the level {shown(levels[0])}, so there is nothing to compare")
+    numbers = np.array(label_numbers(f"levels of {column}", labels))
     places = levels if column.categories is None else column.categories.get_indexer(levels)
     first, *others = sorted(range(len(levels)), key=places.__getitem__)
     return [

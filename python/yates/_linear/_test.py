@@ -1,6 +1,6 @@
 """``linear_test``: Freedman and Lane's permutation test of some columns of a linear model."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -10,7 +10,7 @@ from .._arguments import Whole, choice, points_to_seed, shown, thread_limit, war
 from .._permutations import Permutations
 from .._rearrangements import Rearrangements
 from .._samples import Array
-from ._columns import Column, columns_of, name_of, outcomes_of, require_same_rows
+from ._columns import Column, columns_of, outcomes_of, require_same_rows
 from ._doubts import warn_of_doubts
 from ._interval import Inversion
 from ._model import Fit, Model
@@ -29,7 +29,7 @@ def linear_test(
     x: ArrayLike,
     covariates: ArrayLike | None = None,
     *,
-    strata: Iterable[Hashable] | None = None,
+    strata: ArrayLike | None = None,
     alternative: Literal["two-sided", "less", "greater"] = "two-sided",
     n_resamples: Whole = 9999,
     adjust: Literal["max"] | None = None,
@@ -53,7 +53,7 @@ def linear_test(
         x: What is tested: groups, numbers, or several such columns together.
         covariates: What is adjusted for.
         strata: Labels within which observations move, such as pairs, sites or batches. Each stratum also
-            gets its own intercept.
+            gets its own intercept. With several columns, each combination of labels is a stratum.
         alternative: ``greater`` and ``less`` are for the sign of a single coefficient.
         n_resamples: How many random permutations to use.
         adjust: ``max`` also gives p-values that control the family-wise error over the columns of ``y``.
@@ -75,7 +75,8 @@ def linear_test(
     require_same_rows(y=y, x=x, covariates=covariates, strata=strata)
     outcomes, names = outcomes_of(y)
     x_columns = columns_of("x", x)
-    covariate_columns = [] if covariates is None else columns_of("covariates", covariates)
+    covariate_columns = columns_of("covariates", covariates)
+    strata_columns = columns_of("strata", strata)
     terms = terms_of(x_columns)
     is_t = len(terms) == 1
     if not is_t and side != "two-sided":
@@ -83,7 +84,7 @@ def linear_test(
             f"alternative is {side!r}, but {_listed(x_columns)} makes {len(terms)} columns, and their F test "
             "has no direction: leave alternative out"
         )
-    strata_numbers = None if strata is None else strata_of(strata)
+    strata_numbers = strata_of(strata_columns) if strata_columns else None
     model = Model(terms, terms_of(covariate_columns), np.array(strata_numbers or [0] * len(outcomes)))
 
     table = outcomes.reshape(len(outcomes), -1)
@@ -117,7 +118,7 @@ def linear_test(
         stop_after=enough,
         terms=[term.name for term in terms],
         columns=names,
-        _title=_title(x_columns, covariate_columns, strata),
+        _title=_title(x_columns, covariate_columns, strata_columns),
         _inversion=Inversion.of(model, fit, rearrangements, thread_limit(threads)) if is_t else None,
     )
 
@@ -149,10 +150,6 @@ def _listed(columns: list[Column]) -> str:
     return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
 
 
-def _title(tested: list[Column], given: list[Column], strata: Any) -> str:
-    title = f"Linear test of {_listed(tested)}"
-    if given:
-        title += f", given {_listed(given)}"
-    if strata is not None:
-        title += f", within {name_of('strata', getattr(strata, 'name', None))}"
-    return title
+def _title(x: list[Column], covariates: list[Column], strata: list[Column]) -> str:
+    parts = {"Linear test of": x, "given": covariates, "within": strata}
+    return ", ".join(f"{words} {_listed(columns)}" for words, columns in parts.items() if columns)
