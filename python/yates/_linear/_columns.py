@@ -63,9 +63,7 @@ def require_same_rows(y: Any, x: Any, **optional: Any) -> None:
 
 
 def _row_count(argument: str, values: Any) -> int:
-    shape = (
-        values.shape if hasattr(values, "shape") and hasattr(values, "__array__") else _table(values).shape
-    )
+    shape = _table(values).shape
     if not shape:
         raise TypeError(
             f"{argument} is of type {type(values).__name__}, but must be an array, a series or a data frame"
@@ -131,14 +129,14 @@ def numbers_of(column: Column) -> Array | None:
     if values.dtype.kind != "O":
         raise TypeError(f"{column} has dtype {values.dtype}: convert it to real numbers, or to text")
 
-    is_number = Real | Decimal | np.bool_
     types = set(map(type, values))
     if all(issubclass(each, str) for each in types):
         return None
     if all(issubclass(each, int) for each in types):
+        # They may be too large for any dtype, so they lose their offset first.
         return np.asarray((values - values[0]).astype(float))
     present = [value for value in values if not is_missing(value)]
-    if others := [value for value in present if not isinstance(value, is_number)]:
+    if others := [value for value in present if not isinstance(value, Real | Decimal | np.bool_)]:
         if all(isinstance(value, str | bytes) for value in present):
             return None
         odd = next((value for value in others if not isinstance(value, str)), others[0])

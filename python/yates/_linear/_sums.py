@@ -30,9 +30,11 @@ class Block(NamedTuple):
 
 
 class Sums(Protocol):
-    """Attributes:
-    batch: The caller has no say in it, since a matrix product rounds differently for each size.
-    take: The shortest prefix of a row that decides the sums.
+    """One way to take them.
+
+    Attributes:
+        batch: The caller has no say in it, since a matrix product rounds differently for each size.
+        take: The shortest prefix of a row that decides the sums.
     """
 
     batch: int
