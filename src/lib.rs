@@ -49,6 +49,16 @@ pub use request::Matches;
 pub use rows::Item;
 pub use words::Key;
 
+/// The widest vector instructions that are used on this CPU, such as `"AVX2"`, or `None` if none are.
+/// They change the speed, never a result.
+///
+/// ```
+/// println!("{}", yates::vector_backend().unwrap_or("none"));
+/// ```
+pub fn vector_backend() -> Option<&'static str> {
+    permute::Backend::widest().map(permute::Backend::name)
+}
+
 #[cfg(doctest)]
 #[doc = include_str!("../docs/rust.md")]
 struct Manual;

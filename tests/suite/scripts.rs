@@ -42,7 +42,7 @@ fn dealers_flags_are_accepted_or_explained() {
     let script = "action printoneline";
     let expected = run(script, "-v -p 2 -s 18446744073709551611");
     assert_eq!(run(script, "-v -m -0 -u -u -p 9 -p 2 -s 1 -s -5"), expected);
-    assert_eq!(run("not read", "-V").0, text_of(&mut yates("--version")));
+    assert_eq!(run("not read", "-V").0, text_of(&mut yates("-V")));
     for (flags, message) in [
         ("-2", "east and west swapped"),
         ("-3", "in every order"),

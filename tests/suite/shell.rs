@@ -49,6 +49,55 @@ fn the_man_page_has_every_flag_under_its_command() {
 }
 
 #[test]
+fn help_fits_a_narrow_terminal_without_breaking_its_examples() {
+    let help = |command: &str, columns: &str| {
+        text_of(yates(&format!("{command} --help")).env("COLUMNS", columns))
+    };
+    let top = help("", "200");
+    let (_, listed) = top.split_once("Commands:\n").unwrap();
+    let names = listed
+        .lines()
+        .map_while(|line| line.split_whitespace().next());
+    let commands = Vec::from_iter(names.filter(|&name| name != "help").chain([""]));
+    assert!(commands.contains(&"serve"));
+    for command in commands {
+        let narrow = help(command, "80");
+        assert!(
+            narrow.lines().all(|line| line.chars().count() <= 80),
+            "{narrow}"
+        );
+        // Only the flags may be laid out anew.
+        for paragraph in help(command, "200").split("\n\n") {
+            let lists_flags = paragraph
+                .lines()
+                .nth(1)
+                .is_some_and(|line| line.trim_start().starts_with(['-', '<', '[']));
+            assert!(lists_flags || narrow.contains(paragraph), "{paragraph}");
+        }
+    }
+}
+
+#[test]
+fn the_version_names_the_formats_and_the_back_end() {
+    let first_lines = format!(
+        "yates {}\nstream formats: 1 (xoshiro256++), 2 (ChaCha20)\n",
+        env!("CARGO_PKG_VERSION")
+    );
+    let with = |variable| text_of(yates("--version").env(variable, "1"));
+    assert_eq!(
+        with("YATES_NO_VECTOR"),
+        format!("{first_lines}vector back end: none\n")
+    );
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") && std::env::var_os("YATES_NO_VECTOR").is_none() {
+        assert_eq!(
+            with("YATES_NO_AVX512"),
+            format!("{first_lines}vector back end: AVX2\n")
+        );
+    }
+}
+
+#[test]
 fn quiet_leaves_the_data_and_the_warnings() {
     for arguments in [
         "permute 5",

@@ -19,6 +19,7 @@ mod write;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
+use std::sync::LazyLock;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use yates::Error;
@@ -29,20 +30,29 @@ use self::say::insist;
 
 /// Fair, reproducible random permutations and card deals, by the million.
 #[derive(Parser)]
-#[command(version, max_term_width = 110, after_help = ABOUT)]
+#[command(version, long_version = LONG_VERSION.as_str(), max_term_width = 110, after_help = ABOUT)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// Say nothing but warnings and errors on standard error: no drawn seed, progress or summary
-    #[arg(short, long, global = true)]
+    /// Hide the drawn seed, the progress and the summary
+    #[arg(short, long, global = true, display_order = 900)]
     quiet: bool,
 }
+
+static LONG_VERSION: LazyLock<String> = LazyLock::new(|| {
+    format!(
+        "{}\nstream formats: 1 (xoshiro256++), 2 (ChaCha20)\nvector back end: {}",
+        env!("CARGO_PKG_VERSION"),
+        yates::vector_backend().unwrap_or("none")
+    )
+});
 
 const ABOUT: &str = "\
 Examples:
   yates permute 100 --first 1            1 to 100 in random order
   yates shuffle names.txt --take 3       three of your own lines
   yates deal holdem --players 6          a hand of poker
+  yates deal --help                      the flags of one command
 
 Exit status: 0 if done, 1 for a failure, and 2 for bad usage or input.";
 
@@ -59,7 +69,7 @@ enum Command {
     Audit(commands::audit::Args),
     Serve(serve::Args),
     Completions(shell::Completions),
-    /// Print the man page, as for: yates man | man -l -
+    /// Print the man page; read it with: yates man | man -l -
     Man,
 }
 

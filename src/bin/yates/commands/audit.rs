@@ -16,14 +16,14 @@ use crate::progress_bar::Bar;
 use crate::require::require;
 use crate::say::{inform, print_verdict, warn_of};
 
-/// Test a shuffle for fairness: ours, a classic one, or the rows in your file
+/// Test whether a shuffle is fair: ours, or the rows in a file
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true, after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// The number of items, up to 1000000; with --input, the number that draws are from [default: those seen]
+    /// The number of items, up to 1000000. With --input, how many the draws are from [default: those seen]
     #[arg(value_parser = whole::<usize>, required_unless_present = "input")]
     size: Option<usize>,
-    /// A method to audit; repeat it to compare several
+    /// A method to audit. Repeat it to compare several
     #[arg(
         long = "method",
         value_name = "NAME",
@@ -32,10 +32,10 @@ pub(crate) struct Args {
     )]
     #[arg(value_parser = PossibleValuesParser::new(Shuffle::ALL.map(Shuffle::name).into_iter().chain(["all"])))]
     methods: Vec<String>,
-    /// Audit this text or .npy file, with a permutation, deal or draw in each row; - is standard input
+    /// Audit the permutations, deals or draws in this file, or - for standard input
     #[arg(long, value_name = "FILE", conflicts_with_all = ["methods", "seed"])]
     input: Option<PathBuf>,
-    /// The file of named cards that the rows of --input were dealt from; hands of a deck with copies need it
+    /// The deck file that the rows were dealt from. It is needed if the deck has copies
     #[arg(long, value_name = "FILE", requires = "input", conflicts_with = "size")]
     deck: Option<PathBuf>,
     /// How many rows [default: 100000 for 9 to 200 items, or the whole file]
@@ -59,7 +59,8 @@ Examples:
   yates audit --input deals.csv
   yates audit 49 --input lottery.csv
 
-Exit status: 0 if all pass, 1 if any fails, 2 for bad input or too few rows for a verdict.";
+Exit status: 0 if all pass, 1 if any fails, and 2 for bad input or too few
+rows for a verdict.";
 
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     require!(

@@ -16,7 +16,7 @@ use crate::require::require;
 use crate::say::warn;
 use crate::write::{certain_rows, write};
 
-/// Deal cards: a shuffled deck, a shoe, hands of poker, bridge or skat, or a deck of your own
+/// Deal poker, bridge, skat, blackjack or your own cards
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true, after_help = GAMES)]
 pub(crate) struct Args {
@@ -25,10 +25,10 @@ pub(crate) struct Args {
     game: String,
     #[command(flatten)]
     terms: DealFlags,
-    /// In place of the deals, write the average of this expression; repeat it for more
+    /// Write the average of EXPR instead of the deals. Repeat it for more
     #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
     average: Vec<String>,
-    /// In place of the deals, count each value of this expression, or each pair of two; repeat it for more
+    /// Write how often each value occurs instead of the deals. Repeat it for more
     #[arg(long, value_name = "EXPR[,EXPR]", allow_hyphen_values = true)]
     frequency: Vec<String>,
     #[command(flatten)]
@@ -39,21 +39,25 @@ pub(crate) struct Args {
 
 const GAMES: &str = "\
 Games:
-  deck       one shuffled deck          yates deal --jokers 2
-  blackjack  a shoe of 6 decks          yates deal blackjack --decks 8
-  bridge     four seats, 13 each        yates deal bridge --give south=AQ5.KJ..84 -n 32 --format pbn
-  holdem     2 each, and a board of 5   yates deal holdem --players 6 --give p1=AhAd
-  omaha      4 each, and a board of 5   yates deal omaha --dead 9c
-  draw       5 each                     yates deal draw --players 4 -n 10 --format csv
-  skat       10 each, and a skat of 2   yates deal skat
+  deck       one shuffled deck         yates deal --jokers 2
+  blackjack  a shoe of 6 decks         yates deal blackjack --decks 8
+  bridge     four seats, 13 each       yates deal bridge -n 32 -o boards.pbn
+  holdem     2 each, and a board of 5  yates deal holdem --give p1=AhAd
+  omaha      4 each, and a board of 5  yates deal omaha --dead 9c
+  draw       5 each                    yates deal draw --players 4
+  skat       10 each, and a skat of 2  yates deal skat
 
-Write cards as \"As Kd\", 10♥, \"SAQ5, HKJ\" or AQ5.KJ..84, in any letter case. X is a joker.
-The cards of --deck have names of their own, which are joined by |, as in --give \"hand=Forest|Sol Ring\".
-A condition reads like \"shape(north, any 4333 + any 4432) and hcp(north) >= 15\".
-Add -n 1e6 --average \"hcp(south)\" to get a number in place of the deals.
+Cards:
+  Write \"As Kd\", 10♥, \"SAQ5, HKJ\" or AQ5.KJ..84, in any case. X is a joker.
+  With --deck, join names by bars: --give \"hand=Forest|Sol Ring\"
 
-Deals from a seed are predictable, and their PBN files carry the seed. For cards that people will play, add
---secure. To be able to prove afterwards that the deal was fair, see the command announce.";
+Questions:
+  yates deal bridge --condition \"hcp(north) >= 15 and spades(south) == 5\"
+  yates deal bridge -n 1e6 --average \"hcp(south)\"
+
+Deals from a seed are predictable, and their PBN files carry the seed. For cards
+that people will play, add --secure. To prove afterwards that a deal was fair,
+use yates announce.";
 
 impl Args {
     fn is_tally(&self) -> bool {

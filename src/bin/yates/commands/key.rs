@@ -8,20 +8,21 @@ use yates::Key;
 use crate::flags::key::{read_key, write_key};
 use crate::require::require;
 
-/// Draw a key for secret deals into a new file, and print its commitment
+/// Save a new key for secret deals, and print its commitment
 #[derive(clap::Args)]
 #[command(after_help = ABOUT)]
 pub(crate) struct Args {
-    /// The file, which only you will be able to read
+    /// The new file. Only you will be able to read it
     file: PathBuf,
-    /// Print the commitment of the key that the file already holds
+    /// Print the commitment of an existing key file
     #[arg(long)]
     show: bool,
 }
 
 const ABOUT: &str = "\
-For a fair deal or draw, use yates announce, which draws the key and fixes all the terms with it. A key
-reveals all of its deals, so draw one for each event.";
+A key reveals all of its deals, so make a new one for each event.
+For a deal or draw that others can check, use yates announce instead.
+That makes the key for you.";
 
 pub(crate) fn run(Args { file, show }: Args) -> anyhow::Result<()> {
     let key = if show {

@@ -26,7 +26,7 @@ pub(crate) struct Args {
     /// The lowest value: 1 gives 1 to SIZE
     #[arg(long, value_name = "F", default_value = "0", value_parser = whole::<u32>)]
     first: u32,
-    /// Move items only among positions with the same label; the file has one label a line
+    /// Shuffle only within groups. FILE has a label for each position, one to a line
     #[arg(long, value_name = "FILE")]
     strata: Option<PathBuf>,
     #[command(flatten)]
@@ -35,9 +35,9 @@ pub(crate) struct Args {
 
 const EXAMPLES: &str = "\
 Examples:
-  yates permute 100 --first 1                      1 to 100 in random order
-  yates permute 1e9 --take 10                      10 different numbers below a billion
-  yates permute 52 -n 1e6 --seed 42 -o rows.npy    a million rows for numpy";
+  yates permute 100 --first 1                     1 to 100 in random order
+  yates permute 1e9 --take 10                     10 numbers below a billion
+  yates permute 52 -n 1e6 --seed 42 -o rows.npy   a million rows for numpy";
 
 impl Args {
     /// It reads the files that the flags name.

@@ -10,7 +10,7 @@ use crate::flags::key::quoted_salt;
 use crate::flags::output::OutputFlags;
 use crate::request_file::{Job, RequestFile, key_beside};
 
-/// Run a request file: the terms that announce wrote, or a job with a seed
+/// Run the terms that announce wrote, or a saved job
 #[derive(clap::Args)]
 #[command(after_help = ABOUT)]
 pub(crate) struct Args {
@@ -35,7 +35,7 @@ Examples:
   yates run monday.json --salt \"5 8 21 30 31 44\" -o boards.pbn
   echo '{\"yates\": 1, \"permute\": {\"size\": 52, \"seed\": 42}}' | yates run -
 
-No flag can change the result: all that decides it is in the file, the key and the salt.";
+The file, the key and the salt decide the result. No other flag changes it.";
 
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     let mut file = RequestFile::read(&args.file)?;

@@ -21,6 +21,7 @@ const LOG_PATIENCE: std::time::Duration = std::time::Duration::from_millis(500);
 
 /// Run the gRPC server
 #[derive(clap::Args)]
+#[command(after_help = ABOUT, mut_args = |flag: clap::Arg| flag.hide_env(true))]
 pub(crate) struct Args {
     /// The address to listen on; port 0 picks a free one
     #[arg(
@@ -62,6 +63,14 @@ pub(crate) struct Args {
     limits: LimitFlags,
 }
 
+const ABOUT: &str = "\
+Example:
+  yates serve &
+  yates permute 52 -n 1e6 --server localhost:50051 -o rows.npy
+
+Every flag but --quiet is also a variable: --max-streams is YATES_MAX_STREAMS.
+Write times as 500ms, 30s or 5m, and sizes as 64MiB.";
+
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum LogFormat {
     Text,
@@ -99,7 +108,7 @@ struct AccessFlags {
         requires = "tls_cert"
     )]
     tls_key: Option<PathBuf>,
-    /// Require one of the bearer tokens in this file, one a line, for everything but health
+    /// Require a bearer token from this file, which has one on each line. Health checks need none
     #[arg(long, env = "YATES_TOKEN_FILE", value_name = "FILE")]
     token_file: Option<PathBuf>,
 }
@@ -123,10 +132,10 @@ struct LimitFlags {
     #[arg(long, env = "YATES_MAX_MESSAGE_SIZE", value_name = "SIZE")]
     #[arg(default_value_t = ByteSize(Config::default().max_message_size as u64))]
     max_message_size: ByteSize,
-    /// Memory that all streams share for rows and requests [default: the next and 192MiB]
+    /// Memory that all streams share for rows and requests [default: --long-row-memory plus 192MiB]
     #[arg(long, env = "YATES_MAX_MEMORY", value_name = "SIZE")]
     max_memory: Option<ByteSize>,
-    /// The part of that for long rows and large requests [default: 80 × the message size, or 5/8 of all]
+    /// The part of --max-memory for long rows and large requests [default: 80 × --max-message-size, but at most 5/8 of --max-memory]
     #[arg(long, env = "YATES_LONG_ROW_MEMORY", value_name = "SIZE")]
     long_row_memory: Option<ByteSize>,
     /// The rows that one call may get [default: no limit]

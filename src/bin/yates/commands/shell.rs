@@ -7,7 +7,7 @@ use clap_complete::Shell;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 
-/// Print the script with which a shell completes commands and flags
+/// Print a script for your shell's tab completion
 #[derive(clap::Args)]
 #[command(after_help = WHERE_TO)]
 pub(crate) struct Completions {

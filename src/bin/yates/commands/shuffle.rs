@@ -12,7 +12,7 @@ use crate::list::ListRequest;
 use crate::require::require;
 use crate::say::{inform, inform_of};
 
-/// Write the lines of a file in random order, like a shuf that can be repeated and checked
+/// Shuffle the lines of a file, in a way that can be repeated
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true, after_help = EXAMPLES)]
 pub(crate) struct Args {
@@ -24,7 +24,7 @@ pub(crate) struct Args {
     /// Write only K lines, not counting the header [default: all]
     #[arg(long, value_name = "K", value_parser = whole::<u32>)]
     take: Option<u32>,
-    /// Like --take, but fewer lines than K are no error, as with shuf
+    /// Write at most K lines, as shuf does
     #[arg(short = 'n', long, value_name = "K")]
     #[arg(value_parser = whole::<u64>, conflicts_with = "take")]
     head_count: Option<u64>,
@@ -37,10 +37,10 @@ pub(crate) struct Args {
     /// One of the seed's or key's independent streams
     #[arg(long, value_name = "T", default_value = "0", value_parser = whole::<u64>)]
     stream: u64,
-    /// The index of the row of yates permute that gives the order; needs --seed or --key-file
+    /// Take the order from row I of yates permute. Needs --seed or --key-file
     #[arg(long, value_name = "I", default_value = "0", value_parser = whole::<u64>)]
     start: u64,
-    /// Write to this file, which may be the input, once all is complete [default: standard output]
+    /// Write to this file, which may be the input
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -118,7 +118,7 @@ Examples:
   yates shuffle data.csv --header --seed 42 -o data.csv
   yates shuffle entrants.txt --take 3
 
-For a prize draw that others can check, see the command announce.";
+For a prize draw that others can check, use yates announce.";
 
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     let mut request = args.request()?;

@@ -15,13 +15,13 @@ pub(crate) struct DealFlags {
     /// Players in holdem, omaha or draw [default: 2]
     #[arg(long, value_name = "N", value_parser = whole::<u32>)]
     players: Option<u32>,
-    /// A hand of your own, in place of the game's; repeat it for each hand
+    /// Deal this hand instead of the game's. Repeat it for more
     #[arg(long = "hand", value_name = "NAME=SIZE", value_parser = hand_and_size)]
     hands: Vec<(String, u32)>,
     /// The cards of one deck [default: the game's]
     #[arg(long, allow_hyphen_values = true)]
     cards: Option<String>,
-    /// Deal your own cards: a file with a line for each kind, as "24 Forest"
+    /// Deal your own cards. FILE has lines like "24 Forest"
     #[arg(long, value_name = "FILE")]
     deck: Option<PathBuf>,
     /// Decks shuffled together [default: 6 for blackjack, otherwise 1]
@@ -30,19 +30,19 @@ pub(crate) struct DealFlags {
     /// Jokers added to each deck
     #[arg(long, value_name = "N", default_value = "0", value_parser = whole::<u32>)]
     jokers: u32,
-    /// Cards that a hand holds in every deal; repeat it for each hand
+    /// Cards that a hand always holds. Repeat it for more hands
     #[arg(long, value_name = "NAME=CARDS", value_parser = hand_and_cards)]
     give: Vec<(String, String)>,
     /// Cards that are never dealt
     #[arg(long, value_name = "CARDS", allow_hyphen_values = true)]
     dead: Option<String>,
-    /// Deal a hand of two cards from a range, as p1="QQ+, AK"; repeat it for each hand
+    /// Deal a hand from a poker range, as p1="QQ+, AK". Repeat it for more hands
     #[arg(long = "range", value_name = "NAME=RANGE", value_parser = hand_and_range)]
     ranges: Vec<(String, String)>,
-    /// Deal only what satisfies this, in the language of dealer; @FILE reads a file, and @- standard input
+    /// Keep only the deals that satisfy this. @FILE reads it from a file, and @- from standard input
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     condition: Option<OsString>,
-    /// Stop before this index; without --count, take every deal before it
+    /// Stop before index I. Without --count, take every deal up to there
     #[arg(long, value_name = "I", value_parser = whole::<u64>)]
     pub end: Option<u64>,
 }

@@ -49,13 +49,13 @@ fn is_readable_by_others(_: &Path) -> bool {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Secret rows (those from a seed are predictable)")]
 pub(crate) struct KeyFlags {
-    /// Draw a key and forget it, so that nobody can predict or repeat the rows
+    /// Make rows that nobody can predict or repeat
     #[arg(long)]
     secure: bool,
-    /// Use the key in this file, made by yates key, in place of a seed
+    /// Use a key from yates key instead of a seed
     #[arg(long, value_name = "FILE")]
     pub key_file: Option<PathBuf>,
-    /// Public text that changes every row; it should be decided after the commitment is published
+    /// Public text that changes every row. Decide it after you publish the commitment
     #[arg(
         long,
         value_name = "TEXT",

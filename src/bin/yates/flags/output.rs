@@ -36,16 +36,16 @@ impl OutputFormat {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
 pub(crate) struct OutputFlags {
-    /// The most threads to use; they never change the rows [default: one for each CPU]
+    /// The most threads to use [default: one for each CPU]
     #[arg(long, value_name = "N", value_parser = whole::<usize>)]
     threads: Option<usize>,
-    /// Write to this file, which appears only once it is complete [default: standard output]
+    /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// The output format [default: by the extension of --output, or else text]
     #[arg(long, ignore_case = true)]
     format: Option<OutputFormat>,
-    /// Begin csv with the names of its columns, as pandas expects; that of deals always has them
+    /// Begin csv with column names, as pandas expects. Deals always have them
     #[arg(long)]
     pub header: bool,
     /// The integer type of an npy array [default: int64]

@@ -16,7 +16,7 @@ const MAX_CERTIFICATE_BYTES: usize = 16 << 20;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Server")]
 pub(crate) struct ServerFlags {
-    /// Fetch the rows from this server, such as http://127.0.0.1:50051, and resume if the stream breaks
+    /// Fetch the rows from a server, such as localhost:50051
     #[arg(long, value_name = "URL")]
     server: Option<String>,
     /// Send the first bearer token in this file

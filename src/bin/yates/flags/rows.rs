@@ -19,7 +19,7 @@ pub(crate) struct RowFlags {
     /// One of the seed's or key's independent streams
     #[arg(long, value_name = "T", default_value = "0", value_parser = whole::<u64>)]
     stream: u64,
-    /// The index of the first row; needs --seed or --key-file
+    /// The index of the first row. Needs --seed or --key-file
     #[arg(long, value_name = "I", default_value = "0", value_parser = whole::<u64>)]
     start: u64,
     #[command(flatten)]

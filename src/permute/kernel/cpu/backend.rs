@@ -69,7 +69,6 @@ impl Backend {
         }
     }
 
-    #[cfg(test)]
     pub fn name(self) -> &'static str {
         match self {
             #[cfg(target_arch = "x86_64")]

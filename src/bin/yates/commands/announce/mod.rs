@@ -21,11 +21,11 @@ use crate::request_file::{Pledge, RequestFile, key_beside, schema};
 use crate::require::require;
 use crate::say::{inform, set_quiet, warn_of};
 
-/// Fix the terms of a fair deal or draw in a file, and draw its key; nothing is dealt yet
+/// Prepare a deal or draw that others can check afterwards
 #[derive(clap::Args)]
 #[command(after_help = ABOUT, override_usage = "yates announce <TERMS.json> --salt-from <TEXT> <COMMAND>...")]
 pub(crate) struct Args {
-    /// A new file for the terms; the key goes beside it, as TERMS.key
+    /// A new file for the terms. Their key is saved as TERMS.key
     #[arg(value_name = "TERMS.json")]
     terms: PathBuf,
     /// The public event that will give the salt, and how to spell it
@@ -38,11 +38,13 @@ pub(crate) struct Args {
 
 const ABOUT: &str = "\
 Example:
-  yates announce monday.json --salt-from \"Saturday's lottery, as in 3 11 19 27 35 49\" \\
+  yates announce monday.json \\
+      --salt-from \"Saturday's lottery, as in 3 11 19 27 35 49\" \\
       deal bridge -n 32
   yates run monday.json --salt \"5 8 21 30 31 44\" -o boards.pbn
 
-The hash of the terms goes to standard output. Publish it and the terms before the salt is known.";
+announce deals nothing. It writes the terms, and prints their hash.
+Publish both before the salt is known.";
 
 pub(crate) fn run(args: Args, cli: clap::Command) -> anyhow::Result<()> {
     let key_file = key_beside(&args.terms);

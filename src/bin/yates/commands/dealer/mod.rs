@@ -21,16 +21,16 @@ use crate::progress_bar::Bar;
 use crate::require::require;
 use crate::say::{inform_of, is_quiet, warn_of};
 
-/// Run a script of the bridge program dealer, unchanged and on all cores
+/// Run a script written for the bridge program dealer
 #[derive(clap::Args)]
 #[command(after_help = ABOUT, args_override_self = true)]
 pub(crate) struct Args {
     /// The script [default: standard input]
     script: Option<PathBuf>,
-    /// The most deals to try, in place of the script's generate [default: 10000000]
+    /// The most deals to try [default: the script's generate, or 10000000]
     #[arg(short, long, value_name = "N", value_parser = whole::<u64>)]
     generate: Option<u64>,
-    /// The most deals to keep, in place of the script's produce [default: 40 if deals are printed]
+    /// The most deals to keep [default: the script's produce, or 40 if deals are printed]
     #[arg(short, long, value_name = "N", value_parser = whole::<u64>)]
     produce: Option<u64>,
     /// Fixes the deals, which differ from dealer's [default: drawn, and printed]
@@ -39,23 +39,23 @@ pub(crate) struct Args {
     /// One of the seed's or key's independent streams
     #[arg(long, value_name = "T", default_value = "0", value_parser = whole::<u64>)]
     stream: u64,
-    /// Switch the closing counts, which are on
+    /// Hide the closing counts. A second -v shows them again
     #[arg(short = 'v', action = ArgAction::Count)]
     verbose_switches: u8,
     /// Suppress the output of printpbn
     #[arg(short = 'q')]
     no_pbn: bool,
-    /// Say nothing but warnings and errors on standard error
+    /// Show only warnings and errors on standard error
     // It takes the place of the global flag, whose short form has dealer's meaning here.
     #[arg(long, id = "quiet")]
     _quiet: bool,
-    /// Write honours in upper case, as they are anyway
+    /// No effect: honours are always in upper case
     #[arg(short = 'u')]
     _upper_case: bool,
-    /// Show progress, as a terminal does anyway
+    /// No effect: a terminal always shows progress
     #[arg(short = 'm')]
     _progress_meter: bool,
-    /// Shuffle every deal afresh, as is done anyway
+    /// No effect: every deal is shuffled afresh
     #[arg(short = '0')]
     _no_swapping: bool,
     /// Print the version
@@ -63,13 +63,13 @@ pub(crate) struct Args {
     version: bool,
     #[command(flatten)]
     unsupported: Unsupported,
-    /// The most threads to use; they never change the output [default: one for each CPU]
+    /// The most threads to use [default: one for each CPU]
     #[arg(long, value_name = "N", value_parser = whole::<usize>)]
     threads: Option<usize>,
-    /// Write to this file, which appears only once it is complete [default: standard output]
+    /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Write the deals as boards, in place of the script's print actions; all else goes to standard error
+    /// Write boards instead of what the script prints
     #[arg(long, ignore_case = true)]
     format: Option<BoardFormat>,
     #[command(flatten)]
@@ -148,7 +148,7 @@ fn seed(text: &str) -> Result<u64, String> {
 
 const ABOUT: &str = "\
 Examples:
-  echo 'condition hcp(south) >= 15  action average \"partner\" hcp(north)' | yates dealer
+  echo 'condition hcp(south) >= 15  action average hcp(north)' | yates dealer
   yates dealer stayman.dlr -p 16 --format pbn -o lesson.pbn";
 
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {

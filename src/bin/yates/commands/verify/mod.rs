@@ -25,7 +25,7 @@ use crate::say::{print_verdict, warn, warn_of};
 const MAX_BOARDS: u64 = 1_000_000;
 const MAX_FILE_BYTES: usize = 1 << 30;
 
-/// Check that a PBN file holds exactly the boards that a published key deals
+/// Check that bridge boards were dealt as announced
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true, after_help = ABOUT, override_usage = USAGE)]
 #[command(mut_arg("key_file", |flag| flag.required_unless_present("terms").help(KEY_HELP)))]
@@ -36,21 +36,21 @@ pub(crate) struct Args {
     /// The boards, as dealt or as a scoring program wrote them back
     #[arg(value_name = "BOARDS.pbn")]
     file: PathBuf,
-    /// The terms that were announced, in place of the flags that state terms
-    #[arg(long, value_name = "TERMS.json", requires = "sha256")]
+    /// The terms that were announced
+    #[arg(long, value_name = "FILE", requires = "sha256")]
     #[arg(conflicts_with_all = ["count", "stream", "start", "DealFlags", "BoardFlags", "commitment", "secure"])]
     terms: Option<PathBuf>,
-    /// The hash of the terms, as it was published before the salt was known
+    /// The hash that was published with the terms
     #[arg(long, value_name = "HEX", requires = "terms")]
     sha256: Option<String>,
-    /// How many boards were announced
-    #[arg(short = 'n', long, value_name = "BOARDS", value_parser = whole::<u64>)]
+    /// Without --terms: how many boards were announced
+    #[arg(short = 'n', long, value_name = "N", value_parser = whole::<u64>)]
     #[arg(required_unless_present = "terms")]
     count: Option<u64>,
-    /// The stream that was announced
+    /// Without --terms: the stream that was announced
     #[arg(long, value_name = "T", default_value = "0", value_parser = whole::<u64>)]
     stream: u64,
-    /// The index of the first deal
+    /// Without --terms: the index of the first deal
     #[arg(long, value_name = "I", default_value = "0", value_parser = whole::<u64>)]
     start: u64,
     /// The most threads to use [default: one for each CPU]
@@ -65,21 +65,23 @@ pub(crate) struct Args {
 }
 
 const USAGE: &str = "\
-yates verify <BOARDS.pbn> --terms <TERMS.json> --sha256 <HEX> --salt <TEXT>
-       yates verify <BOARDS.pbn> --count <BOARDS> --key-file <FILE> --commitment <HEX> [OPTIONS]";
+yates verify <BOARDS.pbn> --terms <FILE> --sha256 <HEX> --salt <TEXT>
+       yates verify <BOARDS.pbn> -n <N> --key-file <FILE> --commitment <HEX>";
 
 const KEY_HELP: &str =
     "The key that was published after play [default: the .key file beside the terms]";
 
 const ABOUT: &str = "\
 Example:
-  yates verify boards.pbn --terms monday.json --sha256 HEX --salt \"5 8 21 30 31 44\"
+  yates verify boards.pbn --terms monday.json --sha256 HEX \\
+      --salt \"5 8 21 30 31 44\"
 
-Take the hash from what was published before the salt was known. Without --terms, take the commitment and every
-term from there. None is read from the boards.
+Use the hash that was published before the salt was known. If the boards were
+dealt without a terms file, give the published commitment and the flags of
+yates deal instead. Nothing is taken on trust from the boards.
 
-Exit status: 0 if the file holds exactly those boards, 1 if any is wrong, missing or extra, and 2 for bad input,
-such as a key that doesn't match the commitment.";
+Exit status: 0 if the file holds exactly those boards, 1 if any is wrong,
+missing or extra, and 2 for bad input, such as the wrong key.";
 
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let announced = match (&args.terms, &args.sha256, args.count) {
