@@ -2,10 +2,32 @@
 
 use std::process::{Command, Stdio};
 
+use tempfile::NamedTempFile;
+
 use crate::process::{Running, yates};
 use crate::timing::{duration, quietly, race, table_head};
 
 const LINES: u64 = 5_000_000;
+
+/// Files of short and of long lines, each with its name.
+pub fn lists() -> [(&'static str, NamedTempFile); 2] {
+    let file_of = |spell: fn(u64) -> String| {
+        let file = NamedTempFile::new().unwrap();
+        std::fs::write(&file, (0..LINES).map(spell).collect::<String>()).unwrap();
+        file
+    };
+    let record = |line: u64| {
+        format!(
+            "{line},{},{:x}\n",
+            "name".repeat(line as usize % 19),
+            line * line
+        )
+    };
+    [
+        ("numbers", file_of(|line| format!("{line}\n"))),
+        ("rows of CSV", file_of(record)),
+    ]
+}
 
 pub fn lines() {
     table_head(&[
@@ -17,21 +39,7 @@ pub fn lines() {
         "our peak",
         "its peak",
     ]);
-    let number = |line: u64| format!("{line}\n");
-    let record = |line: u64| {
-        format!(
-            "{line},{},{:x}\n",
-            "name".repeat(line as usize % 19),
-            line * line
-        )
-    };
-    for (name, spell) in [
-        ("numbers", &number as &dyn Fn(u64) -> String),
-        ("rows of CSV", &record),
-    ] {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        let text = (0..LINES).map(spell).collect::<String>();
-        std::fs::write(&file, &text).unwrap();
+    for (name, file) in lists() {
         let commands = || {
             let mut commands = [yates("shuffle --seed 1"), Command::new("shuf")];
             for command in &mut commands {
@@ -51,7 +59,7 @@ pub fn lines() {
         });
         println!(
             "| {name} | {} MiB | {} | {} | {:.2} | {our_peak:.0} MiB | {its_peak:.0} MiB |",
-            text.len() >> 20,
+            file.as_file().metadata().unwrap().len() >> 20,
             duration(ours),
             duration(shuf),
             shuf / ours

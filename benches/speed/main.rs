@@ -2,6 +2,7 @@
 
 mod any_deck;
 mod audit;
+mod baseline;
 mod cards;
 mod chart;
 mod costly;
@@ -36,6 +37,7 @@ fn main() {
         ("command", outlets::sweep),
         ("every-size", outlets::every_size),
         ("backends", outlets::backends),
+        ("baseline", baseline::baseline),
         ("outlets", outlets::outlets),
         ("lines", lines::lines),
         ("seeking", shuffle::seeking),

@@ -49,7 +49,7 @@ fn rows_to_time(size: usize) -> usize {
     }
 }
 
-fn raw_on_one_thread(size: usize) -> String {
+pub fn raw_on_one_thread(size: usize) -> String {
     let rows = rows_to_time(size);
     format!("permute {size} -n {rows} --seed 1 --threads 1 --format raw")
 }
@@ -80,26 +80,17 @@ fn against_fastrand(sizes: impl IntoIterator<Item = usize>) {
     }
 }
 
-/// The command as it is, against itself with less of the CPU, and against the one at `YATES_BASELINE`.
+/// The command as it is, against itself with less of the CPU.
 pub fn backends() {
     table_head(&COMPARISON);
     for size in [52, 100, 256] {
         let arguments = raw_on_one_thread(size);
-        let mut rivals = Vec::new();
         for variable in ["YATES_NO_AVX512", "YATES_NO_VECTOR"] {
-            let mut command = yates(&arguments);
-            command.env(variable, "1");
-            rivals.push((format!("`{variable}=1`"), command));
-        }
-        if let Some(path) = std::env::var_os("YATES_BASELINE") {
-            let mut command = Command::new(path);
-            command.args(arguments.split(' '));
-            rivals.push(("the baseline".to_owned(), command));
-        }
-        for (name, rival) in rivals {
+            let mut rival = yates(&arguments);
+            rival.env(variable, "1");
             let times = race([yates(&arguments), rival].map(|command| vec![quietly(command)]));
             let per_row = times.map(|time| time / rows_to_time(size) as f64);
-            print_comparison(&size.to_string(), &name, per_row);
+            print_comparison(&size.to_string(), &format!("`{variable}=1`"), per_row);
         }
     }
 }

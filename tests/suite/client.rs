@@ -13,6 +13,16 @@ pub fn restart(server: Server) -> Server {
 }
 
 #[test]
+fn a_server_is_found_by_its_name() {
+    let server = Server::start("");
+    let address = server.address.replace("127.0.0.1", "localhost");
+    let row = bytes_of(&mut yates(&format!(
+        "permute 5 --seed 1 --server {address} --retry-for 0s"
+    )));
+    assert_eq!(row, b"4 1 2 0 3\n");
+}
+
+#[test]
 fn the_command_gives_the_local_bytes_in_every_format() {
     let server = Server::start("");
     for arguments in [

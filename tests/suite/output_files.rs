@@ -7,7 +7,7 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::process::{Running, yates};
+use crate::process::{Running, program, yates};
 use crate::support::{assert_fails, text_of};
 
 const ROW: &str = "4 1 2 0 3\n";
@@ -55,11 +55,7 @@ fn a_write_protected_file_or_folder_is_refused() {
     let rows = folder.path().join("rows");
     let binary = folder.path().join("yates");
     // A copy that any user can reach. `cp` makes it, so that no child of ours inherits it while open.
-    text_of(
-        Command::new("cp")
-            .arg(env!("CARGO_BIN_EXE_yates"))
-            .arg(&binary),
-    );
+    text_of(Command::new("cp").arg(program()).arg(&binary));
     fs::write(&rows, "old").unwrap();
     for (file_mode, folder_mode, message) in
         [(0o444, 0o777, "denied"), (0o666, 0o555, "in its folder")]
@@ -118,7 +114,7 @@ fn an_interrupted_or_failed_run_spares_the_old_file() {
     for (signal, number) in [("INT", 2), ("KILL", 9)] {
         // A shell's background jobs, as these tests may be, start with Ctrl-C ignored.
         let mut command = Command::new("env");
-        command.args(["--default-signal=INT", env!("CARGO_BIN_EXE_yates")]);
+        command.args(["--default-signal=INT", &program()]);
         command.args("permute 52 -n 1e7 -o rows.txt".split(' '));
         let mut run = Running(
             command
@@ -140,7 +136,7 @@ fn an_interrupted_or_failed_run_spares_the_old_file() {
     let disk_fills = "trap '' XFSZ; ulimit -f 100; exec \"$0\" permute 52 -n 1e5 -o rows.txt";
     let mut shell = Command::new("sh");
     shell
-        .args(["-c", disk_fills, env!("CARGO_BIN_EXE_yates")])
+        .args(["-c", disk_fills, &program()])
         .current_dir(&folder);
     assert_fails(&mut shell, 1, "cannot write rows.txt");
     assert_eq!(

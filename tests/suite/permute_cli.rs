@@ -2,7 +2,7 @@ use std::fs;
 use std::io::Read;
 use std::process::{Command, Stdio};
 
-use crate::process::{Running, yates};
+use crate::process::{Running, program, yates};
 use crate::support::{as_text, assert_fails, bytes_of, cases, text_of, unpack};
 
 #[test]
@@ -221,7 +221,7 @@ fn a_row_that_does_not_fit_the_memory_is_an_error() {
         let capped =
             format!("ulimit -v 2097152; exec \"$0\" permute {arguments} --threads 1 -o /dev/null");
         assert_fails(
-            Command::new("sh").args(["-c", &capped, env!("CARGO_BIN_EXE_yates")]),
+            Command::new("sh").args(["-c", &capped, &program()]),
             1,
             "out of memory",
         );

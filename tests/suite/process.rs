@@ -9,9 +9,18 @@ use tonic::transport::{Channel, Endpoint};
 use yates::grpc::proto::shuffle_service_client::ShuffleServiceClient;
 use yates::grpc::proto::{Encoding, PermuteRequest};
 
+/// The command that cargo built, or another at `YATES_COMMAND`, such as the static one.
+pub fn program() -> String {
+    std::env::var("YATES_COMMAND").unwrap_or_else(|_| env!("CARGO_BIN_EXE_yates").to_owned())
+}
+
 /// `yates` with arguments that are separated by spaces.
 pub fn yates(arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_yates"));
+    yates_at(&program(), arguments)
+}
+
+pub fn yates_at(program: &str, arguments: &str) -> Command {
+    let mut command = Command::new(program);
     command.args(arguments.split_whitespace());
     command
 }

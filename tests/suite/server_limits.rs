@@ -10,7 +10,7 @@ use yates::grpc::proto::{DealRequest, PermuteRequest, PermuteResponse};
 use yates::grpc::server::Config;
 
 use crate::clocked::Clocked;
-use crate::process::{Server, packed, yates};
+use crate::process::{Server, packed, program, yates};
 use crate::support::{ENDLESS, PATIENCE, assert_fails, collect, eventually, text_of, until_idle};
 
 pub async fn code_of(server: &Server, request: PermuteRequest) -> Code {
@@ -178,7 +178,7 @@ async fn running_out_of_file_descriptors_does_not_spin() {
     command.args([
         "-c",
         "ulimit -n 32; exec \"$0\" serve --listen 127.0.0.1:0",
-        env!("CARGO_BIN_EXE_yates"),
+        &program(),
     ]);
     let server = Server::spawn(command);
     let sockets: Vec<_> = (0..40)

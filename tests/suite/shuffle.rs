@@ -2,7 +2,7 @@ use std::fs;
 use std::io::Write;
 use std::process::{Command, Output, Stdio};
 
-use crate::process::yates;
+use crate::process::{program, yates};
 use crate::support::{assert_fails, both_of, bytes_of, input, text_of};
 
 /// A regular file may be read twice, and a pipe only once, so this tries both.
@@ -322,9 +322,7 @@ fn a_few_lines_are_taken_from_a_file_that_is_larger_than_the_memory() {
     let limited = |flags: &str| {
         let mut command = Command::new("sh");
         let script = format!("ulimit -d 100000; exec \"$0\" shuffle \"$1\" --seed 1 {flags}");
-        command
-            .args(["-c", &script, env!("CARGO_BIN_EXE_yates")])
-            .arg(file.path());
+        command.args(["-c", &script, &program()]).arg(file.path());
         command
     };
     let row = text_of(&mut yates("permute 15000 --take 3 --seed 1"));
