@@ -60,5 +60,6 @@ pub fn vector_backend() -> Option<&'static str> {
 }
 
 #[cfg(doctest)]
+#[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/rust.md")]
 struct Manual;

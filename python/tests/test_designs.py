@@ -1,11 +1,9 @@
 """Named statistics, exact tests, clusters, shifts, max-T and the intervals."""
 
-import doctest
 import itertools
 import math
 import pickle
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -380,11 +378,3 @@ def test_t_does_not_depend_on_the_unit(scale):
     y = np.array([2.0, 5, 7, 8, 11, 12])
     result = permutation_test((x * scale, y * scale), "t")
     assert result.statistic == pytest.approx(scipy.stats.ttest_ind(x, y, equal_var=False).statistic)
-
-
-def test_the_manuals_examples(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    result = doctest.testfile(
-        str(Path(__file__).parents[2] / "docs/permutation-tests.md"), module_relative=False
-    )
-    assert result.attempted and not result.failed

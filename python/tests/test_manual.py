@@ -4,10 +4,12 @@ import doctest
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).parents[2]
@@ -26,9 +28,12 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "console")], ids=lambda page: page.name
-)
+def for_each_page_with(language):
+    pages = [page for page in PAGES if blocks(page, language)]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+@for_each_page_with("console")
 def test_commands_print_what_is_shown(page, shell, serve):
     address = serve()[1]
     for example in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:
@@ -39,10 +44,22 @@ def test_commands_print_what_is_shown(page, shell, serve):
         assert (run.returncode, run.stdout) == (0, shown), run.stderr
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/any-deck.md"])
-def test_the_python_of_a_page(page):
-    result = doctest.testfile(str(ROOT / page), module_relative=False, encoding="utf-8")
+@for_each_page_with("pycon")
+def test_the_python_of_a_page(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
     assert result.attempted and not result.failed
+
+
+def test_the_readmes_main_job(shell, tmp_path):
+    [job] = [block for block in blocks(ROOT / "README.md", "sh") if "yates serve" in block]
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    # Without -e, the server is stopped even if the client fails.
+    run = shell(f"set +e; export YATES_LISTEN={address}; {job.replace('127.0.0.1:50051', address)}")
+    assert "rows=1000000" in run.stderr
+    rows = np.load(tmp_path / "rows.npy", mmap_mode="r")
+    assert rows.shape == (1_000_000, 52) and rows[1, :3].tolist() == [16, 30, 27]
 
 
 def test_every_link_leads_somewhere():

@@ -17,7 +17,7 @@ from yates import Deals, Permutations, Server, _client
 
 ROW = [4, 1, 2, 0, 3]
 Response = _client._MESSAGES["yates.v1.PermuteResponse"]
-MANUAL = (Path(__file__).parents[2] / "docs/server.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs/grpc.md").read_text()
 TABLE = {
     status: retried == "yes"
     for statuses, retried in re.findall(r"^\| ([A-Z_, ]+) \|.*\| (yes|no) \|$", MANUAL, re.MULTILINE)

@@ -229,10 +229,6 @@ def test_other_threads_run_while_rows_are_made():
     assert made
 
 
-def test_the_examples_in_docstrings_and_the_manual():
-    modules = [yates, yates._deals, yates._permutations]
-    results = [
-        *map(doctest.testmod, modules),
-        doctest.testfile(str(ROOT / "docs/python.md"), module_relative=False),
-    ]
+def test_the_examples_in_docstrings():
+    results = map(doctest.testmod, [yates, yates._deals, yates._permutations])
     assert all(result.attempted and not result.failed for result in results)

@@ -1,4 +1,4 @@
-//! Cards, games and deals, as `docs/deals.md` defines them.
+//! Cards, games and deals, as `docs/deals.md` and `docs/stream-format.md` define them.
 
 mod boards;
 mod card;

@@ -1,4 +1,4 @@
-//! Dealing hands straight from their ranges, as `docs/any-deck.md` defines it.
+//! Dealing hands straight from their ranges, as `docs/stream-format.md` defines it.
 //!
 //! Each such hand draws a pair on its own, and an index whose pairs clash has no deal. So every deal that fits
 //! all ranges is equally likely. Drawing only the second hand again would favour some first hands.

@@ -1,4 +1,4 @@
-//! When a client tries again, by the table in `docs/server.md`.
+//! When a client tries again, by the table in `docs/grpc.md`.
 
 use std::time::Duration;
 

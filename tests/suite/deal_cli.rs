@@ -1,6 +1,8 @@
+use std::process::Command;
+
 use serde_json::Value;
 
-use crate::process::yates;
+use crate::process::{program, yates};
 use crate::support::{assert_fails, bytes_of, cases, names, text_of};
 
 #[test]
@@ -76,18 +78,15 @@ fn known_answers_in_every_data_format() {
 #[test]
 fn every_example_in_the_help_runs() {
     let help = text_of(&mut yates("deal --help"));
-    let examples = help
-        .split_once("Games:")
-        .unwrap()
-        .1
-        .lines()
-        .filter_map(|line| line.split_once("yates "));
-    assert_eq!(
-        examples
-            .filter(|(_, arguments)| !text_of(&mut yates(arguments)).is_empty())
-            .count(),
-        7
-    );
+    let (_, games) = help.split_once("Games:").unwrap();
+    let examples = Vec::from_iter(games.lines().filter_map(|line| line.split_once("  yates ")));
+    assert_eq!(examples.len(), 9);
+    for (_, arguments) in examples {
+        // Through a shell, since some have quotes.
+        let line = format!(r#""$0" {arguments}"#);
+        let printed = text_of(Command::new("sh").args(["-c", &line, &program()]));
+        assert!(!printed.is_empty(), "{arguments}");
+    }
 }
 
 #[test]

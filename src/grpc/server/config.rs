@@ -123,7 +123,7 @@ impl Config {
         Ok(())
     }
 
-    /// The most that the process holds with so many workers. `docs/server.md` explains each term.
+    /// The most that the process holds with so many workers. `docs/architecture.md` explains each term.
     pub(super) fn memory_bound(&self, threads: usize) -> u64 {
         const KIB: u64 = 1 << 10;
         const MIB: u64 = 1 << 20;

@@ -41,7 +41,7 @@ const GAMES: &str = "\
 Games:
   deck       one shuffled deck         yates deal --jokers 2
   blackjack  a shoe of 6 decks         yates deal blackjack --decks 8
-  bridge     four seats, 13 each       yates deal bridge -n 32 -o boards.pbn
+  bridge     four seats, 13 each       yates deal bridge -n 32 --format pbn
   holdem     2 each, and a board of 5  yates deal holdem --give p1=AhAd
   omaha      4 each, and a board of 5  yates deal omaha --dead 9c
   draw       5 each                    yates deal draw --players 4
