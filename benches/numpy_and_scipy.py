@@ -84,15 +84,16 @@ def against_scipy(
     race(name, ours, "scipy", [partial(theirs, batch=batch) for batch in batches])
 
 
-def cpu_seconds(dtype: str, is_served: bool) -> float:
-    """Of 10^7 rows of 52 in batches. Those of a server count too."""
+def cpu_seconds(dtype: str, is_served: bool, batch: int) -> float:
+    """Of 10^7 rows of 52 in batches. The server's count too."""
     before = sum(os.times()[:4])
     command = ["yates", "serve", "--listen", "127.0.0.1:0", "--log-level", "off"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         assert server.stderr is not None
         address = server.stderr.readline().split()[-1] if is_served else None
         try:
-            for _ in yates.Permutations(52, 1, dtype=dtype, threads=1, server=address).batches(10 * ROWS):
+            table = yates.Permutations(52, 1, dtype=dtype, threads=1, server=address)
+            for _ in table.batches(10 * ROWS, rows=batch):
                 pass
         finally:
             server.kill()
@@ -100,7 +101,8 @@ def cpu_seconds(dtype: str, is_served: bool) -> float:
 
 
 def against_server(dtype: str) -> None:
-    rounds = [[cpu_seconds(dtype, is_served) for is_served in (False, True)] for _ in range(5)]
+    batches = [1 << 14, 1 << 20, 10 * ROWS] * 3
+    rounds = [[cpu_seconds(dtype, is_served, batch) for is_served in (False, True)] for batch in batches]
     here, served = np.min(rounds, axis=0)
     print_row(f"the CPU time of 10^7 rows of 52, {dtype}", here, "the same from a server", served)
 

@@ -18,7 +18,7 @@ def best_times(ways: Sequence[Callable[[], object]], rounds: int = 4, repeat: in
 
 def print_row(name: str, our_time: float, peer: str, peer_time: float) -> None:
     print(
-        f"| {name} | {our_time:.3g} s | {peer} | {peer_time:.2f} s | {peer_time / our_time:.1f} |", flush=True
+        f"| {name} | {our_time:.3g} s | {peer} | {peer_time:.2f} s | {peer_time / our_time:.3g} |", flush=True
     )
 
 
