@@ -9,7 +9,7 @@ from ._arguments import warn
 from ._design import Design
 from ._formulas import Correlation, Formula, Mean, RankSum, T
 from ._layouts import Groups, Layout, Pairs, Products
-from ._rearrangements import Rearrangements
+from ._rearrangements import Rearrangements, engine_batch
 from ._samples import Array
 from ._table import rows_within
 
@@ -17,8 +17,6 @@ NAMES = ("mean", "t", "rank", "correlation")
 
 # Enough rows for a matrix product to be efficient, and few enough that its result stays in the cache.
 _MATRIX_VALUES = 1 << 18
-_ENGINE_VALUES = 1 << 24
-_MAX_ENGINE_ROWS = 1 << 15
 
 
 class NamedStatistic:
@@ -32,7 +30,7 @@ class NamedStatistic:
         # The caller has no say in the batch, since a matrix product rounds differently for each size.
         columns = self._undefined.size
         if columns == 1:
-            self.batch = min(rows_within(_ENGINE_VALUES, design.size), _MAX_ENGINE_ROWS)
+            self.batch = engine_batch(design.size)
         else:
             self.batch = rows_within(_MATRIX_VALUES, max(columns, design.size, self._layout.copied_values))
 

@@ -11,8 +11,17 @@ from . import _native
 from ._design import Design
 from ._permutations import Permutations
 from ._samples import Array, for_engine
+from ._table import rows_within
 
 MAX_EXACT = 10**9
+
+_ENGINE_VALUES = 1 << 24
+_MAX_ENGINE_ROWS = 1 << 15
+
+
+def engine_batch(values_per_row: int) -> int:
+    """The rows for one call, when the engine takes the sums."""
+    return min(rows_within(_ENGINE_VALUES, values_per_row), _MAX_ENGINE_ROWS)
 
 
 def count_of(design: Design) -> tuple[int | None, str]:

@@ -22,6 +22,11 @@ class Parts(NamedTuple):
     largest: Array | float
 
 
+def sum_rounding(terms: int) -> float:
+    """The most that a sum is rounded. That doesn't average out when a few values come again and again."""
+    return max(terms, 100) * EPS
+
+
 def ratio(signal: Array, variance: Array) -> Array:
     """Over a variance of 0 it is infinite, but 0 / 0 is 0."""
     with np.errstate(all="ignore"):
@@ -60,8 +65,7 @@ class Formula(ABC):
 
     @property
     def arithmetic(self) -> float:
-        """The most that a sum is rounded. That doesn't average out when a few values come again and again."""
-        return max(len(self.variance_weights), 100) * EPS
+        return sum_rounding(len(self.variance_weights))
 
     def signal_error(self, rounding: Array) -> Array:
         return np.asarray(self.arithmetic + rounding / np.sqrt(len(self.variance_weights)))

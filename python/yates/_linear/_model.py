@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._samples import Array
-from .._scores import EPS
-from ._formulas import ClassicalF, Formula, RobustT, ratio
+from ._formulas import ClassicalF, Formula, RobustT, ratio, sum_rounding
 from ._span import Span, lengths
 from ._terms import Term
 
@@ -49,11 +48,9 @@ class Model:
 
     def __init__(self, x: list[Term], covariates: list[Term], strata: Array) -> None:
         self._reduced = Span(strata, len(covariates))
-        full = Span(strata, len(covariates) + len(x))
         for term in covariates:
             self._reduced.extend(term.values)
-            full.extend(term.values)
-        self._arithmetic = max(len(strata), 100) * EPS
+        full = self._reduced.with_room_for(len(x))
 
         # It turns the coefficients of x into those of the tested vectors.
         self._triangle = np.zeros((len(x), len(x)))
@@ -82,9 +79,10 @@ class Model:
 
     def _slack(self, x: list[Term]) -> Array:
         reduced = 1 - self._reduced.leverages()
-        is_free = reduced > self._arithmetic
+        rounding = sum_rounding(len(reduced))
+        is_free = reduced > rounding
         after_each_term = reduced - np.cumsum(self.tested**2, axis=0)
-        if (fitted := np.argwhere(is_free & (after_each_term <= self._arithmetic))).size:
+        if (fitted := np.argwhere(is_free & (after_each_term <= rounding))).size:
             number, position = fitted[0]
             raise ValueError(
                 f"{x[number].source} gives the observation at position {position} a leverage of 1, as in a "

@@ -1,5 +1,6 @@
 """Least squares, by taking out of a column what other columns explain. Tables are observations × columns."""
 
+import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,6 +60,13 @@ class Span:
 
     def leverages(self) -> Array:
         return np.asarray(1 / np.bincount(self._strata)[self._strata] + lengths(self.basis) ** 2)
+
+    def with_room_for(self, more_columns: int) -> "Span":
+        """A copy, which can be extended without changing this one."""
+        wider = copy.copy(self)
+        wider._vectors = np.pad(self.basis, [(0, more_columns), (0, 0)])
+        wider.noises = list(self.noises)
+        return wider
 
     def extend(self, column: Array) -> Residuals:
         """Adds the column, unless it is explained already."""

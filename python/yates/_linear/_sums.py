@@ -9,13 +9,11 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from .._rearrangements import Rearrangements
+from .._rearrangements import Rearrangements, engine_batch
 from .._samples import Array
 from .._table import rows_within
 from ._formulas import Formula
 
-_ENGINE_VALUES = 1 << 24
-_MAX_ENGINE_ROWS = 1 << 15
 # A batch has at most so many permuted weights, and so many results.
 _BATCH_WEIGHTS = 1 << 18
 _BATCH_RESULTS = 1 << 21
@@ -54,15 +52,11 @@ def sums_of(formula: Formula, residuals: Array) -> Sums:
     return _OneColumn(formula, residuals[:, 0])
 
 
-def _engine_batch(formula: Formula) -> int:
-    return min(rows_within(_ENGINE_VALUES, formula.weights.size), _MAX_ENGINE_ROWS)
-
-
 class _OneColumn:
     def __init__(self, formula: Formula, residuals: Array) -> None:
         self._formula = formula
         self._residuals = residuals
-        self.batch = _engine_batch(formula)
+        self.batch = engine_batch(formula.weights.size)
         self.take = len(residuals)
 
     def blocks(self, rearrangements: Rearrangements, indexes: range) -> Iterator[Block]:
@@ -83,7 +77,7 @@ class _TwoGroups:
         self._square_gains = formula.square_weights[:, smaller[0]] - formula.square_weights[:, larger[0]]
         # The residuals themselves add up to 0.
         self._square_offsets = formula.square_weights[:, larger[0]] * self._table[:, 1].sum()
-        self.batch = _engine_batch(formula)
+        self.batch = engine_batch(formula.weights.size)
         self.take = int(smaller[-1]) + 1
 
     def blocks(self, rearrangements: Rearrangements, indexes: range) -> Iterator[Block]:
