@@ -9,6 +9,7 @@ mod library;
 #[path = "../suite/process.rs"]
 mod process;
 mod proto;
+mod stored;
 mod tallies;
 mod terms;
 mod tools;
