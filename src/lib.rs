@@ -35,6 +35,7 @@ pub mod request;
 mod rows;
 mod run;
 pub mod text;
+mod warnings;
 mod words;
 mod workspace;
 

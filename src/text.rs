@@ -11,6 +11,16 @@ pub fn excerpt(text: &str) -> String {
     }
 }
 
+/// Whether `letter` breaks or reorders the line that it is shown in: a control character, a separator of lines or
+/// paragraphs, or one that overrides the direction of writing.
+///
+/// ```
+/// assert!("abc\u{202e}".contains(yates::text::garbles_text));
+/// ```
+pub fn garbles_text(letter: char) -> bool {
+    letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// `text` without the digits of any key, for when one was given in the wrong place.
 ///
 /// ```

@@ -50,6 +50,7 @@ impl<'py> Fields<'py> {
         request.chance.seed = self.get("seed")?;
         request.chance.stream = self.get("stream")?;
         request.chance.salt = self.get("salt")?;
+        request.literal = self.get("literal")?;
         Ok(request)
     }
 }

@@ -101,6 +101,12 @@ def text(name: str, value: str) -> str:
     return value
 
 
+def flag(name: str, value: bool) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} is {shown(value)}, but must be True or False")
+    return bool(value)
+
+
 def choice(name: str, value: str, choices: tuple[str, ...]) -> str:
     """One of ``choices``, in any letter case."""
     if not isinstance(value, str) or value.lower() not in choices:

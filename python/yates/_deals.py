@@ -11,6 +11,7 @@ from ._arguments import (
     U32_MAX,
     Whole,
     chance,
+    flag,
     index_range,
     points_to_seed,
     shown,
@@ -130,6 +131,8 @@ class Deals(Table):
         condition: Keep only the deals that satisfy this, in the language of ``dealer``. ``batches`` and
             ``to_dask`` then give :class:`Matches`, and indexing is an error.
         end: Stop before this index.
+        literal: Do exactly what is written, as ``dealer`` would, here and in tallies. A likely mistake such
+            as ``12 <= hcp(south) <= 14`` is then no error.
 
     The other arguments are those of :class:`Permutations`.
     """
@@ -156,6 +159,7 @@ class Deals(Table):
         ranges: Mapping[str, str] | None = None,
         condition: str = "",
         end: Whole | None = None,
+        literal: bool = False,
         dtype: DTypeLike = np.int64,
         threads: Whole | None = None,
         server: str | Server | None = None,
@@ -177,6 +181,7 @@ class Deals(Table):
             "dead": _card_list("dead", dead, separator),
             "ranges": [(name, text(f"ranges[{name!r}]", pairs)) for name, pairs in ranged],
             "condition": text("condition", condition),
+            "literal": flag("literal", literal),
         }
         self._end = whole_or_none("end", end)
         super().__init__(fields, dtype, threads, server)

@@ -5,12 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from ._arguments import warn
+from ._arguments import shown, warn
 from ._native import look_alikes
 
 
-def label_numbers(name: str, labels: Iterable[Hashable]) -> list[int]:
-    """Numbers the labels of the argument ``name`` in order of appearance."""
+def label_numbers(name: str, labels: Iterable[Hashable], refuse_alike: bool = False) -> list[int]:
+    """Numbers the labels of the argument ``name`` in order of appearance.
+
+    Labels that a reader would take for one get a warning, or with ``refuse_alike`` an error.
+    """
     if isinstance(labels, str | bytes | Mapping | Set) or not isinstance(labels, Iterable):
         raise TypeError(f"{name} is a {type(labels).__name__}, but must be a sequence of labels")
     if (ndim := getattr(labels, "ndim", 1)) != 1:
@@ -27,7 +30,7 @@ def label_numbers(name: str, labels: Iterable[Hashable]) -> list[int]:
         if is_missing(label):
             raise ValueError(f"{name} has a missing label ({label}) at position {numbered.index(number)}")
     if any(isinstance(label, str) for label in distinct):
-        _warn_of_look_alikes(name, distinct)
+        _check_look_alikes(name, distinct, refuse_alike)
     return numbered
 
 
@@ -44,8 +47,12 @@ def is_missing(label: Any) -> bool:
     return label is None or not (isinstance(equals_itself, bool | np.bool_) and equals_itself)
 
 
-def _warn_of_look_alikes(name: str, distinct: list[Any]) -> None:
+def _check_look_alikes(name: str, distinct: list[Any], refuse: bool) -> None:
     positions = look_alikes([str(label) for label in distinct])
-    if positions is not None:
-        one, other = (distinct[position] for position in positions)
-        warn(f"{one!r} and {other!r} differ only in case, spacing or encoding, but are two {name}")
+    if positions is None:
+        return
+    one, other = (shown(distinct[position]) for position in positions)
+    cause = f"{one} and {other} differ only in case, spacing or encoding, but are two {name}"
+    if refuse:
+        raise ValueError(f"{cause}: spell them alike, or pass literal=True to keep both")
+    warn(cause)

@@ -98,8 +98,15 @@ def permutation_test(
         else NamedStatistic(str(name), design)
     )
 
+    # The first positions are the first sample's, whatever their strata.
     drawn = Permutations(
-        design.size, seed, stream=stream, take=compute.take, strata=design.strata, threads=threads
+        design.size,
+        seed,
+        stream=stream,
+        take=compute.take,
+        strata=design.strata,
+        literal=True,
+        threads=threads,
     )
     rearrangements = Rearrangements(design if exact else drawn, thread_limit(threads))
     resampling = Resampling(compute, rearrangements, compute.batch)

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._arguments import U32_MAX, Whole, chance, points_to_seed, whole, whole_or_none
+from ._arguments import U32_MAX, Whole, chance, flag, points_to_seed, whole, whole_or_none
 from ._labels import label_numbers
 from ._native import Engine, Key
 from ._server import Server
@@ -27,7 +27,9 @@ class Permutations(Table):
         take: Keep only the first ``take`` values of each row.
         first: Added to every value, so that 1 gives 1 to ``size``.
         strata: A label for each position, such as a pandas column. Items move only within their label.
-            With ``take``, a row keeps the labels of its first positions, so it is no stratified sample.
+            A row keeps the labels of its first ``take`` positions, so those must have each in proportion.
+        literal: Allow ``strata`` that look like a mistake: labels that all differ, or differ only in case or
+            spacing, and a ``take`` out of proportion.
         dtype: Any numpy integer type that holds the values.
         threads: The most threads to use; by default, one for each CPU. They never change the rows.
         server: Fetch the same rows from this server instead of making them here.
@@ -47,6 +49,7 @@ class Permutations(Table):
         take: Whole | None = None,
         first: Whole = 0,
         strata: Iterable[Hashable] | None = None,
+        literal: bool = False,
         dtype: DTypeLike = np.int64,
         threads: Whole | None = None,
         server: str | Server | None = None,
@@ -56,7 +59,8 @@ class Permutations(Table):
             **chance(seed, stream, key, salt),
             "take": whole_or_none("take", take, 0, U32_MAX),
             "first": whole("first", first, 0, U32_MAX),
-            "strata": None if strata is None else label_numbers("strata", strata),
+            "strata": None if strata is None else label_numbers("strata", strata, refuse_alike=not literal),
+            "literal": flag("literal", literal),
         }
         super().__init__(fields, dtype, threads, server)
 

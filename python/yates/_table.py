@@ -86,6 +86,11 @@ class Table:
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("_engine", "_ahead")}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        # Until the field came, every table did exactly what was written.
+        self._fields.setdefault("literal", True)
+
     def __repr__(self) -> str:
         parts = (
             f"{name}={'…' if name == 'strata' else shown(value)}"

@@ -15,6 +15,7 @@ use crate::{Error, Key};
 pub struct DealsBuilder<F: Format = Seeded> {
     spec: DealSpec,
     chance: Chance,
+    literal: bool,
     format: PhantomData<F>,
 }
 
@@ -30,6 +31,7 @@ impl Deals {
         DealsBuilder {
             spec: DealSpec::new(game),
             chance: Chance::default(),
+            literal: false,
             format: PhantomData,
         }
     }
@@ -51,6 +53,7 @@ impl DealsBuilder {
         DealsBuilder {
             spec: self.spec,
             chance: self.chance,
+            literal: self.literal,
             format: PhantomData,
         }
     }
@@ -114,6 +117,12 @@ impl<F: Format> DealsBuilder<F> {
         self
     }
 
+    /// Does exactly what is written, and so allows likely mistakes in its searches and tallies. Default: off.
+    pub fn literal(mut self, literal: bool) -> Self {
+        self.literal = literal;
+        self
+    }
+
     /// Validates the request.
     ///
     /// # Errors
@@ -122,6 +131,7 @@ impl<F: Format> DealsBuilder<F> {
     pub fn build(self) -> Result<Deals<F>, Error> {
         let plan = Request {
             chance: self.chance,
+            literal: self.literal,
             ..Request::new(self.spec.clone())
         }
         .validate()?;

@@ -45,7 +45,7 @@ impl<F: Format> Permutations<F> {
         self.plan.row_len()
     }
 
-    /// What is valid in the request, but can hardly be meant. Show these to whoever made it.
+    /// What is surprising in the request, or a mistake in a literal one. Show these to whoever made it.
     pub fn warnings(&self) -> &[String] {
         self.plan.warnings()
     }

@@ -14,6 +14,7 @@ use crate::{Error, Key, labels};
 pub struct PermutationsBuilder<F: Format = Seeded> {
     spec: PermuteSpec,
     chance: Chance,
+    literal: bool,
     format: PhantomData<F>,
 }
 
@@ -23,6 +24,7 @@ impl Permutations {
         PermutationsBuilder {
             spec: PermuteSpec::new(size),
             chance: Chance::default(),
+            literal: false,
             format: PhantomData,
         }
     }
@@ -42,6 +44,7 @@ impl PermutationsBuilder {
         PermutationsBuilder {
             spec: self.spec,
             chance: self.chance,
+            literal: self.literal,
             format: PhantomData,
         }
     }
@@ -88,14 +91,22 @@ impl<F: Format> PermutationsBuilder<F> {
         self
     }
 
+    /// Does exactly what is written, and so allows likely mistakes in `strata`. Default: off.
+    pub fn literal(mut self, literal: bool) -> Self {
+        self.literal = literal;
+        self
+    }
+
     /// Validates the request.
     ///
     /// # Errors
     /// If `size` or `take` is 0, `take` is above `size` or 2^30, a value would not fit a `u32`, or
-    /// there is not one stratum label for each position.
+    /// there is not one stratum label for each position. Unless it is literal, also if all labels differ, or
+    /// the first `take` positions don't have each label in proportion.
     pub fn build(self) -> Result<Permutations<F>, Error> {
         let plan = Request {
             chance: self.chance,
+            literal: self.literal,
             ..Request::new(self.spec)
         }
         .validate()?;

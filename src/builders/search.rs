@@ -19,15 +19,15 @@ impl<F: Format> Deals<F> {
     /// Compiles a condition in the expression language of `dealer`. See [`Search::matches`].
     ///
     /// # Errors
-    /// If the condition is malformed or too large, or the deck has doubled cards or jokers.
+    /// If the condition is malformed, too large or a likely mistake, or the deck has doubled cards or jokers.
     pub fn search(&self, condition: &str) -> Result<Search, Error> {
         let spec = DealSpec {
             condition: Some(condition.into()),
             ..DealSpec::clone(&self.spec)
         };
         let plan = Request {
-            chance: self.plan.origin().chance(),
-            ..Request::new(spec.clone())
+            subject: spec.clone().into(),
+            ..self.plan.request()
         }
         .validate()?;
         Ok(Search {
@@ -38,8 +38,8 @@ impl<F: Format> Deals<F> {
 }
 
 impl Search {
-    /// The [deals' warnings](Deals::warnings), and then those of the condition: that a part of it is
-    /// ignored or doesn't mean what it seems to, or that it is constant.
+    /// The [deals' warnings](Deals::warnings), and then those of the condition: that it is constant,
+    /// or that a literal one doesn't mean what it seems to.
     pub fn warnings(&self) -> &[String] {
         self.plan.warnings()
     }

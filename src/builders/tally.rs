@@ -21,6 +21,7 @@ use crate::{Error, Tally};
 pub struct TallyBuilder {
     spec: TallySpec,
     chance: Chance,
+    literal: bool,
 }
 
 impl<F: Format> Deals<F> {
@@ -42,6 +43,7 @@ impl TallyBuilder {
         Self {
             spec: TallySpec::new(deals.clone()),
             chance: plan.origin().chance(),
+            literal: plan.is_literal(),
         }
     }
 
@@ -62,7 +64,7 @@ impl TallyBuilder {
     /// Compiles the expressions.
     ///
     /// # Errors
-    /// If one is malformed, or the deck has doubled cards or jokers.
+    /// If one is malformed or a likely mistake, or the deck has doubled cards or jokers.
     pub fn build(self) -> Result<Counter, Error> {
         // Each run brings its own span.
         let span = Span::new(0, Some(0), None);
@@ -70,6 +72,7 @@ impl TallyBuilder {
             subject: self.spec.into(),
             chance: self.chance,
             span,
+            literal: self.literal,
         };
         Ok(Counter {
             plan: request.validate()?,
@@ -84,7 +87,7 @@ pub struct Counter {
 }
 
 impl Counter {
-    /// What is valid in the deals, the condition or the expressions, but can hardly be meant.
+    /// What is surprising in the deals, the condition or the expressions, or a mistake in literal ones.
     pub fn warnings(&self) -> &[String] {
         self.plan.warnings()
     }

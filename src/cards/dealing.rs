@@ -10,6 +10,7 @@ use super::setup::Setup;
 use crate::Error;
 use crate::permute::{Backend, ByteTable, Drawn, PermuteSpec, Shuffling};
 use crate::rows::{Source, Width, pack, unpack, with_width};
+use crate::warnings::Warnings;
 use crate::words::{Chance, Origin};
 use crate::workspace::{Workspace, zeroed};
 
@@ -56,7 +57,7 @@ impl Dealing {
                 take: Some(open_places.len() as u32),
                 ..PermuteSpec::new(remaining.len() as u32)
             };
-            Draws::Shuffled(spec.validate(origin, &mut Vec::new())?)
+            Draws::Shuffled(spec.validate(origin, &mut Warnings::new(false))?)
         } else {
             Draws::Ranged(RangedDraws::new(
                 origin,
@@ -91,6 +92,10 @@ impl Dealing {
 
     pub fn hands(&self) -> &[Hand] {
         &self.setup.hands
+    }
+
+    pub fn is_omaha(&self) -> bool {
+        self.setup.is_omaha
     }
 
     pub fn remaining(&self) -> &[u8] {

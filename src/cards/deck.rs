@@ -5,6 +5,7 @@ use super::kinds::Kinds;
 use super::read::{rank_named, read_cards};
 use crate::Error;
 use crate::text::excerpt;
+use crate::warnings::Warnings;
 
 /// The 52 cards and the joker.
 const STANDARD_CODES: usize = 53;
@@ -34,7 +35,7 @@ impl Deck {
     pub(super) fn named(
         cards: &[(String, u32)],
         decks: u32,
-        warnings: &mut Vec<String>,
+        warnings: &mut Warnings,
     ) -> Result<Self, Error> {
         let mut kinds = Kinds::default();
         let mut copies = Vec::new();
@@ -43,7 +44,7 @@ impl Deck {
             copies.resize(kinds.names().len(), 0);
             copies[usize::from(code)] += count * decks;
         }
-        warnings.extend(kinds.doubt());
+        kinds.require_clear_names(warnings)?;
         Ok(Self {
             kinds: Some(kinds),
             copies,
@@ -65,7 +66,12 @@ impl Deck {
     }
 
     pub(super) fn is_one_standard_deck(&self) -> bool {
-        self.is_plain() && self.copies[..52] == [1; 52]
+        self.is_plain() && self.has_all_52()
+    }
+
+    /// Whether no standard card is missing. The given and dead ones count.
+    pub fn has_all_52(&self) -> bool {
+        !self.is_named() && (0..52).all(|code| self.has(code))
     }
 
     fn has(&self, code: u8) -> bool {

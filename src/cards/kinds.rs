@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use crate::Error;
 use crate::error::require;
 use crate::labels::look_alikes;
-use crate::text::{excerpt, without_keys};
+use crate::text::{excerpt, garbles_text, without_keys};
+use crate::warnings::Warnings;
 
 /// A code is one byte.
 const MAX_KINDS: usize = 256;
@@ -72,12 +73,29 @@ impl Kinds {
             .collect()
     }
 
-    /// A warning if two kinds would be taken for one.
-    pub fn doubt(&self) -> Option<String> {
-        let [one, other] = look_alikes(&self.names)?.map(|code| excerpt(&self.names[code]));
-        Some(format!(
+    /// Refuses names that a reader would take for others.
+    pub fn require_clear_names(&self, warnings: &mut Warnings) -> Result<(), Error> {
+        let garbling = self.names.iter().find(|name| name.contains(garbles_text));
+        if let Some(name) = garbling.filter(|_| !warnings.is_literal) {
+            let message = format!(
+                "the card {} has a character in its name that breaks or reorders a line of text: remove it",
+                excerpt(name)
+            );
+            return Err(Error::invalid("deck", message));
+        }
+        let Some(codes) = look_alikes(&self.names) else {
+            return Ok(());
+        };
+        let [one, other] = codes.map(|code| excerpt(&self.names[code]));
+        let cause = format!(
             "{one} and {other} differ only in spacing or encoding, but are two kinds of card"
-        ))
+        );
+        warnings.mistake(cause).map_err(|cause| {
+            Error::invalid(
+                "deck",
+                format!("{cause}: spell them alike, or set literal to keep both"),
+            )
+        })
     }
 }
 

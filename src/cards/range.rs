@@ -16,7 +16,7 @@ struct StartingHand {
 }
 
 impl HoleRange {
-    /// With the range come warnings of parts that may be meant otherwise.
+    /// With the range come the mistakes in it: parts that other programs read otherwise.
     pub fn parse(text: &str) -> Result<(Self, Vec<String>), String> {
         let mut doubts = Vec::new();
         let mut range = Self([0; 64]);

@@ -6,6 +6,7 @@ use proptest::test_runner::RngSeed;
 
 use super::{DealSpec, HoleRange, mask_of};
 use crate::permute::reference::{block_rows, chacha_words, dice, groups, xoshiro_words};
+use crate::warnings::Warnings;
 use crate::words::{Chance, Key};
 use crate::workspace::Scratch;
 
@@ -104,7 +105,7 @@ proptest! {
             format!("yates-secret-{}", hex::encode(key)).parse::<Key>().unwrap().into()
         });
         chance.stream = 5;
-        let deals = spec.validate(&chance.settle(0).unwrap(), &mut Vec::new()).unwrap();
+        let deals = spec.validate(&chance.settle(0).unwrap(), &mut Warnings::new(true)).unwrap();
 
         let rows = block_rows(deals.remaining().len() as u32);
         let count = (rows - u64::from(skipped)) as usize;

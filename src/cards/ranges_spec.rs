@@ -7,6 +7,7 @@ use super::setup::Setup;
 use crate::Error;
 use crate::error::require;
 use crate::text::excerpt;
+use crate::warnings::Warnings;
 
 const MAX_TEXT_BYTES: usize = 64 << 10;
 
@@ -17,7 +18,7 @@ const MAX_WARNINGS: usize = 10;
 pub(super) fn ranged_hands(
     ranges: &[(String, String)],
     setup: &Setup,
-    warnings: &mut Vec<String>,
+    warnings: &mut Warnings,
 ) -> Result<Vec<RangedHand>, Error> {
     require!(
         ranges.is_empty() || setup.deck.is_plain(),
@@ -48,7 +49,9 @@ pub(super) fn ranged_hands(
         ranged_hands.push(ranged_hand);
     }
     doubts.dedup();
-    warnings.extend(doubts.into_iter().take(MAX_WARNINGS));
+    for doubt in doubts.into_iter().take(MAX_WARNINGS) {
+        warnings.mistake_in("ranges", doubt)?;
+    }
     ranged_hands.sort_by_key(|hand| hand.place);
     Ok(ranged_hands)
 }

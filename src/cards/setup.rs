@@ -9,6 +9,7 @@ use super::ranged::RangedHand;
 #[derive(Clone)]
 pub(super) struct Setup {
     pub deck: Arc<Deck>,
+    pub is_omaha: bool,
     pub hands: Vec<Hand>,
     /// For each place of a row, the code of its given card.
     pub given: Vec<Option<u8>>,
@@ -21,11 +22,9 @@ pub(super) struct Setup {
 }
 
 impl Setup {
-    /// A warning if there are no deals, or all are the same.
+    /// A warning if all deals are the same.
     pub fn lack_of_chance(&self) -> Option<String> {
-        if self.always_clashes {
-            Some("the ranges always share a card, so no deal fits them all".into())
-        } else if self.given.iter().all(Option::is_some) {
+        if self.given.iter().all(Option::is_some) {
             Some("every card of the hands is given, so all deals are the same".into())
         } else if self.remaining.first() == self.remaining.last() {
             let card = self.deck.shown(self.remaining[0]);

@@ -14,6 +14,7 @@ use super::stock::Stock;
 use crate::Error;
 use crate::error::require;
 use crate::text::excerpt;
+use crate::warnings::Warnings;
 use crate::words::Origin;
 
 const MAX_DECKS: u32 = 1000;
@@ -64,11 +65,11 @@ impl DealSpec {
         }
     }
 
-    /// Checks all but the condition. What is valid but can hardly be meant is added to `warnings`.
+    /// Checks all but the condition.
     pub(crate) fn validate(
         &self,
         origin: &Origin,
-        warnings: &mut Vec<String>,
+        warnings: &mut Warnings,
     ) -> Result<Dealing, Error> {
         let game = Game::named(&self.game)?;
         let deck = Arc::new(self.whole_deck(game, warnings)?);
@@ -80,6 +81,7 @@ impl DealSpec {
         let given = self.take_given(&hands, &mut stock)?;
         let mut setup = Setup {
             remaining: stock.codes(),
+            is_omaha: game.name == "omaha",
             deck,
             hands,
             given,
@@ -88,7 +90,12 @@ impl DealSpec {
         };
         setup.ranged_hands = ranged_hands(&self.ranges, &setup, warnings)?;
         setup.always_clashes = RangedHand::always_clash(&setup.ranged_hands);
-        warnings.extend(setup.lack_of_chance());
+        if setup.always_clashes {
+            let cause = "the ranges always share a card, so no deal fits them all";
+            warnings.mistake_in("ranges", cause.into())?;
+        } else {
+            warnings.list.extend(setup.lack_of_chance());
+        }
         Dealing::new(origin, setup)
     }
 
@@ -147,7 +154,7 @@ impl DealSpec {
         Ok(row)
     }
 
-    fn whole_deck(&self, game: &Game, warnings: &mut Vec<String>) -> Result<Deck, Error> {
+    fn whole_deck(&self, game: &Game, warnings: &mut Warnings) -> Result<Deck, Error> {
         let decks = self.decks.unwrap_or(game.decks);
         let jokers = self.jokers;
         require!(

@@ -1,36 +1,62 @@
 //! What a hand can hold, given the cards that are fixed. It shows when a condition is constant.
 
-use std::ops::RangeInclusive;
+use std::ops::{ControlFlow, RangeInclusive};
 
 use super::measure::{Measure, holding};
 use super::step::{Step, needed_for, shapes};
 use crate::cards::{Dealing, Suit, mask_of};
 
 /// The steps times the cases that may go into showing a condition constant: a few milliseconds.
-const MAX_PROOF_WORK: usize = 1 << 20;
+pub(super) const MAX_PROOF_WORK: usize = 1 << 20;
 
 /// The truth of step `result`, if it is the same for every combination of what the hands can hold. `None`
 /// also if there are too many combinations to try.
 ///
 /// A search skips every deal for what is shown here, so the bounds must hold.
 pub(super) fn constant_truth(steps: &[Step], result: usize, deals: &Dealing) -> Option<bool> {
-    let needed = needed_for(steps, &[result]);
+    let mut truth = None;
+    let has_tried_all = try_every_case(
+        steps,
+        &needed_for(steps, &[result]),
+        |number| values_of(&steps[number], deals),
+        MAX_PROOF_WORK,
+        |values| {
+            let is_true = values[result] != 0;
+            if *truth.get_or_insert(is_true) == is_true {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
+        },
+    );
+    truth.filter(|_| has_tried_all)
+}
+
+/// Calls `visit` with the values of the `needed` steps, for each combination of those that look at cards.
+/// `range_of` such a step is as [`values_of`] gives it. Returns whether all were visited, which they aren't if
+/// that takes more than `most_work`.
+pub(super) fn try_every_case(
+    steps: &[Step],
+    needed: &[usize],
+    range_of: impl Fn(usize) -> Option<RangeInclusive<i32>>,
+    most_work: usize,
+    mut visit: impl FnMut(&[i32]) -> ControlFlow<()>,
+) -> bool {
     let mut values = vec![0; steps.len()];
     let mut unknowns = Vec::new();
     let mut cases = 1usize;
-    for &number in &needed {
-        if let Some(range) = values_of(&steps[number], deals) {
+    for &number in needed {
+        if let Some(range) = range_of(number) {
             cases = cases.saturating_mul(range.clone().count());
             values[number] = *range.start();
             unknowns.push((number, range));
         }
-        if cases.saturating_mul(needed.len()) > MAX_PROOF_WORK {
-            return None;
+        if cases.saturating_mul(needed.len()) > most_work {
+            return false;
         }
     }
-    let mut truth = None;
     for _ in 0..cases {
-        for &number in &needed {
+        for &number in needed {
             values[number] = match steps[number] {
                 Step::Constant(value) => value,
                 Step::Unary(function, [argument]) => function.of(values[argument]),
@@ -39,9 +65,8 @@ pub(super) fn constant_truth(steps: &[Step], result: usize, deals: &Dealing) -> 
                 _ => continue,
             };
         }
-        let is_true = values[result] != 0;
-        if *truth.get_or_insert(is_true) != is_true {
-            return None;
+        if visit(&values).is_break() {
+            return false;
         }
         // The unknowns turn like the wheels of an odometer.
         for (number, range) in &unknowns {
@@ -52,7 +77,7 @@ pub(super) fn constant_truth(steps: &[Step], result: usize, deals: &Dealing) -> 
             values[*number] = *range.start();
         }
     }
-    truth
+    true
 }
 
 /// A range that holds every value of `step`, if the step looks at cards.

@@ -4,11 +4,12 @@ use super::compile::Compiler;
 use super::syntax::Parser;
 use super::texts::{compile_condition, read_condition};
 use crate::cards::{DealSpec, Dealing, read_cards};
+use crate::warnings::Warnings;
 use crate::words::Chance;
 
 fn dealing(spec: &DealSpec) -> Dealing {
     let origin = Chance::from(0).settle(0).unwrap();
-    spec.validate(&origin, &mut Vec::new()).unwrap()
+    spec.validate(&origin, &mut Warnings::new(true)).unwrap()
 }
 
 /// The value of `text` for each of these hands, which are called `a`.
@@ -16,8 +17,9 @@ fn values(text: &str, hands: &[u8], size: usize) -> Vec<i32> {
     let mut spec = DealSpec::new("deck");
     spec.hands.push(("a".into(), size as u32));
     let deals = dealing(&spec);
-    let mut compiler = Compiler::new(&deals);
-    let step = Parser::new(text).and_then(|mut parser| read_condition(&mut parser, &mut compiler));
+    let mut compiler = Compiler::new(&deals, true);
+    let step =
+        Parser::new(text, true).and_then(|mut parser| read_condition(&mut parser, &mut compiler));
     let step = step.map_err(|fault| fault.1).unwrap();
     compiler.program(&[step]).values_of(hands, size)
 }
@@ -81,9 +83,9 @@ fn known_values() {
 
 /// The error, or the warnings.
 fn said_of(spec: &DealSpec, text: &str) -> String {
-    let mut warnings = Vec::new();
+    let mut warnings = Warnings::new(true);
     match compile_condition(text, &dealing(spec), &mut warnings) {
-        Ok(_) => warnings.join("\n"),
+        Ok(_) => warnings.list.join("\n"),
         Err(error) => error.to_string(),
     }
 }

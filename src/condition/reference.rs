@@ -3,7 +3,6 @@
 
 use super::kaplan;
 use super::measure::Measure;
-use super::scoring::imps;
 use super::step::{Function, Operator, PokerValue, Step};
 use crate::cards::{Card, Hand, Rank, Suit, mask_of};
 
@@ -42,7 +41,7 @@ pub(super) fn evaluate(steps: &[Step], hands: &[Hand], deal: &[u8]) -> Vec<i32> 
                 }
             }
             Step::Unary(Function::Score(contract), [tricks]) => contract.score(values[tricks]),
-            Step::Unary(Function::Imps, [points]) => imps(values[points]),
+            Step::Unary(Function::Imps(scale), [points]) => scale.imps(values[points]),
             Step::Unary(Function::Clamp(low, high), [value]) => values[value].clamp(low, high),
             Step::Binary(operator, [left, right]) => {
                 combined(operator, values[left], values[right])

@@ -1,18 +1,36 @@
-//! Duplicate bridge scores and IMPs, as `dealer` computes them.
+//! Duplicate bridge scores and IMPs.
 
-/// The largest difference that is worth 0 IMPs, 1 IMP, and so on. The Laws have 420 and 1290 where these
-/// have 410 and 1190.
-const IMP_LIMITS: [u32; 24] = [
-    10, 40, 80, 120, 160, 210, 260, 310, 360, 410, 490, 590, 740, 890, 1090, 1190, 1490, 1740,
+/// The largest difference that is worth 0 IMPs, 1 IMP, and so on, by Law 78B.
+const LAWS_LIMITS: [u32; 24] = [
+    10, 40, 80, 120, 160, 210, 260, 310, 360, 420, 490, 590, 740, 890, 1090, 1290, 1490, 1740,
     1990, 2240, 2490, 2990, 3490, 3990,
 ];
+
+const DEALERS_LIMITS: [u32; 24] = {
+    let mut limits = LAWS_LIMITS;
+    limits[9] = 410;
+    limits[15] = 1190;
+    limits
+};
 
 pub(super) const IMPS_DIFFER: &str =
     "imps has dealer's scale, which gives one more than the Laws for 420 and for 1200 to 1290";
 
-pub(super) fn imps(difference: i32) -> i32 {
-    difference.signum()
-        * IMP_LIMITS.partition_point(|&limit| limit < difference.unsigned_abs()) as i32
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum ImpScale {
+    Laws,
+    Dealer,
+}
+
+impl ImpScale {
+    pub fn imps(self, difference: i32) -> i32 {
+        let limits = match self {
+            Self::Laws => &LAWS_LIMITS,
+            Self::Dealer => &DEALERS_LIMITS,
+        };
+        let imps = limits.partition_point(|&limit| limit < difference.unsigned_abs());
+        difference.signum() * imps as i32
+    }
 }
 
 /// Undoubled.
@@ -41,7 +59,7 @@ impl Contract {
         }
     }
 
-    /// Declarer's score. As everywhere in the language, absurd numbers wrap.
+    /// Declarer's score. In a literal text, absurd numbers wrap.
     pub fn score(self, tricks: i32) -> i32 {
         let by_vulnerability = |not, is| if self.vulnerable { is } else { not };
         let overtricks = tricks.wrapping_sub(6 + self.level);

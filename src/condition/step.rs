@@ -1,7 +1,7 @@
 //! What expressions are compiled to: a graph of steps, each of which gives one number for a deal.
 
 use super::measure::Measure;
-use super::scoring::{Contract, imps};
+use super::scoring::{Contract, ImpScale};
 use crate::cards::{Card, HoleRange, Suit};
 
 /// A suit has 0 to 13 cards.
@@ -44,7 +44,7 @@ pub(super) enum Operator {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Function {
     Score(Contract),
-    Imps,
+    Imps(ImpScale),
     Clamp(i32, i32),
 }
 
@@ -89,6 +89,10 @@ pub(super) fn needed_for(steps: &[Step], results: &[usize]) -> Vec<usize> {
 }
 
 impl Step {
+    pub fn looks_at_cards(&self) -> bool {
+        !matches!(self, Self::Constant(_)) && self.operands().is_empty()
+    }
+
     fn operands(&self) -> &[usize] {
         match self {
             Self::Unary(_, operands) => operands,
@@ -113,7 +117,7 @@ impl Function {
     pub fn of(self, value: i32) -> i32 {
         match self {
             Self::Score(contract) => contract.score(value),
-            Self::Imps => imps(value),
+            Self::Imps(scale) => scale.imps(value),
             Self::Clamp(low, high) => value.max(low).min(high),
         }
     }

@@ -9,6 +9,7 @@ use super::scanner::{Scanner, Word};
 use super::step::Operator::{self, *};
 use super::step::PokerValue;
 use crate::text::excerpt;
+use crate::warnings::Warnings;
 
 const MAX_NESTING: usize = 64;
 
@@ -24,7 +25,7 @@ const LEVELS: [&[(&str, Operator)]; 6] = [
 
 const FUNCTIONS: &str = "the functions are the four suits, hcp, controls, losers, aces to tens, top2 to top5, \
                          c13, hascard, shape, cccc, quality, score, imps, range, count, category, \
-                         strength, min, max and abs";
+                         strength, min, max, abs and div";
 
 /// Large enough for any count, and small enough that no hand's sum overflows.
 const MAX_WEIGHT: i64 = 1_000_000;
@@ -37,10 +38,13 @@ pub(super) struct Expression<'a> {
 pub(super) enum Statement<'a> {
     Condition(Expression<'a>),
     Definition(Word<'a>, Expression<'a>),
+    /// New weights for `hcp`.
+    PointCount(Weights),
     /// New weights for one of the point counts, by its number.
-    Count(usize, Weights),
+    AltCount(usize, Weights),
 }
 
+/// A plain number in a term is its offset in the text.
 pub(super) enum Term<'a> {
     Number(Word<'a>),
     Name(Word<'a>),
@@ -55,10 +59,12 @@ pub(super) enum Term<'a> {
     /// The vulnerability and the contract. The tricks come before it.
     Score(Word<'a>, Word<'a>),
     Imps(usize),
-    Not,
+    Not(usize),
     Negate,
     Abs,
-    Binary(Operator),
+    /// The function. The operator `/` is a `Binary`.
+    Div(usize),
+    Binary(Operator, usize),
     Choose,
 }
 
@@ -75,6 +81,8 @@ enum Form {
     Number,
     /// `not x`, without parentheses around it.
     Negation,
+    /// `not x + y`, which many would read as `not (x + y)`.
+    NegatedSum,
     /// `x < y`, without parentheses around it.
     Comparison,
     Other,
@@ -82,7 +90,7 @@ enum Form {
 
 pub(super) struct Parser<'a> {
     pub scanner: Scanner<'a>,
-    pub warnings: Vec<Remark>,
+    pub warnings: Warnings<Remark>,
     /// The names defined so far. Each hides a function that isn't reserved.
     pub names: HashSet<String>,
     /// Those of the expression under way.
@@ -90,10 +98,10 @@ pub(super) struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(text: &'a str) -> Result<Self, Remark> {
+    pub fn new(text: &'a str, is_literal: bool) -> Result<Self, Remark> {
         Ok(Self {
             scanner: Scanner::new(text)?,
-            warnings: Vec::new(),
+            warnings: Warnings::new(is_literal),
             names: HashSet::new(),
             terms: Vec::new(),
         })
@@ -105,7 +113,7 @@ impl<'a> Parser<'a> {
 
     pub fn statement(&mut self) -> Result<Statement<'a>, Remark> {
         let statement = if self.scanner.eat("pointcount")? {
-            Statement::Count(0, self.weights()?)
+            Statement::PointCount(self.weights()?)
         } else if self.scanner.is_at("altcount") {
             self.altcount()?
         } else if self.scanner.eat("condition")? {
@@ -142,8 +150,8 @@ impl<'a> Parser<'a> {
         let cause = format!(
             "altcount {count} changes {changed}, as in dealer, though dealer's manual says pt{count}"
         );
-        self.warnings.push(Remark(at, cause));
-        Ok(Statement::Count(count, self.weights()?))
+        self.warnings.list.push(Remark(at, cause));
+        Ok(Statement::AltCount(count, self.weights()?))
     }
 
     /// From the ace down. Cards that are left out count nothing.
@@ -196,6 +204,8 @@ impl<'a> Parser<'a> {
         let Some(operators) = LEVELS.get(level) else {
             return self.unary(depth);
         };
+        // Whoever writes ! knows that it binds tightly. A literal text is warned only as it always was.
+        let begins_with_not = self.scanner.is_at("not") && !self.warnings.is_literal;
         let mut left = self.binary(level + 1, depth)?;
         while let Some(&(symbol, operator)) = operators
             .iter()
@@ -203,13 +213,14 @@ impl<'a> Parser<'a> {
         {
             let Word(at, _) = self.scanner.advance(symbol.len())?;
             let right = self.binary(level + 1, depth)?;
-            self.warnings
-                .extend(slip(left, operator, right).map(|cause| Remark(at, cause.into())));
-            self.terms.push(Term::Binary(operator));
-            left = if operator.compares() {
-                Form::Comparison
-            } else {
-                Form::Other
+            if let Some(cause) = slip(left, operator, right) {
+                self.warnings.mistake(Remark(at, cause.into()))?;
+            }
+            self.terms.push(Term::Binary(operator, at));
+            left = match operator {
+                _ if operator.compares() => Form::Comparison,
+                Add | Subtract if begins_with_not && right != Form::Negation => Form::NegatedSum,
+                _ => Form::Other,
             };
         }
         Ok(left)
@@ -218,8 +229,9 @@ impl<'a> Parser<'a> {
     fn unary(&mut self, depth: usize) -> Result<Form, Remark> {
         let mut signs = Vec::new();
         loop {
+            let at = self.scanner.offset;
             if self.scanner.eat("!")? || self.scanner.eat("not")? {
-                signs.push(Term::Not);
+                signs.push(Term::Not(at));
             } else if self.scanner.eat("-")? {
                 signs.push(Term::Negate);
             } else {
@@ -227,7 +239,7 @@ impl<'a> Parser<'a> {
             }
         }
         let atom = self.atom(depth)?;
-        let form = if matches!(signs.first(), Some(Term::Not)) {
+        let form = if matches!(signs.first(), Some(Term::Not(_))) {
             Form::Negation
         } else {
             atom
@@ -283,7 +295,7 @@ impl<'a> Parser<'a> {
         match function {
             "cccc" | "quality" => return self.call(name),
             "range" | "score" | "imp" | "imps" | "count" | "category" | "strength" | "min"
-            | "max" | "abs" => self.scanner.advance("(".len())?,
+            | "max" | "abs" | "div" => self.scanner.advance("(".len())?,
             "rnd" => {
                 return Err(Remark(
                     at,
@@ -316,11 +328,15 @@ impl<'a> Parser<'a> {
             }
             "category" => Term::Poker(PokerValue::Category, name, self.last_hands()?),
             "strength" => Term::Poker(PokerValue::Strength, name, self.last_hands()?),
-            "min" => self.extreme(Min, depth)?,
-            "max" => self.extreme(Max, depth)?,
+            "min" => self.extreme(Min, at, depth)?,
+            "max" => self.extreme(Max, at, depth)?,
             "abs" => {
                 self.expression(depth + 1)?;
                 Term::Abs
+            }
+            "div" => {
+                self.two_arguments(depth)?;
+                Term::Div(at)
             }
             "score" => {
                 let vulnerability = self.scanner.word("nv or vul")?;
@@ -363,16 +379,20 @@ impl<'a> Parser<'a> {
         Ok(hands)
     }
 
-    /// The two or more arguments of `min` or `max`. Returns the term that joins the last.
-    fn extreme(&mut self, operator: Operator, depth: usize) -> Result<Term<'a>, Remark> {
+    fn two_arguments(&mut self, depth: usize) -> Result<(), Remark> {
         self.expression(depth + 1)?;
         self.scanner.require(",", "\",\" and a second value")?;
-        self.expression(depth + 1)?;
+        self.expression(depth + 1)
+    }
+
+    /// The two or more arguments of `min` or `max`. Returns the term that joins the last.
+    fn extreme(&mut self, operator: Operator, at: usize, depth: usize) -> Result<Term<'a>, Remark> {
+        self.two_arguments(depth)?;
         while self.scanner.eat(",")? {
-            self.terms.push(Term::Binary(operator));
+            self.terms.push(Term::Binary(operator, at));
             self.expression(depth + 1)?;
         }
-        Ok(Term::Binary(operator))
+        Ok(Term::Binary(operator, at))
     }
 
     fn call(&mut self, function: Word<'a>) -> Result<Term<'a>, Remark> {
@@ -430,7 +450,10 @@ fn slip(left: Form, operator: Operator, right: Form) -> Option<&'static str> {
         Some(
             "this compares the 0 or 1 of another comparison: for a range, write 12 <= x and x <= 14",
         )
-    } else if operator.compares() && left == Form::Negation && right != Form::Negation {
+    } else if operator.compares()
+        && matches!(left, Form::Negation | Form::NegatedSum)
+        && right != Form::Negation
+    {
         Some(
             "\"not\" applies before this comparison, which then sees only 0 or 1: write not (x > 11)",
         )

@@ -8,21 +8,26 @@ use crate::Deals;
 use crate::cards::{DealSpec, Dealing};
 use crate::permute::TILE;
 use crate::request::{Mapped, Request, Span, TallySpec};
+use crate::warnings::Warnings;
 use crate::words::Chance;
 
 fn bridge() -> Dealing {
     DealSpec::new("bridge")
-        .validate(&Chance::from(0).settle(0).unwrap(), &mut Vec::new())
+        .validate(
+            &Chance::from(0).settle(0).unwrap(),
+            &mut Warnings::new(true),
+        )
         .unwrap()
 }
 
 /// The value of `text` for each of these bridge deals.
 fn values(text: &str, deals: &[u8]) -> Result<Vec<i32>, String> {
     let bridge = bridge();
-    compile_condition(text, &bridge, &mut Vec::new()).map_err(|error| error.to_string())?;
-    let mut compiler = Compiler::new(&bridge);
+    compile_condition(text, &bridge, &mut Warnings::new(true))
+        .map_err(|error| error.to_string())?;
+    let mut compiler = Compiler::new(&bridge, true);
     let result =
-        Parser::new(text).and_then(|mut parser| read_condition(&mut parser, &mut compiler));
+        Parser::new(text, true).and_then(|mut parser| read_condition(&mut parser, &mut compiler));
     let result = result.map_err(|fault| fault.1)?;
     Ok(compiler.program(&[result]).values_of(deals, 52))
 }
@@ -72,9 +77,6 @@ fn a_fault_is_pointed_at() {
         value("a = 1\r\nhcp(north) >= and a").unwrap_err(),
         "condition, line 2, column 15: expected a value\n  hcp(north) >= and a\n                ^"
     );
-    let doubling: String = (0..30)
-        .map(|level| format!("a{} = a{level} + a{level}\n", level + 1))
-        .collect();
     for (text, message) in [
         ("hcp(north", "column 10: expected \")\" or \",\""),
         (
@@ -136,7 +138,6 @@ fn a_fault_is_pointed_at() {
         ),
         (&"(".repeat(60_000), "nested more than 64 deep"),
         (&"1?1:".repeat(15_000), "nested more than 64 deep"),
-        (&format!("a0 = 1\n{doubling}a30"), "more than 1000000 terms"),
         (
             &format!("shape(north,{})", " xxxx".repeat(2001)),
             "more than 2000 shapes",
@@ -150,6 +151,15 @@ fn a_fault_is_pointed_at() {
 
 #[test]
 fn long_and_deep_conditions_within_the_limits_work() {
+    for (operator, expected) in [("+", 1 << 30), ("and", 1)] {
+        let doubling =
+            (0..30).map(|level| format!("a{} = a{level} {operator} a{level}\n", level + 1));
+        let text = format!(
+            "a0 = hascard(north, 2C)\n{}a30",
+            String::from_iter(doubling)
+        );
+        assert_eq!(value(&text), Ok(expected));
+    }
     assert_eq!(
         value(&format!(
             "{}1{}",
@@ -164,6 +174,8 @@ fn long_and_deep_conditions_within_the_limits_work() {
 
 fn warnings(text: &str) -> Vec<String> {
     let bridge = Deals::builder("bridge")
+        .seed(1)
+        .literal(true)
         .give("south", "SAKQ")
         .build()
         .unwrap();
@@ -171,7 +183,7 @@ fn warnings(text: &str) -> Vec<String> {
 }
 
 #[test]
-fn what_can_hardly_be_meant_is_warned_of() {
+fn a_literal_text_is_warned_of_its_mistakes() {
     let always = "true of every deal";
     let never = "true of no deal";
     for (text, expected) in [
@@ -242,7 +254,11 @@ fn what_can_hardly_be_meant_is_warned_of() {
 #[test]
 fn a_plus_that_adds_nothing_to_connectors_is_warned_of() {
     let warnings = |range: &str| {
-        let holdem = Deals::builder("holdem").build().unwrap();
+        let holdem = Deals::builder("holdem")
+            .seed(1)
+            .literal(true)
+            .build()
+            .unwrap();
         holdem
             .search(&format!("range(p1, \"{range}\")"))
             .unwrap()
@@ -257,6 +273,8 @@ fn a_plus_that_adds_nothing_to_connectors_is_warned_of() {
 #[test]
 fn a_division_is_warned_of_only_where_it_biases_an_average() {
     let search = Deals::builder("bridge")
+        .seed(1)
+        .literal(true)
         .build()
         .unwrap()
         .search("half = hcp(north) / 2 half > 3")
@@ -408,7 +426,7 @@ fn cheap_tests_that_reject_much_come_first_however_they_are_written() {
         ("hcp(north) > 1 and aces(north) < 4", &[13]),
         ("hcp(north) > 17 or hcp(east) > 17", &[26]),
     ] {
-        let condition = compile_condition(text, &bridge(), &mut Vec::new()).unwrap();
+        let condition = compile_condition(text, &bridge(), &mut Warnings::new(true)).unwrap();
         assert_eq!(condition.places_by_stage()[..], *places_by_stage, "{text}");
     }
 }

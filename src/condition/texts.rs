@@ -11,12 +11,12 @@ use super::syntax::{Expression, Parser};
 use crate::Error;
 use crate::cards::{DealSpec, Dealing};
 use crate::error::require;
+use crate::warnings::Warnings;
 
-/// What is valid but can hardly be meant is added to `warnings`.
 pub(crate) fn compile_condition(
     text: &str,
     deals: &Dealing,
-    warnings: &mut Vec<String>,
+    warnings: &mut Warnings,
 ) -> Result<Condition, Error> {
     let (condition, _) = compile(Some(text), &[], &[], deals, warnings)?;
     Ok(condition.expect("a condition was given"))
@@ -29,7 +29,7 @@ pub(super) fn compile(
     averaged: &[Text],
     counted: &[Text],
     deals: &Dealing,
-    warnings: &mut Vec<String>,
+    warnings: &mut Warnings,
 ) -> Result<(Option<Condition>, Program), Error> {
     let condition = condition.map(|text| Text {
         field: "condition",
@@ -39,7 +39,7 @@ pub(super) fn compile(
     require_short(&[averaged, counted].concat())?;
 
     let mut reading = Reading {
-        compiler: Compiler::new(deals),
+        compiler: Compiler::new(deals, warnings.is_literal),
         names: HashSet::new(),
         warnings: Vec::new(),
     };
@@ -63,9 +63,13 @@ pub(super) fn compile(
     let condition = condition
         .map(|step| Condition::new(&reading.compiler.steps, step, deals))
         .transpose()?;
-    warnings.extend(reading.warnings.into_iter().take(MAX_WARNINGS));
+    warnings
+        .list
+        .extend(reading.warnings.into_iter().take(MAX_WARNINGS));
     if !only_defines_names {
-        warnings.extend(condition.as_ref().and_then(Condition::warning));
+        warnings
+            .list
+            .extend(condition.as_ref().and_then(Condition::warning));
     }
     Ok((condition, reading.compiler.program(&results)))
 }
@@ -98,13 +102,16 @@ impl Reading<'_> {
         text: Text,
         read: fn(&mut Parser, &mut Compiler) -> Result<usize, Remark>,
     ) -> Result<usize, Error> {
-        let mut parser = Parser::new(text.text).map_err(|fault| fault.into_error(text))?;
+        let is_literal = self.compiler.warnings.is_literal;
+        let mut parser =
+            Parser::new(text.text, is_literal).map_err(|fault| fault.into_error(text))?;
         parser.names = std::mem::take(&mut self.names);
         let step = read(&mut parser, &mut self.compiler).map_err(|fault| fault.into_error(text))?;
         let remarks = parser
             .warnings
+            .list
             .into_iter()
-            .chain(self.compiler.warnings.drain(..));
+            .chain(self.compiler.warnings.list.drain(..));
         self.warnings.extend(as_warnings(remarks, text));
         self.names = parser.names;
         Ok(step)

@@ -35,6 +35,7 @@ impl TryFrom<&Plan> for PermuteRequest {
             start: span.start,
             // The message has no end.
             count: span.end.map(|_| plan.outlook().most_rows()).or(span.count),
+            literal: plan.is_literal(),
             encoding: Default::default(),
         })
     }
@@ -61,6 +62,7 @@ impl TryFrom<PermuteRequest> for Request {
                 message.salt,
             )?,
             span: Span::new(message.start, message.count, None),
+            literal: message.literal,
         })
     }
 }
@@ -71,7 +73,7 @@ impl TryFrom<&Plan> for DealRequest {
 
     fn try_from(plan: &Plan) -> Result<Self, Error> {
         match plan.subject() {
-            Subject::Deals(spec) => Ok(Self::of(spec, &plan.origin().chance(), plan.span())),
+            Subject::Deals(spec) => Ok(Self::of(spec, plan)),
             _ => Err(other_subject("deals")),
         }
     }
@@ -82,19 +84,15 @@ impl TryFrom<DealRequest> for Request {
     type Error = Error;
 
     fn try_from(message: DealRequest) -> Result<Self, Error> {
-        let (spec, chance, span) = message.into_parts()?;
-        let subject = spec.into();
-        Ok(Self {
-            subject,
-            chance,
-            span,
-        })
+        message.into_request(Subject::Deals)
     }
 }
 
 impl DealRequest {
-    /// `spec` must be valid: a map would swallow a hand that is named twice.
-    fn of(spec: &DealSpec, chance: &Chance, span: Span) -> Self {
+    /// `spec` is the plan's, and so is valid: a map would swallow a hand that is named twice.
+    fn of(spec: &DealSpec, plan: &Plan) -> Self {
+        let chance = &plan.origin().chance();
+        let span = plan.span();
         Self {
             game: spec.game.clone(),
             players: spec.players.unwrap_or(0),
@@ -125,11 +123,12 @@ impl DealRequest {
             start: span.start,
             count: span.count,
             end: span.end,
+            literal: plan.is_literal(),
             encoding: Default::default(),
         }
     }
 
-    fn into_parts(self) -> Result<(DealSpec, Chance, Span), Error> {
+    fn into_request(self, subject_of: impl FnOnce(DealSpec) -> Subject) -> Result<Request, Error> {
         let spec = DealSpec {
             game: if self.game.is_empty() {
                 "deck".into()
@@ -155,8 +154,12 @@ impl DealRequest {
             ranges: sorted(self.ranges),
             condition: Some(self.condition).filter(|text| !text.is_empty()),
         };
-        let chance = chance_of(self.algorithm, self.seed, self.stream, self.key, self.salt)?;
-        Ok((spec, chance, Span::new(self.start, self.count, self.end)))
+        Ok(Request {
+            subject: subject_of(spec),
+            chance: chance_of(self.algorithm, self.seed, self.stream, self.key, self.salt)?,
+            span: Span::new(self.start, self.count, self.end),
+            literal: self.literal,
+        })
     }
 }
 
@@ -170,11 +173,7 @@ impl TryFrom<&Plan> for TallyRequest {
         };
         let frequencies = spec.frequencies.iter().cloned();
         Ok(Self {
-            deals: Some(DealRequest::of(
-                &spec.deals,
-                &plan.origin().chance(),
-                plan.span(),
-            )),
+            deals: Some(DealRequest::of(&spec.deals, plan)),
             averages: spec.averages.clone(),
             frequencies: frequencies
                 .map(|expressions| FrequencySpec { expressions })
@@ -188,17 +187,13 @@ impl TryFrom<TallyRequest> for Request {
     type Error = Error;
 
     fn try_from(message: TallyRequest) -> Result<Self, Error> {
-        let (deals, chance, span) = message.deals.unwrap_or_default().into_parts()?;
         let frequencies = message.frequencies.into_iter();
-        let subject = Subject::Tally(TallySpec {
-            deals,
-            averages: message.averages,
-            frequencies: frequencies.map(|frequency| frequency.expressions).collect(),
-        });
-        Ok(Self {
-            subject,
-            chance,
-            span,
+        message.deals.unwrap_or_default().into_request(|deals| {
+            Subject::Tally(TallySpec {
+                deals,
+                averages: message.averages,
+                frequencies: frequencies.map(|frequency| frequency.expressions).collect(),
+            })
         })
     }
 }

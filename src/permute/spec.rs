@@ -7,6 +7,7 @@ use super::shuffling::Shuffling;
 use super::strata::Strata;
 use crate::Error;
 use crate::error::require;
+use crate::warnings::Warnings;
 use crate::words::Origin;
 
 /// The longest row: 4 GiB of `u32`.
@@ -22,7 +23,8 @@ pub struct PermuteSpec {
     pub take: Option<u32>,
     /// Is added to every value, so that 1 gives `1..=size`.
     pub first: u32,
-    /// A label for each position. Items move only among positions with equal labels.
+    /// A label for each position. Items move only among positions with equal labels. With `take`, the first
+    /// positions must have each label in proportion.
     pub strata: Option<Vec<u32>>,
 }
 
@@ -35,11 +37,10 @@ impl PermuteSpec {
         }
     }
 
-    /// What is valid but can hardly be meant is added to `warnings`.
     pub(crate) fn validate(
         &self,
         origin: &Origin,
-        warnings: &mut Vec<String>,
+        warnings: &mut Warnings,
     ) -> Result<Shuffling, Error> {
         let Self { size, first, .. } = *self;
         let take = self.take.unwrap_or(size);
@@ -76,9 +77,21 @@ impl PermuteSpec {
             .transpose()?
             .map(Arc::new);
         if strata.as_deref().is_some_and(Strata::pin_every_item) {
-            warnings.push(format!(
+            let cause = format!(
                 "all {size} labels of strata differ, so nothing can move: do they hold a row number or an id?"
-            ));
+            );
+            warnings.mistake_in("strata", cause)?;
+        }
+        let misrepresented = strata.as_deref().filter(|_| !warnings.is_literal);
+        if let Some((members, taken)) =
+            misrepresented.and_then(|strata| strata.out_of_proportion(take))
+        {
+            let message = format!(
+                "take is {take}, but with strata that is no stratified sample: it keeps the first positions, so \
+                 every row has {taken} items from a stratum of {members} of the {size}. To sample each stratum, \
+                 take whole rows and keep some positions of each; to keep just the first positions, set literal"
+            );
+            return Err(Error::invalid("take", message));
         }
         let shape = Shape {
             size: size as usize,

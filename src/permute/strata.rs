@@ -49,6 +49,22 @@ impl Strata {
         Ok(Self { places, positions })
     }
 
+    /// A stratum that the first `take` positions don't have in proportion, up to rounding: its size, and how
+    /// many of them it has.
+    pub fn out_of_proportion(&self, take: u32) -> Option<(usize, usize)> {
+        let size = self.positions.len() as u64;
+        let mut later_slots = &self.positions[..];
+        while let Some(&first) = later_slots.first() {
+            let members = self.places[first as usize].bound as usize;
+            let taken = later_slots[..members].partition_point(|&position| position < take);
+            if (taken as u64 * size).abs_diff(members as u64 * u64::from(take)) >= size {
+                return Some((members, taken));
+            }
+            later_slots = &later_slots[members..];
+        }
+        None
+    }
+
     /// Whether each of several positions is a stratum of its own.
     pub fn pin_every_item(&self) -> bool {
         self.places.len() > 1 && self.places.iter().all(|place| place.bound == 1)

@@ -17,6 +17,9 @@ pub struct Request {
     pub chance: Chance,
     /// The range of indexes.
     pub span: Span,
+    /// Does exactly what is written, as `dealer` would. What is almost surely a mistake, such as
+    /// `12 <= hcp(south) <= 14`, then gets a warning instead of an error.
+    pub literal: bool,
 }
 
 /// What a [`Request`] makes.
@@ -38,6 +41,7 @@ impl Request {
             subject: subject.into(),
             chance: Chance::default(),
             span: Span::default(),
+            literal: false,
         }
     }
 }

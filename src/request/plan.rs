@@ -14,6 +14,7 @@ use crate::condition::compile_condition;
 use crate::condition::tally::{Counting, TallySpec};
 use crate::error::require;
 use crate::rows::Source;
+use crate::warnings::Warnings;
 use crate::words::Origin;
 
 /// A valid [`Request`] whose seed or key is settled, ready to [`run`](Self::run), [`fill`](Self::fill) or
@@ -23,6 +24,7 @@ pub struct Plan {
     subject: Arc<Subject>,
     origin: Origin,
     span: Span,
+    is_literal: bool,
     /// The state in which a run begins.
     pub(crate) quota: Quota,
     pub(crate) parts: Arc<Compiled>,
@@ -48,9 +50,10 @@ impl Request {
             subject,
             chance,
             span,
+            literal,
         } = self;
         let origin = chance.settle(span.start)?;
-        let mut warnings = Vec::new();
+        let mut warnings = Warnings::new(literal);
         let parts = match &subject {
             Subject::Permutations(spec) => {
                 let source = Arc::new(spec.validate(&origin, &mut warnings)?);
@@ -67,19 +70,16 @@ impl Request {
             subject: Arc::new(subject),
             origin,
             span,
+            is_literal: literal,
             quota: parts.quota(span)?,
             parts: Arc::new(parts),
-            warnings: warnings.into(),
+            warnings: warnings.list.into(),
         })
     }
 }
 
 impl Compiled {
-    fn of_deals(
-        spec: &DealSpec,
-        origin: &Origin,
-        warnings: &mut Vec<String>,
-    ) -> Result<Self, Error> {
+    fn of_deals(spec: &DealSpec, origin: &Origin, warnings: &mut Warnings) -> Result<Self, Error> {
         let dealing = Arc::new(spec.validate(origin, warnings)?);
         let compile = |text| compile_condition(text, &dealing, warnings).map(Arc::new);
         let condition = spec.condition.as_deref().map(compile).transpose()?;
@@ -91,11 +91,7 @@ impl Compiled {
         })
     }
 
-    fn of_tally(
-        spec: &TallySpec,
-        origin: &Origin,
-        warnings: &mut Vec<String>,
-    ) -> Result<Self, Error> {
+    fn of_tally(spec: &TallySpec, origin: &Origin, warnings: &mut Warnings) -> Result<Self, Error> {
         let dealing = spec.deals.validate(origin, warnings)?;
         let (condition, counting) = spec.compile(&dealing, warnings)?;
         let values = Arc::new(counting.values(&dealing, condition.as_ref())?);
@@ -135,7 +131,13 @@ impl Plan {
             subject: self.subject().clone(),
             chance: self.origin.chance(),
             span: self.span,
+            literal: self.is_literal,
         }
+    }
+
+    /// Whether the request is [literal](Request::literal).
+    pub fn is_literal(&self) -> bool {
+        self.is_literal
     }
 
     /// What the request makes.
@@ -170,7 +172,7 @@ impl Plan {
         self.quota.progress
     }
 
-    /// What is valid in the request, but can hardly be meant. Show these to whoever made it.
+    /// What is surprising in the request, or a mistake in a literal one. Show these to whoever made it.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
@@ -222,9 +224,21 @@ impl Plan {
         dealing.is_some_and(Dealing::has_ranges)
     }
 
-    /// The fields that it uses and an older server would ignore.
+    /// What it uses that an older server would silently get wrong.
     pub(crate) fn features(&self) -> Vec<&'static str> {
-        features(self.has_named_cards(), self.has_ranges())
+        let (deals, averages, frequencies): (_, &[_], &[_]) = match self.subject() {
+            Subject::Permutations(_) => return Vec::new(),
+            Subject::Deals(deals) => (deals, &[], &[]),
+            Subject::Tally(tally) => (&tally.deals, &tally.averages, &tally.frequencies),
+        };
+        let texts = deals.condition.iter().chain(averages);
+        let texts = texts.chain(frequencies.iter().flatten());
+        features(
+            self.has_named_cards(),
+            self.has_ranges(),
+            self.is_literal,
+            texts,
+        )
     }
 
     /// Checks that an array's integer type, such as numpy's `int8`, can hold the rows.
@@ -250,9 +264,22 @@ impl Plan {
     }
 }
 
-/// The names under which a server confirms the fields that an older one would ignore.
-pub(crate) fn features(has_deck: bool, has_ranges: bool) -> Vec<&'static str> {
-    let used = [has_deck.then_some("deck"), has_ranges.then_some("ranges")];
+/// The names under which a server confirms what an older one would silently get wrong: the fields that it would
+/// ignore, and `imps` by the Laws. `texts` are the condition and a tally's expressions.
+pub(crate) fn features<'a>(
+    has_deck: bool,
+    has_ranges: bool,
+    is_literal: bool,
+    texts: impl Iterator<Item = &'a String>,
+) -> Vec<&'static str> {
+    let is_gap = |letter: char| !letter.is_ascii_alphabetic() && letter != '_';
+    let mut words = texts.flat_map(|text| text.split(is_gap));
+    let has_imps = !is_literal && words.any(|word| matches!(word, "imp" | "imps"));
+    let used = [
+        has_deck.then_some("deck"),
+        has_ranges.then_some("ranges"),
+        has_imps.then_some("imps"),
+    ];
     used.into_iter().flatten().collect()
 }
 

@@ -16,7 +16,7 @@ pub struct Remainder {
     chance: Chance,
     span: Span,
     is_search: bool,
-    /// The request's fields that an older server would ignore, and those that this call has yet to confirm.
+    /// What an older server would silently get wrong, and which of that this call has yet to confirm.
     features: Vec<&'static str>,
     unconfirmed_features: Vec<&'static str>,
     /// A server counts only its own call, so the client adds what came before.
@@ -90,6 +90,9 @@ impl Remainder {
 
     fn require_features(&self) -> Result<(), Error> {
         match self.unconfirmed_features.first() {
+            Some(&"imps") => Err(fault(
+                "shows that its imps doesn't follow the Laws: upgrade the server",
+            )),
             Some(feature) => Err(fault(&format!(
                 "shows that it ignored the field {feature} and dealt other cards: upgrade the server"
             ))),

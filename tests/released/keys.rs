@@ -37,7 +37,7 @@ fn secret_permutations() -> Result<(), Error> {
     assert_eq!(rows.rows(0..1).next(), Some(ROW.to_vec()));
     assert_eq!(rows.commitment(), COMMITMENT);
 
-    let stuck: Permutations<Seeded> = Permutations::builder(2).strata(["a", "b"]).build()?;
+    let stuck: Permutations<Seeded> = Permutations::builder(2).strata(["a", "b"]).literal(true).build()?;
     let warnings: &[String] = stuck.warnings();
     assert_eq!((first_row(&stuck), warnings.len()), (vec![0, 1], 1));
     Ok(())

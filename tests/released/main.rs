@@ -1,5 +1,6 @@
 //! Guards the two promises: programs written against the releases still compile and run, and what they
-//! stored still means the same. Add to these files, but never change what is there.
+//! stored still means the same. Add to these files. Change a program only by a step of CHANGELOG.md, and never
+//! what was stored.
 
 mod command;
 mod embedded;

@@ -4,6 +4,9 @@
 use std::fs;
 use std::path::Path;
 
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
 use crate::process::{Server, yates};
 
 #[test]
@@ -33,4 +36,32 @@ fn each_stored_file_gives_the_released_bytes_here_and_from_a_server() {
             );
         }
     }
+}
+
+/// Each line has a random request, and the start of the SHA-256 of what the release wrote for it.
+#[test]
+fn a_random_request_gives_the_released_rows_or_unless_it_is_literal_an_error() {
+    let mut refused = 0;
+    for line in include_str!("stored-0.2.0/random-requests.jsonl").lines() {
+        let case: Value = serde_json::from_str(line).unwrap();
+        let is_as_released = |is_literal: bool| {
+            let mut file = case["file"].clone();
+            let request =
+                ["/permute", "/deal", "/tally/deals"].into_iter().find(|path| file.pointer(path).is_some());
+            file.pointer_mut(request.unwrap()).unwrap()["literal"] = is_literal.into();
+            file["yates"] = 2.into();
+            let saved = tempfile::NamedTempFile::new().unwrap();
+            fs::write(&saved, file.to_string()).unwrap();
+            let run = yates("run --format jsonl").arg(saved.path()).output().unwrap();
+            let is_refused = run.status.code() == Some(2) && run.stdout.is_empty();
+            let hash = hex::encode(Sha256::digest(run.stdout));
+            (!is_refused).then(|| run.status.success() && hash.starts_with(case["sha256"].as_str().unwrap()))
+        };
+        assert_eq!(is_as_released(true), Some(true), "{line}");
+        match is_as_released(false) {
+            Some(is_same) => assert!(is_same || line.contains("imps"), "{line}"),
+            None => refused += 1,
+        }
+    }
+    assert!((40..120).contains(&refused), "{refused} of 200");
 }

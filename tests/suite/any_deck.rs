@@ -276,6 +276,22 @@ fn a_deck_file_gives_the_same_deals_however_it_is_saved() {
 }
 
 #[test]
+fn names_that_a_reader_would_take_for_others_are_refused() {
+    for (file, message) in [
+        (
+            "1 Sol Ring\n1 Sol  Ring\n",
+            "two kinds of card: spell them alike",
+        ),
+        ("1 Ann\u{202e}\n1 Bob\n", "\"Ann\\u{202e}\" has a character"),
+        ("1 A\u{2028}nn\n1 Bob\n", "breaks or reorders a line"),
+    ] {
+        assert_fails(&mut deal_from(file, ""), 2, message);
+    }
+    // Writing from right to left needs no override.
+    text_of(&mut deal_from("1 מלך\u{200f}\n1 Bob\n", ""));
+}
+
+#[test]
 fn a_doubtful_deck_file_gets_a_warning() {
     for (file, warning) in [
         ("4 Bolt\n\n2 Pyroblast\n", "line 2 is empty"),
@@ -290,7 +306,6 @@ fn a_doubtful_deck_file_gets_a_warning() {
         ("1 Sol\u{a0}Ring\n1 Bolt\n", "no ordinary one"),
         ("2 of Cups\n3 of Wands\n", "part of the name"),
         ("Name\nAnn\nBob\n", "a title or a comment"),
-        ("1 Sol Ring\n1 Sol  Ring\n", "two kinds of card"),
     ] {
         let said = both_of(&mut deal_from(file, "")).1;
         assert!(
@@ -393,6 +408,7 @@ fn a_bad_range_is_refused_by_its_hand_or_value() {
             "the range of p1: \"AhKh\" has no pair left",
         ),
         ("--range p1=AA:0.5", "\"AA:0.5\" is not a range"),
+        ("--range p1=T9s+", "write AKs-T9s"),
         ("--range p1=", "the range is empty"),
         ("--range p1=AA --decks 2", "no doubled cards"),
         ("--range p1=AA --jokers 1", "no jokers"),
@@ -403,10 +419,9 @@ fn a_bad_range_is_refused_by_its_hand_or_value() {
             "the ranges always share a card",
         ),
     ] {
-        let status = if message.contains("always") { 1 } else { 2 };
-        assert_fails(&mut yates(&format!("deal holdem {flags}")), status, message);
+        assert_fails(&mut yates(&format!("deal holdem {flags}")), 2, message);
     }
-    let (_, said) = both_of(&mut yates("deal holdem --range p1=54s+ --end 9"));
+    let (_, said) = both_of(&mut yates("deal holdem --range p1=54s+ --end 9 --literal"));
     assert!(
         said.contains("54s+ is only 54s") && said.contains("clashes between the ranges count"),
         "{said}"
@@ -420,7 +435,7 @@ fn names_stay_text_in_every_format() {
     let written = |format: &str| {
         let mut command = deal_from(
             ODD_DECK,
-            "--hand a=2 --hand b=1 --hand c=2 --hand d=3 --format",
+            "--literal --hand a=2 --hand b=1 --hand c=2 --hand d=3 --format",
         );
         let gifts = ["a==1+1|@x", "b='Tis", "c=c\\d|a,b", "d=\u{202e}e|As|7"];
         bytes_of(
@@ -462,7 +477,7 @@ fn an_audit_passes_fair_deals_of_named_cards_and_fails_rigged_ones() {
         for (condition, status) in [("", 0), (rigged, 1)] {
             assert!(
                 run(format!(
-                    "deal --deck deck --seed 1 -n 2e4 {hands} {condition} -o {file}"
+                    "deal --deck deck --literal --seed 1 -n 2e4 {hands} {condition} -o {file}"
                 ))
                 .status
                 .success()

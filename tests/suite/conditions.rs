@@ -199,14 +199,20 @@ async fn a_fruitless_search_reports_progress_and_can_be_cancelled() {
 }
 
 #[tokio::test]
-async fn every_front_end_warns_of_a_condition_that_is_ignored() {
+async fn every_front_end_warns_of_a_literal_condition_that_is_ignored() {
     let server = Server::start("");
     let condition = "hcp(north)>20/**/hcp(east)>5";
-    let warnings = bridge().search(condition).unwrap().warnings().to_vec();
+    let deals = yates::Deals::builder("bridge")
+        .seed(1)
+        .literal(true)
+        .build()
+        .unwrap();
+    let warnings = deals.search(condition).unwrap().warnings().to_vec();
     assert!(warnings[0].contains("only the last counts"));
     for count in [0, 20_000] {
         let mut request = request(condition, Encoding::Packed);
         request.count = Some(count);
+        request.literal = true;
         let messages = messages(&server, request).await.unwrap();
         assert!(
             messages[0].warnings == warnings
@@ -214,10 +220,12 @@ async fn every_front_end_warns_of_a_condition_that_is_ignored() {
         );
     }
     for flags in [String::new(), format!("--server {}", server.address)] {
-        let said = yates(&format!("deal bridge --condition {condition} {flags}"))
-            .output()
-            .unwrap()
-            .stderr;
+        let said = yates(&format!(
+            "deal bridge --literal --condition {condition} {flags}"
+        ))
+        .output()
+        .unwrap()
+        .stderr;
         assert_eq!(
             String::from_utf8(said)
                 .unwrap()
@@ -292,7 +300,7 @@ fn a_comment_may_hold_any_bytes() {
 async fn a_condition_that_is_shown_impossible_ends_at_once_as_it_would_have_ended() {
     const FAR: u64 = 1_000_000_000_000_000_000;
     let server = Server::start("");
-    let condition = "hcp(north)==15-17";
+    let condition = "hcp(north)==38";
     for remote in [String::new(), format!("--server {}", server.address)] {
         let deal = |flags| {
             yates(&format!(

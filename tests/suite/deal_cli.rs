@@ -171,14 +171,11 @@ fn bad_input_names_the_card_or_hand() {
 }
 
 #[test]
-fn a_hand_called_index_is_warned_of_only_in_csv() {
-    let said = |format| {
-        crate::support::both_of(&mut yates(&format!(
-            "deal --seed 1 --hand index=2 --format {format}"
-        )))
-        .1
-    };
-    assert!(said("csv").starts_with("warning: the header has two columns called index"));
+fn a_hand_called_index_is_refused_only_in_csv() {
+    let deal = |flags| yates(&format!("deal --seed 1 --hand index=2 --format {flags}"));
+    let said = |flags| crate::support::both_of(&mut deal(flags)).1;
+    assert_fails(&mut deal("csv"), 2, "two columns called index");
+    assert!(said("csv --literal").starts_with("warning: the header has two columns called index"));
     assert_eq!(said("jsonl"), "");
 }
 

@@ -14,6 +14,7 @@ mod deal_cli;
 mod deal_grpc;
 mod deal_library;
 mod grpcurl;
+mod mistakes;
 mod output_files;
 mod permute_cli;
 mod permute_grpc;

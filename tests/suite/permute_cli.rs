@@ -130,7 +130,8 @@ fn a_strata_file_is_read_as_people_save_it() {
             "all 6 labels of strata differ, so nothing can move: do they hold a row number",
         ),
     ] {
-        let said = String::from_utf8(with(text.as_bytes()).output().unwrap().stderr).unwrap();
+        assert_fails(&mut with(text.as_bytes()), 2, warning);
+        let said = crate::support::both_of(with(text.as_bytes()).arg("--literal")).1;
         assert!(
             said.starts_with("warning: ") && said.contains(warning),
             "{said}"

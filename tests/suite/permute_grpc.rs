@@ -191,10 +191,14 @@ async fn stalled_readers_block_no_worker() {
 }
 
 #[tokio::test]
-async fn strata_in_which_nothing_moves_are_warned_of_in_the_first_message() {
+async fn strata_in_which_nothing_moves_are_refused_or_if_literal_warned_of() {
     let mut request = packed(52, 100_000);
     request.strata = (0..52).collect();
-    let messages = messages(&Server::start(""), request).await.unwrap();
+    let server = Server::start("");
+    let refusal = messages(&server, request.clone()).await.unwrap_err();
+    assert!(refusal.message().contains("nothing can move"));
+    request.literal = true;
+    let messages = messages(&server, request).await.unwrap();
     assert!(
         messages[0].warnings[0].contains("nothing can move") && messages[1].warnings.is_empty()
     );

@@ -119,7 +119,9 @@ fn quiet_leaves_the_data_and_the_warnings() {
             );
         }
     }
-    let (_, said) = both_of(&mut yates("deal bridge -q --condition 12<=hcp(south)<=14"));
+    let (_, said) = both_of(&mut yates(
+        "deal bridge -q --literal --condition 12<=hcp(south)<=14",
+    ));
     assert!(
         said.starts_with("warning: ") && !said.contains("seed") && !said.contains("tried"),
         "{said}"

@@ -92,7 +92,13 @@ def linear_test(
     warn_of_doubts(model, fit, side, is_adjusted=method is not None)
     statistic = LinearStatistic(model.formula, fit.residuals, fit.rounding, side)
     drawn = Permutations(
-        len(outcomes), seed, stream=stream, take=statistic.take, strata=strata_numbers, threads=threads
+        len(outcomes),
+        seed,
+        stream=stream,
+        take=statistic.take,
+        strata=strata_numbers,
+        literal=True,
+        threads=threads,
     )
     rearrangements = Rearrangements(drawn, thread_limit(threads))
     resamples = Resamples(rearrangements, count, method is not None, enough, client, progress)

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Compiler;
 use crate::cards::{Card, HoleRange, Suit, find_hand};
 use crate::condition::kaplan;
-use crate::condition::measure::Measure;
+use crate::condition::measure::{Measure, POINT_COUNTS};
 use crate::condition::remark::Remark;
 use crate::condition::scanner::Word;
 use crate::condition::step::{LENGTHS, Operator, PokerValue, ShapeSet, Step, shapes};
@@ -82,6 +82,9 @@ impl Compiler<'_> {
     ) -> Result<Step, Remark> {
         self.require_different_cards(function)?;
         let (hands, cards) = self.hands(hands)?;
+        if !self.warnings.is_literal {
+            self.require_usual_poker(function, &hands)?;
+        }
         if (5..=7).contains(&cards) {
             return Ok(Step::Poker(hands, value));
         }
@@ -95,12 +98,54 @@ impl Compiler<'_> {
         Err(Remark(at, cause))
     }
 
+    /// Refuses the games whose hands don't rank as the best five cards of a full deck do.
+    fn require_usual_poker(&self, Word(at, function): Word, hands: &[usize]) -> Result<(), Remark> {
+        let is_player = |&number: &usize| {
+            let hand = &self.deals.hands()[number];
+            let seat = hand.name().strip_prefix('p').map(str::parse::<u32>);
+            matches!(seat, Some(Ok(_))) || hand.places().len() == 4 && hands.len() > 1
+        };
+        let cause = if !self.deals.deck().has_all_52() {
+            "ranks hands as a deck of 52 does, but short decks rank them in another order: use an evaluator of \
+             your own, or take the missing cards out of a full deck with dead"
+        } else if self.deals.is_omaha() && hands.iter().any(is_player) {
+            "takes the best five of any cards, but an Omaha hand has two of the player's and three of the \
+             board's: use an evaluator of your own"
+        } else {
+            return Ok(());
+        };
+        Err(Remark(at, format!("{function} {cause}")))
+    }
+
+    /// By dealer's manual `altcount 2` changes `pt2`, but in dealer itself it changes `pt0`.
+    fn require_clear_count(&self, Word(at, function): Word) -> Result<(), Remark> {
+        let number = function
+            .strip_prefix("pt")
+            .and_then(|digit| digit.parse().ok());
+        let is_named = |number: &usize| self.altcounts.contains(number);
+        let Some(number) = number.filter(|number| is_named(number) && !is_named(&(number + 2)))
+        else {
+            return Ok(());
+        };
+        let names = POINT_COUNTS[number + 2].0;
+        let cause = format!(
+            "altcount {number} doesn't change {function}: to change it, write altcount {}, and for its usual \
+             count write {}",
+            number + 2,
+            names[names.len() - 2]
+        );
+        Err(Remark(at, cause))
+    }
+
     pub(super) fn call(
         &mut self,
         Word(at, function): Word,
         arguments: &[Word],
     ) -> Result<Step, Remark> {
         self.require_different_cards(Word(at, function))?;
+        if !self.warnings.is_literal {
+            self.require_clear_count(Word(at, function))?;
+        }
         let usage = |arguments| Err(Remark(at, format!("{function} takes {arguments}")));
         let measure = if function == "quality" {
             Some((Measure::Quality, None))
@@ -109,7 +154,7 @@ impl Compiler<'_> {
         };
         if matches!(measure, Some((Measure::Losers, _))) && self.counts.change_dealers_losers() {
             let cause = "in dealer, altcount 1 and altcount 8 also change losers, but here it stays the usual count";
-            self.warnings.push(Remark(at, cause.into()));
+            self.warnings.list.push(Remark(at, cause.into()));
         }
         match (measure, arguments) {
             (None, &[hand]) if function == "cccc" => self
@@ -180,8 +225,9 @@ impl Compiler<'_> {
         }
         self.count_pattern(at)?;
         let (range, doubts) = HoleRange::parse(text).map_err(|cause| Remark(at, cause))?;
-        self.warnings
-            .extend(doubts.into_iter().map(|doubt| Remark(at, doubt)));
+        for doubt in doubts {
+            self.warnings.mistake(Remark(at, doubt))?;
+        }
         Ok(Step::Range(number, Box::new(range)))
     }
 
@@ -214,7 +260,7 @@ impl Compiler<'_> {
             let cause = format!(
                 "{text} is removed from no shapes at all: for all but it, write xxxx - {text}"
             );
-            self.warnings.push(Remark(*at, cause));
+            self.warnings.mistake(Remark(*at, cause))?;
         }
         for &Pattern {
             excluded,
@@ -239,7 +285,7 @@ impl Compiler<'_> {
                 let cause = format!(
                     "{text} fits no hand: it needs {cards} cards or more, but {name} holds {size}"
                 );
-                self.warnings.push(Remark(at, cause));
+                self.warnings.mistake(Remark(at, cause))?;
             }
             for shape @ [spades, hearts, diamonds, _] in shapes(size) {
                 let is_held = |(&length, held)| match length {

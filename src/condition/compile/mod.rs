@@ -1,28 +1,28 @@
 //! From statements to a program, in which a named expression is one step however often it is used.
 
 mod hands;
+mod mistakes;
 
 use std::collections::HashMap;
 
+use self::mistakes::Checker;
 use super::evaluator::Program;
 use super::measure::PointCounts;
 use super::remark::Remark;
 use super::scanner::Word;
-use super::scoring::{Contract, IMPS_DIFFER};
+use super::scoring::{Contract, IMPS_DIFFER, ImpScale};
 use super::step::{Function, Operator, Step};
 use super::syntax::{Expression, Statement, Term};
 use crate::cards::Dealing;
 use crate::text::excerpt;
+use crate::warnings::Warnings;
 
-const MAX_EXPANDED_TERMS: usize = 1_000_000;
 const MAX_STEPS: usize = 100_000;
 
 #[derive(Clone, Copy)]
 struct Value {
     step: usize,
-    /// The terms that it would have with every name written out.
-    expanded: usize,
-    /// Whether it takes its amount from a division, and not only its truth.
+    /// Whether it takes its amount from a `/`, and not only its truth.
     is_rounded: bool,
 }
 
@@ -31,26 +31,31 @@ pub(super) struct Compiler<'a> {
     deals: &'a Dealing,
     has_different_cards: bool,
     counts: PointCounts,
+    /// The number that each `altcount` names.
+    altcounts: Vec<usize>,
     names: HashMap<String, Value>,
     pub steps: Vec<Step>,
     numbers: HashMap<Step, usize>,
     patterns: usize,
     counted_cards: usize,
-    pub warnings: Vec<Remark>,
+    checker: Checker<'a>,
+    pub warnings: Warnings<Remark>,
 }
 
 impl<'a> Compiler<'a> {
-    pub fn new(deals: &'a Dealing) -> Self {
+    pub fn new(deals: &'a Dealing, is_literal: bool) -> Self {
         Self {
             deals,
             has_different_cards: deals.are_all_different(),
             counts: PointCounts::default(),
+            altcounts: Vec::new(),
             names: HashMap::new(),
             steps: Vec::new(),
             numbers: HashMap::new(),
             patterns: 0,
             counted_cards: 0,
-            warnings: Vec::new(),
+            checker: Checker::new(deals),
+            warnings: Warnings::new(is_literal),
         }
     }
 
@@ -58,8 +63,13 @@ impl<'a> Compiler<'a> {
     pub fn statements(&mut self, statements: &[Statement]) -> Result<Option<usize>, Remark> {
         // As in dealer, a count holds for the whole text, wherever it stands.
         for statement in statements {
-            if let Statement::Count(count, weights) = *statement {
-                self.counts.0[count] = weights;
+            match *statement {
+                Statement::PointCount(weights) => self.counts.0[0] = weights,
+                Statement::AltCount(count, weights) => {
+                    self.counts.0[count] = weights;
+                    self.altcounts.push(count);
+                }
+                _ => {}
             }
         }
         let mut condition = None;
@@ -72,14 +82,19 @@ impl<'a> Compiler<'a> {
                     }
                 }
                 Statement::Condition(expression) => {
+                    if condition.is_some() && !self.warnings.is_literal {
+                        let cause =
+                            "a second condition begins here: join the two with \"and\" or \"or\"";
+                        return Err(Remark(expression.offset, cause.into()));
+                    }
                     if let Some((at, _)) =
                         condition.replace((expression.offset, self.expression(expression)?))
                     {
                         let cause = "this is ignored: of several conditions only the last counts, as in dealer: join them with \"and\"";
-                        self.warnings.push(Remark(at, cause.into()));
+                        self.warnings.list.push(Remark(at, cause.into()));
                     }
                 }
-                Statement::Count(..) => {}
+                Statement::PointCount(_) | Statement::AltCount(..) => {}
             }
         }
         Ok(condition.map(|(_, step)| step))
@@ -89,13 +104,14 @@ impl<'a> Compiler<'a> {
         Ok(self.value(expression)?.step)
     }
 
-    /// Like `expression`. Rounding may be meant in a condition or a frequency, but it biases an average.
+    /// Like `expression`. A literal `/` may be meant in a condition or a frequency, but it biases an average.
     pub fn averaged(&mut self, expression: &Expression) -> Result<usize, Remark> {
         let value = self.value(expression)?;
         if value.is_rounded {
             let cause = "a division rounds each deal's value towards 0 before it is averaged: average it \
                          without the division, and divide the result";
-            self.warnings.push(Remark(expression.offset, cause.into()));
+            self.warnings
+                .mistake(Remark(expression.offset, cause.into()))?;
         }
         Ok(value.step)
     }
@@ -107,13 +123,8 @@ impl<'a> Compiler<'a> {
     fn value(&mut self, &Expression { offset, ref terms }: &Expression) -> Result<Value, Remark> {
         let mut stack: Vec<Value> = Vec::new();
         for term in terms {
-            let mut expanded = 1usize;
             let is_rounded = is_rounded(term, &stack);
-            let mut pop = || {
-                let operand = stack.pop().expect("the grammar puts operands first");
-                expanded = expanded.saturating_add(operand.expanded);
-                operand.step
-            };
+            let mut pop = || stack.pop().expect("the grammar puts operands first").step;
             let step = match *term {
                 Term::Name(Word(at, name)) => {
                     let unknown = || {
@@ -141,11 +152,14 @@ impl<'a> Compiler<'a> {
                 Term::Score(vulnerability, name) => {
                     Step::Unary(Function::Score(contract(vulnerability, name)?), [pop()])
                 }
-                Term::Imps(at) => {
-                    self.warnings.push(Remark(at, IMPS_DIFFER.into()));
-                    Step::Unary(Function::Imps, [pop()])
+                Term::Imps(at) if self.warnings.is_literal => {
+                    self.warnings.list.push(Remark(at, IMPS_DIFFER.into()));
+                    Step::Unary(Function::Imps(ImpScale::Dealer), [pop()])
                 }
-                Term::Not => Step::Binary(Operator::Equal, [self.number(Step::Constant(0)), pop()]),
+                Term::Imps(_) => Step::Unary(Function::Imps(ImpScale::Laws), [pop()]),
+                Term::Not(_) => {
+                    Step::Binary(Operator::Equal, [self.number(Step::Constant(0)), pop()])
+                }
                 Term::Negate => {
                     Step::Binary(Operator::Subtract, [self.number(Step::Constant(0)), pop()])
                 }
@@ -155,7 +169,11 @@ impl<'a> Compiler<'a> {
                         Step::Binary(Operator::Subtract, [self.number(Step::Constant(0)), value]);
                     Step::Binary(Operator::Max, [value, self.number(negated)])
                 }
-                Term::Binary(operator) => {
+                Term::Div(_) => {
+                    let [right, left] = [pop(), pop()];
+                    Step::Binary(Operator::Divide, [left, right])
+                }
+                Term::Binary(operator, _) => {
                     let [right, left] = [pop(), pop()];
                     Step::Binary(operator, [left, right])
                 }
@@ -164,25 +182,17 @@ impl<'a> Compiler<'a> {
                     Step::Choose([test, yes, no])
                 }
             };
-            stack.push(Value {
-                step: self.number(step),
-                expanded,
-                is_rounded,
-            });
+            let step = self.number(step);
+            if !self.warnings.is_literal {
+                self.checker.check(term, step, &self.steps)?;
+            }
+            stack.push(Value { step, is_rounded });
             if self.steps.len() > MAX_STEPS {
                 return Err(Remark(
                     offset,
                     format!("up to here there are more than {MAX_STEPS} different terms"),
                 ));
             }
-        }
-        if stack[0].expanded > MAX_EXPANDED_TERMS {
-            return Err(Remark(
-                offset,
-                format!(
-                    "with its names written out, this has more than {MAX_EXPANDED_TERMS} terms"
-                ),
-            ));
         }
         Ok(stack[0])
     }
@@ -206,9 +216,10 @@ fn is_rounded(term: &Term, stack: &[Value]) -> bool {
             .any(|value| value.is_rounded)
     };
     match term {
-        Term::Binary(Operator::Divide) => true,
+        Term::Binary(Operator::Divide, _) => true,
         Term::Binary(
             Operator::Add | Operator::Subtract | Operator::Multiply | Operator::Min | Operator::Max,
+            _,
         )
         | Term::Choose => of_last(2),
         Term::Negate | Term::Abs => of_last(1),

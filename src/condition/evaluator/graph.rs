@@ -180,7 +180,7 @@ impl Graph {
     pub fn unary(&mut self, function: Function, argument: usize) -> usize {
         let bounds = match function {
             Function::Score(_) => Bounds::ANY,
-            Function::Imps => Bounds(-24, 24),
+            Function::Imps(_) => Bounds(-24, 24),
             Function::Clamp(low, high) => Bounds(low, high),
         };
         self.add_narrowest(Operation::Unary(function), &[argument], bounds)
@@ -234,7 +234,7 @@ impl Node {
             // These go one deal at a time.
             Operation::Gather(_) => 32,
             Operation::Binary(Operator::Divide | Operator::Remainder)
-            | Operation::Unary(Function::Score(_) | Function::Imps) => 160,
+            | Operation::Unary(Function::Score(_) | Function::Imps(_)) => 160,
             _ => self.lane as usize,
         }
     }

@@ -12,6 +12,7 @@ use crate::condition::syntax::Parser;
 use crate::condition::texts::read_condition;
 use crate::permute::Backend;
 use crate::rows::{Source, Width};
+use crate::warnings::Warnings;
 use crate::words::{Chance, Key};
 use crate::workspace::Scratch;
 
@@ -102,15 +103,15 @@ fn dealing(game: usize, seed: u64) -> Dealing {
         chance.key = format!("yates-secret-{seed:064x}").parse::<Key>().ok();
     }
     let origin = chance.settle(0).unwrap();
-    spec.validate(&origin, &mut Vec::new()).unwrap()
+    spec.validate(&origin, &mut Warnings::new(true)).unwrap()
 }
 
 /// Runs a condition and some expressions on every back end and on none, from draws and from rows.
 fn assert_all_paths_agree(deals: &Dealing, texts: &[String], start: u64, count: usize) {
-    let mut compiler = Compiler::new(deals);
+    let mut compiler = Compiler::new(deals, true);
     let compile = |text: &String| {
-        let step =
-            Parser::new(text).and_then(|mut parser| read_condition(&mut parser, &mut compiler));
+        let step = Parser::new(text, true)
+            .and_then(|mut parser| read_condition(&mut parser, &mut compiler));
         step.map_err(|fault| fault.1).unwrap()
     };
     let results: Vec<_> = texts.iter().map(compile).collect();
@@ -213,7 +214,7 @@ fn the_best_five_are_those_of_the_reference() {
         spec.cards = cards.into();
         spec.hands = vec![("one".into(), 1), ("five".into(), 5), ("two".into(), 2)];
         let origin = Chance::from(1).settle(0).unwrap();
-        let deals = spec.validate(&origin, &mut Vec::new()).unwrap();
+        let deals = spec.validate(&origin, &mut Warnings::new(true)).unwrap();
         let mut texts = vec!["category(five + two) > 1 and strength(five) % 2".to_owned()];
         for hands in ["five", "one + five", "two + five"] {
             texts.extend([format!("category({hands})"), format!("strength({hands})")]);
@@ -238,7 +239,7 @@ fn counts_agree_for_any_number_of_kinds_and_any_size_of_hand() {
         spec.hands = vec![("a".into(), 1), ("b".into(), size)];
         spec.give.push(("b".into(), "c1".into()));
         let origin = Chance::from(1).settle(0).unwrap();
-        let deals = spec.validate(&origin, &mut Vec::new()).unwrap();
+        let deals = spec.validate(&origin, &mut Warnings::new(true)).unwrap();
         let texts = [
             r#"count(b, "*2") % 2 == 0 and count(a, "c1*") == 0"#,
             r#"count(a + b, "*")"#,

@@ -15,6 +15,7 @@ use super::syntax::Parser;
 use super::tally::{Counting, MAX_CELLS, Tally};
 use crate::Error;
 use crate::cards::{Boards, Card, DealSpec, Dealing, Seat};
+use crate::warnings::Warnings;
 use crate::words::Origin;
 
 pub(crate) struct CompiledScript {
@@ -40,9 +41,11 @@ impl CompiledScript {
             text: &with_same_offsets(source),
         };
         let located = |fault: Remark| fault.into_error(text);
-        let mut parser = Parser::new(text.text).map_err(located)?;
+        // A script is there to give what dealer gives.
+        let is_literal = true;
+        let mut parser = Parser::new(text.text, is_literal).map_err(located)?;
         if parser.is_at_end() {
-            parser.warnings.push(Remark(
+            parser.warnings.list.push(Remark(
                 0,
                 "the script is empty, so any deals are printed".into(),
             ));
@@ -52,9 +55,9 @@ impl CompiledScript {
         let given = predeal::given_cards(&parts.holdings).map_err(located)?;
         predeal::require_possible(&given, &parts.lengths).map_err(located)?;
         // To predeal every card is a usual way to look at one deal, so the deals' warnings are left out.
-        let deals = bridge_with(&given).validate(origin, &mut Vec::new())?;
+        let deals = bridge_with(&given).validate(origin, &mut Warnings::new(is_literal))?;
 
-        let mut compiler = Compiler::new(&deals);
+        let mut compiler = Compiler::new(&deals, is_literal);
         let condition = condition_of(&parts, &mut compiler).map_err(located)?;
         let condition = condition
             .map(|step| Condition::new(&compiler.steps, step, &deals))
@@ -65,8 +68,9 @@ impl CompiledScript {
         let mut warnings = as_warnings(
             parser
                 .warnings
+                .list
                 .into_iter()
-                .chain(compiler.warnings.drain(..)),
+                .chain(compiler.warnings.list.drain(..)),
             text,
         );
         warnings.extend(condition.as_ref().and_then(Condition::warning));

@@ -56,7 +56,7 @@ impl<'a> Parts<'a> {
             } else if parser.scanner.eat("action")? {
                 let actions = parts.action_list(parser)?;
                 if parts.actions.replace(actions).is_some() {
-                    parser.warnings.push(Remark(
+                    parser.warnings.list.push(Remark(
                         at,
                         "this replaces the earlier actions, as in dealer: join them with commas"
                             .into(),
@@ -225,7 +225,7 @@ fn set_once(
     } else if number != *setting {
         let cause =
             format!("this is ignored: of several {keyword} only the first counts, as in dealer");
-        parser.warnings.push(Remark(at, cause));
+        parser.warnings.list.push(Remark(at, cause));
     }
     Ok(())
 }

@@ -148,7 +148,7 @@ impl BatchSums {
         require!(
             tally.cells() <= MAX_CELLS,
             "frequencies",
-            "the frequencies have more than {MAX_CELLS} cells: group the values, as in x / 100"
+            "the frequencies have more than {MAX_CELLS} cells: group the values, as in div(x, 100)"
         );
         Ok(())
     }

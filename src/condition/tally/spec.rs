@@ -9,6 +9,7 @@ use crate::condition::remark::Text;
 use crate::condition::texts::{compile, split_at_commas};
 use crate::error::require;
 use crate::text::excerpt;
+use crate::warnings::Warnings;
 
 const MAX_EXPRESSIONS: usize = 1000;
 
@@ -35,11 +36,11 @@ impl TallySpec {
         }
     }
 
-    /// The condition and the counting. What is valid but can hardly be meant is added to `warnings`.
+    /// The condition and the counting.
     pub(crate) fn compile(
         &self,
         deals: &Dealing,
-        warnings: &mut Vec<String>,
+        warnings: &mut Warnings,
     ) -> Result<(Option<Condition>, Counting), Error> {
         let count = self.averages.len() + self.frequencies.len();
         require!(

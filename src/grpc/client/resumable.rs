@@ -99,13 +99,7 @@ impl sealed::Fields<DealResponse> for DealRequest {
     const PATH: &str = "/yates.v1.ShuffleService/Deal";
 
     fn remainder(&self) -> Remainder {
-        let span = Span::new(self.start, self.count, self.end);
-        Remainder::new(
-            chance_of(self.algorithm, self.seed, &self.key),
-            span,
-            !self.condition.is_empty() || !self.ranges.is_empty(),
-        )
-        .needing(features(!self.deck.is_empty(), !self.ranges.is_empty()))
+        remainder_of_deals(self, std::iter::empty())
     }
 
     fn refuse_ignorable_secrets(&self) -> Result<(), Status> {
@@ -149,10 +143,11 @@ impl sealed::Fields<TallyResponse> for TallyRequest {
     const PATH: &str = "/yates.v1.ShuffleService/Tally";
 
     fn remainder(&self) -> Remainder {
-        self.deals
-            .as_ref()
-            .unwrap_or(&DealRequest::default())
-            .remainder()
+        let counted = self.frequencies.iter().flat_map(|each| &each.expressions);
+        remainder_of_deals(
+            self.deals.as_ref().unwrap_or(&DealRequest::default()),
+            self.averages.iter().chain(counted),
+        )
     }
 
     fn refuse_ignorable_secrets(&self) -> Result<(), Status> {
@@ -177,6 +172,26 @@ impl sealed::Fields<TallyResponse> for TallyRequest {
         message.set_tally(total);
         Ok(())
     }
+}
+
+/// `expressions` are a tally's.
+fn remainder_of_deals<'a>(
+    deals: &'a DealRequest,
+    expressions: impl Iterator<Item = &'a String>,
+) -> Remainder {
+    let has_ranges = !deals.ranges.is_empty();
+    let texts = expressions.chain([&deals.condition]);
+    Remainder::new(
+        chance_of(deals.algorithm, deals.seed, &deals.key),
+        Span::new(deals.start, deals.count, deals.end),
+        !deals.condition.is_empty() || has_ranges,
+    )
+    .needing(features(
+        !deals.deck.is_empty(),
+        has_ranges,
+        deals.literal,
+        texts,
+    ))
 }
 
 /// Only what messages are checked against. A malformed key is left for the server to refuse.

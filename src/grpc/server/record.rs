@@ -60,6 +60,7 @@ struct Terms {
     span: Option<Span>,
     algorithm: Option<Algorithm>,
     salt: Option<String>,
+    literal: Option<bool>,
     encoding: Option<Encoding>,
 }
 
@@ -154,6 +155,7 @@ impl Drop for Record {
             encoding = terms.encoding.map(|encoding| encoding.as_str_name()),
             algorithm = terms.algorithm.map(|algorithm| algorithm.as_str_name()),
             salt = terms.salt,
+            literal = terms.literal,
             strata = terms.strata,
             decks = terms.decks,
             jokers = terms.jokers,
@@ -193,6 +195,7 @@ impl Terms {
             span: Some(request.span),
             algorithm: request.chance.secure.then_some(Algorithm::Chacha20V2),
             salt: shown(&request.chance.salt),
+            literal: request.literal.then_some(true),
             encoding: Some(encoding).filter(|&encoding| encoding != Encoding::Unspecified),
             ..of_subject
         }

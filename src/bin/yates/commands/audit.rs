@@ -143,7 +143,10 @@ fn audit_input(path: &Path, args: &Args) -> Result<Audit, Error> {
 fn valid_deck(path: &Path) -> Result<Vec<(String, u32)>, Error> {
     let mut spec = DealSpec::new("deck");
     spec.deck = read_deck(path)?;
-    Request::new(spec.clone()).validate()?;
+    let mut request = Request::new(spec.clone());
+    // The rows may have been dealt so.
+    request.literal = true;
+    request.validate()?;
     Ok(spec.deck)
 }
 

@@ -137,9 +137,9 @@ fn encoder_of(plan: &Plan, boards: Boards, flags: &OutputFlags) -> Result<Arc<dy
         OutputFormat::Text => Arc::new(DealsAsText::new(plan, boards, flags.writes_to_terminal())),
         OutputFormat::Csv => {
             if plan.hands().iter().any(|hand| hand.name() == "index") {
-                warn(
-                    "the header has two columns called index, the deal's and a hand's: rename the hand",
-                );
+                let cause = "the header has two columns called index, the deal's and a hand's: rename the hand";
+                require!(plan.is_literal(), "format", "{cause}");
+                warn(cause);
             }
             Arc::new(HandLines::csv(plan))
         }

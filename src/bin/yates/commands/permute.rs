@@ -46,7 +46,7 @@ impl Args {
         spec.take = self.take;
         spec.first = self.first;
         if let Some(path) = &self.strata {
-            spec.strata = Some(read_strata(path, self.size)?);
+            spec.strata = Some(read_strata(path, self.size, self.rows.literal)?);
         }
         self.rows.request(spec, None)
     }

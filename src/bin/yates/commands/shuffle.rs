@@ -40,6 +40,9 @@ pub(crate) struct Args {
     /// Take the order from row I of yates permute. Needs --seed or --key-file
     #[arg(long, value_name = "I", default_value = "0", value_parser = whole::<u64>)]
     start: u64,
+    /// Take every line as it is, as shuf does
+    #[arg(long = "literal", id = "literal")]
+    _literal: bool,
     /// Write to this file, which may be the input
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,

@@ -22,6 +22,9 @@ pub(crate) struct RowFlags {
     /// The index of the first row. Needs --seed or --key-file
     #[arg(long, value_name = "I", default_value = "0", value_parser = whole::<u64>)]
     start: u64,
+    /// Do exactly what is written, even if it looks like a mistake
+    #[arg(long)]
+    pub literal: bool,
     #[command(flatten)]
     keys: KeyFlags,
     #[command(flatten)]
@@ -38,6 +41,7 @@ impl RowFlags {
         request.span = Span::new(self.start, self.count, end);
         // Whoever tires of a rare condition can press Ctrl-C.
         request.span.is_patient = true;
+        request.literal = self.literal;
         Ok(request)
     }
 

@@ -7,12 +7,13 @@ use yates::labels::{look_alikes, numbered};
 use yates::text::excerpt;
 
 use crate::files::{read_bytes, shown};
+use crate::require::require;
 use crate::say::warn;
 
 const MAX_FILE_BYTES: usize = 1 << 30;
 
 /// Reads one label a line. Labels need only be equal, so they are bytes in any encoding.
-pub(crate) fn read_strata(path: &Path, size: u32) -> Result<Vec<u32>, Error> {
+pub(crate) fn read_strata(path: &Path, size: u32, is_literal: bool) -> Result<Vec<u32>, Error> {
     let bytes = read_bytes("strata", path, MAX_FILE_BYTES)?;
     let labels = bytes
         .split(|byte| matches!(byte, b'\n' | b'\r'))
@@ -45,11 +46,17 @@ pub(crate) fn read_strata(path: &Path, size: u32) -> Result<Vec<u32>, Error> {
         }
     }
     if let Some([one, other]) = look_alikes(&distinct) {
-        warn(format_args!(
+        let cause = format!(
             "{} and {} differ only in case, spacing or encoding, but are two strata",
             excerpt(&distinct[one]),
             excerpt(&distinct[other])
-        ));
+        );
+        require!(
+            is_literal,
+            "strata",
+            "{cause}: spell them alike, or add --literal to keep both"
+        );
+        warn(cause);
     }
     Ok(numbers)
 }

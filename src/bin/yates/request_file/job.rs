@@ -25,11 +25,17 @@ impl Job {
             "boards",
             "boards is only for a deal of bridge"
         );
+        let is_version_1 = file.yates == 1;
         let mut request: Request = match (file.permute, file.deal, file.tally, file.shuffle) {
             (Some(permute), None, None, None) => permute.try_into()?,
             (None, Some(deal), None, None) => deal.try_into()?,
             (None, None, Some(tally), None) => tally.try_into()?,
             (None, None, None, Some(shuffle)) => {
+                require!(
+                    is_version_1 || shuffle.literal,
+                    "file",
+                    "a shuffle takes every line as it is, so in version 2 it needs \"literal\": true"
+                );
                 let is_secret = file.commitment.is_some();
                 return list_request(shuffle, is_secret, path).map(Self::Shuffle);
             }
@@ -38,6 +44,7 @@ impl Job {
                 return Err(Error::invalid("file", message));
             }
         };
+        request.literal |= is_version_1;
         // As on the command line.
         request.span.is_patient = true;
         let boards = BoardFlags::of_file(file.boards.unwrap_or_default())?;
@@ -86,7 +93,10 @@ fn list_request(
 impl schema::RequestFile {
     /// The plan's request, without its key.
     pub fn of_rows(plan: &Plan, boards: &BoardFlags) -> Result<Self, Error> {
-        let mut file = Self::default();
+        let mut file = Self {
+            yates: schema::VERSION,
+            ..Self::default()
+        };
         let key = match plan.subject() {
             Subject::Permutations(_) => {
                 &mut file.permute.insert(PermuteRequest::try_from(plan)?).key
@@ -114,8 +124,11 @@ impl schema::RequestFile {
             seed: None,
             stream: request.chance.stream,
             start: request.start,
+            literal: false,
         };
         Self {
+            // Every line is taken as it is, which is what this version says.
+            yates: 1,
             shuffle: Some(shuffle),
             ..Self::default()
         }

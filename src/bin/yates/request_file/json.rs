@@ -36,9 +36,17 @@ pub(super) fn read(text: &[u8]) -> Result<RequestFile, String> {
     let value: Value = serde_json::from_slice(text)
         .map_err(|error| format!("it is no request file, since it isn't JSON: {error}"))?;
     // A later version may have other rules.
-    require_version(&value)?;
+    let version = version_of(&value)?;
     serde_json::from_slice::<NoRepeats>(text).map_err(|error| error.to_string())?;
     check_message(&value, &DESCRIPTOR, "")?;
+    let has_literal = ["/permute", "/deal", "/tally/deals", "/shuffle"]
+        .iter()
+        .any(|request| value.pointer(&format!("{request}/literal")).is_some());
+    if version == 1 && has_literal {
+        return Err(
+            "the member literal needs \"yates\": 2, since version 1 is always literal".into(),
+        );
+    }
     let message = DynamicMessage::deserialize(DESCRIPTOR.clone(), value)
         .map_err(|error| error.to_string())?;
     Ok(message
@@ -46,21 +54,21 @@ pub(super) fn read(text: &[u8]) -> Result<RequestFile, String> {
         .expect("both come from one proto file"))
 }
 
-fn require_version(file: &Value) -> Result<(), String> {
+fn version_of(file: &Value) -> Result<u64, String> {
     let Some(version) = file.get("yates") else {
         return Err(format!(
             "it is no request file, since it lacks \"yates\": {VERSION}"
         ));
     };
     match version.as_u64() {
-        Some(number) if number == u64::from(VERSION) => Ok(()),
+        Some(number) if (1..=VERSION.into()).contains(&number) => Ok(number),
         Some(number) if number > u64::from(VERSION) => Err(format!(
-            "it is of version {number}, but this yates reads only version {VERSION}: upgrade it"
+            "it is of version {number}, but this yates reads only up to version {VERSION}: upgrade it"
         )),
         _ => Err(mismatch(
             version,
             "yates",
-            &format!("the bare number {VERSION}"),
+            &format!("a bare number from 1 to {VERSION}"),
         )),
     }
 }

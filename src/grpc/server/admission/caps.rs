@@ -150,9 +150,9 @@ mod tests {
         };
         for (end, passes) in [(9, false), (10, true)] {
             let request = Request {
-                subject: spec.clone().into(),
                 chance: 1.into(),
                 span: Span::new(7, None, Some(end)),
+                ..Request::new(spec.clone())
             };
             let plan = request.validate().unwrap();
             let inner = Mapped::new(plan.parts.selection.clone(), |batch: &Batch| batch.len());

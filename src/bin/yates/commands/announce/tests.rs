@@ -44,6 +44,8 @@ fn trial(command: &str, id: &str) -> (String, String, Fate) {
         ("deal", "date") => added("--date 2027-01-02", InTerms),
         ("shuffle", "file") => changed(plain, "shuffle @other"),
         ("shuffle", "header") => added("--header", InTerms),
+        ("shuffle", "literal") => added("--literal", LeavesTheResultAlone),
+        (_, "literal") => added("--literal", InTerms),
         ("shuffle", "zero_terminated") => added("-z", InTerms),
         (
             _,

@@ -35,6 +35,7 @@ impl Args {
         request.chance = self.keys.chance(None, self.stream, None)?;
         request.span = Span::new(self.start, Some(count), self.deals.end);
         request.span.is_patient = true;
+        request.literal = self.literal;
         let plan = request
             .validate()
             .map_err(|error| self.deals.with_hint(error))?;

@@ -38,7 +38,7 @@ pub(crate) struct Args {
     file: PathBuf,
     /// The terms that were announced
     #[arg(long, value_name = "FILE", requires = "sha256")]
-    #[arg(conflicts_with_all = ["count", "stream", "start", "DealFlags", "BoardFlags", "commitment", "secure"])]
+    #[arg(conflicts_with_all = ["count", "stream", "start", "literal", "DealFlags", "BoardFlags", "commitment", "secure"])]
     terms: Option<PathBuf>,
     /// The hash that was published with the terms
     #[arg(long, value_name = "HEX", requires = "terms")]
@@ -53,6 +53,9 @@ pub(crate) struct Args {
     /// Without --terms: the index of the first deal
     #[arg(long, value_name = "I", default_value = "0", value_parser = whole::<u64>)]
     start: u64,
+    /// Without --terms: the boards were dealt with --literal, or by version 0.2.0
+    #[arg(long)]
+    literal: bool,
     /// The most threads to use [default: one for each CPU]
     #[arg(long, value_name = "N", value_parser = whole::<usize>)]
     threads: Option<usize>,
