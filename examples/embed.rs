@@ -23,7 +23,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         .serve(listener, async {
             answer = client.permute(request).message().await
         })
-        .await;
+        .await?;
     println!(
         "{:?}",
         answer?.ok_or("there is no row")?.permutations[0].values

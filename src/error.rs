@@ -1,6 +1,6 @@
 //! The one error type that the library, the CLI, the server and Python share.
 
-use crate::text::without_keys;
+use crate::text::redacted;
 
 /// Why a request was refused or could not be finished.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -47,11 +47,20 @@ pub enum Error {
 }
 
 impl Error {
-    /// An [`Invalid`](Self::Invalid) error. Any key in the message is hidden.
+    /// An [`Invalid`](Self::Invalid) error. Anything in the message that may be a key is hidden.
     pub fn invalid(field: &'static str, message: impl Into<String>) -> Self {
         Self::Invalid {
             field,
-            message: without_keys(&message.into()),
+            message: redacted(&message.into()),
+        }
+    }
+
+    /// Like [`invalid`](Self::invalid), with a `digest` after the message. That is a commitment or a hash which
+    /// was computed, so it is shown though it looks like a key.
+    pub fn mismatch(field: &'static str, message: &str, digest: &str) -> Self {
+        Self::Invalid {
+            field,
+            message: format!("{} {digest}", redacted(message)),
         }
     }
 

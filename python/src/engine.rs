@@ -7,6 +7,7 @@ use yates::request::{Plan, Request, Runner, Span, Stop, Subject, TallySpec};
 
 use crate::error::to_python;
 use crate::fields::Fields;
+use crate::key::Key;
 use crate::pool::{interruptibly, pool};
 use crate::resume::Remainder;
 use crate::search::Search;
@@ -61,6 +62,11 @@ impl Engine {
     #[getter]
     fn seed(&self) -> Option<u64> {
         self.0.origin().seed()
+    }
+
+    #[getter]
+    fn key(&self) -> Option<Key> {
+        self.0.origin().key().cloned().map(Key)
     }
 
     #[getter]

@@ -34,8 +34,8 @@ fn require_threads(threads: usize) -> PyResult<()> {
 }
 
 #[pyfunction]
-fn without_keys(text: &str) -> String {
-    yates::text::without_keys(text)
+fn redacted(text: &str) -> String {
+    yates::text::redacted(text)
 }
 
 #[pyfunction]
@@ -64,7 +64,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     )?;
     module.add_function(wrap_pyfunction!(index_range, module)?)?;
     module.add_function(wrap_pyfunction!(require_threads, module)?)?;
-    module.add_function(wrap_pyfunction!(without_keys, module)?)?;
+    module.add_function(wrap_pyfunction!(redacted, module)?)?;
     module.add_function(wrap_pyfunction!(look_alikes, module)?)?;
     module.add_function(wrap_pyfunction!(interval::accepted_t, module)?)?;
     module.add_function(wrap_pyfunction!(key::new_key, module)?)?;

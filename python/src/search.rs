@@ -74,7 +74,7 @@ impl Cursor {
             self.rest.count = self
                 .rest
                 .count
-                .map(|count| count - found.indexes.len() as u64);
+                .map(|count| (count - found.indexes.len() as u64).min(u64::MAX - found.next_start));
         }
         Ok(found)
     }

@@ -60,6 +60,7 @@ impl<'py> IntoPyObject<'py> for PlainTally {
                 each.standard_error(),
                 each.sum,
                 each.sum_of_squares,
+                each.unseen_bound(),
             )
         });
         let frequencies = tally

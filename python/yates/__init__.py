@@ -6,7 +6,7 @@ Row ``i`` depends only on the request and on ``i``, never on threads, batches or
 >>> yates.Permutations(5, seed=1)[0:2].tolist()
 [[4, 1, 2, 0, 3], [3, 0, 4, 2, 1]]
 
-Rows from a seed are predictable. For cards that people play, pass ``key=yates.new_key()``.
+Rows from a seed are predictable. Deals without one are secret, and so is any table with a ``key``.
 """
 
 from ._deals import Deals, Matches, card_names

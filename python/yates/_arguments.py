@@ -39,7 +39,7 @@ def points_to_seed(function: Callable[_Parameters, _Result]) -> Callable[_Parame
 
 def shown(value: object) -> str:
     """A value for a message. It may be a key that was given in the wrong place."""
-    return _native.without_keys(repr(value))
+    return _native.redacted(repr(value))
 
 
 def warn(message: str) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._native import DESCRIPTORS, Engine, Remainder, Retries
+from ._native import DESCRIPTORS, Engine, Remainder, Retries, redacted
 from ._server import Server
 from ._tally import Tally, from_engine
 from ._watchdog import Watchdog
@@ -99,6 +99,8 @@ def _resumed(server: Server, method: str, request: Any, span: Any, remainder: Re
 
     ``span`` is the part of ``request`` that holds its start and count.
     """
+    # A table that was unpickled has not been checked.
+    server._require_private(has_key=bool(span.key))
     retries = Retries(server.retry_for)
     while not remainder.is_complete:
         span.start = remainder.start
@@ -132,7 +134,7 @@ def _resumed(server: Server, method: str, request: Any, span: Any, remainder: Re
             _channel.cache_clear()
         pause = retries.fail(watchdog.waited())
         if pause is None:
-            raise ConnectionError(f"cannot get row {remainder.start} from {server.url}: {cause}")
+            raise ConnectionError(redacted(f"cannot get row {remainder.start} from {server.url}: {cause}"))
         time.sleep(pause)
 
 
@@ -151,14 +153,15 @@ def _passing_cause(server: Server, error: grpc.RpcError) -> str:
     """What broke a stream. It raises if trying again can't help."""
     code = error.code().name
     cause = f"{error.details()} ({code})"
+    located = redacted(f"{server.url}: {cause}")
     if code in ("INVALID_ARGUMENT", "OUT_OF_RANGE"):
-        raise ValueError(error.details()) from None
+        raise ValueError(redacted(error.details() or "")) from None
     if code == "UNAUTHENTICATED":
-        raise PermissionError(f"{server.url}: {cause}") from None
+        raise PermissionError(located) from None
     if code == "NOT_FOUND":
         raise LookupError(error.details()) from None
     if not Retries.may_pass(error.code().value[0]):
-        raise RuntimeError(f"{server.url}: {cause}") from None
+        raise RuntimeError(located) from None
     if _DISTRUST.search(cause):
-        raise ConnectionError(f"{server.url}: {cause}") from None
+        raise ConnectionError(located) from None
     return cause

@@ -109,7 +109,7 @@ def _card_list(name: str, cards: str | Iterable[str], separator: str) -> str:
 class Deals(Table):
     """An endless table of card deals. A row holds card codes, hand after hand.
 
-    Deals from a seed are predictable. For cards that people play, pass ``key=yates.new_key()``.
+    Deals from a seed are predictable. Without one they are secret: a key is drawn, which ``key`` holds.
 
     >>> deals = Deals("holdem", seed=3, players=3, give={"p1": "AhAd", "board": "Kd 2c 7s"}, dead="9c")
     >>> deals.names(deals[0])
@@ -172,14 +172,14 @@ class Deals(Table):
             "game": text("game", game),
             **chance(seed, stream, key, salt),
             "players": whole_or_none("players", players, 0, U32_MAX),
-            "hands": [(name, whole(f"hands[{name!r}]", size, 0, U32_MAX)) for name, size in sizes],
+            "hands": [(name, whole(f"hands[{shown(name)}]", size, 0, U32_MAX)) for name, size in sizes],
             "cards": text("cards", cards),
             "deck": _kinds(deck),
             "decks": whole_or_none("decks", decks, 0, U32_MAX),
             "jokers": whole("jokers", jokers, 0, U32_MAX),
-            "give": [(name, _card_list(f"give[{name!r}]", cards, separator)) for name, cards in given],
+            "give": [(name, _card_list(f"give[{shown(name)}]", cards, separator)) for name, cards in given],
             "dead": _card_list("dead", dead, separator),
-            "ranges": [(name, text(f"ranges[{name!r}]", pairs)) for name, pairs in ranged],
+            "ranges": [(name, text(f"ranges[{shown(name)}]", pairs)) for name, pairs in ranged],
             "condition": text("condition", condition),
             "literal": flag("literal", literal),
         }

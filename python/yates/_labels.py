@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ._arguments import shown, warn
-from ._native import look_alikes
+from ._native import look_alikes, redacted
 
 
 def label_numbers(name: str, labels: Iterable[Hashable], refuse_alike: bool = False) -> list[int]:
@@ -28,7 +28,9 @@ def label_numbers(name: str, labels: Iterable[Hashable], refuse_alike: bool = Fa
     distinct = [_plain(label) for label in numbers]
     for number, label in enumerate(distinct):
         if is_missing(label):
-            raise ValueError(f"{name} has a missing label ({label}) at position {numbered.index(number)}")
+            raise ValueError(
+                f"{name} has a missing label ({redacted(str(label))}) at position {numbered.index(number)}"
+            )
     if any(isinstance(label, str) for label in distinct):
         _check_look_alikes(name, distinct, refuse_alike)
     return numbered

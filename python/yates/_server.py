@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from numbers import Real
 from urllib.parse import urlsplit
 
-from ._arguments import shown
+from ._arguments import flag, shown
 
 
 @dataclass(frozen=True)
@@ -18,12 +18,14 @@ class Server:
         token: The bearer token, if the server wants one.
         ca_certificate: PEM certificates to trust for ``https``, in place of the usual roots.
         retry_for: Seconds to keep trying without a message.
+        insecure: Send a token or a key without TLS beyond loopback, since a mesh or proxy encrypts the way.
     """
 
     url: str
     token: str | None = field(default=None, repr=False)
     ca_certificate: bytes | None = field(default=None, repr=False)
     retry_for: float = 30.0
+    insecure: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.url, str):
@@ -39,6 +41,8 @@ class Server:
                 raise TypeError("ca_certificate must be the bytes of a PEM file")
             if not self.url.startswith("https://"):
                 raise ValueError(f"server is {shown(self.url)}, but ca_certificate needs https://")
+        flag("insecure", self.insecure)
+        self._require_private(has_key=False)
 
     @property
     def _is_on_loopback(self) -> bool:
@@ -48,7 +52,12 @@ class Server:
         except ValueError:
             return False
 
-    @property
-    def _is_private(self) -> bool:
-        """Whether nobody on the way can read what is sent."""
-        return self.url.startswith("https://") or self._is_on_loopback
+    def _require_private(self, has_key: bool) -> None:
+        """Refuses a token or a key that somebody on the way could read."""
+        is_private = self.url.startswith("https://") or self._is_on_loopback
+        if (has_key or self.token) and not is_private and not self.insecure:
+            raise ValueError(
+                f"server is {shown(self.url)}, but {'secret rows need' if has_key else 'a token needs'} "
+                "https:// unless it is on loopback: if a mesh or proxy encrypts the way, "
+                "pass yates.Server(url, insecure=True)"
+            )

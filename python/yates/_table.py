@@ -18,7 +18,7 @@ from ._arguments import (
     whole,
     whole_or_none,
 )
-from ._native import Engine
+from ._native import Engine, Key
 from ._server import Server
 
 if TYPE_CHECKING:
@@ -46,6 +46,7 @@ class Table:
     _METHOD: ClassVar[str]
     # The index before which the rows end, if they do.
     _end: int | None = None
+    _is_key_drawn = False
     # The rows last made for a single index, and the index of the first. One value, as threads may share it.
     _ahead: tuple[int, NDArray[Any]] = (0, np.empty(0))
 
@@ -58,16 +59,17 @@ class Table:
     ) -> None:
         self._fields = fields
         self._row_len = self._engine.row_len
-        # A pickle and a server need the seed that the engine drew.
+        # A pickle and a server need the seed or key that the engine drew.
         fields["seed"] = self._engine.seed
+        if "key" not in fields and self._engine.key is not None:
+            fields["key"] = self._engine.key
+            self._is_key_drawn = True
         self._dtype = integer_dtype(dtype)
         self._engine.require_dtype(self._dtype.name, np.iinfo(self._dtype.name).max)
         self._threads = thread_limit(threads)
         self._server = server if server is None or isinstance(server, Server) else Server(server)
-        if "key" in fields and self._server is not None and not self._server._is_private:
-            raise ValueError(
-                f"server is {shown(self._server.url)}, but secret rows need https:// unless it is on loopback"
-            )
+        if self._server is not None:
+            self._server._require_private(has_key="key" in fields)
         for warning in self._engine.warnings:
             warn(warning)
 
@@ -93,7 +95,7 @@ class Table:
 
     def __repr__(self) -> str:
         parts = (
-            f"{name}={'…' if name == 'strata' else shown(value)}"
+            f"{name}={'…' if name == 'strata' else repr(value) if name == 'key' else shown(value)}"
             for name, value in self._fields.items()
             if value or (name == "seed" and value is not None)
         )
@@ -101,8 +103,21 @@ class Table:
 
     @property
     def seed(self) -> Any:
-        """The seed, given or drawn; ``None`` with a key. It gives the same rows in every release."""
+        """The seed, given or drawn; ``None`` if a key was given. It gives the same rows in every release.
+
+        Deals that drew a key raise ``ValueError``, since ``seed=None`` would not repeat them.
+        """
+        if self._is_key_drawn:
+            raise ValueError(
+                "these deals have no seed, so they are secret: repeat them with key=deals.key, "
+                "or pass a seed for predictable ones"
+            )
         return self._fields["seed"]
+
+    @property
+    def key(self) -> Key | None:
+        """The key, given or drawn; ``None`` with a seed. It gives the same rows in every release."""
+        return self._fields.get("key")
 
     @property
     def commitment(self) -> str | None:

@@ -1,6 +1,6 @@
 """The result of a tally. It is exact, so it adds up over any split of the range."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from . import _native
@@ -13,6 +13,8 @@ class Average:
     Attributes:
         mean: ``None`` if none matched.
         standard_error: Of the mean, with the variance taken over n - 1; ``None`` if fewer than two matched.
+        unseen_bound: If every deal gave the same value, the chance of any other is below this, with 95%
+            confidence. Otherwise ``None``.
     """
 
     expression: str
@@ -20,6 +22,7 @@ class Average:
     standard_error: float | None
     sum: int
     sum_of_squares: int
+    unseen_bound: float | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

@@ -43,13 +43,17 @@ impl PbnWriter {
     /// A writer for the deals of `plan`.
     ///
     /// # Errors
-    /// If they aren't [bridge deals](Plan::is_bridge).
+    /// If they aren't [bridge deals](Plan::is_bridge), or unless the plan is literal, if the boards'
+    /// [text](Boards::check_text) is unfit.
     pub fn new(plan: &Plan, boards: Boards) -> Result<Self, Error> {
         require!(
             plan.is_bridge(),
             "format",
             "format is pbn, which is only for bridge: north, east, south and west with 13 of the 52 cards each"
         );
+        if !plan.is_literal() {
+            boards.check_text()?;
+        }
         Ok(Self::of_bridge(plan.origin(), boards))
     }
 

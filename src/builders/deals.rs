@@ -30,7 +30,7 @@ pub struct Deals<F: Format = Seeded> {
 }
 
 impl Deals {
-    /// The seed, given or drawn. With it, the same request gives the same deals in every release.
+    /// The seed. With it, the same request gives the same deals in every release.
     pub fn seed(&self) -> u64 {
         self.plan
             .origin()

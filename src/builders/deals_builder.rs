@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::deals::Deals;
 use super::format::{Format, Keyed, Seeded};
+use crate::error::require;
 use crate::request::{Chance, DealSpec, Request};
 use crate::{Error, Key};
 
@@ -38,7 +39,7 @@ impl Deals {
 }
 
 impl DealsBuilder {
-    /// Fixes the deals. Default: a seed below 2^53 from the OS, which [`Deals::seed`] returns.
+    /// Fixes the deals. They need either this or a key.
     ///
     /// Deals from a seed are predictable. For cards that people play, use [`key`](Self::key).
     pub fn seed(mut self, seed: impl Into<Option<u64>>) -> Self {
@@ -126,15 +127,22 @@ impl<F: Format> DealsBuilder<F> {
     /// Validates the request.
     ///
     /// # Errors
-    /// If a game, card or hand is unknown, a card is used more often than the decks hold it, the cards
-    /// run out, or there are more than 1,000 decks, 1,000 hands or 100,000 cards.
+    /// If there is neither a seed nor a key, a game, card or hand is unknown, a card is used more often than
+    /// the decks hold it, the cards run out, or there are more than 1,000 decks, 1,000 hands or 100,000 cards.
     pub fn build(self) -> Result<Deals<F>, Error> {
+        let is_open = self.chance.is_open();
         let plan = Request {
             chance: self.chance,
             literal: self.literal,
             ..Request::new(self.spec.clone())
         }
         .validate()?;
+        require!(
+            !is_open,
+            "seed",
+            "there is neither a seed nor a key: for cards that people play, add .key(Key::draw()?), and for \
+             predictable deals add .seed(42)"
+        );
         Ok(Deals {
             spec: Arc::new(self.spec),
             plan,

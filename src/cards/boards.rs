@@ -2,6 +2,10 @@
 
 use std::fmt;
 
+use crate::Error;
+use crate::error::require;
+use crate::text::{excerpt, garbles_text};
+
 /// A seat at a bridge table. As a number, it is that of its hand in a deal.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -103,6 +107,35 @@ impl Default for Boards {
 }
 
 impl Boards {
+    /// Checks that the event and the date will stay mere text, wherever they are written.
+    ///
+    /// # Errors
+    /// If one looks like a tag of PBN that says what a board is, or would break or reorder its line.
+    pub fn check_text(&self) -> Result<(), Error> {
+        for (field, text) in [("event", &self.event), ("date", &self.date)] {
+            let Some(text) = text else { continue };
+            // A control character is written as a space.
+            let text = text.replace(char::is_control, " ");
+            require!(
+                !text.contains(garbles_text),
+                field,
+                "{field} {} has a character that breaks or reorders a line of text: remove it",
+                excerpt(&text)
+            );
+            // In a file, a quote follows it.
+            let is_gap = |letter: char| letter.is_whitespace() || letter == '\\';
+            let dense = text.to_ascii_lowercase().replace(is_gap, "") + "\"";
+            let tags = ["board", "deal", "dealer", "vulnerable", "event", "date"];
+            require!(
+                !tags.iter().any(|tag| dense.contains(&format!("[{tag}\""))),
+                field,
+                "{field} {} looks like a tag of PBN, which a program may read: use round brackets",
+                excerpt(&text)
+            );
+        }
+        Ok(())
+    }
+
     /// The board that follows `earlier` others.
     pub fn board(&self, earlier: u64) -> Board {
         let number = earlier.wrapping_add(self.first.into());

@@ -150,8 +150,13 @@ impl Game {
     }
 }
 
-/// Checks the hands, and puts them one after another in a row of at most `live` cards.
-pub(super) fn lay_out(sizes: &[(String, u32)], live: usize) -> Result<Vec<Hand>, Error> {
+/// Checks the hands, and puts them one after another in a row of at most `live` cards. If they need more,
+/// `blamed` is the field at fault.
+pub(super) fn lay_out(
+    sizes: &[(String, u32)],
+    live: usize,
+    blamed: &'static str,
+) -> Result<Vec<Hand>, Error> {
     require!(
         sizes.len() <= MAX_HANDS,
         "hands",
@@ -185,7 +190,7 @@ pub(super) fn lay_out(sizes: &[(String, u32)], live: usize) -> Result<Vec<Hand>,
         let from = hands.last().map_or(0, |hand| hand.places.end);
         require!(
             size as usize <= live - from,
-            "hands",
+            blamed,
             "the hands need {needed} cards, but only {live} can be dealt: they run out at {name}"
         );
         hands.push(Hand {

@@ -20,12 +20,13 @@ impl HoleRange {
     pub fn parse(text: &str) -> Result<(Self, Vec<String>), String> {
         let mut doubts = Vec::new();
         let mut range = Self([0; 64]);
-        let plain = text.to_ascii_uppercase().replace("10", "T");
-        for part in plain
+        for written in text
             .split(',')
-            .map(|part| part.split_whitespace().collect::<String>())
+            .map(str::trim)
             .filter(|part| !part.is_empty())
         {
+            let plain = written.to_ascii_uppercase().replace("10", "T");
+            let part = String::from_iter(plain.split_whitespace());
             if let Some(cards) = two_cards(&part) {
                 range.add(cards);
                 continue;
@@ -33,7 +34,7 @@ impl HoleRange {
             let unknown = || {
                 format!(
                     "{} is not a range such as QQ+, 99-66, AKs, ATo+, A5s-A2s or AhTh",
-                    excerpt(&part)
+                    excerpt(written)
                 )
             };
             let kinds = kinds(&part).ok_or_else(unknown)?;

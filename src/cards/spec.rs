@@ -120,14 +120,19 @@ impl DealSpec {
             "dead holds all the cards, so none can be dealt"
         );
         if self.hands.is_empty() {
-            return lay_out(&game.hands(self.players, live)?, live);
+            let blamed = match self.players {
+                Some(_) => "players",
+                None if self.cards.is_empty() => "dead",
+                None => "cards",
+            };
+            return lay_out(&game.hands(self.players, live)?, live, blamed);
         }
         require!(
             self.players.is_none(),
             "players",
             "players and hands exclude each other: give only one"
         );
-        lay_out(&self.hands, live)
+        lay_out(&self.hands, live, "hands")
     }
 
     /// Moves the given cards from the stock to their places in a row.
@@ -174,7 +179,7 @@ impl DealSpec {
         let total = (deck.len() as u64 + u64::from(jokers)) * u64::from(decks);
         require!(
             (1..=MAX_CARDS).contains(&total),
-            if jokers as usize > deck.len() {
+            if jokers as usize > deck.len() || self.cards.is_empty() {
                 "jokers"
             } else {
                 "cards"

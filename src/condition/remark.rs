@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use crate::Error;
+use crate::text::{garbles_text, masked};
 
 /// The characters shown on each side of a fault.
 const CONTEXT: usize = 40;
@@ -13,10 +14,12 @@ pub(super) const MAX_WARNINGS: usize = 10;
 /// A fault or a warning: at which byte of the text, and what is wrong.
 pub(super) struct Remark(pub usize, pub String);
 
-/// A text, and the field that messages about it name.
+/// A text of a request.
 #[derive(Clone, Copy)]
 pub(super) struct Text<'a> {
     pub field: &'static str,
+    /// What messages call it.
+    pub name: &'static str,
     pub text: &'a str,
 }
 
@@ -31,16 +34,17 @@ impl Remark {
         )
     }
 
-    fn located(&self, Text { field, text }: Text) -> String {
+    fn located(&self, Text { name, text, .. }: Text) -> String {
         let (line, left) = self.line_start(text);
         format!(
-            "{field}, line {line}, column {}: {}",
+            "{name}, line {line}, column {}: {}",
             left.chars().count() + 1,
             self.1
         )
     }
 
-    pub fn into_error(self, whole @ Text { field, text }: Text) -> Error {
+    pub fn into_error(self, whole @ Text { field, text, .. }: Text) -> Error {
+        let text = &masked(text);
         let left = self.line_start(text).1;
         let left: String = left
             .chars()
@@ -50,7 +54,7 @@ impl Remark {
             .chars()
             .take_while(|letter| !matches!(letter, '\n' | '\r'))
             .take(CONTEXT);
-        let shown = String::from_iter(left.chars().chain(right)).replace(char::is_control, " ");
+        let shown = String::from_iter(left.chars().chain(right)).replace(garbles_text, " ");
         let indent = " ".repeat(left.chars().count());
         Error::invalid(
             field,

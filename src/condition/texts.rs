@@ -33,6 +33,7 @@ pub(super) fn compile(
 ) -> Result<(Option<Condition>, Program), Error> {
     let condition = condition.map(|text| Text {
         field: "condition",
+        name: "condition",
         text,
     });
     require_short(condition.as_slice())?;
@@ -75,7 +76,7 @@ pub(super) fn compile(
 }
 
 fn require_short(texts: &[Text]) -> Result<(), Error> {
-    let Some(&Text { field, .. }) = texts.first() else {
+    let Some(&Text { field, name, .. }) = texts.first() else {
         return Ok(());
     };
     let len: usize = texts.iter().map(|text| text.text.len()).sum();
@@ -83,7 +84,7 @@ fn require_short(texts: &[Text]) -> Result<(), Error> {
     require!(
         len <= most,
         field,
-        "{field} is {len} bytes long, but may be at most {most}"
+        "{name} is {len} bytes long, but may be at most {most}"
     );
     Ok(())
 }

@@ -113,6 +113,11 @@ impl Script {
         &self.boards
     }
 
+    /// How many deals it is to keep, if the script or [`set_produce`](Self::set_produce) says so.
+    pub fn produce(&self) -> Option<u64> {
+        Some(self.produce).filter(|&deals| deals > 0)
+    }
+
     /// Tries at most this many deals, whatever the script says: dealer's `-g`. As there, 0 changes nothing.
     pub fn set_generate(&mut self, deals: u64) {
         if deals > 0 {

@@ -248,6 +248,7 @@ fn chance_of(
         seed,
         stream,
         secure: algorithm == Algorithm::Chacha20V2 as i32,
+        predictable: algorithm == Algorithm::XoshiroV1 as i32,
         key,
         salt,
     })
@@ -261,6 +262,7 @@ impl TallyResponse {
             standard_error: average.standard_error(),
             sum: average.sum.to_string(),
             sum_of_squares: average.sum_of_squares.to_string(),
+            unseen_bound: average.unseen_bound(),
         };
         let cell = |(values, &count): (&Vec<i32>, &u64)| Cell {
             values: values.clone(),

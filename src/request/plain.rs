@@ -35,7 +35,8 @@ pub enum Subject {
 }
 
 impl Request {
-    /// A request for row 0 of a seed that is yet to be drawn.
+    /// A request for row 0. Unless a seed or key is then set, deals get a fresh key, and so are secret.
+    /// Permutations and tallies get a fresh seed.
     pub fn new(subject: impl Into<Subject>) -> Self {
         Self {
             subject: subject.into(),
@@ -43,6 +44,15 @@ impl Request {
             span: Span::default(),
             literal: false,
         }
+    }
+
+    pub(crate) fn is_secret(&self) -> bool {
+        self.chance.is_secret() || self.is_secret_by_default()
+    }
+
+    /// People play the cards of a deal, and whoever sees a few from a seed can work out the rest.
+    pub(crate) fn is_secret_by_default(&self) -> bool {
+        matches!(self.subject, Subject::Deals(_)) && self.chance.is_open()
     }
 }
 

@@ -14,6 +14,7 @@ use crate::condition::compile_condition;
 use crate::condition::tally::{Counting, TallySpec};
 use crate::error::require;
 use crate::rows::Source;
+use crate::text::redacted;
 use crate::warnings::Warnings;
 use crate::words::Origin;
 
@@ -46,13 +47,14 @@ impl Request {
     /// # Errors
     /// [`Error::Invalid`] names the field at fault, its value, and what would work.
     pub fn validate(self) -> Result<Plan, Error> {
+        let is_secret = self.is_secret();
         let Self {
             subject,
             chance,
             span,
             literal,
         } = self;
-        let origin = chance.settle(span.start)?;
+        let origin = chance.settle_as(is_secret, span.start)?;
         let mut warnings = Warnings::new(literal);
         let parts = match &subject {
             Subject::Permutations(spec) => {
@@ -73,7 +75,7 @@ impl Request {
             is_literal: literal,
             quota: parts.quota(span)?,
             parts: Arc::new(parts),
-            warnings: warnings.list.into(),
+            warnings: warnings.list.iter().map(|text| redacted(text)).collect(),
         })
     }
 }

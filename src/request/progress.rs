@@ -66,6 +66,7 @@ impl Progress {
             count: Some(self.rows_owed()),
             ..self.span
         }
+        .within_the_indexes()
     }
 
     pub(crate) fn next_index(&self) -> u64 {

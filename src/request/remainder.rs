@@ -61,7 +61,7 @@ impl Remainder {
 
     /// The span for the next call.
     pub fn span(&self) -> Span {
-        self.span
+        self.span.within_the_indexes()
     }
 
     /// The seed or key for the next call.

@@ -11,6 +11,9 @@ pub(crate) type RemoteTallies = Box<dyn Iterator<Item = Result<Tally, Error>> + 
 
 /// A server that checks its messages and resumes broken streams. It never gives up on a search.
 pub(crate) trait Remote: Send + Sync {
+    /// Refuses a plan whose key would travel in the clear.
+    fn admit(&self, plan: &Plan) -> Result<(), Error>;
+
     fn rows(&self, plan: &Plan, stop: Stop) -> Box<dyn RemoteRows>;
 
     fn tallies(&self, plan: &Plan, stop: Stop) -> RemoteTallies;

@@ -42,7 +42,7 @@ impl Plan {
     /// Starts making the rows or matches, and applies `work` to each batch. See [the module](super).
     ///
     /// # Errors
-    /// If the plan is a tally, or the threads can't be started.
+    /// If the plan is a tally, the threads can't be started, or a key would go to a server in the clear.
     pub fn run<W: Work>(&self, runner: &Runner, work: W) -> Result<Run<W::Output>, Error> {
         require!(
             self.parts.counting.is_none(),
@@ -56,6 +56,7 @@ impl Plan {
                 self.quota,
             );
         };
+        remote.admit(self)?;
         let stop = Stop::default();
         let rows = remote.rows(self, stop.clone());
         let fetching = Fetching {

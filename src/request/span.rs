@@ -31,6 +31,14 @@ impl Span {
         }
     }
 
+    /// A search moves its start faster than it lowers its count. This keeps their sum valid.
+    pub(crate) fn within_the_indexes(self) -> Self {
+        Self {
+            count: self.count.map(|count| count.min(u64::MAX - self.start)),
+            ..self
+        }
+    }
+
     /// Its indexes if there is no condition. A search gives at most as many rows.
     ///
     /// # Errors

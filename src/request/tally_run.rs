@@ -57,7 +57,7 @@ impl Plan {
     /// ```
     ///
     /// # Errors
-    /// If the plan is no tally, or the threads can't be started.
+    /// If the plan is no tally, the threads can't be started, or a key would go to a server in the clear.
     pub fn tally(&self, runner: &Runner) -> Result<TallyRun, Error> {
         let Some(counting) = &self.parts.counting else {
             return Err(Error::invalid(
@@ -66,6 +66,7 @@ impl Plan {
             ));
         };
         if let Some(remote) = &runner.remote {
+            remote.admit(self)?;
             let stop = Stop::default();
             let totals = Totals::There {
                 tallies: remote.tallies(self, stop.clone()),

@@ -8,17 +8,20 @@ use crate::error::require;
 
 const MAX_SALT_BYTES: usize = 1024;
 
-/// The seed or key of a request, as the user gave it. By default, a seed is drawn.
+/// The seed or key of a request, as the user gave it. With neither, deals get a key, and
+/// all else gets a seed.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Chance {
-    /// Fixes predictable rows: stream format 1. Default: one below 2^53 from the OS.
+    /// Fixes predictable rows: stream format 1. One that is drawn is below 2^53.
     pub seed: Option<u64>,
     /// One of the seed's or key's 2^64 independent streams.
     pub stream: u64,
     /// Makes the rows secret: stream format 2. Without a key, one is then drawn.
     pub secure: bool,
-    /// Fixes secret rows. It needs `secure`.
+    /// Makes even deals predictable. Without a seed, one is then drawn.
+    pub predictable: bool,
+    /// Fixes secret rows.
     pub key: Option<Key>,
     /// Public text of up to 1,024 bytes that changes every row of a key.
     pub salt: String,
@@ -39,12 +42,25 @@ enum Root {
 }
 
 impl Chance {
-    /// Checks the fields for rows from index `start` on, and draws a seed or key if there is none.
-    /// Validating a request does this.
+    /// Checks the fields for rows from index `start` on. With neither a seed nor a key, it draws a seed, or
+    /// with `secure` a key.
     ///
     /// # Errors
     /// If the fields contradict each other, or `start` would continue rows whose seed or key nobody knows.
     pub fn settle(&self, start: u64) -> Result<Origin, Error> {
+        self.settle_as(self.is_secret(), start)
+    }
+
+    pub(crate) fn is_secret(&self) -> bool {
+        self.secure || self.key.is_some()
+    }
+
+    /// Whether it doesn't say which stream format it wants.
+    pub(crate) fn is_open(&self) -> bool {
+        !self.is_secret() && !self.predictable && self.seed.is_none()
+    }
+
+    pub(crate) fn settle_as(&self, is_secret: bool, start: u64) -> Result<Origin, Error> {
         let name = if self.secure { "key" } else { "seed" };
         require!(
             start == 0 || self.seed.is_some() || self.key.is_some(),
@@ -52,7 +68,7 @@ impl Chance {
             "start is {start}, but there is no {name}: give the {name} of the rows that you want to continue"
         );
         self.require_consistent()?;
-        let root = if self.secure {
+        let root = if is_secret {
             Root::Key {
                 key: self.key.clone().map_or_else(Key::draw, Ok)?,
                 salt: self.salt.clone(),
@@ -68,9 +84,9 @@ impl Chance {
 
     fn require_consistent(&self) -> Result<(), Error> {
         require!(
-            self.secure || self.key.is_none(),
+            !self.is_secret() || !self.predictable,
             "algorithm",
-            "there is a key, but algorithm is not ALGORITHM_CHACHA20_V2: set it, so that no server can ignore the key"
+            "algorithm is ALGORITHM_XOSHIRO_V1, whose rows are predictable, but a key is for ALGORITHM_CHACHA20_V2"
         );
         require!(
             self.key.is_some() || self.salt.is_empty(),
@@ -84,7 +100,7 @@ impl Chance {
             self.salt.len()
         );
         require!(
-            !self.secure || self.seed.is_none(),
+            !self.is_secret() || self.seed.is_none(),
             "seed",
             "there is a seed, but secret rows take a key in its place: leave the seed out"
         );

@@ -80,12 +80,10 @@ impl Key {
             "commitment",
             "commitment must be 64 hexadecimal digits with no label, as yates key prints it"
         );
-        require!(
-            self.commitment.eq_ignore_ascii_case(given.trim()),
-            "commitment",
-            "the key doesn't match that commitment: its own is {}",
-            self.commitment
-        );
+        if !self.commitment.eq_ignore_ascii_case(given.trim()) {
+            let message = "the key doesn't match that commitment: its own is";
+            return Err(Error::mismatch("commitment", message, &self.commitment));
+        }
         Ok(())
     }
 }

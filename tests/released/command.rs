@@ -7,7 +7,7 @@ use crate::process::{Server, yates};
 /// Arguments, and the start of the SHA-256 of their output.
 const OUTPUTS: &[(&str, &str)] = &[
     ("permute 52 -n 9000 --seed 1 --stream 2 --start 3 --threads 2", "1b387892660b9f54"),
-    ("permute 300 --count 99 --seed 1 --take 7 --first 1 --format csv", "a49128dd51692db6"),
+    ("permute 300 --count 99 --seed 1 --take 7 --first 1 --format csv --no-header", "a49128dd51692db6"),
     ("permute 1e9 -n 9 --seed 1 --take 99 --format jsonl", "18828aced0f8d249"),
     ("permute 7e4 -n 3 --seed 1 --format raw --output -", "97fa559bbccedf90"),
     ("permute 52 -n 99 --seed 1 --format npy", "52c1b578ef797662"),

@@ -42,7 +42,7 @@ async fn a_server_inside_a_program() -> Result<(), Box<dyn std::error::Error>> {
     let call = async { answer = client.permute(packed(5, 1)).message().await };
     let observer = server.clone();
     let counting = tokio::spawn(async move { observer.serve_metrics(metrics).await });
-    server.serve(listener, call).await;
+    server.serve(listener, call).await?;
     counting.await?;
     assert_eq!(answer?.unwrap().packed.unwrap().data[..], [4, 1, 2, 0, 3]);
 

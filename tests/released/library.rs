@@ -73,7 +73,10 @@ fn cards_and_deals() -> Result<(), Error> {
     let mut codes = vec![0u8; deals.row_len()];
     deals.fill(0, &mut codes)?;
     assert_eq!(codes[..4], [50, 49, 3, 18]);
-    assert_eq!(Deals::builder(String::from("deck")).cards("As Kd Qh").hand("a", 2).build()?.row_len(), 2);
+    assert_eq!(
+        Deals::builder(String::from("deck")).cards("As Kd Qh").hand("a", 2).seed(1).build()?.row_len(),
+        2
+    );
     assert!(DealsBuilder::default().build().is_err());
     Ok(())
 }

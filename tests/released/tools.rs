@@ -28,7 +28,7 @@ const OUTPUTS: &[(&str, &str)] = &[
     ),
     ("permute 6 -n 9 --seed 1 --strata list.txt", "672b325b2e76e246"),
     (
-        "deal bridge -n 20 --key-file key --first-board 7 --event Cup --date 2026-12-25 --format lin",
+        "deal bridge -n 20 --key-file key --first-board 7 --start 0 --event Cup --date 2026-12-25 --format lin",
         "42485f838ab3db4f",
     ),
     (

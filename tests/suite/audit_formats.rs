@@ -96,7 +96,7 @@ fn every_format_of_deal() {
             &["csv", "npy", "pbn", "lin"][..],
         ),
         (
-            "bridge --event Café|md|[x] --first-board 9",
+            "bridge --event Café|md|[x] --first-board 9 --start 0",
             "--condition hcp(east)>11",
             &["pbn", "lin"],
         ),

@@ -60,8 +60,8 @@ fn the_command_gives_the_local_bytes_in_every_format() {
 fn the_command_survives_a_killed_server() {
     for arguments in [
         "permute 52 -n 1e6 --format raw",
-        "deal bridge -n 1e6 --format raw",
-        "deal bridge --end 2e6 --condition hcp(north)>9 --format raw",
+        "deal bridge -n 1e6 --format raw --seed 1",
+        "deal bridge --end 2e6 --condition hcp(north)>9 --format raw --seed 1",
     ] {
         let server = Server::start("");
         let mut command = yates(&format!("{arguments} --server {}", server.url()));
@@ -92,9 +92,51 @@ fn the_command_survives_a_killed_server() {
             run.0.wait().unwrap().success() && said.contains("retrying"),
             "{said}"
         );
-        let seed = said.lines().next().unwrap().replace("seed: ", "");
-        assert!(rows == bytes_of(&mut yates(&format!("{arguments} --seed {seed}"))));
+        let drawn = said.lines().find_map(|line| line.strip_prefix("seed: "));
+        let seed = drawn.map_or(String::new(), |seed| format!("--seed {seed}"));
+        assert!(rows == bytes_of(&mut yates(&format!("{arguments} {seed}"))));
     }
+}
+
+#[test]
+fn a_search_up_to_the_last_index_resumes() {
+    let search = "deal bridge --seed 1 --condition hcp(north)>9 --format raw";
+    let server = Server::start("");
+    let mut command = yates(&format!(
+        "{search} --end {} --server {}",
+        u64::MAX,
+        server.url()
+    ));
+    let mut run = Running(command.stdout(Stdio::piped()).spawn().unwrap());
+    let out = run.0.stdout.as_mut().unwrap();
+    let mut rows = vec![0; 52 * 500_000];
+    out.read_exact(&mut rows[..1_000_000]).unwrap();
+    let _server = restart(server);
+    out.read_exact(&mut rows[1_000_000..]).unwrap();
+    assert!(rows == bytes_of(&mut yates(&format!("{search} -n 500000"))));
+}
+
+#[tokio::test]
+async fn the_client_resumes_deals_with_the_key_that_the_server_drew() {
+    let server = Server::start("");
+    let client = Client::builder(server.url()).build().unwrap();
+    let mut request = yates::grpc::proto::DealRequest::default();
+    request.count = Some(500_000);
+    request.set_encoding(yates::grpc::proto::Encoding::Packed);
+    let mut messages = client.deal(request);
+    let first = messages.message().await.unwrap().unwrap();
+    let _server = restart(server);
+    let mut rows = first.packed.unwrap().data.to_vec();
+    while let Some(message) = messages.message().await.unwrap() {
+        rows.extend(message.packed.unwrap().data);
+    }
+    let deals = yates::Deals::builder("deck")
+        .key(first.key.parse().unwrap())
+        .build()
+        .unwrap();
+    let mut expected = vec![0u8; 52 * 500_000];
+    deals.fill(0, &mut expected).unwrap();
+    assert!(rows == expected);
 }
 
 #[tokio::test]

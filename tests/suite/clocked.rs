@@ -36,7 +36,7 @@ impl Clocked {
             let listener = tokio::net::TcpListener::from_std(listener).unwrap();
             tokio::select! {
                 _ = end => {}
-                () = server.serve(listener, std::future::pending()) => {}
+                served = server.serve(listener, std::future::pending()) => served.unwrap(),
             }
         };
         std::thread::spawn(move || runtime.block_on(serve));

@@ -122,3 +122,57 @@ async fn bad_input_is_refused_briefly_however_long_it_is() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_refusal_names_the_field_as_it_was_sent() {
+    use tonic_types::StatusExt;
+    use yates::grpc::proto::{FrequencySpec, TallyRequest};
+
+    let server = Server::start("--max-tries 99");
+    let field_of = |status: Status| {
+        status
+            .get_details_bad_request()
+            .unwrap()
+            .field_violations
+            .remove(0)
+            .field
+    };
+    type Fault = fn(&mut DealRequest);
+    let faults: [(Fault, &str); 7] = [
+        (|deals| deals.players = 30, "players"),
+        (|deals| deals.cards = "As Kd".into(), "cards"),
+        (
+            |deals| deals.dead = "AKQJT98765432.AKQJT98765432.AKQJT98765432.AKQJT".into(),
+            "dead",
+        ),
+        (|deals| (deals.decks, deals.jokers) = (1000, 50), "jokers"),
+        (|deals| deals.condition = "1 +".into(), "condition"),
+        (|deals| deals.key = "x".into(), "key"),
+        (|deals| deals.count = Some(100), "count"),
+    ];
+    let mut valid = TallyRequest::default();
+    let deals = valid.deals.insert(DealRequest::default());
+    deals.game = "holdem".into();
+    deals.count = Some(1);
+    let refusal_of = async |tally| field_of(server.stub().await.tally(tally).await.unwrap_err());
+    for (fault, field) in faults {
+        let mut tally = valid.clone();
+        fault(tally.deals.as_mut().unwrap());
+        assert_eq!(
+            field_of(
+                messages(&server, tally.deals.clone().unwrap())
+                    .await
+                    .unwrap_err()
+            ),
+            field
+        );
+        assert_eq!(refusal_of(tally).await, format!("deals.{field}"));
+    }
+    assert_eq!(refusal_of(TallyRequest::default()).await, "deals.count");
+    let mut tally = valid.clone();
+    tally.averages = vec!["1".into(), "1 +".into()];
+    assert_eq!(refusal_of(tally).await, "averages");
+    valid.frequencies = vec![FrequencySpec::default()];
+    valid.frequencies[0].expressions.push("1 +".into());
+    assert_eq!(refusal_of(valid).await, "frequencies");
+}

@@ -110,6 +110,7 @@ fn exact_chances_are_reproduced() {
 #[test]
 fn a_deal_of_given_cards_alone_is_those_cards() {
     let deals = Deals::builder("deck")
+        .seed(1)
         .cards("As Kd")
         .give("deck", "Kd As")
         .build()
@@ -156,7 +157,7 @@ proptest! {
     #[test]
     fn no_given_card_is_dropped(text in "([AKQ2]|10|[shSH♠]|[ ,.xX-]){0,9}") {
         // Far more copies than the text can name, so that only reading can fail.
-        if let Ok(deals) = Deals::builder("deck").decks(9).jokers(1).dead(&text).build() {
+        if let Ok(deals) = Deals::builder("deck").seed(1).decks(9).jokers(1).dead(&text).build() {
             let written = text.replace("10", "T").matches(['A', 'K', 'Q', '2', 'T', 'x', 'X']).count();
             prop_assert_eq!(deals.row_len() + written, 9 * 53);
         }

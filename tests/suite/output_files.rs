@@ -1,4 +1,4 @@
-//! `-o` does what the shell's `>` does, except that a failed run leaves a regular file as it was.
+//! `-o` does what the shell's `>` does, except that it loses no file: not in a failed run, and no key or input.
 
 use std::fs::{self, File, Permissions};
 use std::io::Read;
@@ -8,6 +8,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use crate::process::{Running, program, yates};
+use crate::secret::KEY;
 use crate::support::{assert_fails, text_of};
 
 const ROW: &str = "4 1 2 0 3\n";
@@ -26,7 +27,10 @@ fn the_extension_picks_the_format_and_a_link_is_written_through() {
     fs::set_permissions(&real, Permissions::from_mode(0o640)).unwrap();
     symlink("real", folder.path().join("rows.CSV")).unwrap();
     assert_eq!(text_of(&mut write_to("rows.CSV", &folder)), "");
-    assert_eq!(fs::read_to_string(&real).unwrap(), "4,1,2,0,3\n");
+    assert_eq!(
+        fs::read_to_string(&real).unwrap(),
+        "p0,p1,p2,p3,p4\n4,1,2,0,3\n"
+    );
     assert_eq!(fs::metadata(&real).unwrap().mode() & 0o777, 0o640);
 }
 
@@ -144,4 +148,83 @@ fn an_interrupted_or_failed_run_spares_the_old_file() {
         "old"
     );
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+}
+
+#[test]
+fn no_output_replaces_a_key_or_an_input() {
+    let folder = tempfile::tempdir().unwrap();
+    let utf_16 = format!("\u{feff}{KEY}\r\n")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    let files: [(&str, Vec<u8>); 9] = [
+        ("key", KEY.into()),
+        ("wide", utf_16),
+        (
+            "response",
+            format!("{{\"deals\": [],\n \"key\": \"{KEY}\"}}").into(),
+        ),
+        ("tls", b"-----BEGIN PRIVATE KEY-----\n".into()),
+        ("names", b"a\na\nb\nb\n".into()),
+        ("text", b"1 > 0".into()),
+        ("rows", b"0 1\n1 0\n".into()),
+        ("token", b"sesame".into()),
+        (
+            "job",
+            br#"{"yates": 2, "permute": {"size": 5, "seed": 1}}"#.into(),
+        ),
+    ];
+    for (name, bytes) in &files {
+        fs::write(folder.path().join(name), bytes).unwrap();
+    }
+    symlink("names", folder.path().join("link")).unwrap();
+    let command = |line: &str| {
+        let mut command = yates(line);
+        command
+            .current_dir(&folder)
+            .stdin(fs::File::open(folder.path().join("text")).unwrap());
+        command
+    };
+    for line in [
+        "permute 5 -o key",
+        "permute 5 -o wide",
+        "deal -o response",
+        "deal -n 9 --average 1 -o tls",
+        "shuffle names -o key",
+        "shuffle key -o key",
+        "dealer text -o key",
+        "audit 5 --plot key",
+    ] {
+        assert_fails(&mut command(line), 2, "holds a key, which would be lost");
+    }
+    for line in [
+        "deal --deck names -o names",
+        "deal --deck link -o ./names",
+        "permute 4 --strata names -o link",
+        "deal --condition @text -o text",
+        "deal --condition @- -n 9 --average 1 -o text",
+        "dealer text -o text",
+        "dealer -o text",
+        "run job -o job",
+        "permute 5 --server 127.0.0.1:1 --token-file token -o token",
+        "audit --input rows --plot rows",
+        "audit --input rows --deck names --plot names",
+    ] {
+        assert_fails(
+            &mut command(line),
+            2,
+            "is also an input, which would be lost",
+        );
+    }
+    for (name, bytes) in &files {
+        assert_eq!(&fs::read(folder.path().join(name)).unwrap(), bytes);
+    }
+    fs::write(folder.path().join("notes"), "see yates-secret-deals.md").unwrap();
+    for line in [
+        "shuffle names -o names",
+        "permute 5 -o notes",
+        "dealer /dev/null -o /dev/null",
+    ] {
+        text_of(&mut command(line));
+    }
 }

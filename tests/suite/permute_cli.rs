@@ -49,7 +49,7 @@ fn every_format_holds_the_same_rows() {
         let text = as_text(&rows);
         let csv = text.replace(' ', ",");
         assert!(run("--threads 3") == text.as_bytes());
-        assert!(run("--format CSV") == csv.as_bytes());
+        assert!(run("--format CSV --no-header") == csv.as_bytes());
         assert!(
             run("--format jsonl")
                 == csv

@@ -199,7 +199,11 @@ fn announce_and_run_give_the_bytes_of_the_line_itself_and_show_no_key() {
         let terms = club.read(&format!("{number}.json"));
         assert_eq!(hash.trim(), hex::encode(Sha256::digest(&terms)));
 
-        let loud_line = line.replace("--quiet", "");
+        let mut loud_line = line.replace("--quiet", "");
+        // Only terms may leave it unsaid that later boards begin with the key's first deal.
+        if line.contains("--first-board") && !line.contains("--start") {
+            loud_line += " --start 0";
+        }
         let direct =
             bytes_of(&mut club.salted(&format!("{loud_line} {output} --key-file {number}.key")));
         let mut command = club.salted(&format!("run {number}.json --sha256 {hash} {output}"));
@@ -297,7 +301,7 @@ fn a_file_with_a_seed_replays_its_job_here_and_on_a_server() {
         (&shuffle, "shuffle list.txt --seed 0 --start 3"),
     ] {
         club.write("job.json", format!(r#"{{{member}, "yates": 1}}"#));
-        let expected = bytes_of(&mut club.yates(line));
+        let expected = bytes_of(club.yates(line).arg("--literal"));
         assert_eq!(
             bytes_of(yates("run").arg(club.path("job.json"))),
             expected,
@@ -450,14 +454,14 @@ fn run_refuses_what_could_change_the_result_or_lose_a_file() {
     club.announce("other", "permute 3");
     let before = club.names();
     for (flags, message) in [
-        ("--header", "--header would change the result"),
+        ("--header", "would change the result"),
         ("--take 1", "unexpected argument"),
         ("--format csv", "leave out --format"),
         ("--key-file other.key", "other.key is not the key of t.json"),
         ("--sha256 12", "64 hexadecimal digits"),
-        ("-o t.json", "output is the request file"),
-        ("-o t.key", "output is the key file"),
-        ("-o ./list.txt", "output is the list"),
+        ("-o t.json", "t.json is also an input"),
+        ("-o t.key", "t.key holds a key"),
+        ("-o ./list.txt", "list.txt is also an input"),
     ] {
         assert_fails(&mut club.salted(&format!("run t.json {flags}")), 2, message);
     }
@@ -566,4 +570,84 @@ fn a_key_without_terms_shows_its_salt_or_warns_that_there_is_none() {
         assert!(said.contains("warning: there is no salt"), "{said}");
         assert!(!both_of(club.yates(line).arg("--secure")).1.contains("salt"));
     }
+}
+
+#[test]
+fn version_2_is_literal_only_where_it_says_so() {
+    let club = Club::new();
+    let run = |version: u32, job: &str| {
+        club.write("job.json", format!(r#"{{"yates": {version}, {job}}}"#));
+        club.yates("run job.json")
+    };
+    let deal = |more: &str| {
+        format!(r#""deal": {{"game": "bridge", "seed": 1, "condition": "3 / 2"{more}}}"#)
+    };
+    let as_released = text_of(&mut run(1, &deal("")));
+    assert_eq!(
+        text_of(&mut run(2, &deal(r#", "literal": true"#))),
+        as_released
+    );
+    assert_fails(&mut run(2, &deal("")), 2, "write div(a, b)");
+    assert_fails(
+        &mut run(1, &deal(r#", "literal": false"#)),
+        2,
+        "version 1 is always literal",
+    );
+    assert_fails(&mut run(3, &deal("")), 2, "upgrade it");
+
+    let hash = hex::encode(Sha256::digest(club.read("list.txt")));
+    let shuffle = |more: &str| {
+        format!(r#""shuffle": {{"file": "list.txt", "sha256": "{hash}", "seed": 1{more}}}"#)
+    };
+    let as_released = text_of(&mut run(1, &shuffle("")));
+    assert_eq!(
+        text_of(&mut run(2, &shuffle(r#", "literal": true"#))),
+        as_released
+    );
+    assert_fails(&mut run(2, &shuffle("")), 2, "needs \"literal\": true");
+
+    for (name, line, version, is_literal) in [
+        ("a", "deal bridge --first-board 17", 2, false),
+        ("b", "deal bridge --condition 3/2 --literal", 2, true),
+        ("c", "shuffle list.txt", 1, false),
+    ] {
+        club.announce(name, line);
+        let terms = club.read(&format!("{name}.json"));
+        assert!(terms.contains(&format!("\"yates\": {version}")), "{terms}");
+        assert_eq!(terms.contains("literal"), is_literal);
+        text_of(&mut club.salted(&format!("run {name}.json")));
+    }
+}
+
+#[test]
+fn an_event_that_would_not_stay_text_is_refused_and_terms_escape_such_text() {
+    let club = Club::new();
+    for (event, message) in [
+        ("Cup [Deal \"x\"]", "looks like a tag"),
+        ("Cup [ board", "looks like a tag"),
+        ("Cup\u{202e}", "breaks or reorders"),
+        ("Cup\u{2028}", "breaks or reorders"),
+    ] {
+        for line in [
+            "announce t.json --salt-from x deal bridge",
+            "deal bridge --format lin",
+            "dealer strong.txt -o x.pbn",
+        ] {
+            for flag in ["--event", "--date"] {
+                assert_fails(club.yates(line).args([flag, event]), 2, message);
+            }
+        }
+        let mut boards = yates::boards::Boards::default();
+        boards.event = Some(event.into());
+        let plan = yates::request::Request::new(yates::request::DealSpec::new("bridge")).validate();
+        assert!(yates::boards::PbnWriter::new(&plan.unwrap(), boards).is_err());
+    }
+    text_of(club.yates("announce t.json --salt-from").args([
+        "a\u{202e}b",
+        "deal",
+        "bridge",
+        "--event",
+        "Cup [A]",
+    ]));
+    assert!(club.read("t.json").contains(r#""a\u202eb""#));
 }

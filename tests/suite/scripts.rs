@@ -131,25 +131,44 @@ fn a_format_writes_the_boards_of_deal_and_sends_the_rest_to_standard_error() {
 }
 
 #[test]
-fn a_file_whose_name_promises_boards_that_it_lacks_gets_a_warning() {
+fn the_name_of_the_output_chooses_boards_unless_the_script_prints_them() {
     let folder = tempfile::tempdir().unwrap();
-    for (action, flags, is_warned_of) in [
-        ("printall", "-o x.PBN", true),
-        ("printpbn", "-q -o x.pbn", true),
-        ("printpbn", "-o x.lin", true),
-        ("printpbn", "-o x.pbn", false),
-        ("printall", "-o x.pbn --format pbn", false),
+    for (action, flags, name, same_as) in [
+        ("printall", "", "x.PBN", "--format pbn"),
+        ("printall", "--event Cup", "x.pbn", "--format pbn"),
+        ("printpbn", "-q", "x.pbn", "--format pbn"),
+        ("printpbn", "", "x.lin", "--format lin"),
+        ("printpbn, average 7", "", "x.pbn", ""),
+        ("printall", "", "x.txt", ""),
     ] {
-        let mut command = yates(&format!("dealer {flags}"));
-        let (_, said) = both_of(
-            command
-                .current_dir(&folder)
-                .stdin(input(format!("action {action}"))),
-        );
+        let script = format!("action {action}");
+        let path = folder.path().join(name);
+        run(&script, &format!("-s 1 {flags} -o {}", path.display()));
+        let expected = run(&script, &format!("-s 1 {flags} {same_as}")).0;
+        let before_the_time = |text: &str| text.split("Time needed").next().unwrap().to_owned();
+        let written = std::fs::read_to_string(path).unwrap();
         assert_eq!(
-            said.contains("add --format"),
-            is_warned_of,
-            "{action} {flags}"
+            before_the_time(&written),
+            before_the_time(&expected),
+            "{action} {name}"
         );
+    }
+}
+
+#[test]
+fn too_few_boards_are_a_failure_that_spares_the_old_file() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("x.pbn"), "old").unwrap();
+    let dealer = |flags: &str| {
+        let mut command = yates(&format!("dealer -s 1 -g 1000 {flags}"));
+        command
+            .current_dir(&folder)
+            .stdin(input("condition hcp(north) >= 20"));
+        command
+    };
+    assert_fails(&mut dealer("-p 32 -o x.pbn"), 1, "of the 32 boards");
+    assert_eq!(std::fs::read(folder.path().join("x.pbn")).unwrap(), b"old");
+    for flags in ["-p 32", "-p 2 --format pbn", "--format pbn"] {
+        both_of(&mut dealer(flags));
     }
 }

@@ -161,7 +161,10 @@ async fn no_log_error_debug_or_output_shows_the_key() {
     type Mistake = fn(&mut DealRequest);
     let mistakes: [(Mistake, &str); 8] = [
         (|_| {}, ""),
-        (|request| request.algorithm = 0, "algorithm is not"),
+        (
+            |request| request.algorithm = 1,
+            "whose rows are predictable",
+        ),
         (|request| request.seed = Some(1), "leave the seed out"),
         (|request| request.key.push('0'), "65 characters"),
         (
@@ -262,6 +265,7 @@ async fn the_client_sends_no_key_that_a_server_could_ignore() {
     let server = Server::start("");
     let mut request = packed(5, 1);
     request.key = KEY.into();
+    request.set_algorithm(Algorithm::XoshiroV1);
     let status = Client::builder(server.url())
         .build()
         .unwrap()

@@ -1,14 +1,16 @@
 use std::fs;
 use std::io::Read;
+use std::os::fd::AsFd;
 
 use tempfile::TempDir;
 use tonic::Code;
 use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_client::HealthClient;
 use yates::grpc::Client;
+use yates::grpc::server::Config;
 
 use crate::process::{Server, packed, yates};
-use crate::support::{PATIENCE, assert_fails, both_of, eventually, text_of};
+use crate::support::{PATIENCE, assert_fails, eventually, text_of};
 
 /// A folder with `cert.pem`, `key.pem` and `token`, and a server that runs in it.
 pub fn secured(flags: &str) -> (TempDir, Server) {
@@ -124,6 +126,13 @@ async fn a_hang_up_reads_the_tokens_and_the_certificate_again() {
         ],
         [false, true, true]
     );
+
+    // A token is revoked even if it is the last, or the certificate can't be read.
+    fs::write(path("key.pem"), "").unwrap();
+    reload("#barley\noats\n", "kept the old certificate").await;
+    assert_eq!([works("barley").await, works("oats").await], [false, true]);
+    reload("#barley\n#oats\n", "every call is refused").await;
+    assert_eq!([works("oats").await, works("").await], [false, false]);
 }
 
 #[tokio::test]
@@ -156,15 +165,77 @@ async fn a_watch_without_a_token_neither_lasts_nor_locks_others_out() {
     }
 }
 
-#[test]
-fn listening_beyond_loopback_unprotected_warns() {
-    // The server is only started; nothing connects to it.
-    let log = Server::spawn(yates("serve --listen 0.0.0.0:0")).log();
-    assert!(
-        log.contains("beyond loopback without TLS")
-            && log.contains("beyond loopback without a token"),
-        "{log}"
+#[tokio::test]
+async fn beyond_loopback_a_server_needs_tls_and_a_token_unless_it_is_insecure() {
+    let allows = |address: &str, has_tls: bool, has_token: bool, insecure| {
+        let mut config = Config::default();
+        config.tls_cert = has_tls.then(|| "cert.pem".into());
+        config.token_file = has_token.then(|| "token".into());
+        config.insecure = insecure;
+        config.check_address(address.parse().unwrap()).is_ok()
+    };
+    for address in ["127.0.0.9:1", "[::1]:1", "[::ffff:127.0.0.1]:1"] {
+        assert!(allows(address, false, false, false), "{address}");
+    }
+    for address in ["0.0.0.0:1", "[::]:1", "192.0.2.1:1"] {
+        assert!(allows(address, true, true, false) && allows(address, false, false, true));
+        for (has_tls, has_token) in [(false, false), (true, false), (false, true)] {
+            assert!(!allows(address, has_tls, has_token, false), "{address}");
+        }
+    }
+
+    // The address is checked first, so a missing file shows that it was allowed. Nothing is ever bound.
+    let serve = |flags| {
+        yates(&format!(
+            "serve --listen 0.0.0.0:0 --token-file missing {flags}"
+        ))
+    };
+    assert_fails(
+        &mut serve(""),
+        2,
+        "beyond loopback, so the server needs TLS",
     );
+    assert_fails(&mut serve("--insecure"), 2, "cannot read token-file");
+    assert_fails(
+        serve("").env("YATES_INSECURE", "1"),
+        2,
+        "cannot read token-file",
+    );
+
+    let unbound = tokio::net::TcpSocket::new_v4()
+        .unwrap()
+        .as_fd()
+        .try_clone_to_owned()
+        .unwrap();
+    let listener = tokio::net::TcpListener::from_std(unbound.into()).unwrap();
+    let server = yates::grpc::server::Server::new(Config::default()).unwrap();
+    let refusal = server.serve(listener, async {}).await.unwrap_err();
+    assert!(refusal.to_string().contains("beyond loopback"));
+}
+
+#[test]
+fn a_client_sends_a_token_or_a_key_in_the_clear_only_if_it_is_insecure() {
+    let (folder, server) = secured("");
+    // The system takes this for 127.0.0.1, but the client can't tell that it is loopback.
+    let url = server.address.replace("127.0.0.1", "127.1");
+    let command = |line: &str| {
+        let mut command = yates(&format!("{line} --server {url} --format csv"));
+        command.current_dir(&folder);
+        command
+    };
+    assert_fails(
+        &mut command("permute 5 --token-file token"),
+        2,
+        "a token needs https://",
+    );
+    for line in [
+        "deal",
+        "permute 5 --secure",
+        "deal --secure -n 9 --average 1",
+    ] {
+        assert_fails(&mut command(line), 2, "secret rows need https://");
+    }
+    assert!(text_of(&mut command("deal --token-file token --insecure")).starts_with("index,deck"));
 }
 
 #[tokio::test]
@@ -177,14 +248,10 @@ async fn a_token_file_may_have_comments() {
     )
     .unwrap();
     let server = Server::start(&format!("--token-file {}", path.display()));
-    let log = server.log();
-    assert!(
-        log.contains("line 6 of token-file") && !log.contains("barley"),
-        "{log}"
-    );
     for (token, works) in [
         ("sesame", true),
-        ("#barley", true),
+        ("#barley", false),
+        ("barley", false),
         ("#", false),
         ("staging", false),
     ] {
@@ -192,14 +259,13 @@ async fn a_token_file_may_have_comments() {
         let mut rows = client.build().unwrap().permute(packed(5, 1));
         assert_eq!(rows.message().await.is_ok(), works, "{token}");
     }
-    let mut command = yates(&format!(
-        "permute 5 --server {} --token-file",
-        server.address
-    ));
-    assert!(
-        both_of(command.arg(&path))
-            .1
-            .contains("line 6 of token-file")
+    fs::write(&path, "#barley\nsesame\n").unwrap();
+    text_of(
+        yates(&format!(
+            "permute 5 --server {} --token-file",
+            server.address
+        ))
+        .arg(&path),
     );
 
     for (text, message) in [

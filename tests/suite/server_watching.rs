@@ -80,6 +80,7 @@ async fn a_json_log_line_replays_its_call() {
     request.game = "holdem".into();
     request.players = 3;
     request.stream = 7;
+    request.set_algorithm(yates::grpc::proto::Algorithm::XoshiroV1);
     let dealt = collect(server.stub().await.deal(request).await)
         .await
         .unwrap()
@@ -253,4 +254,19 @@ async fn a_full_server_passes_the_manuals_liveness_probe() {
         page.starts_with("HTTP/1.0 200") && page.ends_with("\nok\n"),
         "{page}"
     );
+}
+
+#[tokio::test]
+async fn the_json_log_escapes_what_would_break_or_reorder_a_line() {
+    let server = Server::start("--log-format json");
+    let mut request = DealRequest::default();
+    request.condition = "1 /* a\u{202e}b\u{2028}c\u{85} */".into();
+    collect(server.stub().await.deal(request.clone()).await)
+        .await
+        .unwrap();
+    assert_eq!(
+        logged_calls(&server, 1).await[0]["condition"],
+        request.condition
+    );
+    assert!(server.log().contains(r"a\u202eb\u2028c\u0085"));
 }

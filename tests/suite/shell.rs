@@ -131,19 +131,22 @@ fn quiet_leaves_the_data_and_the_warnings() {
 
 #[test]
 fn a_header_names_the_columns_of_csv() {
-    let rows = text_of(&mut yates(
-        "permute 9 --take 3 -n 5000 --seed 1 --format csv",
-    ));
-    let headed = text_of(&mut yates(
-        "permute 9 --take 3 -n 5000 --seed 1 --format csv --header",
-    ));
-    assert_eq!(headed, format!("p0,p1,p2\n{rows}"));
-    let deals = |flag| {
-        text_of(&mut yates(&format!(
-            "deal draw --seed 1 --format csv {flag}"
-        )))
-    };
-    assert_eq!(deals("--header"), deals(""));
+    let csv =
+        |line: &str, flags| text_of(&mut yates(&format!("{line} --seed 1 --format csv {flags}")));
+    let permute = "permute 9 --take 3 -n 5000";
+    let rows = csv(permute, "--no-header");
+    assert_eq!(csv(permute, "--literal"), rows);
+    for flags in ["", "--header", "--literal --header"] {
+        assert_eq!(csv(permute, flags), format!("p0,p1,p2\n{rows}"));
+    }
+    assert!(!csv("permute 10000001", "").starts_with('p'));
+    for line in ["deal draw", "deal draw -n 9 --average aces(p1)"] {
+        assert_eq!(csv(line, "--header"), csv(line, ""));
+        assert_eq!(
+            csv(line, "--no-header"),
+            csv(line, "").split_once('\n').unwrap().1
+        );
+    }
     assert_fails(
         &mut yates("permute 9 --header"),
         2,

@@ -48,7 +48,7 @@ fn boards_pass_as_dealt_and_as_scoring_programs_write_them_back() {
     let games: Vec<_> = pbn.split("\r\n\r\n").collect();
     let (first, others) = deal_of(games[0])["N:".len()..].split_once(' ').unwrap();
     let second_table = "[Board \"#\"] [Room \"Closed\"]\n[Deal \"#\"]\n[Dealer \"#\"]\n[ScoreTable \"Names\"]\n\"A; {B [\" 50";
-    let comment = "{ Board 9,\n\n[Board \"9\"] }\n; [Deal of the week]\n% [Board \"8\"]\n[Event \"The \\\"Open\\\" ]\"]";
+    let comment = "{ Board 9,\n\n[Site \"9\"] }\n; [Deal of the week]\n% [Date \"8\"]\n[Event \"The \\\"Open\\\" ]\"]";
     let reordered = [
         comment,
         games[3],
@@ -188,13 +188,69 @@ fn a_deal_in_any_skipped_text_fails() {
             );
         }
     }
-    let (status, said) = verify(
-        format!("; [Board \"2\"]\n{pbn}").as_bytes(),
-        KEY,
-        "-n 2 --salt 42",
-    );
+}
+
+#[test]
+fn any_other_checked_tag_in_skipped_text_fails() {
+    let flags = "-n 2 --event Cup --date 2027-01-11";
+    let pbn = dealt(flags);
+    for tag in ["Board", "Dealer", "Vulnerable", "Event", "Date"] {
+        // Some programs take the brace for a row of the table, and so read the tag.
+        let text = format!("[ScoreTable \"a\"]\n{{\n[{tag} \"2\"]\n[ActionTable \"b\"]\n}}\n{pbn}");
+        let (status, said) = verify(text.as_bytes(), KEY, &format!("{flags} --salt 42"));
+        assert!(
+            status == 1 && said.contains(&format!("line 3 has a {tag} tag")),
+            "{said}"
+        );
+    }
+}
+
+#[test]
+fn another_event_or_date_fails_but_another_spelling_does_not() {
+    let flags = "-n 2 --event Café\"A\" --date 2027-01-11";
+    let pbn = dealt(flags);
+    let verdict = |text: &[u8]| verify(text, KEY, &format!("{flags} --salt 42"));
+    for (text, fault) in [
+        (
+            pbn.replacen("Café", "Cup", 1),
+            "the event is wrong, on line 2",
+        ),
+        (pbn.replace("\"\"]", "\" B\"]"), "the event is wrong"),
+        (pbn.replace("2027.01.11", "2027.01.18"), "the date is wrong"),
+        (format!("{pbn}[Date \"##2027.01.18\"]"), "the date is wrong"),
+    ] {
+        let (status, said) = verdict(text.as_bytes());
+        assert!(
+            status == 1 && said.contains(fault) && said.contains("NOT verified"),
+            "{said}"
+        );
+    }
+    for text in [
+        pbn.clone().into_bytes(),
+        pbn.chars().map(|letter| letter as u8).collect(),
+        pbn.replace("\\\"", "\"").into_bytes(),
+        pbn.replace("2027.01.11", "2027-1-11").into_bytes(),
+        pbn.replace("2027.01.11", "????.??.??").into_bytes(),
+    ] {
+        let (status, said) = verdict(&text);
+        assert_eq!(status, 0, "{said}");
+    }
+}
+
+#[test]
+fn boards_that_were_not_played_are_told_from_wrong_ones() {
+    let played = dealt("-n 24");
+    let (status, said) = verify(played.as_bytes(), KEY, "-n 32 --salt 42");
     assert!(
-        status == 0 && said.contains("warning: line 1 has a Board tag"),
+        status == 1
+            && said.contains("the 24 boards in the file are right")
+            && !said.contains("NOT"),
+        "{said}"
+    );
+    let rigged = played.replacen("[Dealer \"N\"]", "[Dealer \"S\"]", 1);
+    let said = verify(rigged.as_bytes(), KEY, "-n 32 --salt 42").1;
+    assert!(
+        said.contains("NOT verified") && !said.contains("are right"),
         "{said}"
     );
 }

@@ -102,6 +102,11 @@ impl BoardCheck {
         }
     }
 
+    /// How many of the boards so far the file lacks altogether.
+    pub fn missing(&self) -> u64 {
+        self.checked - self.present
+    }
+
     /// Everything that is wrong, missing or extra.
     pub fn finish(mut self) -> Vec<String> {
         self.faults.extend(

@@ -4,6 +4,8 @@ use std::io::{self, Write};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
+use crate::formats::safe_to_show;
+
 /// Some thousand lines. As much again may be on its way out.
 const MAX_WAITING_BYTES: usize = 1 << 20;
 
@@ -43,7 +45,8 @@ impl LogQueue {
                 if dropped > 0 {
                     lines.extend(notice(dropped).bytes());
                 }
-                io::stderr().write_all(&lines).ok();
+                let lines = safe_to_show(&String::from_utf8_lossy(&lines));
+                io::stderr().write_all(lines.as_bytes()).ok();
             }
         };
         std::thread::Builder::new()

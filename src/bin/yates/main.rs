@@ -23,7 +23,7 @@ use std::sync::LazyLock;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use yates::Error;
-use yates::text::without_keys;
+use yates::text::redacted;
 
 use self::commands::{announce, deal, dealer, key, permute, serve, shell, shuffle, verify};
 use self::say::insist;
@@ -102,11 +102,12 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
 
 fn report_usage(error: &clap::Error) -> ExitCode {
     // clap quotes what it can't use, which might be a key.
-    if without_keys(&error.to_string()) == error.to_string() {
+    let message = redacted(&error.to_string());
+    if message == error.to_string() {
         error.exit();
     }
     insist(format_args!(
-        "{error}\nA key is never an argument: put it in a file, and use --key-file."
+        "{message}\nA key is never an argument: put it in a file, and use --key-file."
     ));
     ExitCode::from(2)
 }
@@ -123,12 +124,11 @@ fn report(error: anyhow::Error) -> ExitCode {
     {
         return ExitCode::SUCCESS;
     }
-    insist(format_args!("error: {error:#}"));
-    ExitCode::from(
-        if matches!(error.downcast_ref(), Some(Error::Invalid { .. })) {
-            2
-        } else {
-            1
-        },
-    )
+    // This kind is redacted already, but for a digest that it is meant to show.
+    if let Some(refusal @ Error::Invalid { .. }) = error.downcast_ref() {
+        insist(format_args!("error: {refusal}"));
+        return ExitCode::from(2);
+    }
+    insist(redacted(&format!("error: {error:#}")));
+    ExitCode::FAILURE
 }

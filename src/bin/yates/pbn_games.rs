@@ -11,6 +11,9 @@ const MAX_VALUE_BYTES: usize = 1024;
 
 const TAGS: [&str; 4] = ["Board", "Deal", "Dealer", "Vulnerable"];
 
+/// Those, and the ones that say which session a file is from.
+const WATCHED_TAGS: [&str; 6] = ["Board", "Deal", "Dealer", "Vulnerable", "Event", "Date"];
+
 /// One for each of [`TAGS`].
 type Values = [Option<Rc<str>>; TAGS.len()];
 
@@ -54,7 +57,7 @@ impl<I: Iterator<Item = char>> Games<I> {
             line_ends_due: 0,
             line: 1,
             after_bracket: None,
-            hidden_tags: [None; TAGS.len()],
+            hidden_tags: [None; WATCHED_TAGS.len()],
         };
         Self {
             reader,
@@ -63,14 +66,17 @@ impl<I: Iterator<Item = char>> Games<I> {
         }
     }
 
-    /// The next game that has a board or a deal.
-    pub fn next_game(&mut self) -> Result<Option<PbnGame>, String> {
+    /// The next game that has a board or a deal. `visit` gets the name, value and line of every tag on the way.
+    pub fn next_game(
+        &mut self,
+        mut visit: impl FnMut(&str, &str, usize),
+    ) -> Result<Option<PbnGame>, String> {
         while self.tags.complete.is_none() {
             let Some(letter) = self.reader.next() else {
                 self.tags.end_game();
                 break;
             };
-            self.read_from(letter)?;
+            self.read_from(letter, &mut visit)?;
             self.line_is_empty = letter == '\n' || self.line_is_empty && letter.is_whitespace();
         }
         Ok(self.tags.complete.take())
@@ -79,12 +85,17 @@ impl<I: Iterator<Item = char>> Games<I> {
     /// Each tag that has stood in a comment or other skipped text so far, with its first such line. Programs
     /// differ on what they skip, so another may take it for the real one.
     pub fn hidden_tags(&self) -> impl Iterator<Item = (&'static str, usize)> {
-        TAGS.into_iter()
+        WATCHED_TAGS
+            .into_iter()
             .zip(self.reader.hidden_tags)
             .filter_map(|(tag, line)| Some((tag, line?)))
     }
 
-    fn read_from(&mut self, letter: char) -> Result<(), String> {
+    fn read_from(
+        &mut self,
+        letter: char,
+        mut visit: impl FnMut(&str, &str, usize),
+    ) -> Result<(), String> {
         let reader = &mut self.reader;
         let line = reader.line;
         match letter {
@@ -103,6 +114,7 @@ impl<I: Iterator<Item = char>> Games<I> {
                 let (name, value) = reader
                     .tag()
                     .ok_or_else(|| format!("line {line}: a tag is not like [Name \"value\"]"))?;
+                visit(&name, &value, line);
                 self.tags.set(&name, value, line)?;
             }
             _ => {}
@@ -118,7 +130,7 @@ struct Reader<I: Iterator> {
     line: usize,
     /// The letters since the last opening bracket, while they may be a tag's name.
     after_bracket: Option<String>,
-    hidden_tags: [Option<usize>; TAGS.len()],
+    hidden_tags: [Option<usize>; WATCHED_TAGS.len()],
 }
 
 impl<I: Iterator<Item = char>> Reader<I> {
@@ -156,7 +168,7 @@ impl<I: Iterator<Item = char>> Reader<I> {
         if letter.is_ascii_alphabetic() && name.len() < "Vulnerable".len() {
             name.push(letter);
         } else if !letter.is_whitespace() && letter != '\\' {
-            if let Some(tag) = number_of(name).filter(|_| letter == '"') {
+            if let Some(tag) = number_of(name, &WATCHED_TAGS).filter(|_| letter == '"') {
                 self.hidden_tags[tag].get_or_insert(self.line);
             }
             self.after_bracket = None;
@@ -197,19 +209,21 @@ impl<I: Iterator<Item = char>> Reader<I> {
         // This one is read, and so not hidden.
         self.after_bracket = None;
         self.next_if(|letter| letter == '"')?;
-        let value = self.string();
+        let mut value = self.string();
         // Programs leave quotes in names unescaped, so the tag goes on to its bracket.
-        while self
-            .next_if(|letter| !matches!(letter, ']' | '\n'))
-            .is_some()
-        {}
+        let rest = String::from_iter(std::iter::from_fn(|| {
+            self.next_if(|letter| !matches!(letter, ']' | '\n'))
+        }));
+        if let Some(rest) = rest.trim_end().strip_suffix('"') {
+            value.extend(["\"", rest]);
+        }
         self.next_if(|letter| letter == ']');
         Some((name, value))
     }
 }
 
-fn number_of(name: &str) -> Option<usize> {
-    TAGS.iter().position(|tag| tag.eq_ignore_ascii_case(name))
+fn number_of(name: &str, tags: &[&str]) -> Option<usize> {
+    tags.iter().position(|tag| tag.eq_ignore_ascii_case(name))
 }
 
 #[derive(Default)]
@@ -230,7 +244,7 @@ struct Tags {
 
 impl Tags {
     fn set(&mut self, name: &str, value: String, line: usize) -> Result<(), String> {
-        let Some(tag) = number_of(name) else {
+        let Some(tag) = number_of(name, &TAGS) else {
             return Ok(());
         };
         if value.len() > MAX_VALUE_BYTES {

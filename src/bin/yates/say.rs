@@ -9,7 +9,7 @@ use anyhow::Context;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::fmt::MakeWriter;
 use tracing_subscriber::prelude::*;
-use yates::text::without_keys;
+use yates::text::{redacted, without_keys};
 
 /// Like standard error itself, it belongs to the whole process.
 static QUIET: AtomicBool = AtomicBool::new(false);
@@ -39,7 +39,7 @@ pub(crate) fn inform_of(notes: &[String]) {
 }
 
 pub(crate) fn warn(warning: impl Display) {
-    insist(format_args!("warning: {warning}"));
+    insist(redacted(&format!("warning: {warning}")));
 }
 
 pub(crate) fn warn_of(warnings: &[String]) {

@@ -90,7 +90,7 @@ pub(crate) fn write(
     warn_of(plan.warnings());
     let mut run = plan.run(&flags.runner()?, Encoding::new(plan, Arc::clone(&encoder)))?;
 
-    let (mut destination, failure) = open_output(flags.path())?;
+    let (mut destination, failure) = open_output(flags.path(), plan.origin().key().is_some())?;
     inform_of(notes);
     let out = destination.writer();
     let on_terminal = flags.writes_to_terminal();

@@ -38,6 +38,7 @@ impl CompiledScript {
     pub fn new(source: &[u8], origin: &Origin) -> Result<Self, Error> {
         let text = Text {
             field: "script",
+            name: "script",
             text: &with_same_offsets(source),
         };
         let located = |fault: Remark| fault.into_error(text);

@@ -8,7 +8,7 @@ use crate::condition::evaluator::Condition;
 use crate::condition::remark::Text;
 use crate::condition::texts::{compile, split_at_commas};
 use crate::error::require;
-use crate::text::excerpt;
+use crate::text::{excerpt, garbles_text, without_keys};
 use crate::warnings::Warnings;
 
 const MAX_EXPRESSIONS: usize = 1000;
@@ -57,7 +57,8 @@ impl TallySpec {
             .averages
             .iter()
             .map(|text| Text {
-                field: "average",
+                field: "averages",
+                name: "average",
                 text,
             })
             .collect();
@@ -65,7 +66,8 @@ impl TallySpec {
             .iter()
             .flatten()
             .map(|text| Text {
-                field: "frequency",
+                field: "frequencies",
+                name: "frequency",
                 text,
             })
             .collect();
@@ -76,9 +78,29 @@ impl TallySpec {
             deals,
             warnings,
         )?;
+        for &text in averaged.iter().chain(&counted) {
+            require_fit_to_show(text, warnings.is_literal)?;
+        }
         let blank = Tally::blank(self.averages.clone(), frequencies);
         Ok((condition, Counting::new(values, blank)))
     }
+}
+
+/// An expression stands in the result, with its comments.
+fn require_fit_to_show(Text { field, name, text }: Text, is_literal: bool) -> Result<(), Error> {
+    require!(
+        without_keys(text) == text,
+        field,
+        "{name} {} holds a key, which the result would publish",
+        excerpt(text)
+    );
+    require!(
+        is_literal || !text.contains(|letter: char| garbles_text(letter) && !letter.is_control()),
+        field,
+        "{name} {} has a character that breaks or reorders a line of text: remove it",
+        excerpt(text)
+    );
+    Ok(())
 }
 
 /// The one or two expressions of a frequency.

@@ -67,6 +67,13 @@ impl Average {
                 .sqrt(),
         )
     }
+
+    /// If all values were the same, a standard error of 0 says nothing of rarer ones. The chance of any other
+    /// value is then below this, with 95% confidence. Otherwise `None`.
+    pub fn unseen_bound(&self) -> Option<f64> {
+        // With that chance, no other value would come in 5% of tallies.
+        (self.standard_error()? == 0.0).then(|| -(0.05f64.ln() / self.count as f64).exp_m1())
+    }
 }
 
 impl Frequency {

@@ -13,7 +13,7 @@ use tonic::{Request, Status, Streaming};
 use super::resumable::Resumable;
 use crate::Error;
 use crate::error::require;
-use crate::text::excerpt;
+use crate::text::{excerpt, redacted};
 use crate::workspace::lock;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -25,6 +25,7 @@ pub(super) struct Connection {
     endpoint: Arc<Endpoint>,
     channel: Arc<Mutex<Channel>>,
     authorization: Option<AsciiMetadataValue>,
+    is_insecure: bool,
 }
 
 impl Connection {
@@ -33,16 +34,22 @@ impl Connection {
         url: &str,
         token: Option<String>,
         ca_certificate: Option<Vec<u8>>,
+        is_insecure: bool,
     ) -> Result<Self, Error> {
         let endpoint = endpoint_of(url, ca_certificate)?;
         let authorization = token.as_deref().map(authorization_of).transpose()?;
         expect_large_buffers();
         let channel = Arc::new(Mutex::new(endpoint.connect_lazy()));
-        Ok(Self {
+        let connection = Self {
             endpoint: Arc::new(endpoint),
             channel,
             authorization,
-        })
+            is_insecure,
+        };
+        if token.is_some() {
+            connection.require_private("a token needs")?;
+        }
+        Ok(connection)
     }
 
     /// Makes later calls use a new connection. Open streams keep the old one.
@@ -50,21 +57,21 @@ impl Connection {
         *lock(&self.channel) = self.endpoint.connect_lazy();
     }
 
-    /// An error unless nobody on the way can read what is sent.
-    pub fn require_private(&self) -> Result<(), Status> {
+    /// An error unless nobody on the way can read what is sent. `what_needs` that is a subject and its verb.
+    pub fn require_private(&self, what_needs: &str) -> Result<(), Error> {
         let url = self.endpoint.uri();
         let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
         let is_loopback = host.eq_ignore_ascii_case("localhost")
             || host
                 .parse::<IpAddr>()
                 .is_ok_and(|address| address.to_canonical().is_loopback());
-        if is_loopback || url.scheme_str() == Some("https") {
-            return Ok(());
-        }
-        let message = format!(
-            "server is {url}, but secret rows need https:// unless the server is on loopback"
+        require!(
+            is_loopback || url.scheme_str() == Some("https") || self.is_insecure,
+            "server",
+            "server is {url}, but {what_needs} https:// unless the server is on loopback: if a mesh or proxy \
+             encrypts the way, set insecure"
         );
-        Err(Status::invalid_argument(message))
+        Ok(())
     }
 
     pub async fn open<R: Resumable>(&self, request: R) -> Result<Streaming<R::Response>, Status> {
@@ -159,7 +166,7 @@ fn expect_large_buffers() {
 pub(super) fn describe(status: &Status) -> String {
     let cause =
         std::error::Error::source(status).map_or_else(|| status.message().into(), root_cause);
-    format!("{cause} ({:?})", status.code())
+    format!("{} ({:?})", redacted(&cause), status.code())
 }
 
 fn root_cause(error: &dyn std::error::Error) -> String {

@@ -82,13 +82,14 @@ impl<R: Resumable> Messages<R> {
         let stream = match &mut self.stream {
             Some(stream) => stream,
             none => {
-                self.request.refuse_ignorable_secrets()?;
                 if self.rest.chance().secure {
-                    self.connection.require_private()?;
+                    let private = self.connection.require_private("secret rows need");
+                    private.map_err(|error| Status::invalid_argument(error.to_string()))?;
                 }
                 if self.has_received {
                     self.request.ask_for(&self.rest);
                 }
+                self.request.name_algorithm()?;
                 self.rest.begin_call();
                 none.insert(self.connection.open(self.request.clone()).await?)
             }

@@ -40,6 +40,7 @@ pub struct ClientBuilder {
     url: String,
     token: Option<String>,
     ca_certificate: Option<Vec<u8>>,
+    insecure: bool,
     retry_for: Duration,
 }
 
@@ -60,6 +61,12 @@ impl ClientBuilder {
         }
     }
 
+    /// Lets a token or a key travel without TLS beyond loopback, for a mesh or proxy that encrypts the way.
+    /// Default: off.
+    pub fn insecure(self, insecure: bool) -> Self {
+        Self { insecure, ..self }
+    }
+
     /// How long to keep trying without a message. Default: 30 seconds.
     pub fn retry_for(self, retry_for: Duration) -> Self {
         Self { retry_for, ..self }
@@ -68,9 +75,10 @@ impl ClientBuilder {
     /// Makes the client, which connects on first use. Call it inside a tokio runtime.
     ///
     /// # Errors
-    /// If the URL, the token or the certificate is malformed.
+    /// If the URL, the token or the certificate is malformed, or the token would travel in the clear.
     pub fn build(self) -> Result<Client, Error> {
-        let connection = Connection::new(&self.url, self.token, self.ca_certificate)?;
+        let connection =
+            Connection::new(&self.url, self.token, self.ca_certificate, self.insecure)?;
         Ok(Client {
             connection,
             retry_for: self.retry_for,
@@ -85,6 +93,7 @@ impl Client {
             url: url.into(),
             token: None,
             ca_certificate: None,
+            insecure: false,
             retry_for: Duration::from_secs(30),
         }
     }

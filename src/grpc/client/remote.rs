@@ -15,6 +15,7 @@ use crate::grpc::proto::{
     DealRequest, DealResponse, Encoding, PackedRows, PermuteRequest, PermuteResponse, TallyRequest,
 };
 use crate::request::{Batch, Plan, Remote, RemoteRows, RemoteTallies, Runner, Span, Stop, Subject};
+use crate::text::redacted;
 
 /// How often a wait for a message looks at its stop.
 const STOP_INTERVAL: Duration = Duration::from_millis(20);
@@ -26,7 +27,7 @@ impl Runner {
     /// `spawn_blocking`, or use a [`Client`].
     ///
     /// # Errors
-    /// If the URL, the token or the certificate is malformed.
+    /// If the URL, the token or the certificate is malformed, or the token would travel in the clear.
     pub fn server(client: ClientBuilder) -> Result<Self, Error> {
         // On one thread, rows stay in its cache. A connection that lapses behind a slow reader is resumed.
         let runtime = tokio::runtime::Builder::new_current_thread()
@@ -34,7 +35,7 @@ impl Runner {
             .build();
         let runtime = runtime
             .map_err(|error| Error::Internal(format!("cannot start the client: {error}")))?;
-        let url = client.url.as_str().into();
+        let url = redacted(&client.url).into();
         let client = runtime.block_on(async { client.build() })?;
         let mut runner = Self::current_pool();
         runner.remote = Some(Arc::new(BlockingClient {
@@ -65,6 +66,13 @@ impl BlockingClient {
 }
 
 impl Remote for BlockingClient {
+    fn admit(&self, plan: &Plan) -> Result<(), Error> {
+        match plan.origin().key() {
+            Some(_) => self.client.connection.require_private("secret rows need"),
+            None => Ok(()),
+        }
+    }
+
     fn rows(&self, plan: &Plan, stop: Stop) -> Box<dyn RemoteRows> {
         let open = with_open_span(plan);
         match plan.subject() {

@@ -37,8 +37,8 @@ mod sealed {
         /// All that it asks for.
         fn remainder(&self) -> Remainder;
 
-        /// Refuses a key or salt that a server might ignore.
-        fn refuse_ignorable_secrets(&self) -> Result<(), Status>;
+        /// Makes sure that no server can ignore a key or salt.
+        fn name_algorithm(&mut self) -> Result<(), Status>;
 
         /// Becomes the request for the rest.
         fn ask_for(&mut self, rest: &Remainder);
@@ -56,8 +56,8 @@ impl sealed::Fields<PermuteResponse> for PermuteRequest {
         Remainder::new(chance_of(self.algorithm, self.seed, &self.key), span, false)
     }
 
-    fn refuse_ignorable_secrets(&self) -> Result<(), Status> {
-        refuse_ignorable_secrets(self.algorithm, &self.key, &self.salt)
+    fn name_algorithm(&mut self) -> Result<(), Status> {
+        name_algorithm(&mut self.algorithm, &self.key, &self.salt)
     }
 
     fn ask_for(&mut self, rest: &Remainder) {
@@ -99,11 +99,13 @@ impl sealed::Fields<DealResponse> for DealRequest {
     const PATH: &str = "/yates.v1.ShuffleService/Deal";
 
     fn remainder(&self) -> Remainder {
-        remainder_of_deals(self, std::iter::empty())
+        let mut chance = chance_of(self.algorithm, self.seed, &self.key);
+        chance.secure |= chance.is_open();
+        remainder_of_deals(self, chance, std::iter::empty())
     }
 
-    fn refuse_ignorable_secrets(&self) -> Result<(), Status> {
-        refuse_ignorable_secrets(self.algorithm, &self.key, &self.salt)
+    fn name_algorithm(&mut self) -> Result<(), Status> {
+        name_algorithm(&mut self.algorithm, &self.key, &self.salt)
     }
 
     fn ask_for(&mut self, rest: &Remainder) {
@@ -144,16 +146,16 @@ impl sealed::Fields<TallyResponse> for TallyRequest {
 
     fn remainder(&self) -> Remainder {
         let counted = self.frequencies.iter().flat_map(|each| &each.expressions);
-        remainder_of_deals(
-            self.deals.as_ref().unwrap_or(&DealRequest::default()),
-            self.averages.iter().chain(counted),
-        )
+        let no_deals = DealRequest::default();
+        let deals = self.deals.as_ref().unwrap_or(&no_deals);
+        let chance = chance_of(deals.algorithm, deals.seed, &deals.key);
+        remainder_of_deals(deals, chance, self.averages.iter().chain(counted))
     }
 
-    fn refuse_ignorable_secrets(&self) -> Result<(), Status> {
+    fn name_algorithm(&mut self) -> Result<(), Status> {
         self.deals
-            .as_ref()
-            .map_or(Ok(()), DealRequest::refuse_ignorable_secrets)
+            .as_mut()
+            .map_or(Ok(()), DealRequest::name_algorithm)
     }
 
     fn ask_for(&mut self, rest: &Remainder) {
@@ -177,12 +179,13 @@ impl sealed::Fields<TallyResponse> for TallyRequest {
 /// `expressions` are a tally's.
 fn remainder_of_deals<'a>(
     deals: &'a DealRequest,
+    chance: Chance,
     expressions: impl Iterator<Item = &'a String>,
 ) -> Remainder {
     let has_ranges = !deals.ranges.is_empty();
     let texts = expressions.chain([&deals.condition]);
     Remainder::new(
-        chance_of(deals.algorithm, deals.seed, &deals.key),
+        chance,
         Span::new(deals.start, deals.count, deals.end),
         !deals.condition.is_empty() || has_ranges,
     )
@@ -198,22 +201,25 @@ fn remainder_of_deals<'a>(
 fn chance_of(algorithm: i32, seed: Option<u64>, key: &str) -> Chance {
     Chance {
         seed,
-        secure: is_secret(algorithm),
+        secure: algorithm == Algorithm::Chacha20V2 as i32 || !key.is_empty(),
+        predictable: algorithm == Algorithm::XoshiroV1 as i32,
         key: key.parse().ok(),
         ..Chance::default()
     }
 }
 
-fn is_secret(algorithm: i32) -> bool {
-    algorithm == Algorithm::Chacha20V2 as i32
-}
-
-fn refuse_ignorable_secrets(algorithm: i32, key: &str, salt: &str) -> Result<(), Status> {
-    let has_secrets = !key.is_empty() || !salt.is_empty();
-    if has_secrets && !is_secret(algorithm) {
+/// The oldest servers know no key, and would send predictable rows. But they refuse its algorithm.
+fn name_algorithm(algorithm: &mut i32, key: &str, salt: &str) -> Result<(), Status> {
+    if key.is_empty() && salt.is_empty() {
+        return Ok(());
+    }
+    if *algorithm == Algorithm::XoshiroV1 as i32 {
         return Err(Status::invalid_argument(
             "there is a key or salt, but algorithm is not ALGORITHM_CHACHA20_V2",
         ));
+    }
+    if *algorithm == Algorithm::Unspecified as i32 {
+        *algorithm = Algorithm::Chacha20V2.into();
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! A server's settings, with their defaults and checks.
 
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -48,6 +49,8 @@ pub struct Config {
     pub tls_key: Option<PathBuf>,
     /// Bearer tokens, one a line. With it, everything but health needs one of them.
     pub token_file: Option<PathBuf>,
+    /// Allows listening beyond loopback without TLS or a token, behind a mesh or proxy that does their work.
+    pub insecure: bool,
     /// Refuses requests for predictable rows, with `FAILED_PRECONDITION`.
     pub secret_only: bool,
 }
@@ -70,12 +73,33 @@ impl Default for Config {
             tls_cert: None,
             tls_key: None,
             token_file: None,
+            insecure: false,
             secret_only: false,
         }
     }
 }
 
 impl Config {
+    /// Checks that a server with these settings may listen on `address`.
+    ///
+    /// # Errors
+    /// If that is beyond loopback and there is no TLS or no token, unless the settings are `insecure`.
+    pub fn check_address(&self, address: SocketAddr) -> Result<(), Error> {
+        let lacking = match (&self.tls_cert, &self.token_file) {
+            (Some(_), Some(_)) => return Ok(()),
+            (Some(_), None) => "a token (token-file)",
+            (None, Some(_)) => "TLS (tls-cert and tls-key)",
+            (None, None) => "TLS (tls-cert and tls-key) and a token (token-file)",
+        };
+        require!(
+            self.insecure || address.ip().to_canonical().is_loopback(),
+            "listen",
+            "{address} is beyond loopback, so the server needs {lacking}: if a mesh or proxy does that work, \
+             set insecure"
+        );
+        Ok(())
+    }
+
     pub(super) fn check(&self) -> Result<(), Error> {
         const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
         let size = |bytes: usize| ByteSize(bytes as u64);

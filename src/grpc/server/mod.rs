@@ -38,7 +38,7 @@ use crate::Error;
 /// # async fn example() -> Result<(), Box<dyn std::error::Error>> {
 /// use yates::grpc::server::{Config, Server};
 /// let listener = tokio::net::TcpListener::bind("127.0.0.1:50051").await?;
-/// Server::new(Config::default())?.serve(listener, std::future::pending()).await;
+/// Server::new(Config::default())?.serve(listener, std::future::pending()).await?;
 /// # Ok(()) }
 /// ```
 #[derive(Clone)]
@@ -63,8 +63,19 @@ impl Server {
     /// streams the grace time. A server that has shut down stays so.
     ///
     /// Dropping the future closes every connection and stops all of its tasks and work at once.
-    pub async fn serve(&self, listener: TcpListener, shutdown: impl Future<Output = ()>) {
+    ///
+    /// # Errors
+    /// At once, if the listener is [beyond loopback without TLS and a token](Config::check_address).
+    pub async fn serve(
+        &self,
+        listener: TcpListener,
+        shutdown: impl Future<Output = ()>,
+    ) -> Result<(), Error> {
         let state = &self.state;
+        let address = listener.local_addr().map_err(|error| {
+            Error::Internal(format!("cannot find the listener's address: {error}"))
+        })?;
+        state.config.check_address(address)?;
         let mut connections = Connections::new(Arc::clone(state), self.methods);
         tokio::select! {
             () = accept(&mut connections, listener) => {}
@@ -80,6 +91,7 @@ impl Server {
         tokio::time::timeout(FAREWELL, connections.closed())
             .await
             .ok();
+        Ok(())
     }
 
     /// Serves `/metrics` for Prometheus and `/healthz` for liveness probes, in plain HTTP, until a shutdown
@@ -101,7 +113,8 @@ impl Server {
     /// Reads the token file and the certificate again, for later calls and connections.
     ///
     /// # Errors
-    /// If a file can't be used. The old tokens and certificate then stay.
+    /// If a file can't be used. Its old content then stays, but the other's is renewed. Also if no token is
+    /// left, and then every call is refused.
     pub fn reload(&self) -> Result<(), Error> {
         self.state.reload_access()
     }

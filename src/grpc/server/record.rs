@@ -13,13 +13,10 @@ use tonic::{Code, Status};
 use super::metrics::Metrics;
 use crate::grpc::proto::{Algorithm, Encoding};
 use crate::request::{DealSpec, Origin, Request, Span, Subject};
-use crate::text::without_keys;
+use crate::text::redacted;
 
 /// A longer text is cut, and ends in an ellipsis.
 const MAX_TEXT_BYTES: usize = 200;
-
-/// So many hexadecimal digits in a row may be most of a key, whose label was left out. Ids are shorter.
-const KEY_LIKE_DIGITS: usize = 48;
 
 pub(crate) struct Record {
     metrics: Arc<Metrics>,
@@ -230,16 +227,9 @@ fn listed(items: impl IntoIterator<Item: Display>) -> Option<String> {
 
 /// A caller's text, cut short and without any key. `None` if it is empty. The log's format escapes it.
 fn shown(text: &str) -> Option<String> {
-    let ellipsis = "…".as_bytes();
-    let are_digits = |one: &u8, next: &u8| one.is_ascii_hexdigit() && next.is_ascii_hexdigit();
-    let mut kept = Vec::new();
-    for run in text.as_bytes().chunk_by(are_digits) {
-        if kept.len() >= MAX_TEXT_BYTES {
-            kept.extend(ellipsis);
-            break;
-        }
-        let is_key_like = run.len() >= KEY_LIKE_DIGITS;
-        kept.extend(if is_key_like { ellipsis } else { run });
+    let mut text = redacted(text);
+    if text.len() > MAX_TEXT_BYTES {
+        text = format!("{}…", &text[..text.floor_char_boundary(MAX_TEXT_BYTES)]);
     }
-    (!kept.is_empty()).then(|| without_keys(&String::from_utf8_lossy(&kept)))
+    Some(text).filter(|text| !text.is_empty())
 }

@@ -11,6 +11,8 @@ use tonic_reflection::pb::v1::server_reflection_server::ServerReflection;
 use tonic_reflection::pb::v1::{ErrorResponse, ServerReflectionRequest, ServerReflectionResponse};
 use tonic_reflection::pb::{v1, v1alpha};
 
+use crate::text::redacted;
+
 const OUR_DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
 
 /// The two versions have the same messages, so the newer one answers for both.
@@ -48,7 +50,7 @@ impl Reflection {
         ask.await.unwrap_or_else(|status| {
             let error = ErrorResponse {
                 error_code: status.code().into(),
-                error_message: status.message().into(),
+                error_message: redacted(status.message()),
             };
             ServerReflectionResponse {
                 valid_host: question.host.clone(),

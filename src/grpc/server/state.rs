@@ -57,8 +57,9 @@ impl State {
     }
 
     pub fn reload_access(&self) -> Result<(), Error> {
-        let access = Access::read(&self.config)?;
+        let mut access = Access::clone(&self.access());
+        let outcome = access.read_again(&self.config);
         *lock(&self.access) = Arc::new(access);
-        Ok(())
+        outcome
     }
 }

@@ -9,7 +9,7 @@ use yates::Error;
 use yates::request::{Chance, DealSpec, Request};
 
 use crate::audit::{self, Audit, Known, MAX_SIZE, Shuffle, Verdict};
-use crate::files::{self, Destination};
+use crate::files::{self, note_input, open_output};
 use crate::flags::deck::read_deck;
 use crate::flags::number::whole;
 use crate::progress_bar::Bar;
@@ -68,7 +68,17 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
         "count",
         "count is 0, but an audit needs rows"
     );
-    let plot = args.plot.as_deref().map(open_plot).transpose()?;
+    // The plot is opened first, so that no long audit is wasted.
+    args.input
+        .iter()
+        .chain(&args.deck)
+        .for_each(|path| note_input(path));
+    args.plot.as_deref().map(require_svg).transpose()?;
+    let plot = args
+        .plot
+        .as_deref()
+        .map(|path| open_output(Some(path), false))
+        .transpose()?;
     let (audits, seed) = match &args.input {
         Some(path) => (vec![audit_input(path, &args)?], None),
         None => {
@@ -77,11 +87,9 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
     };
     warn_of(&audits[0].warnings);
-    if let Some(mut plot) = plot {
+    if let Some((mut plot, failure)) = plot {
         let written = plot.writer().write_all(audit::heat_map(&audits).as_bytes());
-        written
-            .and_then(|()| plot.finish())
-            .context("cannot write the plot")?;
+        written.and_then(|()| plot.finish()).context(failure)?;
     }
     let report = if args.json {
         format!("{}\n", audit::json(&audits, seed))
@@ -104,7 +112,7 @@ fn draw_seed() -> Result<u64, Error> {
         .expect("the default is a seed"))
 }
 
-fn open_plot(path: &Path) -> anyhow::Result<Destination> {
+fn require_svg(path: &Path) -> Result<(), Error> {
     let is_svg = path
         .extension()
         .is_none_or(|extension| extension.eq_ignore_ascii_case("svg"));
@@ -114,7 +122,7 @@ fn open_plot(path: &Path) -> anyhow::Result<Destination> {
         "plot is {}, but the picture is an SVG: end the name in .svg",
         path.display()
     );
-    Destination::open(Some(path)).with_context(|| format!("cannot write {}", path.display()))
+    Ok(())
 }
 
 fn audit_input(path: &Path, args: &Args) -> Result<Audit, Error> {

@@ -55,9 +55,9 @@ Questions:
   yates deal bridge --condition \"hcp(north) >= 15 and spades(south) == 5\"
   yates deal bridge -n 1e6 --average \"hcp(south)\"
 
-Deals from a seed are predictable, and their PBN files carry the seed. For cards
-that people will play, add --secure. To prove afterwards that a deal was fair,
-use yates announce.";
+Without --seed, deals are secret, and can't be repeated. Those from a seed are
+predictable, and their PBN files carry the seed. To prove afterwards that a deal
+was fair, use yates announce.";
 
 impl Args {
     fn is_tally(&self) -> bool {
@@ -106,6 +106,14 @@ impl Args {
 
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     let plan = args.validate(args.request()?)?;
+    if let Some(first) = args.boards.later_first_board() {
+        require!(
+            !args.rows.may_repeat() || plan.is_literal(),
+            "first-board",
+            "boards from {first} would get the same cards as boards from 1: for new cards, give another \
+             --stream, or as --start the number of deals tried so far. To only renumber them, give --start 0"
+        );
+    }
     write_deals(
         &plan,
         &args.boards,
@@ -126,7 +134,7 @@ pub(super) fn write_deals(
     }
     write(
         plan,
-        encoder_of(plan, boards.boards(), flags)?,
+        encoder_of(plan, boards.boards(plan.is_literal())?, flags)?,
         flags,
         notes,
     )
@@ -136,12 +144,13 @@ fn encoder_of(plan: &Plan, boards: Boards, flags: &OutputFlags) -> Result<Arc<dy
     Ok(match flags.format()? {
         OutputFormat::Text => Arc::new(DealsAsText::new(plan, boards, flags.writes_to_terminal())),
         OutputFormat::Csv => {
-            if plan.hands().iter().any(|hand| hand.name() == "index") {
+            let has_header = flags.header().unwrap_or(true);
+            if has_header && plan.hands().iter().any(|hand| hand.name() == "index") {
                 let cause = "the header has two columns called index, the deal's and a hand's: rename the hand";
                 require!(plan.is_literal(), "format", "{cause}");
                 warn(cause);
             }
-            Arc::new(HandLines::csv(plan))
+            Arc::new(HandLines::csv(plan, has_header))
         }
         OutputFormat::Jsonl => Arc::new(HandLines::jsonl(plan)),
         OutputFormat::Npy => Arc::new(Npy::new(

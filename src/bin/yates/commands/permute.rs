@@ -60,7 +60,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
 pub(super) fn write_rows(plan: &Plan, flags: &OutputFlags, notes: &[String]) -> anyhow::Result<()> {
     let encoder: Arc<dyn Encoder> = match flags.format()? {
         OutputFormat::Text => Arc::new(Lines::text(plan)),
-        OutputFormat::Csv => Arc::new(Lines::csv(plan, flags.header)?),
+        OutputFormat::Csv => Arc::new(Lines::csv(plan, flags.header())?),
         OutputFormat::Jsonl => Arc::new(Lines::jsonl(plan)),
         OutputFormat::Npy => Arc::new(Npy::new(
             plan,

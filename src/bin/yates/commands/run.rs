@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use yates::request::Subject;
 
 use super::{deal, permute, shuffle};
-use crate::files::require_apart;
-use crate::flags::key::quoted_salt;
+use crate::files::note_input;
+use crate::flags::key::shown_salt;
 use crate::flags::output::OutputFlags;
-use crate::request_file::{Job, RequestFile, key_beside};
+use crate::request_file::{Job, RequestFile};
 
 /// Run the terms that announce wrote, or a saved job
 #[derive(clap::Args)]
@@ -33,7 +33,7 @@ pub(crate) struct Args {
 const ABOUT: &str = "\
 Examples:
   yates run monday.json --salt \"5 8 21 30 31 44\" -o boards.pbn
-  echo '{\"yates\": 1, \"permute\": {\"size\": 52, \"seed\": 42}}' | yates run -
+  echo '{\"yates\": 2, \"permute\": {\"size\": 52, \"seed\": 42}}' | yates run -
 
 The file, the key and the salt decide the result. No other flag changes it.";
 
@@ -44,14 +44,11 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     }
     file.unlock(args.key_file.as_deref(), args.salt.as_deref())?;
     let output = &args.output;
-    require_apart(output.path(), &args.file, "the request file")?;
-    let key_file = args.key_file.unwrap_or_else(|| key_beside(&args.file));
-    require_apart(output.path(), &key_file, "the key file")?;
 
     let mut notes = Vec::new();
-    if let (Some(pledge), Some(salt)) = (&file.pledge, &args.salt) {
+    if let Some(pledge) = &file.pledge {
         notes.push(format!("terms: {}", file.hash));
-        notes.push(format!("salt: {}", quoted_salt(salt)));
+        notes.push(format!("salt: {}", shown_salt(file.job.chance())));
         notes.push(format!(
             "Check it against the terms, which say: {:?}",
             pledge.salt_from
@@ -68,7 +65,8 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
         }
         Job::Shuffle(request) => {
             output.require_only_a_path()?;
-            require_apart(output.path(), &request.path, "the list")?;
+            // The list must stay as it was announced.
+            note_input(&request.path);
             shuffle::write_lines(&request, output.path(), &notes)
         }
     }

@@ -1,5 +1,6 @@
 //! `yates serve`.
 
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -111,6 +112,9 @@ struct AccessFlags {
     /// Require a bearer token from this file, which has one on each line. Health checks need none
     #[arg(long, env = "YATES_TOKEN_FILE", value_name = "FILE")]
     token_file: Option<PathBuf>,
+    /// Listen beyond loopback without TLS or a token, behind a mesh or proxy that does their work
+    #[arg(long, env = "YATES_INSECURE", value_parser = clap::builder::BoolishValueParser::new())]
+    insecure: bool,
 }
 
 #[derive(clap::Args)]
@@ -182,6 +186,7 @@ impl Args {
         config.tls_cert = access.tls_cert.clone();
         config.tls_key = access.tls_key.clone();
         config.token_file = access.token_file.clone();
+        config.insecure = access.insecure;
         config.secret_only = self.secret_only;
         config
     }
@@ -209,25 +214,16 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
 #[tokio::main]
 async fn serve(args: &Args, announce: impl Fn(String)) -> anyhow::Result<()> {
     let mut next_signal = signals()?;
-    let server = Server::new(args.config())?;
-    let listener = bind("listen", &args.listen).await?;
-    let address = listener.local_addr()?;
-    for (lacking, remedy) in [
-        (
-            args.access.tls_cert.is_none(),
-            "TLS: add --tls-cert and --tls-key",
-        ),
-        (
-            args.access.token_file.is_none(),
-            "a token: add --token-file",
-        ),
-    ] {
-        if lacking && !address.ip().is_loopback() {
-            tracing::warn!("{address} is open beyond loopback without {remedy}");
-        }
+    let config = args.config();
+    let addresses = resolve("listen", &args.listen).await?;
+    for &address in &addresses {
+        config.check_address(address)?;
     }
+    let server = Server::new(config)?;
+    let listener = bind(&args.listen, &addresses).await?;
+    let address = listener.local_addr()?;
     if let Some(address) = &args.metrics_listen {
-        let listener = bind("metrics-listen", address).await?;
+        let listener = bind(address, &resolve("metrics-listen", address).await?).await?;
         let server = server.clone();
         announce(format!(
             "metrics at http://{}/metrics",
@@ -245,7 +241,7 @@ async fn serve(args: &Args, announce: impl Fn(String)) -> anyhow::Result<()> {
             match next_signal().await {
                 Signal::Reload => match server.reload() {
                     Ok(()) => tracing::info!("read the tokens and the certificate again"),
-                    Err(error) => tracing::error!("kept the old tokens and certificate: {error}"),
+                    Err(error) => tracing::error!("{error}"),
                 },
                 Signal::Stop if shutdown.is_cancelled() => server.hurry(),
                 Signal::Stop => shutdown.cancel(),
@@ -253,20 +249,24 @@ async fn serve(args: &Args, announce: impl Fn(String)) -> anyhow::Result<()> {
         }
     };
     tokio::select! {
-        () = server.serve(listener, shutdown.cancelled()) => {}
+        served = server.serve(listener, shutdown.cancelled()) => served?,
         () = obey_signals => {}
     }
     Ok(())
 }
 
-async fn bind(flag: &'static str, address: &str) -> anyhow::Result<TcpListener> {
+async fn resolve(flag: &'static str, address: &str) -> Result<Vec<SocketAddr>, Error> {
     let resolved = tokio::net::lookup_host(address).await.map_err(|error| {
         Error::invalid(
             flag,
             format!("{flag} is {address:?}, but must be like 127.0.0.1:50051: {error}"),
         )
     })?;
-    TcpListener::bind(&*Vec::from_iter(resolved))
+    Ok(resolved.collect())
+}
+
+async fn bind(address: &str, resolved: &[SocketAddr]) -> anyhow::Result<TcpListener> {
+    TcpListener::bind(resolved)
         .await
         .with_context(|| format!("cannot listen on {address}"))
 }

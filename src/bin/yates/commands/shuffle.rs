@@ -109,7 +109,7 @@ impl Args {
             take: self.take,
             at_most: self.head_count,
             ends_in_nul: self.zero_terminated,
-            chance: self.keys.chance(self.seed, self.stream, self.output())?,
+            chance: self.keys.chance(self.seed, self.stream)?,
             start: self.start,
             sha256: None,
         })
@@ -141,7 +141,7 @@ pub(super) fn write_lines(
     notes: &[String],
 ) -> anyhow::Result<()> {
     let shuffled = request.shuffle(output)?;
-    let (mut destination, failure) = open_output(output)?;
+    let (mut destination, failure) = open_output(output, request.chance.secure)?;
     inform_of(notes);
     if let Some(hash) = &shuffled.hash {
         inform(format_args!(

@@ -27,18 +27,21 @@ pub(super) fn run(plan: &Plan, flags: &OutputFlags, notes: &[String]) -> anyhow:
     );
     warn_of(plan.warnings());
     let run = plan.tally(&flags.runner()?)?;
-    let (mut destination, failure) = open_output(flags.path())?;
+    let (mut destination, failure) = open_output(flags.path(), plan.origin().key().is_some())?;
     inform_of(notes);
     let tally = with_progress_bar(run)?;
 
     let report = TallyReport {
         tally: &tally,
-        origin: plan.origin(),
+        plan,
     };
+    if format != OutputFormat::Text {
+        inform_of(&report.lines_of_unseen());
+    }
     let mut out = BufWriter::new(destination.writer());
     let written = match format {
         OutputFormat::Jsonl => report.jsonl(&mut out),
-        OutputFormat::Csv => report.csv(&mut out),
+        OutputFormat::Csv => report.csv(flags.header().unwrap_or(true), &mut out),
         _ => report.text(
             &first_line(plan, &tally),
             flags.writes_to_terminal(),

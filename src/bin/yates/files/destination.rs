@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf, is_separator};
 use anyhow::Context;
 
 use super::draft::Draft;
+use super::keeping::require_replaceable;
 
 pub(crate) enum Destination {
     /// Standard output, a pipe or a device, which can't be replaced as a whole.
@@ -15,18 +16,25 @@ pub(crate) enum Destination {
     File(Draft),
 }
 
-/// Opens `path`, or standard output for `None`. Also gives what to say if writing fails.
-pub(crate) fn open_output(path: Option<&Path>) -> anyhow::Result<(Destination, String)> {
+/// Opens `path`, or standard output for `None`. Also gives what to say if writing fails. Only its owner can read
+/// a file that `is_secret`.
+pub(crate) fn open_output(
+    path: Option<&Path>,
+    is_secret: bool,
+) -> anyhow::Result<(Destination, String)> {
     let failure = format!(
         "cannot write {}",
         path.unwrap_or("to standard output".as_ref()).display()
     );
-    Ok((Destination::open(path).context(failure.clone())?, failure))
+    let destination = Destination::open(path, is_secret).context(failure.clone())?;
+    if let (Destination::File(_), Some(path)) = (&destination, path) {
+        require_replaceable(path)?;
+    }
+    Ok((destination, failure))
 }
 
 impl Destination {
-    /// Opens `path`, or standard output for `None`.
-    pub fn open(path: Option<&Path>) -> io::Result<Self> {
+    fn open(path: Option<&Path>, is_secret: bool) -> io::Result<Self> {
         let Some(path) = path else {
             return Ok(Self::Stream(Box::new(standard_output()?)));
         };
@@ -38,7 +46,7 @@ impl Destination {
         let old = existing.as_ref().map(File::metadata).transpose()?;
         match (existing, end_of_links(path)?) {
             (_, Some(target)) if old.as_ref().is_none_or(Metadata::is_file) => {
-                Draft::new(target, old.as_ref()).map(Self::File)
+                Draft::new(target, old.as_ref(), is_secret).map(Self::File)
             }
             (Some(stream), _) => Ok(Self::Stream(Box::new(stream))),
             (None, _) => Err(ErrorKind::NotFound.into()),

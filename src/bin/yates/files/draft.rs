@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
+use super::keeping::new_file;
+
 pub(crate) struct Draft {
     file: File,
     /// `None` on Linux, where the file has no name yet, so that not even a kill leaves anything behind.
@@ -14,14 +16,19 @@ pub(crate) struct Draft {
 }
 
 impl Draft {
-    /// `target` is absolute and no link. The draft gets the permissions of the `old` file there.
-    pub(super) fn new(target: PathBuf, old: Option<&Metadata>) -> io::Result<Self> {
+    /// `target` is absolute and no link. The draft gets the permissions of the `old` file there, unless it
+    /// `is_secret`.
+    pub(super) fn new(
+        target: PathBuf,
+        old: Option<&Metadata>,
+        is_secret: bool,
+    ) -> io::Result<Self> {
         let folder = folder_of(&target);
-        let (file, name) = match unnamed::create(folder) {
+        let (file, name) = match unnamed::create(folder, is_secret) {
             Ok(file) => (file, None),
             Err(_) => {
                 let named = temporary_names()
-                    .make_in(folder, |name| File::create_new(name))
+                    .make_in(folder, |name| new_file(name, is_secret))
                     .map_err(|error| {
                         io::Error::new(
                             error.kind(),
@@ -41,7 +48,9 @@ impl Draft {
                     .and_then(|()| fchown(&file, Some(old.uid()), None))
                     .ok();
             }
-            file.set_permissions(old.permissions())?;
+            if !is_secret {
+                file.set_permissions(old.permissions())?;
+            }
         }
         Ok(Self { file, name, target })
     }
@@ -87,9 +96,10 @@ mod unnamed {
 
     use super::*;
 
-    pub fn create(folder: &Path) -> io::Result<File> {
+    pub fn create(folder: &Path, is_secret: bool) -> io::Result<File> {
         let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
-        let file = File::from(rustix::fs::open(folder, flags, Mode::from_raw_mode(0o666))?);
+        let mode = Mode::from_raw_mode(if is_secret { 0o600 } else { 0o666 });
+        let file = File::from(rustix::fs::open(folder, flags, mode)?);
         // Without /proc, it could never be given a name.
         std::fs::metadata(handle(&file))?;
         Ok(file)
@@ -114,7 +124,7 @@ mod unnamed {
 mod unnamed {
     use super::*;
 
-    pub fn create(_: &Path) -> io::Result<File> {
+    pub fn create(_: &Path, _: bool) -> io::Result<File> {
         Err(io::ErrorKind::Unsupported.into())
     }
 

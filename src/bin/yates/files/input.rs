@@ -6,14 +6,46 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard};
 
+use same_file::Handle;
 use yates::Error;
 
 use super::packed;
 use crate::require::require;
 
+/// The files that this run reads.
+static INPUTS: Mutex<Vec<Handle>> = Mutex::new(Vec::new());
+
+/// Keeps any output of this run from replacing the file. `-` is standard input.
+pub(crate) fn note_input(path: &Path) {
+    let file = if path == "-" {
+        standard_input()
+    } else if path.is_file() {
+        File::open(path)
+    } else {
+        // Opening a pipe would disturb it.
+        return;
+    };
+    lock_inputs().extend(file.and_then(Handle::from_file));
+}
+
+pub(super) fn is_input(file: &Handle) -> bool {
+    lock_inputs().contains(file)
+}
+
+fn lock_inputs() -> MutexGuard<'static, Vec<Handle>> {
+    INPUTS.lock().expect("nothing panics while it holds them")
+}
+
 /// `-` is standard input. A second reader would find that empty, so it gets an error.
 pub(crate) fn open(path: &Path) -> io::Result<File> {
+    note_input(path);
+    open_replaceable(path)
+}
+
+/// Like [`open`], but the output may be the same file.
+pub(crate) fn open_replaceable(path: &Path) -> io::Result<File> {
     static IS_INPUT_TAKEN: AtomicBool = AtomicBool::new(false);
     if path != "-" {
         File::open(path)
@@ -56,17 +88,10 @@ pub(crate) fn read_bytes(
     path: &Path,
     max_bytes: usize,
 ) -> Result<Vec<u8>, Error> {
-    let mut bytes = Vec::new();
     let name = path.display();
-    let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-    decoder.utf8_passthru(true).strip_bom(true);
-    let read = open(path).and_then(|file| {
-        decoder
-            .build(file)
-            .take(max_bytes as u64 + 1)
-            .read_to_end(&mut bytes)
-    });
-    read.map_err(|error| Error::invalid(flag, format!("cannot read {flag} {name}: {error}")))?;
+    let bytes = open(path)
+        .and_then(|file| read_start(file, max_bytes + 1))
+        .map_err(|error| Error::invalid(flag, format!("cannot read {flag} {name}: {error}")))?;
     packed::refuse(
         flag,
         &self::name(path),
@@ -78,6 +103,18 @@ pub(crate) fn read_bytes(
         flag,
         "{flag} {name} is longer than {max_bytes} bytes"
     );
+    Ok(bytes)
+}
+
+/// At most `max_bytes` of a file, decoded as for [`read_bytes`].
+pub(super) fn read_start(file: impl Read, max_bytes: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    encoding_rs_io::DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(file)
+        .take(max_bytes as u64)
+        .read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 

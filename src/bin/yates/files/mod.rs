@@ -6,6 +6,8 @@ mod input;
 mod keeping;
 pub(crate) mod packed;
 
-pub(crate) use self::destination::{Destination, open_output};
-pub(crate) use self::input::{name, open, read_bytes, read_text, shown, text_or_file};
-pub(crate) use self::keeping::{create_new, require_apart};
+pub(crate) use self::destination::open_output;
+pub(crate) use self::input::{
+    name, note_input, open, open_replaceable, read_bytes, read_text, shown, text_or_file,
+};
+pub(crate) use self::keeping::create_new;

@@ -72,7 +72,7 @@ fn one_line(text: &str) -> Result<String, String> {
 }
 
 /// `2026.12.25`, as PBN has it.
-fn as_pbn_date(text: &str) -> Option<String> {
+pub(crate) fn as_pbn_date(text: &str) -> Option<String> {
     let parts: Option<Vec<u32>> = text
         .trim()
         .split(['-', '.', '/'])
@@ -123,8 +123,13 @@ impl BoardFlags {
         *self != Self::default()
     }
 
+    /// The number of the first board, if that suggests that others came before.
+    pub fn later_first_board(&self) -> Option<u32> {
+        self.first_board.filter(|&number| number > 1)
+    }
+
     /// It warns of a doubtful date.
-    pub fn boards(&self) -> Boards {
+    pub fn boards(&self, is_literal: bool) -> Result<Boards, Error> {
         let mut boards = Boards::default();
         boards.first = self.first_board.unwrap_or(1);
         boards.dealer = self.dealer;
@@ -138,7 +143,10 @@ impl BoardFlags {
                 text
             })
         });
-        boards
+        if !is_literal {
+            boards.check_text()?;
+        }
+        Ok(boards)
     }
 }
 

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use yates::request::{Chance, Origin};
+use yates::text::redacted;
 use yates::{Error, Key};
 use zeroize::Zeroizing;
 
-use crate::files::{create_new, read_bytes, require_apart};
+use crate::files::{create_new, read_bytes};
 use crate::say::warn;
 
 pub(crate) fn read_key(path: &Path) -> Result<Key, Error> {
@@ -69,16 +70,8 @@ pub(crate) struct KeyFlags {
 }
 
 impl KeyFlags {
-    /// `output` is the file that the command will replace.
-    pub fn chance(
-        &self,
-        seed: Option<u64>,
-        stream: u64,
-        output: Option<&Path>,
-    ) -> Result<Chance, Error> {
-        if let Some(key_file) = &self.key_file {
-            require_apart(output, key_file, "the key file")?;
-        }
+    /// It reads the key's file, if there is one.
+    pub fn chance(&self, seed: Option<u64>, stream: u64) -> Result<Chance, Error> {
         let key = self.key_file.as_deref().map(read_key).transpose()?;
         if let (Some(key), Some(commitment)) = (&key, &self.commitment) {
             key.require_commitment(commitment)?;
@@ -102,12 +95,15 @@ impl KeyFlags {
         if let Some(commitment) = origin.commitment().filter(|_| self.commitment.is_none()) {
             notes.push(format!("commitment: {commitment}"));
         }
-        notes.extend(self.salt_note());
+        if origin.key().is_some() && !self.secure && self.key_file.is_none() {
+            notes.push("these deals are secret: --seed gives deals that can be repeated".into());
+        }
+        notes.extend(self.salt_note(origin));
         notes
     }
 
     /// The part of [`notes`](Self::notes) that is about the salt.
-    pub fn salt_note(&self) -> Option<String> {
+    pub fn salt_note(&self, origin: &Origin) -> Option<String> {
         self.key_file.as_ref()?;
         let salt = self.salt.as_deref().unwrap_or_default();
         if salt.is_empty() {
@@ -116,7 +112,22 @@ impl KeyFlags {
                  trust, use yates announce",
             );
         }
-        Some(format!("salt: {}", quoted_salt(salt)))
+        Some(format!("salt: {}", shown_salt(&origin.chance())))
+    }
+}
+
+/// A salt may well be a hash, so its digits are hidden only if they are the key's.
+pub(crate) fn shown_salt(chance: &Chance) -> String {
+    let is_in_salt = |key: &Key| {
+        let text = Zeroizing::new(key.reveal());
+        let digits = text.rsplit('-').next().unwrap_or_default();
+        chance.salt.to_ascii_lowercase().contains(digits)
+    };
+    let quoted = quoted_salt(&chance.salt);
+    if chance.key.as_ref().is_some_and(is_in_salt) {
+        redacted(&quoted)
+    } else {
+        quoted
     }
 }
 

@@ -45,9 +45,12 @@ pub(crate) struct OutputFlags {
     /// The output format [default: by the extension of --output, or else text]
     #[arg(long, ignore_case = true)]
     format: Option<OutputFormat>,
-    /// Begin csv with column names, as pandas expects. Deals always have them
+    /// Begin csv with column names even if it is literal
     #[arg(long)]
-    pub header: bool,
+    header: bool,
+    /// Leave the column names out of csv
+    #[arg(long, conflicts_with = "header")]
+    no_header: bool,
     /// The integer type of an npy array [default: int64]
     #[arg(long, value_name = "TYPE", ignore_case = true, value_parser = dtypes())]
     pub dtype: Option<Dtype>,
@@ -77,6 +80,11 @@ impl OutputFlags {
         self.output.as_deref().filter(|path| *path != "-")
     }
 
+    /// Whether CSV is to have a header, if a flag says so.
+    pub fn header(&self) -> Option<bool> {
+        (self.header || self.no_header).then_some(self.header)
+    }
+
     pub fn writes_to_terminal(&self) -> bool {
         self.path().is_none() && std::io::stdout().is_terminal()
     }
@@ -84,9 +92,9 @@ impl OutputFlags {
     /// Refuses what a shuffled list has no use for.
     pub fn require_only_a_path(&self) -> Result<(), Error> {
         require!(
-            !self.header,
+            self.header().is_none(),
             "header",
-            "--header would change the result of a shuffle, so only the file can say it"
+            "--header or --no-header would change the result of a shuffle, so only the file can say it"
         );
         require!(
             self.format.is_none() && self.dtype.is_none() && !self.server.is_given(),
@@ -115,9 +123,10 @@ impl OutputFlags {
             "dtype is for npy, but the format is {name}"
         );
         require!(
-            !self.header || format == OutputFormat::Csv,
+            self.header().is_none() || format == OutputFormat::Csv,
             "header",
-            "--header is for csv, but the format is {name}: add --format csv"
+            "--{}header is for csv, but the format is {name}: add --format csv",
+            if self.header { "" } else { "no-" }
         );
         let is_binary = matches!(format, OutputFormat::Npy | OutputFormat::Raw);
         require!(

@@ -8,7 +8,7 @@ use yates::Error;
 use yates::grpc::{Client, ClientBuilder, read_tokens};
 
 use super::number::duration;
-use crate::files::read_text;
+use crate::files::{note_input, read_text};
 use crate::say::start_logging;
 
 const MAX_CERTIFICATE_BYTES: usize = 16 << 20;
@@ -25,6 +25,9 @@ pub(crate) struct ServerFlags {
     /// Trust the PEM certificates in this file for https [default: the system's]
     #[arg(long, value_name = "FILE", requires = "server")]
     ca_cert: Option<PathBuf>,
+    /// Send a token or key without TLS, since a mesh or proxy encrypts the way
+    #[arg(long, requires = "server")]
+    insecure: bool,
     /// How long to keep trying without a message
     #[arg(long, value_name = "TIME")]
     #[arg(default_value = "30s", requires = "server", value_parser = duration)]
@@ -43,12 +46,15 @@ impl ServerFlags {
         };
         // The client logs that it is retrying.
         start_logging(LevelFilter::WARN, false, std::io::stderr);
-        let mut client = Client::builder(url).retry_for(self.retry_for);
+        let mut client = Client::builder(url)
+            .insecure(self.insecure)
+            .retry_for(self.retry_for);
         if let Some(path) = &self.ca_cert {
             client = client
                 .ca_certificate(read_text("ca-cert", path, MAX_CERTIFICATE_BYTES)?.into_bytes());
         }
         if let Some(path) = &self.token_file {
+            note_input(path);
             client = client.token(read_tokens(path)?.into_iter().next());
         }
         Ok(Some(client))

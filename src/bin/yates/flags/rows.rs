@@ -13,15 +13,15 @@ pub(crate) struct RowFlags {
     /// How many rows, as 1000000, 1_000_000 or 1e6 [default: 1]
     #[arg(short = 'n', long, value_name = "N", value_parser = whole::<u64>)]
     count: Option<u64>,
-    /// Fixes the rows [default: drawn, and printed on standard error]
+    /// Fixes the rows [default: drawn and printed, but deals are then secret]
     #[arg(long, value_name = "S", value_parser = whole::<u64>)]
     seed: Option<u64>,
-    /// One of the seed's or key's independent streams
-    #[arg(long, value_name = "T", default_value = "0", value_parser = whole::<u64>)]
-    stream: u64,
-    /// The index of the first row. Needs --seed or --key-file
-    #[arg(long, value_name = "I", default_value = "0", value_parser = whole::<u64>)]
-    start: u64,
+    /// One of the seed's or key's independent streams [default: 0]
+    #[arg(long, value_name = "T", value_parser = whole::<u64>)]
+    stream: Option<u64>,
+    /// The index of the first row. Needs --seed or --key-file [default: 0]
+    #[arg(long, value_name = "I", value_parser = whole::<u64>)]
+    start: Option<u64>,
     /// Do exactly what is written, even if it looks like a mistake
     #[arg(long)]
     pub literal: bool,
@@ -35,14 +35,18 @@ impl RowFlags {
     /// It reads the key's file, if there is one.
     pub fn request(&self, subject: impl Into<Subject>, end: Option<u64>) -> Result<Request, Error> {
         let mut request = Request::new(subject);
-        request.chance = self
-            .keys
-            .chance(self.seed, self.stream, self.output.path())?;
-        request.span = Span::new(self.start, self.count, end);
+        request.chance = self.keys.chance(self.seed, self.stream.unwrap_or(0))?;
+        request.span = Span::new(self.start.unwrap_or(0), self.count, end);
         // Whoever tires of a rare condition can press Ctrl-C.
         request.span.is_patient = true;
         request.literal = self.literal;
         Ok(request)
+    }
+
+    /// Whether the rows are the first of a seed or key that an earlier run may have used.
+    pub fn may_repeat(&self) -> bool {
+        let is_stored = self.seed.is_some() || self.keys.key_file.is_some();
+        is_stored && self.start.is_none() && self.stream.is_none()
     }
 
     /// See [`KeyFlags::notes`].

@@ -30,7 +30,7 @@ struct Spelling {
 }
 
 impl HandLines {
-    pub fn csv(plan: &Plan) -> Self {
+    pub fn csv(plan: &Plan, has_header: bool) -> Self {
         let names: Vec<_> = plan.hands().iter().map(|hand| hand.name()).collect();
         let spell = |name: &str| Spelling {
             text: name.into(),
@@ -40,7 +40,11 @@ impl HandLines {
         };
         Self {
             plan: plan.clone(),
-            header: format!("index,{}\n", names.join(",")),
+            header: if has_header {
+                format!("index,{}\n", names.join(","))
+            } else {
+                String::new()
+            },
             before_index: "",
             before_hands: vec![",".into(); names.len()],
             cards: plan.card_names().into_iter().map(spell).collect(),

@@ -30,8 +30,10 @@ impl Lines {
         Self::new(plan, b"", b' ', b"\n")
     }
 
-    pub fn csv(plan: &Plan, has_header: bool) -> Result<Self, Error> {
+    /// Without a header, pandas would take the first row for one.
+    pub fn csv(plan: &Plan, has_header: Option<bool>) -> Result<Self, Error> {
         let columns = plan.row_len();
+        let has_header = has_header.unwrap_or(!plan.is_literal() && columns <= MAX_NAMED_COLUMNS);
         require!(
             !has_header || columns <= MAX_NAMED_COLUMNS,
             "header",

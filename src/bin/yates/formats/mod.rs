@@ -3,6 +3,7 @@
 mod csv_cell;
 mod encoder;
 mod hands;
+mod json_text;
 mod lin;
 mod lines;
 mod npy;
@@ -12,6 +13,7 @@ mod text;
 
 pub(crate) use self::encoder::{Encoder, Raw};
 pub(crate) use self::hands::HandLines;
+pub(crate) use self::json_text::safe_to_show;
 pub(crate) use self::lin::Lin;
 pub(crate) use self::lines::Lines;
 pub(crate) use self::npy::{Dtype, Npy};

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use serde_json::json;
-use yates::request::Origin;
+use yates::request::Plan;
 use yates::{Average, Frequency, Tally};
 
 use super::csv_cell::needs_apostrophe;
@@ -13,7 +13,7 @@ const BAR: f64 = 40.0;
 
 pub(crate) struct TallyReport<'a> {
     pub tally: &'a Tally,
-    pub origin: &'a Origin,
+    pub plan: &'a Plan,
 }
 
 impl TallyReport<'_> {
@@ -21,8 +21,7 @@ impl TallyReport<'_> {
     pub fn text(&self, summary: &str, with_bars: bool, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{summary}")?;
         for average in &self.tally.averages {
-            let expression = one_line(&average.expression);
-            writeln!(out, "average {expression}: {}", estimate(average))?;
+            writeln!(out, "{}", self.line_of(average))?;
         }
         for frequency in &self.tally.frequencies {
             writeln!(out)?;
@@ -51,6 +50,23 @@ impl TallyReport<'_> {
             lines.push(Line { columns, bar });
         }
         lines
+    }
+
+    /// The lines of the averages whose standard error of 0 would mislead, for the formats that have only that.
+    pub fn lines_of_unseen(&self) -> Vec<String> {
+        let averages = self.tally.averages.iter();
+        let constant = averages.filter(|average| self.unseen_bound(average).is_some());
+        constant.map(|average| self.line_of(average)).collect()
+    }
+
+    fn line_of(&self, average: &Average) -> String {
+        let estimate = estimate(average, self.unseen_bound(average));
+        format!("average {}: {estimate}", one_line(&average.expression))
+    }
+
+    /// A literal report holds nothing but what was counted, so that a stored request keeps its bytes.
+    fn unseen_bound(&self, average: &Average) -> Option<f64> {
+        average.unseen_bound().filter(|_| !self.plan.is_literal())
     }
 
     fn share(&self, count: u64) -> f64 {
@@ -82,8 +98,8 @@ impl TallyReport<'_> {
                 joined(cells)
             )
         });
-        write!(out, r#"{{"seed":{},"#, json!(self.origin.seed()))?;
-        if let Some(commitment) = self.origin.commitment() {
+        write!(out, r#"{{"seed":{},"#, json!(self.plan.origin().seed()))?;
+        if let Some(commitment) = self.plan.origin().commitment() {
             write!(out, r#""commitment":"{commitment}","#)?;
         }
         writeln!(
@@ -94,7 +110,7 @@ impl TallyReport<'_> {
         )
     }
 
-    pub fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
+    pub fn csv(&self, has_header: bool, out: &mut dyn Write) -> io::Result<()> {
         let Tally {
             tried,
             matched,
@@ -102,10 +118,12 @@ impl TallyReport<'_> {
             frequencies,
             ..
         } = self.tally;
-        writeln!(
-            out,
-            "kind,expression,value,second_expression,second_value,count,share,mean,standard_error"
-        )?;
+        if has_header {
+            writeln!(
+                out,
+                "kind,expression,value,second_expression,second_value,count,share,mean,standard_error"
+            )?;
+        }
         writeln!(out, "tried,,,,,{tried},,,\nmatched,,,,,{matched},,,")?;
         for average in averages {
             let [mean, error] = [average.mean(), average.standard_error()]
@@ -178,7 +196,16 @@ fn cell(text: &str) -> String {
 }
 
 /// The mean and its standard error, with the decimals that two digits of the error need.
-fn estimate(average: &Average) -> String {
+fn estimate(average: &Average, unseen_bound: Option<f64>) -> String {
+    if let Some((mean, bound)) = average.mean().zip(unseen_bound) {
+        let count = average.count;
+        let seen = if mean == 0.0 {
+            format!("none came in {count} deals: its chance")
+        } else {
+            format!("the same in all {count} deals: the chance of another value")
+        };
+        return format!("{mean} ({seen} is below {bound:.1e}, with 95% confidence)");
+    }
     match (average.mean(), average.standard_error()) {
         (Some(mean), Some(error)) if error > 0.0 => {
             let decimals = (1.0 - error.log10().floor()).max(0.0) as usize;

@@ -74,7 +74,7 @@ impl ListRequest {
     }
 
     fn read(&self, survey: &mut Survey) -> anyhow::Result<Shuffled> {
-        let mut file = files::open(&self.path)?;
+        let mut file = files::open_replaceable(&self.path)?;
         // The system's own files have no length, and standard input may have been read in part.
         let metadata = file.metadata()?;
         let can_be_read_twice =
@@ -141,15 +141,17 @@ impl ListRequest {
             return Ok(None);
         }
         let hash = sha_256(input)?;
-        require!(
-            self.sha256
-                .as_ref()
-                .is_none_or(|expected| *expected == hash),
-            "file",
-            "{} is not the list of the request file: its SHA-256 is {hash}. Even saving it with other line ends \
-             changes that",
-            self.path.display()
-        );
+        if self
+            .sha256
+            .as_ref()
+            .is_some_and(|expected| *expected != hash)
+        {
+            let message = format!(
+                "{} is not the list of the request file, or was saved with other line ends: its SHA-256 is",
+                self.path.display()
+            );
+            return Err(Error::mismatch("file", &message, &hash).into());
+        }
         Ok(Some(hash))
     }
 

@@ -51,7 +51,7 @@ impl Job {
         Ok(Self::Rows(request, boards))
     }
 
-    pub(super) fn chance(&mut self) -> &mut Chance {
+    pub fn chance(&mut self) -> &mut Chance {
         match self {
             Self::Rows(request, _) => &mut request.chance,
             Self::Shuffle(request) => &mut request.chance,

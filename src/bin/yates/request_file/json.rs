@@ -13,6 +13,7 @@ use serde_json::Value;
 use yates::text::{excerpt, without_keys};
 
 use super::schema::{RequestFile, VERSION};
+use crate::formats::safe_to_show;
 
 static DESCRIPTOR: LazyLock<MessageDescriptor> = LazyLock::new(|| {
     let bytes = include_bytes!(concat!(env!("OUT_DIR"), "/request_file/descriptors.bin"));
@@ -29,7 +30,8 @@ pub(super) fn write(file: &RequestFile) -> String {
     message
         .transcode_from(file)
         .expect("both come from one proto file");
-    serde_json::to_string_pretty(&message).expect("every field has a JSON form") + "\n"
+    let json = serde_json::to_string_pretty(&message).expect("every field has a JSON form");
+    safe_to_show(&json) + "\n"
 }
 
 pub(super) fn read(text: &[u8]) -> Result<RequestFile, String> {

@@ -76,13 +76,11 @@ impl RequestFile {
     }
 
     pub fn require_hash(&self, published: &str) -> Result<(), Error> {
-        require!(
-            digest("--sha256", published.trim())? == self.hash,
-            "sha256",
-            "{} is not the file that was published: its hash is {}",
-            files::name(&self.path),
-            self.hash
-        );
+        if digest("--sha256", published.trim())? != self.hash {
+            let name = files::name(&self.path);
+            let message = format!("{name} is not the file that was published: its hash is");
+            return Err(Error::mismatch("sha256", &message, &self.hash));
+        }
         Ok(())
     }
 
@@ -107,13 +105,13 @@ impl RequestFile {
         require_plain(salt)?;
         let key_file = key_file.map_or_else(|| key_beside(&self.path), Into::into);
         let key = read_key(&key_file)?;
-        require!(
-            key.commitment() == pledge.commitment,
-            "key-file",
-            "{} is not the key of {name}: its commitment is {}",
-            key_file.display(),
-            key.commitment()
-        );
+        if key.commitment() != pledge.commitment {
+            let message = format!(
+                "{} is not the key of {name}: its commitment is",
+                key_file.display()
+            );
+            return Err(Error::mismatch("key-file", &message, key.commitment()));
+        }
         let chance = self.job.chance();
         chance.key = Some(key);
         chance.salt = salt.into();

@@ -13,37 +13,55 @@ use tonic::Status;
 
 use crate::Error;
 use crate::grpc::server::config::Config;
+use crate::grpc::tokens::any_tokens_in;
 use crate::grpc::{read_tokens, small_file};
 
+#[derive(Clone)]
 pub(crate) struct Access {
     pub tls: Option<TlsAcceptor>,
-    /// Empty if none is needed.
-    tokens: Vec<String>,
+    /// `None` if none is needed.
+    tokens: Option<Vec<String>>,
 }
 
 impl Access {
     pub fn read(config: &Config) -> Result<Self, Error> {
-        let tls = match (&config.tls_cert, &config.tls_key) {
-            (Some(certificate), Some(key)) => Some(tls_acceptor(certificate, key)?),
-            _ => None,
-        };
-        let tokens = config
-            .token_file
-            .as_deref()
-            .map(read_tokens)
-            .transpose()?
-            .unwrap_or_default();
-        Ok(Self { tls, tokens })
+        Ok(Self {
+            tls: tls_of(config)?,
+            tokens: config.token_file.as_deref().map(read_tokens).transpose()?,
+        })
+    }
+
+    /// Takes what can be used of the files, so that a broken certificate keeps no revoked token alive.
+    pub fn read_again(&mut self, config: &Config) -> Result<(), Error> {
+        let mut faults = Vec::new();
+        match config.token_file.as_deref().map(any_tokens_in).transpose() {
+            Ok(tokens) => self.tokens = tokens,
+            Err(error) => faults.push(("token-file", format!("kept the old tokens: {error}"))),
+        }
+        if self.tokens.as_ref().is_some_and(Vec::is_empty) {
+            faults.push((
+                "token-file",
+                "no token is left, so every call is refused".into(),
+            ));
+        }
+        match tls_of(config) {
+            Ok(tls) => self.tls = tls,
+            Err(error) => faults.push(("tls-cert", format!("kept the old certificate: {error}"))),
+        }
+        let (fields, causes): (Vec<_>, Vec<_>) = faults.into_iter().unzip();
+        fields.first().map_or(Ok(()), |field| {
+            Err(Error::invalid(field, causes.join("; ")))
+        })
     }
 
     pub fn needs_token(&self) -> bool {
-        !self.tokens.is_empty()
+        self.tokens.is_some()
     }
 
     pub fn authenticate(&self, headers: &HeaderMap) -> Result<(), Status> {
-        if !self.needs_token() {
+        let Some(tokens) = &self.tokens else {
             return Ok(());
-        }
+        };
         let header = headers
             .get(AUTHORIZATION)
             .and_then(|value| value.to_str().ok()?.split_once(' '));
@@ -54,7 +72,7 @@ impl Access {
             ));
         };
         let mut matches = Choice::from(0);
-        for token in &self.tokens {
+        for token in tokens {
             matches |= given.as_bytes().ct_eq(token.as_bytes());
         }
         if matches.into() {
@@ -63,6 +81,13 @@ impl Access {
             Err(Status::unauthenticated("the bearer token is wrong"))
         }
     }
+}
+
+fn tls_of(config: &Config) -> Result<Option<TlsAcceptor>, Error> {
+    let files = config.tls_cert.as_ref().zip(config.tls_key.as_ref());
+    files
+        .map(|(certificate, key)| tls_acceptor(certificate, key))
+        .transpose()
 }
 
 fn tls_acceptor(certificate: &Path, key: &Path) -> Result<TlsAcceptor, Error> {

@@ -12,13 +12,18 @@ use tonic::Status;
 
 use super::method::{Method, Replies};
 use super::preface::Preface;
+use super::status::about_tally;
 use crate::Error;
 use crate::grpc::server::admission::call::Call;
+use crate::request::Subject;
 use crate::run::Length;
 
 /// The longest messages that are decoded in a brief task, and in an ordinary one.
 const BRIEF_BYTES: usize = 2 << 10;
 const ORDINARY_BYTES: usize = 64 << 10;
+
+const NO_SEED: &str = "there is no seed, so these deals are secret: to resume or repeat them, send this message's \
+                       key, and for predictable deals send a seed";
 
 /// A request as it came.
 #[derive(Clone)]
@@ -72,7 +77,7 @@ fn attempt(
     }
     let (request, encoding) = (method.decode)(bytes)?;
     call.record.note_request(&request, encoding);
-    if call.state.config.secret_only && !request.chance.secure {
+    if call.state.config.secret_only && !request.is_secret() {
         return Err(Status::failed_precondition(
             "this server deals only secret rows: set algorithm to ALGORITHM_CHACHA20_V2, and give no seed",
         ));
@@ -83,10 +88,17 @@ fn attempt(
 
     call.reserve(request.table_bytes())?;
     let has_own_key = request.chance.key.is_some();
-    let plan = request.validate()?;
+    let lacks_seed = request.is_secret_by_default();
+    let plan = match request.subject {
+        Subject::Tally(_) => request.validate().map_err(about_tally)?,
+        _ => request.validate()?,
+    };
     call.reserve(plan.parts.card_table_bytes())?;
     call.record.note_origin(plan.origin());
-    (method.begin)(&plan, encoding, Preface::of(&plan, has_own_key), call).map(Some)
+    let mut preface = Preface::of(&plan, has_own_key);
+    // Some libraries read a missing seed as 0.
+    preface.warnings.extend(lacks_seed.then(|| NO_SEED.into()));
+    (method.begin)(&plan, encoding, preface, call).map(Some)
 }
 
 impl Message {

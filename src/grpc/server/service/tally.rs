@@ -11,6 +11,7 @@ use tonic::Status;
 use super::method::{Replies, Reply, decode};
 use super::preface::Preface;
 use super::run::{CallRun, PROGRESS_INTERVAL};
+use super::status::about_tally;
 use crate::condition::tally::{BatchSums, Tally};
 use crate::error::require;
 use crate::grpc::proto::{Encoding, TallyRequest, TallyResponse};
@@ -29,7 +30,10 @@ const ADDING_TIME: Duration = Duration::from_millis(1);
 
 pub(super) fn request_in(bytes: Bytes) -> Result<(Request, Encoding), Status> {
     let request: TallyRequest = decode(bytes)?;
-    Ok((request.try_into()?, Encoding::Unspecified))
+    Ok((
+        request.try_into().map_err(about_tally)?,
+        Encoding::Unspecified,
+    ))
 }
 
 pub(super) fn begin(
@@ -50,7 +54,7 @@ pub(super) fn begin(
         reserved_cells: FIRST_CELLS,
         preface,
         has_news: true,
-        run: CallRun::begin(plan, stage, call)?,
+        run: CallRun::begin(plan, stage, call).map_err(about_tally)?,
     }))
 }
 
@@ -132,7 +136,7 @@ impl Replies for TallyReplies {
         call: &Arc<Call>,
     ) -> Result<Option<Reply>, Status> {
         let began = Instant::now();
-        while self.run.advance(call).await? {
+        while self.run.advance(call).await.map_err(about_tally)? {
             let length = self.run.chunk_length().max(Length::Ordinary);
             let add = move |call: &Call| self.add_chunks(call).map(|()| self);
             self = call.work(length, add).await?;

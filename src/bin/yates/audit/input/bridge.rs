@@ -76,7 +76,7 @@ impl DealIntake {
             .map_while(|byte| byte.map_err(|error| failure = Err(error)).ok());
         let mut games = Games::new(bytes.map(char::from));
         while self.wants_more()
-            && let Some(game) = games.next_game()?
+            && let Some(game) = games.next_game(|_, _, _| ())?
         {
             let Some(deal) = &game.deal else { continue };
             let place = Place::Line(game.line as u64);

@@ -39,7 +39,8 @@ pub(crate) struct Args {
 const ABOUT: &str = "\
 Example:
   yates announce monday.json \\
-      --salt-from \"Saturday's lottery, as in 3 11 19 27 35 49\" \\
+      --salt-from \"the six numbers of LOTTO 6aus49 on 9 January 2027, rising,
+        as in 3 11 19 27 35 49; if it is not held, the next draw that is\" \\
       deal bridge -n 32
   yates run monday.json --salt \"5 8 21 30 31 44\" -o boards.pbn
 
@@ -129,8 +130,8 @@ fn request_of(
 
 fn of_rows(plan: &Plan, boards: &BoardFlags) -> Result<schema::RequestFile, Error> {
     warn_of(plan.warnings());
-    // This warns of a doubtful date now, while it can be mended.
-    boards.boards();
+    // This checks the event and the date now, while they can be mended.
+    boards.boards(plan.is_literal())?;
     schema::RequestFile::of_rows(plan, boards)
 }
 
@@ -142,8 +143,8 @@ fn require_only_terms(command: &clap::Command, flags: &ArgMatches) -> Result<(),
             "seed" | "secure" | "key_file" | "commitment" => "announce draws a key of its own",
             // Only shuffle's header decides the result.
             "header" if command.get_name() == "shuffle" => continue,
-            "salt" | "output" | "format" | "header" | "dtype" | "threads" | "server"
-            | "token_file" | "ca_cert" | "retry_for" => {
+            "salt" | "output" | "format" | "header" | "no_header" | "dtype" | "threads"
+            | "server" | "token_file" | "ca_cert" | "insecure" | "retry_for" => {
                 "give it to yates run, once the salt is known"
             }
             _ => continue,

@@ -57,6 +57,8 @@ fn trial(command: &str, id: &str) -> (String, String, Fate) {
             _,
             "seed" | "threads" | "output" | "server" | "echo" | "input_range" | "random_source",
         ) => added(&format!("--{} 2", id.replace('_', "-")), Refused),
+        (_, "no_header") => added("--no-header", Refused),
+        (_, "insecure") => added("--server 127.0.0.1:1 --insecure", Refused),
         (_, "key_file") => added("--key-file @key", Refused),
         (_, "salt") => added("--key-file @key --salt 2", Refused),
         (_, "commitment") => added("--key-file @key --commitment 2", Refused),

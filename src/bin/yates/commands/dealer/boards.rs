@@ -11,7 +11,6 @@ use yates::request::{DealSpec, Progress, Request, Runner};
 use crate::flags::boards::BoardFlags;
 use crate::formats::{DealsAsText, Encoder, Lin, Pbn};
 use crate::progress_bar::Bar;
-use crate::say::warn;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub(super) enum BoardFormat {
@@ -27,7 +26,7 @@ pub(super) fn encoder_of(
     flags: BoardFlags,
     on_terminal: bool,
 ) -> Result<Box<dyn Encoder>, Error> {
-    let mut boards = flags.boards();
+    let mut boards = flags.boards(false)?;
     boards.dealer = boards.dealer.or(script.boards().dealer);
     boards.vulnerable = boards.vulnerable.or(script.boards().vulnerable);
     // A format needs to know only that the deals are bridge, and their seed or key.
@@ -41,16 +40,12 @@ pub(super) fn encoder_of(
     })
 }
 
-/// In `deal`, the extension would choose the format.
-pub(super) fn warn_of_extension(output: &Path, script: &Script) {
-    let extension = output.extension().unwrap_or_default().to_ascii_lowercase();
-    if extension == "lin" || (extension == "pbn" && !script.prints_pbn()) {
-        warn(format_args!(
-            "the script prints no {}, so {} will hold dealer's text: add --format {}",
-            extension.to_ascii_uppercase().display(),
-            output.display(),
-            extension.display()
-        ));
+/// The format that an output's name asks for, unless the script prints that itself.
+pub(super) fn format_of(output: &Path, script: &Script) -> Option<BoardFormat> {
+    match output.extension()?.to_ascii_lowercase().to_str()? {
+        "pbn" if !script.prints_pbn() => Some(BoardFormat::Pbn),
+        "lin" => Some(BoardFormat::Lin),
+        _ => None,
     }
 }
 

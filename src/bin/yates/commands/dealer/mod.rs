@@ -12,7 +12,7 @@ use yates::Error;
 use yates::dealer::Script;
 use yates::request::{Progress, Runner};
 
-use self::boards::{BoardFormat, encoder_of, warn_of_extension, write_boards};
+use self::boards::{BoardFormat, encoder_of, format_of, write_boards};
 use crate::files::{open_output, read_bytes};
 use crate::flags::boards::BoardFlags;
 use crate::flags::key::KeyFlags;
@@ -36,9 +36,9 @@ pub(crate) struct Args {
     /// Fixes the deals, which differ from dealer's [default: drawn, and printed]
     #[arg(short, long, value_name = "SEED", value_parser = seed, allow_negative_numbers = true)]
     seed: Option<u64>,
-    /// One of the seed's or key's independent streams
-    #[arg(long, value_name = "T", default_value = "0", value_parser = whole::<u64>)]
-    stream: u64,
+    /// One of the seed's or key's independent streams [default: 0]
+    #[arg(long, value_name = "T", value_parser = whole::<u64>)]
+    stream: Option<u64>,
     /// Hide the closing counts. A second -v shows them again
     #[arg(short = 'v', action = ArgAction::Count)]
     verbose_switches: u8,
@@ -69,7 +69,7 @@ pub(crate) struct Args {
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Write boards instead of what the script prints
+    /// Write boards instead of what the script prints [default: pbn or lin, if --output ends so]
     #[arg(long, ignore_case = true)]
     format: Option<BoardFormat>,
     #[command(flatten)]
@@ -160,11 +160,6 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
             env!("CARGO_PKG_VERSION")
         )?);
     }
-    require!(
-        args.format.is_some() || !args.boards.are_given(),
-        "format",
-        "--first-board, --dealer, --vulnerable, --event and --date show only in boards: add --format pbn, lin or text"
-    );
     let began = Instant::now();
     let output = args.output.as_deref().filter(|path| *path != "-");
     let source = read_bytes(
@@ -172,48 +167,72 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
         args.script.as_deref().unwrap_or(Path::new("-")),
         Script::MAX_BYTES,
     )?;
-    let mut script = Script::parse(&source, &args.keys.chance(args.seed, args.stream, output)?)?;
+    let mut script = Script::parse(
+        &source,
+        &args.keys.chance(args.seed, args.stream.unwrap_or(0))?,
+    )?;
     script.set_generate(args.generate.unwrap_or(0));
     script.set_produce(args.produce.unwrap_or(0));
     if args.no_pbn {
         script.suppress_pbn();
     }
+    let format = args.format.or_else(|| format_of(output?, &script));
+    require!(
+        format.is_some() || !args.boards.are_given(),
+        "format",
+        "--first-board, --dealer, --vulnerable, --event and --date show only in boards: add --format pbn, lin or text"
+    );
+    if let Some(first) = args.boards.later_first_board() {
+        require!(
+            args.keys.key_file.is_none() || args.stream.is_some(),
+            "first-board",
+            "boards from {first} could get the same cards as boards from 1: for new cards, give another \
+             --stream. To only renumber them, give --stream 0"
+        );
+    }
     warn_of(script.warnings());
     let on_terminal = output.is_none() && io::stdout().is_terminal();
-    let encoder = args
-        .format
+    let encoder = format
         .map(|format| encoder_of(format, &script, args.boards, on_terminal))
         .transpose()?;
-    if let (None, Some(path)) = (&encoder, output) {
-        warn_of_extension(path, &script);
-    }
     let runner = Runner::threads(args.threads)?;
 
-    let (mut destination, failure) = open_output(output)?;
+    let (mut destination, failure) = open_output(output, script.origin().key().is_some())?;
     let is_verbose = args.verbose_switches.is_multiple_of(2);
     if is_verbose {
         // The closing counts have the seed or the commitment.
-        inform_of(args.keys.salt_note().as_slice());
+        inform_of(args.keys.salt_note(script.origin()).as_slice());
     } else {
         inform_of(&args.keys.notes(script.origin(), args.seed));
     }
     let mut write = || {
         let mut out = BufWriter::with_capacity(64 << 10, destination.writer());
+        let end;
         if let Some(encoder) = &encoder {
-            let end = write_boards(&script, &runner, &**encoder, &mut out, on_terminal)?;
+            end = write_boards(&script, &runner, &**encoder, &mut out, on_terminal)?;
             if is_verbose && !is_quiet() {
                 write_closing_counts(&script, end, began, &mut io::stderr())?;
             }
         } else {
             let bar = Bar::new(!(script.prints_deals() && on_terminal));
-            let end = script.write(&runner, &mut out, move |progress| bar.follow(progress))?;
+            end = script.write(&runner, &mut out, move |progress| bar.follow(progress))?;
             if is_verbose {
                 write_closing_counts(&script, end, began, &mut out)?;
             }
         }
-        out.flush()
+        out.flush().map(|()| end)
     };
-    write().and_then(|()| destination.finish()).context(failure)
+    let end = write().context(failure.clone())?;
+    // A file of boards has no closing counts that would show that some are missing.
+    if let Some(wanted) = script.produce().filter(|_| encoder.is_some()) {
+        anyhow::ensure!(
+            end.matched() == wanted,
+            "{} deals gave only {} of the {wanted} boards: try more with generate or -g",
+            end.tried(),
+            end.matched()
+        );
+    }
+    destination.finish().context(failure)
 }
 
 fn write_closing_counts(

@@ -8,7 +8,7 @@ use yates::request::{Chance, DealSpec, Plan, Request, Span, Subject};
 
 use super::{Args, MAX_BOARDS};
 use crate::flags::boards::require_bridge;
-use crate::flags::key::quoted_salt;
+use crate::flags::key::shown_salt;
 use crate::request_file::{Job, RequestFile};
 use crate::require::require;
 use crate::say::warn_of;
@@ -32,7 +32,7 @@ impl Args {
         );
         let spec = self.deals.spec("bridge")?;
         let mut request = Request::new(spec.clone());
-        request.chance = self.keys.chance(None, self.stream, None)?;
+        request.chance = self.keys.chance(None, self.stream)?;
         request.span = Span::new(self.start, Some(count), self.deals.end);
         request.span.is_patient = true;
         request.literal = self.literal;
@@ -42,8 +42,8 @@ impl Args {
         require_bridge(&plan, "verify")?;
         warn_of(&doubts(&spec, &plan.origin().chance()));
         Ok(Announced {
+            boards: self.boards.boards(plan.is_literal())?,
             plan,
-            boards: self.boards.boards(),
             count: Some(count),
             of_file: Vec::new(),
         })
@@ -67,8 +67,8 @@ impl Args {
             return Err(not_boards());
         }
         Ok(Announced {
+            boards: boards.boards(plan.is_literal())?,
             plan,
-            boards: boards.boards(),
             count: None,
             of_file: vec![
                 ("terms", file.hash),
@@ -112,7 +112,7 @@ pub(super) fn stated_terms(announced: &Announced, count: u64) -> Vec<String> {
             "commitment",
             origin.commitment().unwrap_or_default().to_owned(),
         ),
-        ("salt", quoted_salt(&origin.chance().salt)),
+        ("salt", shown_salt(&origin.chance())),
         ("game", spec.game.clone()),
         ("stream", origin.stream().to_string()),
         ("start", span.start.to_string()),

@@ -1,29 +1,26 @@
 //! `yates verify`.
 
 mod announced;
+mod boards_file;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::builder::Resettable;
-use yates::Error;
 use yates::request::{Batch, Runner};
 use yates::text::without_keys;
 
 use self::announced::stated_terms;
-use crate::audit::InputFormat;
+use self::boards_file::read_boards;
 use crate::board_check::BoardCheck;
-use crate::files::read_text;
 use crate::flags::boards::BoardFlags;
 use crate::flags::deal::DealFlags;
 use crate::flags::key::KeyFlags;
 use crate::flags::number::whole;
-use crate::pbn_games::{Games, PbnGame};
 use crate::require::require;
-use crate::say::{print_verdict, warn, warn_of};
+use crate::say::{print_verdict, warn_of};
 
 const MAX_BOARDS: u64 = 1_000_000;
-const MAX_FILE_BYTES: usize = 1 << 30;
 
 /// Check that bridge boards were dealt as announced
 #[derive(clap::Args)]
@@ -96,7 +93,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let plan = &announced.plan;
     warn_of(plan.warnings());
 
-    let (games, mut faults) = read_boards(&args.file)?;
+    let (games, mut faults) = read_boards(&args.file, &announced.boards)?;
     let mut check = BoardCheck::new(announced.boards.clone(), games);
     let mut run = plan.run(&Runner::threads(args.threads)?, |_: &Batch| ())?;
     while run.progress().matched() <= MAX_BOARDS && run.next().transpose()?.is_some() {
@@ -112,6 +109,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
         "the terms must give from 1 to {MAX_BOARDS} boards to be verified"
     );
 
+    let missing = check.missing();
     faults.extend(check.finish());
     if dealt < count {
         faults.push(format!(
@@ -121,54 +119,15 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut report = stated_terms(&announced, count);
     report.push(String::new());
     report.extend(faults.iter().cloned());
-    report.push(match faults.len() {
+    report.push(match faults.len() as u64 {
         0 => format!("Verified: the file holds exactly these {count} boards."),
+        // Each board that is missing is one fault, so there is no other.
+        all if all == missing && missing < count => format!(
+            "Incomplete: the {} boards in the file are right, but it lacks {missing} of the {count}.",
+            count - missing
+        ),
         _ => format!("NOT verified: the file doesn't hold exactly these {count} boards."),
     });
     print_verdict(&without_keys(&(report.join("\n") + "\n")))?;
     Ok(u8::from(!faults.is_empty()).into())
-}
-
-/// The file's games, and what is wrong with it whatever was dealt.
-fn read_boards(file: &Path) -> Result<(Vec<PbnGame>, Vec<String>), Error> {
-    let text = read_text("boards", file, MAX_FILE_BYTES)?;
-    let invalid = |cause: String| Error::invalid("boards", format!("{}: {cause}", file.display()));
-    let other_format =
-        match InputFormat::of(&text[..text.floor_char_boundary(InputFormat::START_BYTES as usize)])
-        {
-            Ok(InputFormat::Lin) => Some("LIN"),
-            Ok(InputFormat::DottedHands) => Some("a list of hands"),
-            Err(_) => Some("JSON or binary"),
-            Ok(InputFormat::Rows) if text.starts_with("index,") || text.contains(": board ") => {
-                Some("CSV or text")
-            }
-            Ok(InputFormat::Pbn | InputFormat::Rows) => None,
-        };
-    let mut reader = Games::new(text.chars());
-    let games: Result<Vec<_>, _> = std::iter::from_fn(|| reader.next_game().transpose()).collect();
-    if let Some(format) = other_format.filter(|_| games.as_ref().map_or(true, Vec::is_empty)) {
-        let cure = "deal again with the same terms and format, and compare the two files";
-        return Err(invalid(format!(
-            "it is {format}, but only PBN is verified: {cure}"
-        )));
-    }
-    let games = games.map_err(invalid)?;
-    if games.is_empty() {
-        warn(format_args!(
-            "{} has no Board or Deal tag: is it PBN?",
-            file.display()
-        ));
-    }
-    let mut faults = Vec::new();
-    for (tag, line) in reader.hidden_tags() {
-        let doubt = format!(
-            "line {line} has a {tag} tag in a comment or other text, which another program may read"
-        );
-        if tag == "Deal" {
-            faults.push(doubt)
-        } else {
-            warn(doubt)
-        }
-    }
-    Ok((games, faults))
 }

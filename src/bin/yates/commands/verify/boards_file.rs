@@ -1,0 +1,105 @@
+//! The file of boards, and what is wrong with it whatever was dealt.
+
+use std::path::Path;
+
+use yates::Error;
+use yates::boards::Boards;
+use yates::text::excerpt;
+
+use crate::audit::InputFormat;
+use crate::files::{read_bytes, shown};
+use crate::flags::boards::as_pbn_date;
+use crate::pbn_games::{Games, PbnGame};
+
+const MAX_FILE_BYTES: usize = 1 << 30;
+
+/// The event or the date, if one was announced.
+struct Caption<'a> {
+    tag: &'static str,
+    announced: &'a str,
+    /// The first that differs.
+    fault: Option<String>,
+}
+
+impl Caption<'_> {
+    fn check(&mut self, name: &str, value: &str, line: usize) {
+        if self.fault.is_some() || !name.eq_ignore_ascii_case(self.tag) {
+            return;
+        }
+        // `#` repeats the value before it, and `##` makes one last.
+        let value = value.strip_prefix("##").unwrap_or(value);
+        let is_stated = !matches!(value.trim(), "" | "#" | "?" | "????.??.??");
+        let plain = |text: &str| as_pbn_date(text).unwrap_or_else(|| text.trim().into());
+        if is_stated && plain(value) != plain(self.announced) {
+            self.fault = Some(format!(
+                "the {} is wrong, on line {line}: it is {}, but should be {}",
+                self.tag.to_lowercase(),
+                excerpt(value),
+                excerpt(self.announced)
+            ));
+        }
+    }
+}
+
+/// The file's games, and its faults.
+pub(super) fn read_boards(
+    file: &Path,
+    boards: &Boards,
+) -> Result<(Vec<PbnGame>, Vec<String>), Error> {
+    let bytes = read_bytes("boards", file, MAX_FILE_BYTES)?;
+    // PBN's own encoding is Latin-1, in which a scoring program may write the event back.
+    let text = shown(&bytes);
+    let text = text.trim_start_matches('\u{feff}');
+    let mut captions = Vec::new();
+    for (tag, announced) in [("Event", &boards.event), ("Date", &boards.date)] {
+        captions.extend(announced.as_deref().map(|announced| Caption {
+            tag,
+            announced,
+            fault: None,
+        }));
+    }
+    let mut reader = Games::new(text.chars());
+    let mut check = |name: &str, value: &str, line| {
+        for caption in &mut captions {
+            caption.check(name, value, line);
+        }
+    };
+    let games: Result<Vec<_>, _> =
+        std::iter::from_fn(|| reader.next_game(&mut check).transpose()).collect();
+
+    let invalid = |cause: String| Error::invalid("boards", format!("{}: {cause}", file.display()));
+    if let Some(format) = other_format(text).filter(|_| games.as_ref().map_or(true, Vec::is_empty))
+    {
+        let cure = "deal again with the same terms and format, and compare the two files";
+        return Err(invalid(format!(
+            "it is {format}, but only PBN is verified: {cure}"
+        )));
+    }
+    let games = games.map_err(invalid)?;
+    let mut faults = Vec::new();
+    if games.is_empty() {
+        faults.push("the file has no Board or Deal tag: is it PBN?".into());
+    }
+    let is_checked = |tag: &str| {
+        !matches!(tag, "Event" | "Date") || captions.iter().any(|caption| caption.tag == tag)
+    };
+    for (tag, line) in reader.hidden_tags().filter(|(tag, _)| is_checked(tag)) {
+        faults.push(format!(
+            "line {line} has a {tag} tag in a comment or other text, which another program may read"
+        ));
+    }
+    faults.extend(captions.into_iter().filter_map(|caption| caption.fault));
+    Ok((games, faults))
+}
+
+fn other_format(text: &str) -> Option<&'static str> {
+    match InputFormat::of(&text[..text.floor_char_boundary(InputFormat::START_BYTES as usize)]) {
+        Ok(InputFormat::Lin) => Some("LIN"),
+        Ok(InputFormat::DottedHands) => Some("a list of hands"),
+        Err(_) => Some("JSON or binary"),
+        Ok(InputFormat::Rows) if text.starts_with("index,") || text.contains(": board ") => {
+            Some("CSV or text")
+        }
+        Ok(InputFormat::Pbn | InputFormat::Rows) => None,
+    }
+}
