@@ -75,11 +75,7 @@ fn boards_pass_as_dealt_and_as_scoring_programs_write_them_back() {
         pbn.split_inclusive('\n')
             .map(|line| line.repeat(2))
             .collect(),
-        pbn.split_inclusive('\n')
-            .map(|line| line.repeat(2))
-            .collect::<String>()
-            .replace("\n\r", ""),
-        pbn.replace("\r\n\r\n", "\n").replace("\"?\"", "\"##Café\""),
+        pbn.replace("\"?\"", "\"##Café\""),
     ] {
         let latin_1: Vec<_> = text.chars().map(|letter| letter as u8).collect();
         let (status, said) = verify(&latin_1, KEY, "-n 4 --salt 42");
@@ -130,6 +126,12 @@ fn every_kind_of_tampering_is_named() {
         (
             pbn.replace("\"EW\"", "\"NS\""),
             &["board 3 is wrong", "should be EW"],
+        ),
+        // A reader that keeps a tag's first value has board 1's cards on board 2, and the reverse.
+        (
+            pbn.replace("[Board \"1\"]", "[Board \"02\"]\n[Board \"1\"]")
+                .replace("[Board \"2\"]", "[Board \"01\"]\n[Board \"2\"]"),
+            &["line 7 has a second Board tag"],
         ),
         (pbn.replace(two, "?"), &["board 2 is missing its Deal tag"]),
         ("no boards".into(), &["is it PBN?", "board 4 is missing"]),

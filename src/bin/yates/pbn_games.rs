@@ -91,6 +91,12 @@ impl<I: Iterator<Item = char>> Games<I> {
             .filter_map(|(tag, line)| Some((tag, line?)))
     }
 
+    /// The first tag that has come with a second value and no empty line between, and its line. It begins a
+    /// new game here, but other programs keep only one of the values.
+    pub fn first_clash(&self) -> Option<(&'static str, usize)> {
+        self.tags.first_clash
+    }
+
     fn read_from(
         &mut self,
         letter: char,
@@ -240,6 +246,7 @@ struct Tags {
     previous: Values,
     /// What `##` has set for this game and all later ones.
     lasting: Values,
+    first_clash: Option<(&'static str, usize)>,
 }
 
 impl Tags {
@@ -259,6 +266,7 @@ impl Tags {
         let repeated = std::mem::take(&mut self.repeated);
         // A second value must not be lost, so it begins a game even with no empty line before it.
         if self.values[tag].is_some() {
+            self.first_clash.get_or_insert((TAGS[tag], line));
             self.end_game();
             self.inherited = repeated;
         }

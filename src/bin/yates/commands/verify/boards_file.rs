@@ -88,6 +88,12 @@ pub(super) fn read_boards(
             "line {line} has a {tag} tag in a comment or other text, which another program may read"
         ));
     }
+    if let Some((tag, line)) = reader.first_clash() {
+        faults.push(format!(
+            "line {line} has a second {tag} tag in its game, and programs differ on which counts: games need an \
+             empty line between them"
+        ));
+    }
     faults.extend(captions.into_iter().filter_map(|caption| caption.fault));
     Ok((games, faults))
 }
