@@ -90,6 +90,11 @@ const MISTAKES: &[(&str, &str, &str)] = &[
     ),
     ("shape(north, 99xx)", "fits no hand", "shape(north, 9xxx)"),
     (
+        "shape(north, 5xxx - xxxx)",
+        "fit no hand",
+        "shape(north, xxxx - 5xxx)",
+    ),
+    (
         "hcp(north) >= 15 or hcp(north) <= 17",
         "true of every deal",
         "hcp(north) >= 0 or hcp(north) <= 17",

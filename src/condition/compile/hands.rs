@@ -304,6 +304,11 @@ impl Compiler<'_> {
                 }
             }
         }
+        let is_empty = !set.as_flattened().as_flattened().contains(&true);
+        if is_empty && !self.warnings.is_literal {
+            let cause = "these shapes fit no hand: they apply from left to right, so add shapes before you remove any";
+            return Err(Remark(patterns[0].lengths.0, cause.into()));
+        }
         Ok(Step::Shape(hand, set))
     }
 }

@@ -137,7 +137,7 @@ impl<'a> Checker<'a> {
         let mut candidates = neighbour.into_iter().chain([left]);
         candidates.find(|&left| self.cancel_out(operator, [left, right], steps))?;
         let cause = if operator == Or {
-            "one side of this is true of every deal: for a range, write x >= 15 and x <= 17"
+            "one side of this or the other is true of every deal: for a range, write x >= 15 and x <= 17"
         } else {
             "no deal makes both sides of this true: for either of them, write x < 12 or x > 14"
         };
