@@ -17,12 +17,17 @@ import json
 import math
 import re
 import sys
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
-from cryptography.hazmat.primitives.ciphers import Cipher
-from cryptography.hazmat.primitives.ciphers.algorithms import ChaCha20
+try:
+    from cryptography.hazmat.primitives.ciphers import Cipher
+    from cryptography.hazmat.primitives.ciphers.algorithms import ChaCha20
+except ImportError:
+    print("this script needs ChaCha20: pip install cryptography", file=sys.stderr)
+    sys.exit(3)
 
 MAX_FILE_BYTES = 16 << 20
 
@@ -30,7 +35,7 @@ MAX_FILE_BYTES = 16 << 20
 # The member "*" stands for any name.
 U32 = 2**32
 U64 = 2**64
-SPAN = {"seed": U64, "stream": U64, "start": U64}
+SPAN = {"seed": U64, "stream": U64, "start": U64, "literal": bool}
 ROWS = SPAN | {
     "count": U64,
     "encoding": {"ENCODING_UNSPECIFIED", "ENCODING_READABLE", "ENCODING_PACKED"},
@@ -58,6 +63,9 @@ FILE = {
 
 STANDARD_CARDS = [rank + suit for rank in "23456789TJQKA" for suit in "cdhs"]
 SEATS = ["north", "east", "south", "west"]
+
+# These break or reorder a line of text.
+GARBLING = "[\u2028-\u202e\u2066-\u2069]"
 
 Json = dict[str, Any]
 
@@ -110,11 +118,12 @@ def read_terms(path: Path, published_hash: str) -> Json:
     text = raw.decode("utf-16" if is_utf16 else "utf-8-sig")
     require(len(text.encode()) <= MAX_FILE_BYTES, f"the file is longer than {MAX_FILE_BYTES} bytes")
     own_hash = hashlib.sha256(text.replace("\r", "").encode()).hexdigest()
-    require(own_hash == published_hash.strip().lower(), f"the file is not the published one: {own_hash}")
+    require(own_hash == published_hash.strip().lower(), f"the file is not the published one: {own_hash:.12}")
 
     parsed = json.loads(text, object_pairs_hook=without_repeats, parse_int=bare_number)
     require(not re.search("(?i)yates-secret-[0-9a-f]", json.dumps(parsed)), "the file holds a key")
-    require(isinstance(parsed, dict) and parsed.get("yates") == 1, "it is no request file of version 1")
+    version = parsed.get("yates") if isinstance(parsed, dict) else None
+    require(version in (1, 2), "it is no request file of version 1 or 2")
     terms: Json = checked(parsed, FILE, "the file")
     subjects = [name for name in ("permute", "deal", "tally", "shuffle") if name in terms]
     require(len(subjects) == 1, "it must have exactly one of permute, deal, tally and shuffle")
@@ -122,6 +131,10 @@ def read_terms(path: Path, published_hash: str) -> Json:
     require("commitment" in terms and terms.get("saltFrom", "").strip(), "terms need commitment and saltFrom")
     request = terms["tally"].get("deals", {}) if "tally" in terms else terms[subjects[0]]
     require("seed" not in request, "terms have no seed")
+    if version == 1:
+        require("literal" not in request, "version 1 has no member literal")
+        request["literal"] = True
+    require("shuffle" not in terms or request.get("literal"), "a shuffle must be literal")
     is_secret = "shuffle" in terms or request.get("algorithm") == "ALGORITHM_CHACHA20_V2"
     require(is_secret, "the algorithm of terms is ALGORITHM_CHACHA20_V2")
     return terms
@@ -209,6 +222,11 @@ def print_lines(request: Json, key: bytes, salt: str, folder: Path) -> None:
         sys.stdout.buffer.writelines(line + end for line in [*header, *(entries[at] for at in row)])
 
 
+def look_of(name: str) -> str:
+    """Names that a reader would take for one have the same."""
+    return re.sub(r"[\s\u200b\ufeff\"]", "", unicodedata.normalize("NFKC", name)).lower()
+
+
 def deck_of(request: Json, game: str) -> list[str]:
     """All cards, sorted by code."""
     copies: dict[str, int] = {}
@@ -220,6 +238,8 @@ def deck_of(request: Json, game: str) -> list[str]:
             require(is_valid and kind.get("copies"), f"the card {name!a} is not valid")
             copies[name] = copies.get(name, 0) + kind["copies"]
         require(len(set(map(str.lower, copies))) == len(copies) <= 256, "the kinds of card are not valid")
+        are_clear = len(set(map(look_of, copies))) == len(copies) and not re.search(GARBLING, "".join(copies))
+        require(are_clear or request.get("literal"), "a card's name could be taken for another")
     else:
         copies = dict.fromkeys(STANDARD_CARDS[20 if game == "skat" else 0 :], 1)
         copies["X"] = request.get("jokers", 0)
@@ -302,6 +322,11 @@ def check_boards(terms: Json) -> None:
         is_known = name not in boards or re.fullmatch(spellings, boards[name].strip().lower())
         require(is_known, f"{name} is unknown")
     require(all(len(str(value).encode()) <= 200 for value in boards.values()), "a board's text is too long")
+    for text in (boards.get(name, "") for name in ("event", "date")):
+        dense = re.sub(r"[\s\\\0-\x1f\x7f-\x9f]", "", text) + '"'
+        has_tag = re.search(r'(?ai)\[(board|deal|dealer|vulnerable|event|date)"', dense)
+        is_plain = not has_tag and not re.search(GARBLING, text)
+        require(is_plain or terms["deal"].get("literal"), f"{text!a} would not stay mere text")
 
 
 def main() -> None:
@@ -326,7 +351,8 @@ def main() -> None:
         else:
             cannot_check("a tally")
     except (OSError, ValueError, RecursionError) as error:
-        print("refused:", error, file=sys.stderr)
+        # The text at fault may hold a key.
+        print("refused:", re.sub("(?i)[0-9a-f]{16,}", "...", str(error)), file=sys.stderr)
         sys.exit(2)
 
 

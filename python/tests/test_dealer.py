@@ -164,11 +164,10 @@ def test_printpbn_has_dealers_boards(ours, marks):
 
 def test_lin_and_pbn_hold_the_same_boards_and_text_stays_text(binary):
     def deal(*flags):
-        return subprocess.check_output(
-            [binary, "deal", "bridge", "-n", "18", "--seed", "1", "--first-board", "7", *flags], text=True
-        )
+        boards = ["-n", "18", "--seed", "1", "--start", "6", "--first-board", "7"]
+        return subprocess.check_output([binary, "deal", "bridge", *boards, *flags], text=True)
 
-    event = ["--event", 'A "B" \\ |pn|x\n[Board "9"]', "--date", "2026-3-1"]
+    event = ["--literal", "--event", 'A "B" \\ |pn|x\n[Board "9"]', "--date", "2026-3-1"]
     expected = boards_of(pbn, deal("--format", "pbn"))
     assert expected[0][:3] == (7, Player.south, Vul.both)
     for parser, name in [(pbn, "pbn"), (lin, "lin")]:

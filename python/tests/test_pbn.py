@@ -36,6 +36,6 @@ def test_endplay_loads_our_boards(binary, tmp_path):
 
 
 def test_two_files_that_are_joined_keep_all_their_boards(binary):
-    deal = [binary, "deal", "bridge", "--seed", "7", "--format", "pbn", "--first-board"]
+    deal = [binary, "deal", "bridge", "--seed", "7", "--format", "pbn", "--stream", "0", "--first-board"]
     joined = "".join(subprocess.check_output([*deal, number], text=True) for number in "12")
     assert [board.board_num for board in pbn.load(io.StringIO(joined))] == [1, 2]

@@ -43,6 +43,57 @@ def test_mistakes_are_named_without_the_key(call, message):
     assert KEY[20:30] not in str(error.value)
 
 
+def test_deals_without_a_seed_are_secret(server):
+    deals = Deals("holdem", server=server)
+    for table in [deals, pickle.loads(pickle.dumps(deals))]:
+        assert table.commitment == deals.key.commitment != Deals("holdem").commitment
+        again = Deals("holdem", key=table.key)
+        assert np.array_equal(table[:9], again[:9])
+        assert table.tally("hcp(p1)", count=999) == again.tally("hcp(p1)", count=999)
+        with pytest.raises(ValueError, match="key=deals.key"):
+            Deals("holdem", seed=table.seed)
+    assert deals.commitment in repr(deals)
+    assert Deals(seed=1).key is None and Permutations(5).key is None
+
+
+def test_a_token_or_a_key_travels_in_the_clear_only_if_that_is_allowed():
+    url = "nowhere.invalid:1"
+    with pytest.raises(ValueError, match="a token needs https://"):
+        yates.Server(url, token="sesame")
+    with pytest.raises(ValueError, match="secret rows need https://"):
+        Deals(server=url)
+    Deals(seed=1, server=url)
+    Deals(server=yates.Server(f"https://{url}", token="sesame"))
+    deals = Deals(server=yates.Server(url, token="sesame", insecure=True))
+
+    # An earlier release's pickle has no such member. Nothing is sent.
+    del vars(deals._server)["insecure"]
+    with pytest.raises(ValueError, match="need https://"):
+        pickle.loads(pickle.dumps(deals))[0]
+
+
+@pytest.mark.parametrize("text", ["@", "1 /* @ */ x", "here is the key that we agreed on for Monday: @"])
+@pytest.mark.parametrize("key", [KEY, KEY[13:]], ids=["labelled", "bare"])
+def test_no_error_shows_a_key_in_any_argument(text, key):
+    text = text.replace("@", key)
+    for call in [
+        *(
+            lambda name=name: Deals(**{name: text})
+            for name in ["game", "cards", "dead", "condition", "dtype"]
+        ),
+        *(lambda name=name: Deals(**{name: {text: None}}) for name in ["hands", "deck", "give", "ranges"]),
+        lambda: Deals("holdem", ranges={"p1": text}),
+        lambda: Deals("holdem").tally(average=text, count=1),
+        lambda: Deals(server=text),
+        lambda: Permutations(2, strata=[text, text.upper()]),
+        lambda: Permutations(2, strata=[(text, None), 1]),
+    ]:
+        with pytest.raises((TypeError, ValueError)) as error:
+            call()
+        said = str(error.value).replace("T", "10").lower()
+        assert not any(KEY[at : at + 16] in said for at in range(13, len(KEY) - 15)), said
+
+
 def test_no_repr_shows_the_key():
     deals = Deals(key=KEY)
     for text in map(repr, [yates.Key(KEY), deals, vars(deals), dict(deals.to_dask(9).dask)]):

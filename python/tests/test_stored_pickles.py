@@ -30,6 +30,7 @@ def figures_of(stored):
     return {"seed": stored.seed, "figures": np.round(figures, 9).tolist()}
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("name", EXPECTED)
 def test_a_stored_pickle_gives_what_it_gave(name):
     stored = pickle.loads((FOLDER / "pickles.pickle").read_bytes())[name]

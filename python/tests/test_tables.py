@@ -104,11 +104,11 @@ def test_lists_and_steps_pick_the_same_rows(server):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: Permutations(4, strata=range(4)), "all 4 labels of strata differ"),
-        (lambda: Permutations(3, strata=["a b", "a\xa0b", "a b"]), "differ only in case, spacing"),
-        (lambda: Permutations(3, strata=["\xe9", "E\u0301", "\xe9"]), "differ only in case, spacing"),
-        (lambda: Deals("bridge", condition="hcp(north) > 9 hcp(south) > 9"), "only the last counts"),
-        (lambda: Deals("bridge", condition="aces(east) and 12 <= hcp(south) <= 14"), "for a range"),
+        (lambda: Permutations(4, strata=range(4), literal=True), "all 4 labels of strata differ"),
+        (lambda: Permutations(3, strata=["a b", "a\xa0b", "a b"], literal=True), "only in case, spacing"),
+        (lambda: Permutations(3, strata=["\xe9", "E\u0301", "\xe9"], literal=True), "only in case, spacing"),
+        (lambda: Deals("bridge", condition="hcp(north) > 9 hcp(south) > 9", literal=True), "only the last"),
+        (lambda: Deals("bridge", condition="12 <= hcp(south) <= 14 and aces(east)", literal=True), "a range"),
         (lambda: Deals(cards="As Kd", give={"deck": "Kd As"}), "all deals are the same"),
     ],
 )
@@ -118,10 +118,10 @@ def test_what_can_hardly_be_meant_is_warned_of_once(call, message):
     assert [warning.filename for warning in warnings] == [__file__]
 
 
-def test_a_pickle_is_small_and_keeps_a_drawn_seed():
+def test_a_pickle_is_small_and_keeps_a_drawn_seed_or_key():
     for table in (Permutations(1000), Deals("bridge", give={"N": "As"})):
         copy = pickle.loads(pickled := pickle.dumps(table))
-        assert len(pickled) < 600 and copy.seed == table.seed < 2**53
+        assert len(pickled) < 600 and (table.key or copy.seed == table.seed < 2**53)
         assert np.array_equal(copy[:3], table[:3])
 
 

@@ -22,10 +22,10 @@ LIST = b"name\nAnn\nBob\nCy\nDee"
 LIST_HASH = f'"sha256": "{hashlib.sha256(LIST).hexdigest()}"'
 
 
-def terms(subject, members, more=""):
+def terms(subject, members, more="", version=1):
     algorithm = [] if subject == "shuffle" else [ALGORITHM]
     inside = ", ".join(filter(None, [members, *algorithm]))
-    return f'{{"yates": 1, "{subject}": {{{inside}}}, {PLEDGE}{more}}}'
+    return f'{{"yates": {version}, "{subject}": {{{inside}}}, {PLEDGE}{more}}}'
 
 
 @pytest.fixture
@@ -55,6 +55,8 @@ def both(binary, tmp_path):
     "text",
     [
         terms("permute", '"size": 9, "first": "1", "count": 3, "start": 4095, "stream": 2'),
+        terms("permute", '"size": 9, "count": 2', version=2),
+        terms("shuffle", f'"file": "list", {LIST_HASH}, "literal": true', version=2),
         terms("permute", '"size": 4000000000, "take": 5, "start": "18446744073709551614"'),
         terms("shuffle", f'"file": "list", {LIST_HASH}, "header": true, "take": 3, "start": 7'),
         terms("shuffle", f'"file": "list", {LIST_HASH}, "zero": true').replace(", ", ",\r\n"),
@@ -80,8 +82,9 @@ def test_both_print_the_same_rows(both, text, encoding):
         '"dead": "é", "give": {"deck": "B B|É"}',
     ],
 )
-def test_both_deal_the_same_cards(both, members):
-    ours, theirs = both(terms("deal", members), "--format", "jsonl")
+@pytest.mark.parametrize("version", [1, 2])
+def test_both_deal_the_same_cards(both, members, version):
+    ours, theirs = both(terms("deal", members, version=version), "--format", "jsonl")
     separator = "|" if "copies" in members else " "
     lines = []
     for deal in map(json.loads, ours.stdout.splitlines()):
@@ -106,9 +109,12 @@ REFUSED = [
     ("[" * 100_000, "isn't JSON"),
     (PERMUTE + PERMUTE, "isn't JSON"),
     (PERMUTE + " " * (16 << 20), "longer than 16777216 bytes"),
-    (PERMUTE.replace('"yates": 1', '"yates": 2, "new": null'), "version 2"),
+    (PERMUTE.replace('"yates": 1', '"yates": 3, "new": null'), "version 3"),
+    (terms("permute", '"size": 5, "literal": true'), "version 1 is always literal"),
+    (terms("shuffle", f'"file": "list", {LIST_HASH}', version=2), 'needs "literal": true'),
+    (terms("deal", f'"game": "{KEY[13:]}"'), "game is"),
     *(
-        (PERMUTE.replace('"yates": 1', f'"yates": {one}'), "the bare number 1")
+        (PERMUTE.replace('"yates": 1', f'"yates": {one}'), "a bare number from 1 to 2")
         for one in ['"1"', "1.0", "true"]
     ),
     (terms("permute", '"size": 5', ', "note": ""'), '"note" is unknown'),
@@ -174,6 +180,43 @@ def test_both_refuse_the_same_files(both, text, message):
     assert KEY[20:50] not in ours.stderr + theirs.stderr
 
 
+@pytest.mark.parametrize(
+    ("members", "more"),
+    [
+        ('"deck": [{"name": "a b", "copies": 1}, {"name": "a\\u00a0b", "copies": 1}]', ""),
+        ('"deck": [{"name": "a\\u202eb", "copies": 2}]', ""),
+        ('"game": "bridge"', ', "boards": {"event": "Cup [Deal \\"x\\"]"}'),
+        ('"game": "bridge"', ', "boards": {"date": "today\\u2028"}'),
+    ],
+)
+def test_both_allow_a_mistake_only_in_literal_terms(both, members, more):
+    for version, literal, status in [(1, "", 0), (2, ', "literal": true', 0), (2, "", 2)]:
+        runs = both(terms("deal", members + literal, more, version))
+        assert [run.returncode for run in runs] == [status, status]
+
+
+STORED = ROOT / "tests/released/stored-0.2.0"
+
+
+@pytest.mark.parametrize("output", sorted(STORED.glob("output/*.list")), ids=lambda path: path.stem)
+def test_the_verifier_draws_the_winners_of_stored_terms(output):
+    path = STORED / f"{output.stem}.json"
+    command = [
+        sys.executable,
+        ROOT / "examples/verify.py",
+        path,
+        hashlib.sha256(path.read_bytes()).hexdigest(),
+    ]
+    assert subprocess.check_output([*command, "--salt", "5 8 21"]) == output.read_bytes()
+
+
+def test_the_verifier_says_what_to_install():
+    # Without its site packages, Python has no cryptography.
+    run = subprocess.run([sys.executable, "-S", ROOT / "examples/verify.py"], capture_output=True, text=True)
+    assert run.returncode == 3 and run.stderr.endswith("pip install cryptography\n")
+    assert "Traceback" not in run.stderr
+
+
 @pytest.mark.parametrize("salt", ["", "1 ", "1  2", "é", "1" * 1025])
 def test_both_refuse_the_same_salts(both, salt):
     assert [run.returncode for run in both(PERMUTE, salt=salt)] == [2, 2]
@@ -229,6 +272,8 @@ def test_the_walk_throughs_work_as_printed(binary, serve, tmp_path):
         script = "".join(re.findall(r"```sh\n(.*?)```", section, re.DOTALL))
         return subprocess.check_output(["bash", "-ec", script], cwd=tmp_path, env=environment, text=True)
 
+    for salt_from in re.findall(r'--salt-from "([^"$]*)"', page):
+        assert "LOTTO 6aus49" in salt_from and "not held" in salt_from
     assert "Verified: the file holds exactly these 32 boards" in printed_by("A club game")
     assert (tmp_path / "hand-records.txt").read_text().count(": board ") == 32
 

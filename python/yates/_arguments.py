@@ -117,7 +117,7 @@ def choice(name: str, value: str, choices: tuple[str, ...]) -> str:
 def integer_dtype(dtype: DTypeLike) -> np.dtype[Any]:
     try:
         checked = np.dtype(dtype)
-    except TypeError:
+    except (TypeError, ValueError, SyntaxError):
         raise TypeError(f"dtype is {shown(dtype)}, which numpy doesn't know") from None
     if checked.kind not in "iu" or not checked.isnative:
         raise TypeError(f"dtype is {checked}, but must be an integer type in native byte order")
