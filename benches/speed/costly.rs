@@ -101,6 +101,7 @@ fn bridge(count: u64, condition: String) -> DealRequest {
     request.game = "bridge".into();
     request.count = Some(count);
     request.condition = condition;
+    request.seed = Some(1);
     request
 }
 
@@ -124,10 +125,11 @@ fn deals(limit: usize) -> Vec<(&'static str, DealRequest)> {
     let shapes = longest_sum(MAX_SHAPES, |n| {
         format!("shape({},any {}{}xx)", seat(n), n % 7, n / 7 % 7)
     });
-    let quotients = longest_sum(usize::MAX, |n| format!("{n}/(1+hcp({}))", seat(n)));
+    let quotients = longest_sum(usize::MAX, |n| format!("div({n},1+hcp({}))", seat(n)));
     let rare = format!("({quotients}) % 99991 == 5");
     let mut shoe = DealRequest::default();
     shoe.count = Some(ENDLESS);
+    shoe.seed = Some(1);
     shoe.decks = 1000;
     shoe.jokers = 48;
     let mut crowd = shoe.clone();
