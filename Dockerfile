@@ -8,6 +8,7 @@ FROM debian:bookworm-slim
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /usr/local/bin/yates /usr/local/bin/yates
 USER 65532:65532
+# The server then needs TLS and a token, or --insecure.
 ENV YATES_LISTEN=0.0.0.0:50051
 EXPOSE 50051
 # With no shell in between, SIGTERM reaches the server, which then drains.
