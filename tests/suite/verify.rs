@@ -229,6 +229,7 @@ fn another_event_or_date_fails_but_another_spelling_does_not() {
     }
     for text in [
         pbn.clone().into_bytes(),
+        [pbn.as_bytes(), b"[North \"Ren\xe9\"]"].concat(),
         pbn.chars().map(|letter| letter as u8).collect(),
         pbn.replace("\\\"", "\"").into_bytes(),
         pbn.replace("2027.01.11", "2027-1-11").into_bytes(),

@@ -9,7 +9,7 @@ use yates::Error;
 use yates::request::{Chance, DealSpec, Request};
 
 use crate::audit::{self, Audit, Known, MAX_SIZE, Shuffle, Verdict};
-use crate::files::{self, note_input, open_output};
+use crate::files::{self, Destination, note_input, open_output};
 use crate::flags::deck::read_deck;
 use crate::flags::number::whole;
 use crate::progress_bar::Bar;
@@ -69,16 +69,10 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
         "count is 0, but an audit needs rows"
     );
     // The plot is opened first, so that no long audit is wasted.
-    args.input
-        .iter()
-        .chain(&args.deck)
-        .for_each(|path| note_input(path));
-    args.plot.as_deref().map(require_svg).transpose()?;
-    let plot = args
-        .plot
-        .as_deref()
-        .map(|path| open_output(Some(path), false))
-        .transpose()?;
+    for path in args.input.iter().chain(&args.deck) {
+        note_input(path);
+    }
+    let plot = args.plot.as_deref().map(open_plot).transpose()?;
     let (audits, seed) = match &args.input {
         Some(path) => (vec![audit_input(path, &args)?], None),
         None => {
@@ -112,7 +106,7 @@ fn draw_seed() -> Result<u64, Error> {
         .expect("the default is a seed"))
 }
 
-fn require_svg(path: &Path) -> Result<(), Error> {
+fn open_plot(path: &Path) -> anyhow::Result<(Destination, String)> {
     let is_svg = path
         .extension()
         .is_none_or(|extension| extension.eq_ignore_ascii_case("svg"));
@@ -122,7 +116,7 @@ fn require_svg(path: &Path) -> Result<(), Error> {
         "plot is {}, but the picture is an SVG: end the name in .svg",
         path.display()
     );
-    Ok(())
+    open_output(Some(path), false)
 }
 
 fn audit_input(path: &Path, args: &Args) -> Result<Audit, Error> {

@@ -6,7 +6,7 @@ mod input;
 mod keeping;
 pub(crate) mod packed;
 
-pub(crate) use self::destination::open_output;
+pub(crate) use self::destination::{Destination, open_output};
 pub(crate) use self::input::{
     name, note_input, open, open_replaceable, read_bytes, read_text, shown, text_or_file,
 };

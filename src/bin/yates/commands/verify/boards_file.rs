@@ -30,7 +30,13 @@ impl Caption<'_> {
         let value = value.strip_prefix("##").unwrap_or(value);
         let is_stated = !matches!(value.trim(), "" | "#" | "?" | "????.??.??");
         let plain = |text: &str| as_pbn_date(text).unwrap_or_else(|| text.trim().into());
-        if is_stated && plain(value) != plain(self.announced) {
+        // So it reads if a program has kept its bytes, and added names in Latin-1.
+        let as_latin_1 = String::from_iter(self.announced.bytes().map(char::from));
+        if is_stated
+            && ![self.announced, &as_latin_1]
+                .map(plain)
+                .contains(&plain(value))
+        {
             self.fault = Some(format!(
                 "the {} is wrong, on line {line}: it is {}, but should be {}",
                 self.tag.to_lowercase(),
