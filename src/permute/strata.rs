@@ -49,15 +49,16 @@ impl Strata {
         Ok(Self { places, positions })
     }
 
-    /// A stratum that the first `take` positions don't have in proportion, up to rounding: its size, and how
-    /// many of them it has.
+    /// A stratum that the first `take` positions don't have in proportion: its size, and how many of them it
+    /// has. Rounding is allowed, but not to the point that its items could move and yet never be taken.
     pub fn out_of_proportion(&self, take: u32) -> Option<(usize, usize)> {
         let size = self.positions.len() as u64;
         let mut later_slots = &self.positions[..];
         while let Some(&first) = later_slots.first() {
             let members = self.places[first as usize].bound as usize;
             let taken = later_slots[..members].partition_point(|&position| position < take);
-            if (taken as u64 * size).abs_diff(members as u64 * u64::from(take)) >= size {
+            let gap = (taken as u64 * size).abs_diff(members as u64 * u64::from(take));
+            if gap >= size || (taken == 0 && members > 1) {
                 return Some((members, taken));
             }
             later_slots = &later_slots[members..];

@@ -349,7 +349,12 @@ fn take_needs_each_stratum_in_proportion() {
             .take(take)
             .seed(1)
     };
-    for (labels, take) in [("mmmmffff", 2), ("mmmmffff", 6), ("mfmmmfff", 4)] {
+    for (labels, take) in [
+        ("mmmmffff", 2),
+        ("mmmmffff", 6),
+        ("mfmmmfff", 4),
+        ("abcdabcd", 2),
+    ] {
         assert_refused(taking(labels, take).build(), "no stratified sample");
         let whole = taking(labels, 8).build().unwrap().row(0);
         let literal = taking(labels, take).literal(true).build().unwrap();
