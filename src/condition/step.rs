@@ -13,8 +13,9 @@ pub(super) type ShapeSet = Box<[[[bool; LENGTHS]; LENGTHS]; LENGTHS]>;
 /// Every way to hold `size` cards, spades first.
 pub(super) fn shapes(size: usize) -> impl Iterator<Item = [usize; 4]> {
     (0..LENGTHS.pow(3)).filter_map(move |number| {
-        let [spades, hearts, diamonds] =
-            [2, 1, 0].map(|place| number / LENGTHS.pow(place) % LENGTHS);
+        let spades = number / (LENGTHS * LENGTHS);
+        let hearts = number / LENGTHS % LENGTHS;
+        let diamonds = number % LENGTHS;
         let clubs = size
             .checked_sub(spades + hearts + diamonds)
             .filter(|&clubs| clubs < LENGTHS)?;

@@ -238,6 +238,8 @@ impl<'a> Checker<'a> {
                 ends_of_binary(operator, ends(left), ends(right))
             }
             Step::Choose([_, yes, no]) => around([ends(yes), ends(no)]),
+            // Closer bounds would take a pass over all shapes.
+            Step::Shape(..) => [0, 1],
             _ => {
                 let values = values_of(step, self.deals).expect("the other steps look at cards");
                 [*values.start(), *values.end()].map(i64::from)
