@@ -59,6 +59,7 @@ fn strata(size: u32, label: fn(u32) -> u32) -> PermuteRequest {
     let mut request = packed(size, ENDLESS);
     request.take = Some(10);
     request.strata = (0..size).map(label).collect();
+    request.literal = true;
     request
 }
 

@@ -89,6 +89,7 @@ async fn two_hundred_large_requests_stay_under_the_bound() {
     let mut request = packed(SIZE, 1);
     request.take = Some(10);
     request.strata = (0..SIZE).map(|at| at % 100).collect();
+    request.literal = true;
     // Encoded once, so that the test's own memory stays small.
     let body = hyper::body::Bytes::from(framed(&request));
     for _ in 0..200 {
