@@ -85,7 +85,7 @@ def test_ctrl_c_stops_a_long_call():
     code = """if True:
         import signal, threading, time, yates
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        perms = yates.Permutations(10**6, take=1, strata=[at // 2 for at in range(10**6)])
+        perms = yates.Permutations(10**6, take=1, strata=[at // 2 for at in range(10**6)], literal=True)
         before = time.process_time()
         def report_once_at_work():
             while time.process_time() < before + 0.3:
