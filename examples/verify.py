@@ -227,6 +227,14 @@ def look_of(name: str) -> str:
     return re.sub(r"[\s\u200b\ufeff\"]", "", unicodedata.normalize("NFKC", name)).lower()
 
 
+def as_typed(name: str, is_literal: bool) -> str:
+    """The same for all the ways to type a card's name."""
+    if is_literal:
+        return name.lower()
+    straight = re.sub(r"\s", " ", name.translate(str.maketrans("\u2019\u2018\u02bc\xb4“”", "''''\"\"")))
+    return unicodedata.normalize("NFC", straight).lower()
+
+
 def deck_of(request: Json, game: str) -> list[str]:
     """All cards, sorted by code."""
     copies: dict[str, int] = {}
@@ -234,10 +242,11 @@ def deck_of(request: Json, game: str) -> list[str]:
         require(game == "deck" and not request.get("jokers"), "named cards have no game and no jokers")
         for kind in request["deck"]:
             name = kind.get("name", "").strip()
-            is_valid = 0 < len(name.encode()) <= 100 and not re.search(r'[|"*\0-\x1f\x7f-\x9f]', name)
+            is_valid = 0 < len(name.encode()) <= 100 and not re.search(r"[|*\0-\x1f\x7f-\x9f]", name)
             require(is_valid and kind.get("copies"), f"the card {name!a} is not valid")
             copies[name] = copies.get(name, 0) + kind["copies"]
-        require(len(set(map(str.lower, copies))) == len(copies) <= 256, "the kinds of card are not valid")
+        typed = {as_typed(name, request.get("literal", False)) for name in copies}
+        require(len(typed) == len(copies) <= 256, "the kinds of card are not valid")
         are_clear = len(set(map(look_of, copies))) == len(copies) and not re.search(GARBLING, "".join(copies))
         require(are_clear or request.get("literal"), "a card's name could be taken for another")
     else:
@@ -248,13 +257,15 @@ def deck_of(request: Json, game: str) -> list[str]:
     return [name for name, count in copies.items() for _ in range(count * decks)]
 
 
-def take_out(text: str, deck: list[str], is_named: bool) -> list[str]:
+def take_out(text: str, deck: list[str], request: Json) -> list[str]:
     """Removes the cards that ``text`` lists from the deck, and returns them."""
+    is_named, is_literal = bool(request.get("deck")), request.get("literal", False)
     if not is_named and not set(text.split()) <= {*STANDARD_CARDS, "X"}:
         cannot_check(f"cards that are written as {text!a}")
     cards = []
     for name in text.split("|") if is_named and text.strip() else text.split():
-        copies = [at for at, card in enumerate(deck) if card.lower() == name.strip().lower()]
+        typed = as_typed(name.strip(), is_literal)
+        copies = [at for at, card in enumerate(deck) if as_typed(card, is_literal) == typed]
         require(copies, f"the deck has no {name!a} left")
         cards.append(deck.pop(copies[0]))
     return cards
@@ -290,14 +301,14 @@ def print_deals(request: Json, key: bytes, salt: str) -> None:
     game = request.get("game", "").lower() or "deck"
     is_named = bool(request.get("deck"))
     deck = deck_of(request, game)
-    take_out(request.get("dead", ""), deck, is_named)
+    take_out(request.get("dead", ""), deck, request)
     hands = hands_of(request, game, len(deck))
     given: dict[str, list[str]] = {}
     for name, text in request.get("give", {}).items():
         spellings = [name.lower(), *(seat for seat in SEATS if seat[0] == name.lower())]
         hand = next((each for each in spellings if each in hands), "")
         require(hand and hand not in given, f"{name!a} is no hand, or is given cards twice")
-        given[hand] = take_out(text, deck, is_named)
+        given[hand] = take_out(text, deck, request)
         require(len(given[hand]) <= hands[hand], f"{hand} is given too many cards")
     open_places = sum(hands.values()) - sum(map(len, given.values()))
     for index, row in rows(request, key, salt, len(deck), open_places):

@@ -26,6 +26,8 @@ mod builders;
 mod cards;
 mod condition;
 pub mod dealer;
+#[cfg(feature = "grpc")]
+pub mod decoding;
 mod error;
 #[cfg(feature = "grpc")]
 pub mod grpc;

@@ -93,6 +93,15 @@ def test_both_deal_the_same_cards(both, members, version):
     assert theirs.stdout.splitlines() == lines != [], theirs.stderr
 
 
+def test_both_find_a_name_however_it_is_typed(both):
+    deck = [{"name": 'Ann\u2019s "Cafe\u0301"', "copies": 2}, {"name": "b", "copies": 3}]
+    members = json.dumps({"deck": deck, "dead": 'ann\'s “café”'})[1:-1]
+    ours, theirs = both(terms("deal", members, version=2), "--format", "jsonl")
+    cards = json.loads(ours.stdout)["hands"]["deck"]
+    assert len(cards) == 4 and theirs.stdout == f"deal 0\ndeck: {'|'.join(cards)}\n"
+    assert [run.returncode for run in both(terms("deal", members, version=1))] == [2, 2]
+
+
 @pytest.mark.parametrize("case", [case for case in VECTORS["deal"] if "key" in case["request"]])
 def test_the_verifier_gives_the_known_deals(verifier, capsys, case):
     request = case["request"]

@@ -37,7 +37,7 @@ impl Deck {
         decks: u32,
         warnings: &mut Warnings,
     ) -> Result<Self, Error> {
-        let mut kinds = Kinds::default();
+        let mut kinds = Kinds::new(warnings.is_literal);
         let mut copies = Vec::new();
         for (name, count) in cards {
             let code = kinds.add(name)?;
@@ -115,12 +115,13 @@ impl Deck {
         text.split('|').map(str::trim).map(code_of).collect()
     }
 
-    /// For each code, whether it is in a set such as `A|K|spades` or `Forest|*Island`.
+    /// For each code, whether it is in a set such as `A|K|spades` or `Forest|*Island`. As a condition
+    /// writes it, any quote is doubled.
     pub fn set(&self, text: &str) -> Result<Vec<bool>, String> {
         let mut members = vec![false; self.copies.len()];
         for part in text.split('|').map(str::trim) {
             let codes = match &self.kinds {
-                Some(kinds) => kinds.codes_that_fit(part),
+                Some(kinds) => kinds.codes_that_fit(&part.replace("\"\"", "\"")),
                 None => standard_codes(part)?,
             };
             if !codes.iter().any(|&code| self.has(code)) {

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::Error;
 use crate::error::require;
 use crate::labels::look_alikes;
@@ -12,8 +14,9 @@ use crate::warnings::Warnings;
 const MAX_KINDS: usize = 256;
 const MAX_NAME_BYTES: usize = 100;
 
-#[derive(Default)]
 pub(super) struct Kinds {
+    /// A literal request may have names that look alike, so it tells them apart by all but letter case.
+    is_literal: bool,
     /// By code.
     names: Vec<String>,
     /// The names as patterns see them, by code.
@@ -22,6 +25,15 @@ pub(super) struct Kinds {
 }
 
 impl Kinds {
+    pub fn new(is_literal: bool) -> Self {
+        Self {
+            is_literal,
+            names: Vec::new(),
+            folded_names: Vec::new(),
+            codes: HashMap::new(),
+        }
+    }
+
     /// The code of `name`, which is added if it is new.
     pub fn add(&mut self, name: &str) -> Result<u8, Error> {
         let name = name.trim();
@@ -31,9 +43,14 @@ impl Kinds {
             require!(
                 earlier == name,
                 "deck",
-                "the cards {} and {} differ only in letter case: spell them alike, or rename one",
+                "the cards {} and {} differ only in {}: spell them alike, or rename one",
                 excerpt(earlier),
-                excerpt(name)
+                excerpt(name),
+                if earlier.to_lowercase() == name.to_lowercase() {
+                    "letter case"
+                } else {
+                    "spacing or encoding"
+                }
             );
             return Ok(code);
         }
@@ -46,8 +63,8 @@ impl Kinds {
         );
         let code = self.names.len() as u8;
         self.names.push(name.into());
-        self.folded_names.push(folded(name));
-        self.codes.insert(name.to_lowercase(), code);
+        self.folded_names.push(self.folded(name));
+        self.codes.insert(self.key_of(name), code);
         Ok(code)
     }
 
@@ -55,9 +72,25 @@ impl Kinds {
         &self.names
     }
 
-    /// `name` may be in any letter case.
     pub fn code_of(&self, name: &str) -> Option<u8> {
-        self.codes.get(&name.to_lowercase()).copied()
+        self.codes.get(&self.key_of(name)).copied()
+    }
+
+    /// The same for all the ways to type a name.
+    fn key_of(&self, name: &str) -> String {
+        if self.is_literal {
+            return name.to_lowercase();
+        }
+        let straight = name
+            .replace(['’', '‘', 'ʼ', '´'], "'")
+            .replace(['“', '”'], "\"")
+            .replace(char::is_whitespace, " ");
+        String::from_iter(straight.nfc()).to_lowercase()
+    }
+
+    /// A sigma has another lower case at the end of a word, but a star hides where a word ends.
+    fn folded(&self, text: &str) -> String {
+        self.key_of(text).replace('ς', "σ")
     }
 
     /// The kinds whose names fit `pattern`, in which `*` stands for any text.
@@ -65,7 +98,7 @@ impl Kinds {
         if !pattern.contains('*') {
             return Vec::from_iter(self.code_of(pattern));
         }
-        let pattern = folded(pattern);
+        let pattern = self.folded(pattern);
         let kinds = self.folded_names.iter().zip(0..=u8::MAX);
         kinds
             .filter(|(name, _)| fits(name, &pattern))
@@ -109,10 +142,10 @@ fn require_valid(name: &str) -> Result<(), Error> {
         shown(),
         name.len()
     );
-    let is_banned = |&letter: &char| matches!(letter, '|' | '"' | '*') || letter.is_control();
+    let is_banned = |&letter: &char| matches!(letter, '|' | '*') || letter.is_control();
     if let Some(letter) = name.chars().find(is_banned) {
         let message = format!(
-            "the card {} has {letter:?} in its name, which can't hold |, \", * or a control character",
+            "the card {} has {letter:?} in its name, which can't hold |, * or a control character",
             shown()
         );
         return Err(Error::invalid("deck", message));
@@ -123,11 +156,6 @@ fn require_valid(name: &str) -> Result<(), Error> {
         "a card's name is a key, which dealing would publish"
     );
     Ok(())
-}
-
-/// In lower case. A sigma has another at the end of a word, but a star hides where a word ends.
-fn folded(text: &str) -> String {
-    text.to_lowercase().replace('ς', "σ")
 }
 
 /// `pattern` has a star.
@@ -149,7 +177,7 @@ mod tests {
 
     #[test]
     fn a_star_stands_for_any_text_and_nothing_else_does() {
-        let mut kinds = Kinds::default();
+        let mut kinds = Kinds::new(false);
         for name in ["Red 1", "Red 11", "Dark red", "a.c", "aba", "ΑΣΑ"] {
             kinds.add(name).unwrap();
         }

@@ -77,14 +77,22 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// Takes a text in double quotes, if one comes next, and gives what is between them.
+    /// Takes a text in double quotes, if one comes next, and gives what is between them. A doubled quote
+    /// doesn't end it, and stays doubled.
     pub fn string(&mut self) -> Result<Option<Word<'a>>, Remark> {
         let Some(rest) = self.rest().strip_prefix('"') else {
             return Ok(None);
         };
-        let len = rest
-            .find('"')
-            .ok_or_else(|| self.remark("this text is never closed"))?;
+        let mut len = 0;
+        loop {
+            len += rest[len..]
+                .find('"')
+                .ok_or_else(|| self.remark("this text is never closed"))?;
+            if !rest[len..].starts_with("\"\"") {
+                break;
+            }
+            len += 2;
+        }
         let Word(at, _) = self.advance(len + 2)?;
         Ok(Some(Word(at + 1, &rest[..len])))
     }

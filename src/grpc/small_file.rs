@@ -5,32 +5,31 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use crate::Error;
+use crate::decoding::decoded;
 use crate::error::require;
 
 const MAX_BYTES: u64 = 1 << 20;
 
-/// The text, without any byte order mark. `-` is standard input.
-pub(super) fn read(flag: &'static str, path: &Path) -> Result<String, Error> {
+/// The file's [`decoded`] bytes. `-` is standard input.
+pub(super) fn read(flag: &'static str, path: &Path) -> Result<Vec<u8>, Error> {
     let name = path.display();
-    let text = read_start(path)
+    let bytes = read_start(path)
         .map_err(|error| Error::invalid(flag, format!("cannot read {flag} {name}: {error}")))?;
     require!(
-        text.len() as u64 <= MAX_BYTES,
+        bytes.len() as u64 <= MAX_BYTES,
         flag,
         "{flag} {name} is longer than {MAX_BYTES} bytes"
     );
-    Ok(text.trim_start_matches('\u{feff}').into())
+    Ok(bytes)
 }
 
-fn read_start(path: &Path) -> io::Result<String> {
+fn read_start(path: &Path) -> io::Result<Vec<u8>> {
     let file: Box<dyn Read> = if path == "-" {
         Box::new(io::stdin())
     } else {
         Box::new(File::open(path)?)
     };
     let mut bytes = Vec::new();
-    encoding_rs_io::DecodeReaderBytes::new(file)
-        .take(MAX_BYTES + 1)
-        .read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    decoded(file).take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::small_file;
 use crate::Error;
+use crate::decoding::as_text;
 use crate::error::require;
 
 /// The bearer tokens in a file, one a line. There is at least one. `-` is standard input.
@@ -26,7 +27,10 @@ pub fn read_tokens(path: &Path) -> Result<Vec<String>, Error> {
 /// Like [`read_tokens`], but there may be none.
 pub(super) fn any_tokens_in(path: &Path) -> Result<Vec<String>, Error> {
     let name = path.display();
-    let text = small_file::read("token-file", path)?.replace("\r\n", "\n");
+    let bytes = small_file::read("token-file", path)?;
+    let text = as_text(&bytes, 1)
+        .map_err(|error| Error::invalid("token-file", format!("token-file {name}: {error}")))?
+        .replace("\r\n", "\n");
     let mut tokens = Vec::new();
     for (number, line) in (1..).zip(text.split(['\n', '\r']).map(str::trim)) {
         if line.is_empty() || line.starts_with('#') {

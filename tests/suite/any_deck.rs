@@ -1,13 +1,12 @@
 //! Named cards and ranges: the known answers through each front end, and what is refused.
 
-use std::process::Command;
-
 use serde_json::Value;
 use tonic::Code;
 use yates::grpc::Client;
 use yates::grpc::proto::{CardKind, DealRequest, Encoding, HandSpec};
 use yates::request::{Batch, DealSpec, Runner};
 
+use crate::deck_files::deal_from;
 use crate::process::{Server, yates};
 use crate::support::{Case, Hands, assert_fails, both_of, bytes_of, collect, text_of};
 
@@ -247,150 +246,6 @@ async fn a_deal_whose_names_outgrow_a_message_comes_only_packed() {
     );
 }
 
-/// `yates deal` with this deck file as its standard input.
-fn deal_from(deck: impl AsRef<[u8]>, flags: &str) -> Command {
-    let mut command = yates(&format!("deal --deck - --seed 1 {flags}"));
-    command.stdin(crate::support::input(deck));
-    command
-}
-
-#[test]
-fn a_deck_file_gives_the_same_deals_however_it_is_saved() {
-    let deals = |file: &[u8]| both_of(&mut deal_from(file, "-n 9 --format csv"));
-    let clean = deals("2 Sol Ring\n1 Größe\n3 7\n".as_bytes());
-    assert_eq!(clean.1, "read 6 cards of 3 kinds from standard input\n");
-    let utf16 = Vec::from_iter(
-        "\u{feff}2 Sol Ring\r\n1 Größe\r\n3 7"
-            .encode_utf16()
-            .flat_map(u16::to_le_bytes),
-    );
-    assert_eq!(deals(&utf16), clean);
-    for file in [
-        "\u{feff}2x Sol Ring\r\n1X\tGröße \r\n003  7",
-        "\n\n 1 Sol Ring\r1\u{a0}Größe\r3x 7\r1 Sol Ring\r\r",
-        "\"2 Sol Ring\"\n1 Größe\n\"3 7\"\n\"\"\n",
-        "Sol Ring\nGröße\n7\n7 \nSol Ring\n7\n",
-    ] {
-        assert_eq!(deals(file.as_bytes()), clean, "{file:?}");
-    }
-}
-
-#[test]
-fn names_that_a_reader_would_take_for_others_are_refused() {
-    for (file, message) in [
-        (
-            "1 Sol Ring\n1 Sol  Ring\n",
-            "two kinds of card: spell them alike",
-        ),
-        ("1 Ann\u{202e}\n1 Bob\n", "\"Ann\\u{202e}\" has a character"),
-        ("1 A\u{2028}nn\n1 Bob\n", "breaks or reorders a line"),
-    ] {
-        assert_fails(&mut deal_from(file, ""), 2, message);
-    }
-    // Writing from right to left needs no override.
-    text_of(&mut deal_from("1 מלך\u{200f}\n1 Bob\n", ""));
-}
-
-#[test]
-fn a_doubtful_deck_file_gets_a_warning() {
-    for (file, warning) in [
-        ("4 Bolt\n\n2 Pyroblast\n", "line 2 is empty"),
-        (
-            "24,Forest\n4,Bolt\n",
-            "line 1 is taken for a card called \"24,Forest\"",
-        ),
-        ("Forest;24\nBolt;4\n", "a count comes first"),
-        ("Bolt\nForest x24\n", "line 2 is taken for a card"),
-        ("24 Forest,,\n4 Bolt,,\n", "empty cells"),
-        ("Forest,green\nBolt,red\n", "several columns"),
-        ("1 Sol\u{a0}Ring\n1 Bolt\n", "no ordinary one"),
-        ("2 of Cups\n3 of Wands\n", "part of the name"),
-        ("Name\nAnn\nBob\n", "a title or a comment"),
-    ] {
-        let said = both_of(&mut deal_from(file, "")).1;
-        assert!(
-            said.contains("warning: ") && said.contains(warning),
-            "{file:?}: {said}"
-        );
-    }
-    for file in [
-        "Red 7\nBlue 2\n+2\n4x\n",
-        "4 x\n1x x Wing\n4 Bear, the Elder\n",
-    ] {
-        assert!(
-            !both_of(&mut deal_from(file, "")).1.contains("warning"),
-            "{file:?}"
-        );
-    }
-}
-
-#[test]
-fn a_bad_deck_is_refused_by_its_line_or_value() {
-    let many = String::from_iter((0..257).map(|kind| format!("c{kind}\n")));
-    let key = format!("yates-secret-{}", "ab".repeat(32));
-    for (file, flags, message) in [
-        ("\n \n", "", "there are no cards"),
-        ("1 a\n0 b\n", "", "line 2, \"0 b\", has a count of 0"),
-        ("4 x Name\n", "", "line 1, \"4 x Name\", is ambiguous"),
-        (
-            "Fool\n2 of Cups\n",
-            "",
-            "line 2, \"2 of Cups\", begins with a count, but line 1, \"Fool\"",
-        ),
-        (
-            "99999999999 a\n",
-            "",
-            "line 1, \"99999999999 a\", makes more cards",
-        ),
-        ("50001 a\n", "--decks 2", "make 100002"),
-        ("1 Größe\n1 GRÖßE\n", "", "differ only in letter case"),
-        ("1 a|b\n", "", "has '|' in its name"),
-        ("1 a*\n", "", "has '*' in its name"),
-        ("1 \"a\"\n", "", "has '\"' in its name"),
-        ("1 a\u{1b}[31m\n", "", "\"a\\u{1b}[31m\""),
-        (&"é".repeat(51), "", "a name of 102 bytes"),
-        (&many, "", "\"c256\" is one more"),
-        (&key, "", "a card's name is a key"),
-        ("a\nb\n", "holdem", "game is holdem"),
-        ("a\nb\n", "--jokers 1", "jokers is 1"),
-        ("a\nb\n", "--cards As", "cards and deck exclude"),
-        (
-            "a\nb\n",
-            "--dead a,b",
-            "dead has \"a,b\", but the deck has no such card",
-        ),
-        (
-            "a\nb\n",
-            "--give deck=A|a",
-            "\"a\" is given to deck, but is already given",
-        ),
-        (
-            "a\nb\n",
-            "--range deck=AA",
-            "ranges need a deck of standard cards",
-        ),
-        (
-            "As\nKs\n",
-            "--condition hcp(deck)",
-            "use count, as in count(deck, ",
-        ),
-        (
-            "As\nKs\n",
-            "--average count(deck,\"spades\")",
-            "\"spades\" fits no card",
-        ),
-        (
-            "13 a\n39 b\n",
-            "--hand north=13 --hand east=13 --hand south=13 --hand west=13 --format pbn",
-            "only for bridge",
-        ),
-    ] {
-        assert_fails(&mut deal_from(file, flags), 2, message);
-    }
-    assert_fails(&mut deal_from(b"1 a\n1 Gr\xf6\xdfe\n", ""), 2, "line 2");
-    assert_fails(&mut yates("deal --deck 6"), 2, "write --decks 6");
-}
-
 #[test]
 fn a_bad_range_is_refused_by_its_hand_or_value() {
     let ranges = (1..=9).map(|player| format!(" --range p{player}=JJ+"));
@@ -470,9 +325,13 @@ fn an_audit_passes_fair_deals_of_named_cards_and_fails_rigged_ones() {
     let rigged = "--condition count(a,\"As\")==0||count(b,\"7\")==0&&count(b,\"@x\")==0";
     for (hands, file, known) in [
         ("--hand a=11 --hand b=11", "rows.csv", ""),
-        ("--hand a=11 --hand b=11", "rows.csv", "--deck deck"),
-        ("--hand a=5 --hand b=4", "rows.csv", "--deck deck"),
-        ("--hand a=5 --hand b=4", "rows.npy", "--deck deck"),
+        (
+            "--hand a=11 --hand b=11",
+            "rows.csv",
+            "--deck deck --literal",
+        ),
+        ("--hand a=5 --hand b=4", "rows.csv", "--deck deck --literal"),
+        ("--hand a=5 --hand b=4", "rows.npy", "--deck deck --literal"),
     ] {
         for (condition, status) in [("", 0), (rigged, 1)] {
             assert!(

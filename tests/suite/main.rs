@@ -13,6 +13,7 @@ mod conditions;
 mod deal_cli;
 mod deal_grpc;
 mod deal_library;
+mod deck_files;
 mod estimates;
 mod grpcurl;
 mod key_leaks;

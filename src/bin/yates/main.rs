@@ -3,6 +3,7 @@
 mod audit;
 mod board_check;
 mod commands;
+mod deck_file;
 mod files;
 mod flags;
 mod formats;

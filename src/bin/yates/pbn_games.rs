@@ -1,10 +1,12 @@
 //! Reading PBN as scoring programs write it: the tags that say which cards a board had.
 
-use std::iter::Peekable;
+use std::io::Read;
 use std::rc::Rc;
 
 use yates::boards::Seat;
 use yates::text::excerpt;
+
+use crate::files::Lines;
 
 /// No value of these tags is nearly as long. With `#`, a longer one could be read again for every game.
 const MAX_VALUE_BYTES: usize = 1024;
@@ -20,7 +22,7 @@ type Values = [Option<Rc<str>>; TAGS.len()];
 /// One game of a file. A value is `None` if its tag is absent, empty or `?`.
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct PbnGame {
-    pub line: usize,
+    pub line: u64,
     pub board: Option<Rc<str>>,
     pub deal: Option<Rc<str>>,
     pub dealer: Option<Rc<str>>,
@@ -43,48 +45,56 @@ pub(crate) fn hands_of(deal: &str) -> Result<[Option<&str>; 4], String> {
     Ok(hands.map(|hand| Some(hand).filter(|&hand| hand != "-")))
 }
 
-/// The games of a text, which is read only as far as they are asked for.
-pub(crate) struct Games<I: Iterator> {
-    reader: Reader<I>,
+/// The games of a file, which is read only as far as they are asked for. Their syntax is ASCII, so names and
+/// comments may be in any encoding.
+pub(crate) struct Games<R> {
+    reader: Reader<R>,
     tags: Tags,
     line_is_empty: bool,
 }
 
-impl<I: Iterator<Item = char>> Games<I> {
-    pub fn new(letters: I) -> Self {
+impl<R: Read> Games<R> {
+    pub fn new(lines: Lines<R>) -> Self {
         let reader = Reader {
-            rest: letters.peekable(),
-            line_ends_due: 0,
-            line: 1,
+            lines,
+            at: 0,
+            state: Ok(true),
             after_bracket: None,
             hidden_tags: [None; WATCHED_TAGS.len()],
         };
-        Self {
+        let mut games = Self {
             reader,
             tags: Tags::default(),
             line_is_empty: true,
-        }
+        };
+        games.reader.next_line();
+        games
     }
 
     /// The next game that has a board or a deal. `visit` gets the name, value and line of every tag on the way.
     pub fn next_game(
         &mut self,
-        mut visit: impl FnMut(&str, &str, usize),
+        mut visit: impl FnMut(&str, &[u8], u64),
     ) -> Result<Option<PbnGame>, String> {
         while self.tags.complete.is_none() {
+            let line = self.reader.lines.number;
             let Some(letter) = self.reader.next() else {
+                self.reader.state.clone()?;
                 self.tags.end_game();
                 break;
             };
-            self.read_from(letter, &mut visit)?;
-            self.line_is_empty = letter == '\n' || self.line_is_empty && letter.is_whitespace();
+            let read = self.read_from(letter, line, &mut visit);
+            // A file that can't be read further is the cause of anything that seems cut short.
+            read.map_err(|cause| self.reader.state.clone().err().unwrap_or(cause))?;
+            self.line_is_empty =
+                letter == b'\n' || self.line_is_empty && letter.is_ascii_whitespace();
         }
         Ok(self.tags.complete.take())
     }
 
     /// Each tag that has stood in a comment or other skipped text so far, with its first such line. Programs
     /// differ on what they skip, so another may take it for the real one.
-    pub fn hidden_tags(&self) -> impl Iterator<Item = (&'static str, usize)> {
+    pub fn hidden_tags(&self) -> impl Iterator<Item = (&'static str, u64)> {
         WATCHED_TAGS
             .into_iter()
             .zip(self.reader.hidden_tags)
@@ -93,35 +103,35 @@ impl<I: Iterator<Item = char>> Games<I> {
 
     /// The first tag that has come with a second value and no empty line between, and its line. It begins a
     /// new game here, but other programs keep only one of the values.
-    pub fn first_clash(&self) -> Option<(&'static str, usize)> {
+    pub fn first_clash(&self) -> Option<(&'static str, u64)> {
         self.tags.first_clash
     }
 
     fn read_from(
         &mut self,
-        letter: char,
-        mut visit: impl FnMut(&str, &str, usize),
+        letter: u8,
+        line: u64,
+        mut visit: impl FnMut(&str, &[u8], u64),
     ) -> Result<(), String> {
         let reader = &mut self.reader;
-        let line = reader.line;
         match letter {
-            '\n' if self.line_is_empty => self.tags.end_game(),
-            '%' if self.line_is_empty => reader.skip_line(),
-            ';' => reader.skip_line(),
-            '{' => {
-                while reader.next_if(|letter| letter != '}').is_some() {}
+            b'\n' if self.line_is_empty => self.tags.end_game(),
+            b'%' if self.line_is_empty => reader.skip_while(|letter| letter != b'\n'),
+            b';' => reader.skip_while(|letter| letter != b'\n'),
+            b'{' => {
+                reader.skip_while(|letter| letter != b'}');
                 reader
                     .next()
                     .ok_or_else(|| format!("line {line}: a comment is never closed"))?;
             }
             // A table's cells can hold any of the letters above.
-            '"' => drop(reader.string()),
-            '[' => {
+            b'"' => drop(reader.string()),
+            b'[' => {
                 let (name, value) = reader
                     .tag()
                     .ok_or_else(|| format!("line {line}: a tag is not like [Name \"value\"]"))?;
                 visit(&name, &value, line);
-                self.tags.set(&name, value, line)?;
+                self.tags.set(&name, &value, line)?;
             }
             _ => {}
         }
@@ -129,74 +139,77 @@ impl<I: Iterator<Item = char>> Games<I> {
     }
 }
 
-struct Reader<I: Iterator> {
-    rest: Peekable<I>,
-    /// The line ends that a run of CRs stands for, and that are yet to be handed out as LF.
-    line_ends_due: usize,
-    line: usize,
+/// Hands out the bytes of each line, and LF for its end.
+struct Reader<R> {
+    lines: Lines<R>,
+    /// The place in the current line.
+    at: usize,
+    /// Whether there is such a line, or why it can't be read.
+    state: Result<bool, String>,
     /// The letters since the last opening bracket, while they may be a tag's name.
     after_bracket: Option<String>,
-    hidden_tags: [Option<usize>; WATCHED_TAGS.len()],
+    hidden_tags: [Option<u64>; WATCHED_TAGS.len()],
 }
 
-impl<I: Iterator<Item = char>> Reader<I> {
-    fn next(&mut self) -> Option<char> {
+impl<R: Read> Reader<R> {
+    fn next_line(&mut self) {
+        self.state = self.lines.advance().map_err(|error| error.to_string());
+        self.at = 0;
+    }
+
+    fn next(&mut self) -> Option<u8> {
         self.next_if(|_| true)
     }
 
-    fn next_if(&mut self, wanted: impl Fn(char) -> bool) -> Option<char> {
-        if self.line_ends_due == 0 && self.rest.peek() == Some(&'\r') {
-            // CRLF becomes CR CR LF when a program on Windows writes it as text.
-            let returns = std::iter::from_fn(|| self.rest.next_if_eq(&'\r')).count();
-            let has_line_feed = self.rest.next_if_eq(&'\n').is_some();
-            self.line_ends_due = if has_line_feed { 1 } else { returns };
+    fn next_if(&mut self, wanted: impl Fn(u8) -> bool) -> Option<u8> {
+        let letter = self.lines.line.get(self.at).copied().unwrap_or(b'\n');
+        if self.state != Ok(true) || !wanted(letter) {
+            return None;
         }
-        let letter = if self.line_ends_due > 0 {
-            self.line_ends_due -= wanted('\n').then_some(1)?;
-            '\n'
-        } else {
-            self.rest.next_if(|&letter| wanted(letter))?
-        };
-        self.line += usize::from(letter == '\n');
         self.watch_for_tags(letter);
+        self.at += 1;
+        if letter == b'\n' {
+            self.next_line();
+        }
         Some(letter)
     }
 
     /// It sees every letter, wherever that stands.
-    fn watch_for_tags(&mut self, letter: char) {
-        if letter == '[' {
+    fn watch_for_tags(&mut self, letter: u8) {
+        if letter == b'[' {
             self.after_bracket = Some(String::new());
             return;
         }
         let Some(name) = &mut self.after_bracket else {
             return;
         };
+        // A byte beyond ASCII may be white space to another program.
         if letter.is_ascii_alphabetic() && name.len() < "Vulnerable".len() {
-            name.push(letter);
-        } else if !letter.is_whitespace() && letter != '\\' {
-            if let Some(tag) = number_of(name, &WATCHED_TAGS).filter(|_| letter == '"') {
-                self.hidden_tags[tag].get_or_insert(self.line);
+            name.push(letter.into());
+        } else if letter.is_ascii_graphic() && letter != b'\\' {
+            if let Some(tag) = number_of(name, &WATCHED_TAGS).filter(|_| letter == b'"') {
+                self.hidden_tags[tag].get_or_insert(self.lines.number);
             }
             self.after_bracket = None;
         }
     }
 
-    fn skip_line(&mut self) {
-        while self.next_if(|letter| letter != '\n').is_some() {}
+    fn skip_while(&mut self, wanted: impl Fn(u8) -> bool) {
+        while self.next_if(&wanted).is_some() {}
     }
 
-    fn skip_space(&mut self) {
-        while self.next_if(char::is_whitespace).is_some() {}
+    fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> Vec<u8> {
+        std::iter::from_fn(|| self.next_if(&wanted)).collect()
     }
 
     /// What follows an opening quote, up to the closing one or the line's end.
-    fn string(&mut self) -> String {
-        let mut value = String::new();
-        while let Some(letter) = self.next_if(|letter| letter != '\n') {
+    fn string(&mut self) -> Vec<u8> {
+        let mut value = Vec::new();
+        while let Some(letter) = self.next_if(|letter| letter != b'\n') {
             match letter {
-                '"' => break,
-                '\\' => value.push(
-                    self.next_if(|next| matches!(next, '"' | '\\'))
+                b'"' => break,
+                b'\\' => value.push(
+                    self.next_if(|next| matches!(next, b'"' | b'\\'))
                         .unwrap_or(letter),
                 ),
                 _ => value.push(letter),
@@ -206,25 +219,21 @@ impl<I: Iterator<Item = char>> Reader<I> {
     }
 
     /// What follows an opening bracket.
-    fn tag(&mut self) -> Option<(String, String)> {
-        self.skip_space();
-        let name: String =
-            std::iter::from_fn(|| self.next_if(|letter| letter.is_alphanumeric() || letter == '_'))
-                .collect();
-        self.skip_space();
+    fn tag(&mut self) -> Option<(String, Vec<u8>)> {
+        self.skip_while(|letter| letter.is_ascii_whitespace());
+        let name = self.take_while(|letter| letter.is_ascii_alphanumeric() || letter == b'_');
+        self.skip_while(|letter| letter.is_ascii_whitespace());
         // This one is read, and so not hidden.
         self.after_bracket = None;
-        self.next_if(|letter| letter == '"')?;
+        self.next_if(|letter| letter == b'"')?;
         let mut value = self.string();
         // Programs leave quotes in names unescaped, so the tag goes on to its bracket.
-        let rest = String::from_iter(std::iter::from_fn(|| {
-            self.next_if(|letter| !matches!(letter, ']' | '\n'))
-        }));
-        if let Some(rest) = rest.trim_end().strip_suffix('"') {
-            value.extend(["\"", rest]);
+        let rest = self.take_while(|letter| !matches!(letter, b']' | b'\n'));
+        if let Some(rest) = rest.trim_ascii_end().strip_suffix(b"\"") {
+            value.extend([b"\"", rest].concat());
         }
-        self.next_if(|letter| letter == ']');
-        Some((name, value))
+        self.next_if(|letter| letter == b']');
+        Some((name.into_iter().map(char::from).collect(), value))
     }
 }
 
@@ -236,7 +245,7 @@ fn number_of(name: &str, tags: &[&str]) -> Option<usize> {
 struct Tags {
     complete: Option<PbnGame>,
     /// The line and the values of the game under way.
-    line: usize,
+    line: u64,
     values: Values,
     /// The tags that have just come again with the same value. They may already be the next game's.
     repeated: Values,
@@ -246,11 +255,11 @@ struct Tags {
     previous: Values,
     /// What `##` has set for this game and all later ones.
     lasting: Values,
-    first_clash: Option<(&'static str, usize)>,
+    first_clash: Option<(&'static str, u64)>,
 }
 
 impl Tags {
-    fn set(&mut self, name: &str, value: String, line: usize) -> Result<(), String> {
+    fn set(&mut self, name: &str, value: &[u8], line: u64) -> Result<(), String> {
         let Some(tag) = number_of(name, &TAGS) else {
             return Ok(());
         };
@@ -259,6 +268,7 @@ impl Tags {
                 "line {line}: the value of {name} is longer than {MAX_VALUE_BYTES} bytes"
             ));
         }
+        let value = String::from_utf8_lossy(value);
         if self.values[tag].as_deref() == Some(&value) {
             self.repeated[tag] = Some(value.into());
             return Ok(());

@@ -9,8 +9,8 @@ use yates::Error;
 use yates::request::{Chance, DealSpec, Request};
 
 use crate::audit::{self, Audit, Known, MAX_SIZE, Shuffle, Verdict};
+use crate::deck_file::read_deck;
 use crate::files::{self, Destination, note_input, open_output};
-use crate::flags::deck::read_deck;
 use crate::flags::number::whole;
 use crate::progress_bar::Bar;
 use crate::require::require;
@@ -38,6 +38,9 @@ pub(crate) struct Args {
     /// The deck file that the rows were dealt from. It is needed if the deck has copies
     #[arg(long, value_name = "FILE", requires = "input", conflicts_with = "size")]
     deck: Option<PathBuf>,
+    /// Read the deck file as deal --literal does
+    #[arg(long, requires = "deck")]
+    literal: bool,
     /// How many rows [default: 100000 for 9 to 200 items, or the whole file]
     #[arg(short = 'n', long, value_name = "N", value_parser = whole::<u64>)]
     count: Option<u64>,
@@ -120,7 +123,11 @@ fn open_plot(path: &Path) -> anyhow::Result<(Destination, String)> {
 }
 
 fn audit_input(path: &Path, args: &Args) -> Result<Audit, Error> {
-    let deck = args.deck.as_deref().map(valid_deck).transpose()?;
+    let deck = args
+        .deck
+        .as_deref()
+        .map(|deck| valid_deck(deck, args.literal))
+        .transpose()?;
     let cards_in =
         |deck: &Vec<(String, u32)>| deck.iter().map(|&(_, copies)| copies as usize).sum();
     let size = deck.as_ref().map(cards_in).or(args.size);
@@ -142,9 +149,9 @@ fn audit_input(path: &Path, args: &Args) -> Result<Audit, Error> {
 }
 
 /// The cards of a deck file, if they can be dealt.
-fn valid_deck(path: &Path) -> Result<Vec<(String, u32)>, Error> {
+fn valid_deck(path: &Path, is_literal: bool) -> Result<Vec<(String, u32)>, Error> {
     let mut spec = DealSpec::new("deck");
-    spec.deck = read_deck(path)?;
+    spec.deck = read_deck(path, is_literal)?;
     let mut request = Request::new(spec.clone());
     // The rows may have been dealt so.
     request.literal = true;

@@ -65,7 +65,7 @@ impl Args {
     }
 
     fn subject(&self) -> Result<Subject, Error> {
-        let deals = self.terms.spec(&self.game)?;
+        let deals = self.terms.spec(&self.game, self.rows.literal)?;
         if !self.is_tally() {
             return Ok(deals.into());
         }

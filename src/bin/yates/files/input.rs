@@ -1,15 +1,16 @@
 //! Opening input, and reading the small text files that flags name.
 
-use std::borrow::Cow;
 use std::ffi::OsStr;
+use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Cursor, Read};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard};
 
 use same_file::Handle;
 use yates::Error;
+use yates::decoding::{as_text, decoded};
 
 use super::packed;
 use crate::require::require;
@@ -81,61 +82,45 @@ pub(crate) fn name(path: &Path) -> String {
     }
 }
 
-/// The file that `flag` names, if it is at most `max_bytes` long. UTF-16 becomes UTF-8, and any other
-/// bytes stay as they are.
+pub(crate) fn cannot_read(flag: &'static str, path: &Path, cause: &dyn Display) -> Error {
+    Error::invalid(
+        flag,
+        format!("cannot read {flag} {}: {cause}", path.display()),
+    )
+}
+
+/// The [`decoded`] bytes of the file that `flag` names, unless it is packed.
+pub(crate) fn open_decoded(flag: &'static str, path: &Path) -> Result<impl Read + use<>, Error> {
+    let failed = |error: io::Error| cannot_read(flag, path, &error);
+    let mut file = open(path).map_err(failed)?;
+    let start = read_start(&mut file, packed::START_BYTES).map_err(failed)?;
+    let rest_of_pipe = "yates …, with - as the file's name";
+    packed::refuse(flag, &name(path), &start, rest_of_pipe)?;
+    Ok(decoded(Cursor::new(start).chain(file)))
+}
+
+/// The [`decoded`] bytes of the file that `flag` names, if they are at most `max_bytes`.
 pub(crate) fn read_bytes(
     flag: &'static str,
     path: &Path,
     max_bytes: usize,
 ) -> Result<Vec<u8>, Error> {
-    let name = path.display();
-    let bytes = open(path)
-        .and_then(|file| read_start(file, max_bytes + 1))
-        .map_err(|error| Error::invalid(flag, format!("cannot read {flag} {name}: {error}")))?;
-    packed::refuse(
-        flag,
-        &self::name(path),
-        &bytes,
-        "yates …, with - as the file's name",
-    )?;
+    let bytes = read_start(open_decoded(flag, path)?, max_bytes + 1)
+        .map_err(|error| cannot_read(flag, path, &error))?;
     require!(
         bytes.len() <= max_bytes,
         flag,
-        "{flag} {name} is longer than {max_bytes} bytes"
+        "{flag} {} is longer than {max_bytes} bytes",
+        path.display()
     );
     Ok(bytes)
 }
 
-/// At most `max_bytes` of a file, decoded as for [`read_bytes`].
-pub(super) fn read_start(file: impl Read, max_bytes: usize) -> io::Result<Vec<u8>> {
+/// At most `max_bytes` of `input`.
+pub(crate) fn read_start(input: impl Read, max_bytes: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    encoding_rs_io::DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(file)
-        .take(max_bytes as u64)
-        .read_to_end(&mut bytes)?;
+    input.take(max_bytes as u64).read_to_end(&mut bytes)?;
     Ok(bytes)
-}
-
-/// For files whose meaning is in ASCII, so that other bytes matter only in comments.
-pub(crate) fn read_text(
-    flag: &'static str,
-    path: &Path,
-    max_bytes: usize,
-) -> Result<String, Error> {
-    let bytes = read_bytes(flag, path, max_bytes)?;
-    Ok(String::from_utf8_lossy(&bytes)
-        .trim_start_matches('\u{feff}')
-        .to_owned())
-}
-
-/// Labels as text, from UTF-8 or else Latin-1, so that different bytes stay different.
-pub(crate) fn shown(labels: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(labels).map_or_else(
-        |_| labels.iter().map(|&byte| char::from(byte)).collect(),
-        Cow::from,
-    )
 }
 
 /// The argument itself, or for `@FILE` that file.
@@ -145,8 +130,10 @@ pub(crate) fn text_or_file(
     max_bytes: usize,
 ) -> Result<String, Error> {
     let text = argument.to_string_lossy();
-    match text.strip_prefix('@') {
-        Some(path) => read_text(flag, path.as_ref(), max_bytes),
-        None => Ok(text.into_owned()),
-    }
+    let Some(path) = text.strip_prefix('@').map(Path::new) else {
+        return Ok(text.into_owned());
+    };
+    as_text(&read_bytes(flag, path, max_bytes)?, 1)
+        .map(String::from)
+        .map_err(|error| cannot_read(flag, path, &error))
 }

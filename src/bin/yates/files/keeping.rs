@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::Context;
 use same_file::Handle;
+use yates::decoding::decoded;
 use yates::{Error, Key};
 use zeroize::Zeroizing;
 
@@ -41,7 +42,8 @@ pub(super) fn require_replaceable(path: &Path) -> Result<(), Error> {
         return Ok(());
     };
     let name = path.display();
-    let start = Zeroizing::new(read_start(file.as_file(), SEARCHED_BYTES).unwrap_or_default());
+    let start =
+        Zeroizing::new(read_start(decoded(file.as_file()), SEARCHED_BYTES).unwrap_or_default());
     require!(
         !holds_key(&start),
         "output",

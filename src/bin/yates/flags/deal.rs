@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use yates::Error;
 use yates::request::DealSpec;
 
-use super::deck::read_deck;
 use super::number::whole;
+use crate::deck_file::read_deck;
 use crate::files::text_or_file;
 
 #[derive(clap::Args)]
@@ -65,13 +65,13 @@ fn hand_and_size(text: &str) -> Result<(String, u32), String> {
 
 impl DealFlags {
     /// It reads the files of the deck and the condition, if there are any.
-    pub fn spec(&self, game: &str) -> Result<DealSpec, Error> {
+    pub fn spec(&self, game: &str, is_literal: bool) -> Result<DealSpec, Error> {
         let mut spec = DealSpec::new(game);
         spec.players = self.players;
         spec.hands = self.hands.clone();
         spec.cards = self.cards.clone().unwrap_or_default();
         if let Some(path) = &self.deck {
-            spec.deck = read_deck(path)?;
+            spec.deck = read_deck(path, is_literal)?;
         }
         spec.decks = self.decks;
         spec.jokers = self.jokers;

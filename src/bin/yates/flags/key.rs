@@ -2,17 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
+use yates::decoding::as_text;
 use yates::request::{Chance, Origin};
 use yates::text::redacted;
 use yates::{Error, Key};
 use zeroize::Zeroizing;
 
-use crate::files::{create_new, read_bytes};
+use crate::files::{cannot_read, create_new, read_bytes};
 use crate::say::warn;
 
 pub(crate) fn read_key(path: &Path) -> Result<Key, Error> {
     let bytes = Zeroizing::new(read_bytes("key-file", path, 4096)?);
-    let key = String::from_utf8_lossy(&bytes).parse();
+    let key = as_text(&bytes, 1)
+        .map_err(|error| cannot_read("key-file", path, &error))?
+        .parse();
     let key = key.map_err(|error| {
         Error::invalid("key-file", format!("key-file {}: {error}", path.display()))
     })?;

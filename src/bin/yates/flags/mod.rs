@@ -2,7 +2,6 @@
 
 pub(crate) mod boards;
 pub(crate) mod deal;
-pub(crate) mod deck;
 pub(crate) mod key;
 pub(crate) mod number;
 pub(crate) mod output;

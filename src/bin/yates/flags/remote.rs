@@ -8,7 +8,7 @@ use yates::Error;
 use yates::grpc::{Client, ClientBuilder, read_tokens};
 
 use super::number::duration;
-use crate::files::{note_input, read_text};
+use crate::files::{note_input, read_bytes};
 use crate::say::start_logging;
 
 const MAX_CERTIFICATE_BYTES: usize = 16 << 20;
@@ -50,8 +50,7 @@ impl ServerFlags {
             .insecure(self.insecure)
             .retry_for(self.retry_for);
         if let Some(path) = &self.ca_cert {
-            client = client
-                .ca_certificate(read_text("ca-cert", path, MAX_CERTIFICATE_BYTES)?.into_bytes());
+            client = client.ca_certificate(read_bytes("ca-cert", path, MAX_CERTIFICATE_BYTES)?);
         }
         if let Some(path) = &self.token_file {
             note_input(path);

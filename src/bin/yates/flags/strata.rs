@@ -1,50 +1,68 @@
 //! The file of `--strata`.
 
+use std::collections::HashMap;
+use std::io;
 use std::path::Path;
 
 use yates::Error;
-use yates::labels::{look_alikes, numbered};
+use yates::labels::look_alikes;
 use yates::text::excerpt;
 
-use crate::files::{read_bytes, shown};
+use crate::files::{Limits, Lines, cannot_read, open_decoded};
+use crate::memory::push;
 use crate::require::require;
 use crate::say::warn;
 
-const MAX_FILE_BYTES: usize = 1 << 30;
+const LIMITS: Limits = Limits {
+    line_bytes: 64 << 10,
+    file_bytes: 1 << 30,
+};
 
 /// Reads one label a line. Labels need only be equal, so they are bytes in any encoding.
 pub(crate) fn read_strata(path: &Path, size: u32, is_literal: bool) -> Result<Vec<u32>, Error> {
-    let bytes = read_bytes("strata", path, MAX_FILE_BYTES)?;
-    let labels = bytes
-        .split(|byte| matches!(byte, b'\n' | b'\r'))
-        .filter_map(label_of);
-    let count = labels.clone().count();
-    if count != size as usize {
-        let top = shown(labels.clone().next().unwrap_or_default());
-        let hint = if count < size as usize {
-            "put one label on each line; an empty line is no label".into()
-        } else if top.contains([',', ';', '\t']) {
-            format!(
-                "if {} is a title, remove it, and keep only the labels' column, without an index",
-                excerpt(&top)
-            )
-        } else {
-            format!("if {} is a title, remove it", excerpt(&top))
-        };
-        let message = format!(
-            "strata {} has {count} labels, but size is {size}: {hint}",
-            path.display()
-        );
-        return Err(Error::invalid("strata", message));
-    }
-    let numbers = numbered(labels.clone());
-    // A label's first appearance is where the next number is.
+    let failed = |error: io::Error| cannot_read("strata", path, &error);
+    let mut lines = Lines::new(open_decoded("strata", path)?, LIMITS);
+    let mut numbers = Vec::new();
+    let mut known = HashMap::<Box<[u8]>, u32>::new();
     let mut distinct = Vec::new();
-    for (label, &number) in labels.zip(&numbers) {
-        if number as usize == distinct.len() {
-            distinct.push(shown(label));
+    // One label too many is probably a title, so the error tells that from more.
+    let most = size as usize + 2;
+    while numbers.len() < most && lines.advance().map_err(failed)? {
+        let Some(label) = label_of(&lines.line) else {
+            continue;
+        };
+        let number = known.get(label).copied().unwrap_or(known.len() as u32);
+        if number as usize == known.len() {
+            known.insert(label.into(), number);
+            distinct.push(look_of(label));
         }
+        push(&mut numbers, number)?;
     }
+    require!(
+        numbers.len() >= size as usize,
+        "strata",
+        "strata {} has {} labels, but size is {size}: put one label on each line; an empty line is no label",
+        path.display(),
+        numbers.len()
+    );
+    require!(
+        numbers.len() == size as usize,
+        "strata",
+        "strata {} has {}{} labels, but size is {size}: if {} is a title, remove it{}",
+        path.display(),
+        if numbers.len() == most {
+            "at least "
+        } else {
+            ""
+        },
+        numbers.len(),
+        excerpt(&distinct[0]),
+        if distinct[0].contains([',', ';', '\t']) {
+            ", and keep only the labels' column, without an index"
+        } else {
+            ""
+        }
+    );
     if let Some([one, other]) = look_alikes(&distinct) {
         let cause = format!(
             "{} and {} differ only in case, spacing or encoding, but are two strata",
@@ -71,4 +89,13 @@ fn label_of(line: &[u8]) -> Option<&[u8]> {
         .chars()
         .all(|letter| matches!(letter, ',' | ';' | '"') || letter.is_whitespace());
     (!is_empty).then(|| text.trim().as_bytes())
+}
+
+/// Only for finding look-alikes. Each byte that is no UTF-8 gets a letter of its own, so different ones stay so.
+fn look_of(label: &[u8]) -> String {
+    let letters = label.utf8_chunks().flat_map(|chunk| {
+        let others = chunk.invalid().iter().copied().map(char::from);
+        chunk.valid().chars().chain(others)
+    });
+    letters.collect()
 }

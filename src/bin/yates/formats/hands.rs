@@ -33,9 +33,9 @@ impl HandLines {
     pub fn csv(plan: &Plan, has_header: bool) -> Self {
         let names: Vec<_> = plan.hands().iter().map(|hand| hand.name()).collect();
         let spell = |name: &str| Spelling {
-            text: name.into(),
+            text: name.replace('"', "\"\""),
             // Where numbers have a decimal comma, a spreadsheet splits cells at a semicolon.
-            needs_quotes: name.contains([',', ';']),
+            needs_quotes: name.contains([',', ';', '"']),
             needs_apostrophe: needs_apostrophe(name),
         };
         Self {

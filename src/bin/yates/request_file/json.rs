@@ -3,12 +3,13 @@
 //! Readers of JSON differ on repeated members, large numbers and the like. A dealer could choose among their
 //! readings after seeing the salt, so all such text is refused here.
 
+use std::cell::Cell;
 use std::collections::HashSet;
 use std::fmt;
 use std::sync::LazyLock;
 
 use prost_reflect::{DescriptorPool, DynamicMessage, Kind, MessageDescriptor};
-use serde_core::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_core::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 use yates::text::{excerpt, without_keys};
 
@@ -25,6 +26,9 @@ static DESCRIPTOR: LazyLock<MessageDescriptor> = LazyLock::new(|| {
 /// From here on, JavaScript rounds whole numbers.
 const LEAST_UNSAFE_NUMBER: u64 = 1 << 53;
 
+/// The largest valid request has about 300,000: three for each card of a deck.
+const MAX_VALUES: usize = 400_000;
+
 pub(super) fn write(file: &RequestFile) -> String {
     let mut message = DynamicMessage::new(DESCRIPTOR.clone());
     message
@@ -35,11 +39,18 @@ pub(super) fn write(file: &RequestFile) -> String {
 }
 
 pub(super) fn read(text: &[u8]) -> Result<RequestFile, String> {
-    let value: Value = serde_json::from_slice(text)
-        .map_err(|error| format!("it is no request file, since it isn't JSON: {error}"))?;
-    // A later version may have other rules.
+    let not_json = |error| format!("it is no request file, since it isn't JSON: {error}");
+    let scan = Scan {
+        values: &Cell::new(0),
+        is_in_strata: false,
+    };
+    match scan.deserialize(&mut serde_json::Deserializer::from_slice(text)) {
+        Err(error) if error.is_data() => return Err(error.to_string()),
+        scanned => scanned.map_err(not_json)?,
+    }
+    let value: Value = serde_json::from_slice(text).map_err(not_json)?;
+    // A later version may have other members.
     let version = version_of(&value)?;
-    serde_json::from_slice::<NoRepeats>(text).map_err(|error| error.to_string())?;
     check_message(&value, &DESCRIPTOR, "")?;
     let has_literal = ["/permute", "/deal", "/tally/deals", "/shuffle"]
         .iter()
@@ -184,25 +195,44 @@ fn mismatch(value: &Value, path: &str, wanted: &str) -> String {
     format!("{path} is {shown}, but must be {wanted}")
 }
 
-/// Any JSON in which no object has a member twice. A parsed [`Value`] has kept only the last.
-struct NoRepeats;
+/// A first pass over the text, which builds nothing. It refuses too many values, and a member that comes twice,
+/// of which a parsed [`Value`] would keep only the last.
+#[derive(Clone, Copy)]
+struct Scan<'a> {
+    values: &'a Cell<usize>,
+    is_in_strata: bool,
+}
 
-impl<'de> Deserialize<'de> for NoRepeats {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Self)
+impl Scan<'_> {
+    fn count<E: de::Error>(self) -> Result<(), E> {
+        self.values.set(self.values.get() + 1);
+        if self.values.get() <= MAX_VALUES {
+            return Ok(());
+        }
+        Err(E::custom(format!(
+            "it may have {MAX_VALUES} values apart from the labels of strata, but there is one more"
+        )))
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Scan<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_any(self)
     }
 }
 
 macro_rules! accept {
     ($($method:ident($($kind:ty)?))*) => {$(
-        fn $method<E>(self $(, _: $kind)?) -> Result<Self, E> {
-            Ok(self)
+        fn $method<E: de::Error>(self $(, _: $kind)?) -> Result<(), E> {
+            if self.is_in_strata { Ok(()) } else { self.count() }
         }
     )*};
 }
 
-impl<'de> Visitor<'de> for NoRepeats {
-    type Value = Self;
+impl<'de> Visitor<'de> for Scan<'_> {
+    type Value = ();
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("any JSON")
@@ -210,20 +240,23 @@ impl<'de> Visitor<'de> for NoRepeats {
 
     accept!(visit_unit() visit_bool(bool) visit_u64(u64) visit_i64(i64) visit_f64(f64) visit_str(&str));
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self, A::Error> {
-        while items.next_element::<Self>()?.is_some() {}
-        Ok(self)
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        self.count()?;
+        while items.next_element_seed(self)?.is_some() {}
+        Ok(())
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Self, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(mut self, mut members: A) -> Result<(), A::Error> {
+        self.count()?;
         let mut names = HashSet::new();
         while let Some(name) = members.next_key::<String>()? {
+            self.is_in_strata = name == "strata";
             if let Some(name) = names.replace(name) {
                 let message = format!("the member {} is repeated", excerpt(&name));
                 return Err(de::Error::custom(message));
             }
-            members.next_value::<Self>()?;
+            members.next_value_seed(self)?;
         }
-        Ok(self)
+        Ok(())
     }
 }

@@ -128,7 +128,7 @@ fn read_pem<T>(
     content: &str,
     parse: impl FnOnce(&[u8]) -> Result<T, pem::Error>,
 ) -> Result<T, Error> {
-    parse(small_file::read(flag, path)?.as_bytes()).map_err(|error| {
+    parse(&small_file::read(flag, path)?).map_err(|error| {
         let fault = match error {
             pem::Error::NoItemsFound => {
                 format!("it holds no {content} in PEM, after a -----BEGIN line")

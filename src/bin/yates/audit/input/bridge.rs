@@ -13,9 +13,9 @@ use super::format::InputFormat;
 use super::items::Items;
 use super::records::{Brackets, Records};
 use super::row::{Place, Value};
+use super::shown;
 use crate::audit::draws::Draws;
 use crate::audit::outcome::{Audit, Evidence};
-use crate::files::shown;
 use crate::pbn_games::{Games, hands_of};
 
 /// More than any session has.
@@ -70,21 +70,16 @@ impl DealIntake {
     }
 
     fn read_pbn(&mut self, input: impl BufRead) -> Result<(), Fault> {
-        let mut failure = Ok(());
-        let bytes = input
-            .bytes()
-            .map_while(|byte| byte.map_err(|error| failure = Err(error)).ok());
-        let mut games = Games::new(bytes.map(char::from));
+        let mut games = Games::new(super::lines_of(input));
         while self.wants_more()
             && let Some(game) = games.next_game(|_, _, _| ())?
         {
             let Some(deal) = &game.deal else { continue };
-            let place = Place::Line(game.line as u64);
+            let place = Place::Line(game.line);
             let hands = hands_of(deal).map_err(|cause| format!("{place}: {cause}"))?;
             self.add(place, game.board.as_deref(), hands)?;
         }
-        drop(games);
-        Ok(failure?)
+        Ok(())
     }
 
     fn read_lin(&mut self, mut lines: Records<impl BufRead>) -> Result<(), Fault> {

@@ -17,7 +17,7 @@ pub(crate) enum InputFormat {
 
 impl InputFormat {
     /// How much of a text shows its format.
-    pub const START_BYTES: u64 = 256 << 10;
+    pub const START_BYTES: usize = 256 << 10;
 
     pub fn of(start: &str) -> Result<Self, &'static str> {
         let is_binary = |byte: &u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();

@@ -31,7 +31,7 @@ use self::row::FileRow;
 pub(super) use self::row::Value;
 use super::MAX_SIZE;
 use super::outcome::Audit;
-use crate::files::{packed, shown};
+use crate::files::{Limits, Lines, packed};
 
 type Fault = Box<dyn std::error::Error>;
 
@@ -76,8 +76,8 @@ fn read(name: &str, mut input: impl Read, mut rows: Rows) -> Result<Audit, Fault
     }
     packed::refuse("input", name, &magic, "yates audit --input -")?;
 
-    let mut text = encoding_rs_io::DecodeReaderBytes::new(magic.chain(input));
-    let start = start_of(&mut text, InputFormat::START_BYTES)?;
+    let mut text = yates::decoding::decoded(magic.chain(input));
+    let start = start_of(&mut text, InputFormat::START_BYTES as u64)?;
     let text = BufReader::new(start.chain(text));
     let start = shown(&start);
     if let Some(separator) = named::separator_in(&start, rows.known.deck.is_some()) {
@@ -184,4 +184,19 @@ impl Rows<'_> {
             self.notice,
         )?)
     }
+}
+
+fn shown(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(
+        |_| bytes.iter().map(|&byte| char::from(byte)).collect(),
+        Into::into,
+    )
+}
+
+fn lines_of<R: Read>(input: R) -> Lines<R> {
+    let limits = Limits {
+        line_bytes: 32 * MAX_SIZE,
+        file_bytes: u64::MAX,
+    };
+    Lines::new(input, limits)
 }

@@ -4,10 +4,10 @@ use std::io::BufRead;
 
 use super::records::Records;
 use super::row::{FileRow, Place, Value};
+use super::shown;
 use super::titles::MAX_TITLES;
 use super::{Fault, Rows};
 use crate::audit::MAX_SIZE;
-use crate::files::shown;
 
 /// The separator of the cells, if one of the first lines is a header such as `index,p1,p2`, and the cards are
 /// named. Without a deck, only bars between the names show that.

@@ -9,9 +9,9 @@ use yates::text::excerpt;
 use super::format::refusal;
 use super::records::Records;
 use super::row::{FileRow, Kind, Place, Value};
+use super::shown;
 use super::{Fault, Rows};
 use crate::audit::MAX_SIZE;
-use crate::files::shown;
 
 /// Ten, a suit's symbol and its variation selector.
 const MAX_CARD_BYTES: usize = 8;

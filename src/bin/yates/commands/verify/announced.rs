@@ -30,7 +30,7 @@ impl Args {
             "count",
             "count is {count}, but must be from 1 to {MAX_BOARDS}"
         );
-        let spec = self.deals.spec("bridge")?;
+        let spec = self.deals.spec("bridge", self.literal)?;
         let mut request = Request::new(spec.clone());
         request.chance = self.keys.chance(None, self.stream)?;
         request.span = Span::new(self.start, Some(count), self.deals.end);

@@ -1,5 +1,6 @@
 //! The file of boards, and what is wrong with it whatever was dealt.
 
+use std::io::Read;
 use std::path::Path;
 
 use yates::Error;
@@ -7,11 +8,17 @@ use yates::boards::Boards;
 use yates::text::excerpt;
 
 use crate::audit::InputFormat;
-use crate::files::{read_bytes, shown};
+use crate::files::{Limits, Lines, cannot_read, open_decoded, read_start};
 use crate::flags::boards::as_pbn_date;
 use crate::pbn_games::{Games, PbnGame};
 
-const MAX_FILE_BYTES: usize = 1 << 30;
+const LIMITS: Limits = Limits {
+    line_bytes: 1 << 20,
+    file_bytes: 1 << 30,
+};
+
+/// A board is a game at each table that played it.
+const MAX_GAMES: usize = 2_000_000;
 
 /// The event or the date, if one was announced.
 struct Caption<'a> {
@@ -22,20 +29,21 @@ struct Caption<'a> {
 }
 
 impl Caption<'_> {
-    fn check(&mut self, name: &str, value: &str, line: usize) {
+    fn check(&mut self, name: &str, bytes: &[u8], line: u64) {
         if self.fault.is_some() || !name.eq_ignore_ascii_case(self.tag) {
             return;
         }
         // `#` repeats the value before it, and `##` makes one last.
-        let value = value.strip_prefix("##").unwrap_or(value);
+        let bytes = bytes.strip_prefix(b"##").unwrap_or(bytes);
+        let value = &*String::from_utf8_lossy(bytes);
         let is_stated = !matches!(value.trim(), "" | "#" | "?" | "????.??.??");
         let plain = |text: &str| as_pbn_date(text).unwrap_or_else(|| text.trim().into());
-        // So it reads if a program has kept its bytes, and added names in Latin-1.
-        let as_latin_1 = String::from_iter(self.announced.bytes().map(char::from));
+        // PBN's own encoding is Latin-1, in which a scoring program may write the event back.
+        let as_latin_1 = String::from_iter(bytes.iter().copied().map(char::from));
         if is_stated
-            && ![self.announced, &as_latin_1]
+            && ![value, &as_latin_1]
                 .map(plain)
-                .contains(&plain(value))
+                .contains(&plain(self.announced))
         {
             self.fault = Some(format!(
                 "the {} is wrong, on line {line}: it is {}, but should be {}",
@@ -52,10 +60,9 @@ pub(super) fn read_boards(
     file: &Path,
     boards: &Boards,
 ) -> Result<(Vec<PbnGame>, Vec<String>), Error> {
-    let bytes = read_bytes("boards", file, MAX_FILE_BYTES)?;
-    // PBN's own encoding is Latin-1, in which a scoring program may write the event back.
-    let text = shown(&bytes);
-    let text = text.trim_start_matches('\u{feff}');
+    let mut input = open_decoded("boards", file)?;
+    let start = read_start(&mut input, InputFormat::START_BYTES)
+        .map_err(|error| cannot_read("boards", file, &error))?;
     let mut captions = Vec::new();
     for (tag, announced) in [("Event", &boards.event), ("Date", &boards.date)] {
         captions.extend(announced.as_deref().map(|announced| Caption {
@@ -64,17 +71,19 @@ pub(super) fn read_boards(
             fault: None,
         }));
     }
-    let mut reader = Games::new(text.chars());
-    let mut check = |name: &str, value: &str, line| {
+    let mut reader = Games::new(Lines::new(start.chain(input), LIMITS));
+    let mut check = |name: &str, value: &[u8], line| {
         for caption in &mut captions {
             caption.check(name, value, line);
         }
     };
-    let games: Result<Vec<_>, _> =
-        std::iter::from_fn(|| reader.next_game(&mut check).transpose()).collect();
+    let games: Result<Vec<_>, _> = std::iter::from_fn(|| reader.next_game(&mut check).transpose())
+        .take(MAX_GAMES + 1)
+        .collect();
 
     let invalid = |cause: String| Error::invalid("boards", format!("{}: {cause}", file.display()));
-    if let Some(format) = other_format(text).filter(|_| games.as_ref().map_or(true, Vec::is_empty))
+    if let Some(format) = other_format(&String::from_utf8_lossy(&start))
+        .filter(|_| games.as_ref().map_or(true, Vec::is_empty))
     {
         let cure = "deal again with the same terms and format, and compare the two files";
         return Err(invalid(format!(
@@ -82,6 +91,13 @@ pub(super) fn read_boards(
         )));
     }
     let games = games.map_err(invalid)?;
+    if let Some(game) = games.get(MAX_GAMES) {
+        let cause = format!(
+            "line {}: a file may have at most {MAX_GAMES} games",
+            game.line
+        );
+        return Err(invalid(cause));
+    }
     let mut faults = Vec::new();
     if games.is_empty() {
         faults.push("the file has no Board or Deal tag: is it PBN?".into());
@@ -105,7 +121,7 @@ pub(super) fn read_boards(
 }
 
 fn other_format(text: &str) -> Option<&'static str> {
-    match InputFormat::of(&text[..text.floor_char_boundary(InputFormat::START_BYTES as usize)]) {
+    match InputFormat::of(text) {
         Ok(InputFormat::Lin) => Some("LIN"),
         Ok(InputFormat::DottedHands) => Some("a list of hands"),
         Err(_) => Some("JSON or binary"),
