@@ -6,13 +6,14 @@
 It prints permutations, a shuffled list, or for each deal its index and a line for each hand.
 
 It can't check a tally, strata, a condition, ranges, `cards`, standard cards that aren't written like
-"As Kd", or a list in UTF-16 or with only CR at its line ends. It says so, and exits with status 3.
+"As Kd", or a list in UTF-16. It says so, and exits with status 3.
 """
 
 import argparse
 import codecs
 import hashlib
 import hmac
+import itertools
 import json
 import math
 import re
@@ -20,6 +21,7 @@ import sys
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median_low
 from typing import Any, NoReturn
 
 try:
@@ -55,7 +57,7 @@ FILE = {
     "permute": ROWS | {"size": U32, "take": U32, "first": U32, "strata": [U32]},
     "deal": DEAL,
     "tally": {"deals": DEAL, "averages": [str], "frequencies": [{"expressions": [str]}]},
-    "shuffle": SPAN | {"file": str, "sha256": str, "header": bool, "take": U32, "zero": bool},
+    "shuffle": SPAN | {"file": str, "sha256": str, "header": bool, "take": U32, "zero": bool, "csv": bool},
     "boards": {"firstBoard": U32, "dealer": str, "vulnerable": str, "event": str, "date": str},
     "commitment": str,
     "saltFrom": str,
@@ -132,9 +134,8 @@ def read_terms(path: Path, published_hash: str) -> Json:
     request = terms["tally"].get("deals", {}) if "tally" in terms else terms[subjects[0]]
     require("seed" not in request, "terms have no seed")
     if version == 1:
-        require("literal" not in request, "version 1 has no member literal")
+        require(not {"literal", "csv"} & set(request), "version 1 has no members literal and csv")
         request["literal"] = True
-    require("shuffle" not in terms or request.get("literal"), "a shuffle must be literal")
     is_secret = "shuffle" in terms or request.get("algorithm") == "ALGORITHM_CHACHA20_V2"
     require(is_secret, "the algorithm of terms is ALGORITHM_CHACHA20_V2")
     return terms
@@ -203,23 +204,123 @@ def print_permutations(request: Json, key: bytes, salt: str) -> None:
         print(*(first + value for value in row))
 
 
-def print_lines(request: Json, key: bytes, salt: str, folder: Path) -> None:
+def split_list(body: bytes, request: Json) -> list[bytes]:
+    """The entries, each with its end if it has one."""
+    if not request.get("csv"):
+        end = b"\0" if request.get("zero") else b"\r" if b"\r" in body and b"\n" not in body else b"\n"
+        return re.findall(b"[^%b]*%b|[^%b]+" % (end, end, end), body)
+    records = []
+    start = at = 0
+    # Either a whole field in quotes, a quote that is never closed, or a line end.
+    stops = re.compile(rb'(?<![^,;\t\r\n])"(?:[^"]*"(?:"[^"]*")*(?!"))?|\r{0,2}\n|\r')
+    while stop := stops.search(body, at):
+        require(stop[0] != b'"', "a quote is never closed")
+        at = stop.end()
+        if not stop[0].startswith(b'"'):
+            records.append(body[start:at])
+            start = at
+    return [record for record in [*records, body[start:]] if record.strip(b"\r\n")]
+
+
+def line_end(entry: bytes) -> bytes:
+    return b"\r\n" if entry.endswith(b"\r\n") else entry[-1:]
+
+
+def is_blank(entry: bytes, request: Json) -> bool:
+    pattern = (
+        rb'(?:[\s,;]|""(?!"))*' if request.get("csv") else rb"\s*\0?" if request.get("zero") else rb"\s*"
+    )
+    return bool(re.fullmatch(pattern, entry))
+
+
+def entries_of(body: bytes, request: Json) -> list[bytes]:
+    """Those that count, the header too, each with its end."""
+    entries = split_list(body, request)
+    if "take" in request and not request.get("literal"):
+        entries = [entry for entry in entries if not is_blank(entry, request)]
+    is_csv = request.get("csv")
+    usual = b"\0" if request.get("zero") else b"\r" if b"\r" in body and b"\n" not in body else b"\n"
+    if entries and not entries[-1].endswith((b"\r", b"\n") if is_csv else usual):
+        end = line_end(entries[-2]) if len(entries) > 1 else b"\n" if is_csv else usual
+        entries[-1] += end[-1:] if entries[-1].endswith(b"\r") else end
+    return entries
+
+
+def width(entry: bytes, separator: bytes) -> int:
+    """The cells up to the last that isn't empty. ``separator`` is a pattern."""
+    unquoted = re.sub(rb'(?<![^,;\t])(?:"[^"]*")+', lambda field: re.sub(rb"[,;\t]", b"x", field[0]), entry)
+    cells = re.split(separator, unquoted)
+    return max((at + 1 for at, cell in enumerate(cells) if re.search(rb'[^\s"]', cell)), default=0)
+
+
+def has_title(entries: list[bytes], request: Json) -> bool:
+    """Whether most entries have several columns, and the first has too few to be their header."""
+    lengths = itertools.accumulate(map(len, entries))
+    sample = [entry for entry, length in zip(entries, lengths, strict=True) if length <= 1 << 20]
+    sample = list(itertools.islice((entry for entry in sample if not is_blank(entry, request)), 100))
+    for comma in [b",(?! )", b","] if request.get("csv") else [b",(?! )"]:
+        widths = [[width(entry, separator) for entry in sample] for separator in (comma, b";", b"\t")]
+        tables = [(each[0], median_low(each)) for each in widths if each and median_low(each) > 1]
+        if tables and not any(first > 1 and first + 1 >= usual for first, usual in tables):
+            return True
+    return False
+
+
+def is_no_list(text: bytes, lines: int) -> bool:
+    """Whether it has the commonest formats that yates refuses."""
+    start = text[: 64 << 10].removeprefix(codecs.BOM_UTF8).lstrip()
+    tags = set(re.findall(rb'(?:^|[\r\n])\[(Event|Site|Board|Deal) "', start))
+    if len(tags) > 1 or re.match(rb"(?i)<\?xml|<!doctype|BEGIN:V|-----BEGIN ", start):
+        return True
+    document = text.decode("utf-8-sig", "replace").lstrip()
+    try:
+        value, end = json.JSONDecoder().raw_decode(document)
+    except ValueError:
+        return False
+    return isinstance(value, list | dict) and (lines == 1 or "\n" in document[:end])
+
+
+def check_list(text: bytes, entries: list[bytes], request: Json) -> None:
+    """What only a literal request may have."""
+    name, has_header = request["file"].lower(), request.get("header", False)
+    lines = 0 if name.endswith((".jsonl", ".ndjson")) else len(entries)
+    require(request.get("zero") or not is_no_list(text, lines), "the file is no list")
+    require(max(map(len, entries), default=0) <= 64 << 20, "an entry is too long")
+    if entries and (has_header or request.get("csv") or name.endswith((".csv", ".tsv", ".tab"))):
+        require(not re.fullmatch(rb'(?i)"?sep=.?"?\s*', entries[0]), "the first entry names the separator")
+        for entry in [] if request.get("zero") else entries:
+            fields = re.findall(rb'(?<![^,;\t|]) *("(?:[^"]*"(?:"[^"]*")*(?!"))?)', entry)
+            require(b'"' not in fields, "a line break inside quotes would tear a row apart")
+    if entries and has_header:
+        require(not is_blank(entries[0], request) and not has_title(entries, request), "there is a title")
+    if "take" in request:
+        has_return = not request.get("csv") and any(
+            re.search(rb"(?s)\r[^\r\n].*\n", each) for each in entries
+        )
+        is_mixed = has_return or len(set(map(line_end, entries))) > 1
+        require(request.get("zero") or not is_mixed, "the line ends are mixed")
+        contents = {entry[:-1].strip() for entry in entries[has_header:]}
+        require(len(contents) == len(entries[has_header:]), "an entry is repeated")
+
+
+def print_list(request: Json, key: bytes, salt: str, folder: Path) -> None:
     name = request.get("file", "")
     is_name = name not in ("", ".", "..", "-") and not re.search(r"[/\\:\0-\x1f\x7f-\x9f]", name)
     require(is_name, f"{name!a} is not the name of a file")
+    require(not (request.get("csv") and request.get("zero")), "csv and zero exclude each other")
+    require(request.get("take") != 0, "take is 0")
     text = (folder / name).read_bytes()
     require(hashlib.sha256(text).hexdigest() == request.get("sha256", "").lower(), "the list has changed")
-    end = b"\0" if request.get("zero") else b"\n"
-    ends_in_returns = b"\r" in text and b"\n" not in text
-    if end == b"\n" and (ends_in_returns or text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))):
-        cannot_check("a list in UTF-16, or with only CR at its line ends")
+    if not request.get("zero") and text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        cannot_check("a list in UTF-16")
     body = text.removeprefix(codecs.BOM_UTF8)
-    lines = body.removesuffix(end).split(end) if body else []
-    header = lines[:1] if request.get("header") else []
-    entries = lines[len(header) :]
-    require(request.get("take") != 0, "take is 0")
+    entries = entries_of(body, request)
+    if not request.get("literal"):
+        check_list(text, entries, request)
+    header = entries[:1] if request.get("header") else []
+    entries = entries[len(header) :]
     for _, row in rows(request, key, salt, len(entries), request.get("take", len(entries))):
-        sys.stdout.buffer.writelines(line + end for line in [*header, *(entries[at] for at in row)])
+        sys.stdout.buffer.writelines([*header, *(entries[at] for at in row)])
 
 
 def look_of(name: str) -> str:
@@ -355,7 +456,7 @@ def main() -> None:
         if "permute" in terms:
             print_permutations(terms["permute"], key, args.salt)
         elif "shuffle" in terms:
-            print_lines(terms["shuffle"], key, args.salt, args.terms.parent)
+            print_list(terms["shuffle"], key, args.salt, args.terms.parent)
         elif "deal" in terms:
             check_boards(terms)
             print_deals(terms["deal"], key, args.salt)

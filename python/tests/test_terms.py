@@ -95,7 +95,7 @@ def test_both_deal_the_same_cards(both, members, version):
 
 def test_both_find_a_name_however_it_is_typed(both):
     deck = [{"name": 'Ann\u2019s "Cafe\u0301"', "copies": 2}, {"name": "b", "copies": 3}]
-    members = json.dumps({"deck": deck, "dead": 'ann\'s “café”'})[1:-1]
+    members = json.dumps({"deck": deck, "dead": "ann's “café”"})[1:-1]
     ours, theirs = both(terms("deal", members, version=2), "--format", "jsonl")
     cards = json.loads(ours.stdout)["hands"]["deck"]
     assert len(cards) == 4 and theirs.stdout == f"deal 0\ndeck: {'|'.join(cards)}\n"
@@ -120,7 +120,8 @@ REFUSED = [
     (PERMUTE + " " * (16 << 20), "longer than 16777216 bytes"),
     (PERMUTE.replace('"yates": 1', '"yates": 3, "new": null'), "version 3"),
     (terms("permute", '"size": 5, "literal": true'), "version 1 is always literal"),
-    (terms("shuffle", f'"file": "list", {LIST_HASH}', version=2), 'needs "literal": true'),
+    (terms("shuffle", f'"file": "list", {LIST_HASH}, "csv": true'), 'csv needs "yates": 2'),
+    (terms("shuffle", f'"file": "list", {LIST_HASH}, "csv": true, "zero": true', version=2), "exclude each"),
     (terms("deal", f'"game": "{KEY[13:]}"'), "game is"),
     *(
         (PERMUTE.replace('"yates": 1', f'"yates": {one}'), "a bare number from 1 to 2")

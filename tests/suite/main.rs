@@ -17,6 +17,9 @@ mod deck_files;
 mod estimates;
 mod grpcurl;
 mod key_leaks;
+#[cfg(target_os = "linux")]
+mod large_input;
+mod lists;
 mod mistakes;
 mod output_files;
 mod permute_cli;

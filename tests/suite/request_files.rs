@@ -162,7 +162,11 @@ fn random_line(random: &mut Rng) -> (String, &'static str) {
         ),
         (
             "shuffle ./list.txt",
-            &[&["--header"], &["--take 2", "-n 2", "-n 99"], &["-z"]],
+            &[
+                &["--header"],
+                &["--take 2", "-n 2", "-n 99"],
+                &["-z", "--literal"],
+            ],
             &[""],
         ),
     ];
@@ -604,12 +608,12 @@ fn version_2_is_literal_only_where_it_says_so() {
         text_of(&mut run(2, &shuffle(r#", "literal": true"#))),
         as_released
     );
-    assert_fails(&mut run(2, &shuffle("")), 2, "needs \"literal\": true");
 
     for (name, line, version, is_literal) in [
         ("a", "deal bridge --first-board 17", 2, false),
         ("b", "deal bridge --condition 3/2 --literal", 2, true),
-        ("c", "shuffle list.txt", 1, false),
+        ("c", "shuffle list.txt", 2, false),
+        ("d", "shuffle list.txt --literal", 2, true),
     ] {
         club.announce(name, line);
         let terms = club.read(&format!("{name}.json"));

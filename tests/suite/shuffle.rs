@@ -1,18 +1,23 @@
 use std::fs;
 use std::io::Write;
-use std::process::{Command, Output, Stdio};
+use std::process::{Output, Stdio};
 
-use crate::process::{program, yates};
+use crate::process::yates;
 use crate::support::{assert_fails, both_of, bytes_of, input, text_of};
 
-/// A regular file may be read twice, and a pipe only once, so this tries both.
-fn shuffled(text: impl AsRef<[u8]>, flags: &str) -> Vec<u8> {
-    let from_file = bytes_of(yates(&format!("shuffle {flags}")).stdin(input(&text)));
-    assert!(piped(text.as_ref(), flags).stdout == from_file, "{flags}");
-    from_file
+/// A list is held in memory or read again, as a file or as a pipe, so this tries all four.
+pub fn shuffled(text: impl AsRef<[u8]>, flags: &str) -> Vec<u8> {
+    let from_file = |flags: &str| bytes_of(yates(&format!("shuffle {flags}")).stdin(input(&text)));
+    let expected = from_file(flags);
+    let tight = format!("{flags} --memory 0");
+    assert!(from_file(&tight) == expected, "{tight}");
+    for flags in [flags, &tight] {
+        assert!(piped(text.as_ref(), flags).stdout == expected, "{flags}");
+    }
+    expected
 }
 
-fn piped(text: &[u8], flags: &str) -> Output {
+pub fn piped(text: &[u8], flags: &str) -> Output {
     let mut command = yates(&format!("shuffle {flags}"));
     let mut child = command
         .stdin(Stdio::piped())
@@ -30,7 +35,7 @@ fn said_of(text: &str, flags: &str) -> String {
 }
 
 /// `lines` in the order that `permute` gives with these flags.
-fn in_order(lines: &[Vec<u8>], flags: &str) -> Vec<u8> {
+pub fn in_order(lines: &[Vec<u8>], flags: &str) -> Vec<u8> {
     let row = text_of(&mut yates(&format!("permute {} {flags}", lines.len())));
     row.split_whitespace()
         .flat_map(|number| lines[number.parse::<usize>().unwrap()].clone())
@@ -60,7 +65,7 @@ fn any_bytes_and_line_ends_come_in_the_order_of_permute() {
         for flags in [
             "--seed 1",
             "--seed 2 --stream 3 --start 1e12",
-            "--seed 1 --take 3",
+            "--seed 1 --take 3 --literal",
         ] {
             for text in [&whole[..], &whole[..whole.len() - end.len()]] {
                 assert_eq!(
@@ -151,15 +156,14 @@ fn the_output_may_be_the_input_which_a_refusal_spares() {
     fs::write(&list, lines.concat()).unwrap();
     for (arguments, message) in [
         (
-            "list --take 9",
-            "--take is 9, but the number of lines is only 8",
+            "list --take 1",
+            "the entries that aren't drawn would be lost",
         ),
+        ("list -n 9 --literal", "the output is the list itself"),
         (
-            "list --take 8 --header",
-            "--take is 8, but the number of lines below the header is only 7",
+            "/dev/null",
+            "/dev/null is empty, so what list holds would be lost",
         ),
-        ("/dev/null --take 1", "is only 0"),
-        ("list --take 0", "--take is 0"),
         ("list --start 1", "there is no seed"),
         ("list --seed 1 --start 18446744073709551615", "start"),
         ("list --seed 1 --secure", "leave the seed out"),
@@ -168,6 +172,23 @@ fn the_output_may_be_the_input_which_a_refusal_spares() {
     ] {
         assert_fails(
             yates(&format!("shuffle {arguments} -o list")).current_dir(&folder),
+            2,
+            message,
+        );
+    }
+    for (flags, message) in [
+        (
+            "--take 9 --literal",
+            "--take is 9, but the number of lines is only 8",
+        ),
+        (
+            "--take 6 --header",
+            "the number of lines below the header that aren't blank is only 5",
+        ),
+        ("--take 0", "--take is 0"),
+    ] {
+        assert_fails(
+            yates(&format!("shuffle list {flags}")).current_dir(&folder),
             2,
             message,
         );
@@ -212,11 +233,11 @@ fn a_draw_with_a_key_prints_its_terms() {
 }
 
 #[test]
-fn a_line_break_inside_quotes_gets_a_warning_in_csv() {
+fn a_literal_shuffle_warns_of_a_line_break_inside_quotes() {
     let folder = tempfile::tempdir().unwrap();
     let said = |name: &str, text: &str| {
         fs::write(folder.path().join(name), text).unwrap();
-        both_of(yates(&format!("shuffle {name} --seed 1 --quiet")).current_dir(&folder)).1
+        both_of(yates(&format!("shuffle {name} --seed 1 --quiet --literal")).current_dir(&folder)).1
     };
     let torn = "item;note\n5\" disk;\"say \"\"a\"\"\r\nb\"\n";
     assert!(
@@ -227,7 +248,7 @@ fn a_line_break_inside_quotes_gets_a_warning_in_csv() {
             .starts_with("warning: line 2 of a.tsv has a line break")
     );
     assert!(
-        said_of(torn, "--header --seed 1")
+        said_of(torn, "--header --seed 1 --literal")
             .starts_with("warning: line 2 of standard input has a line break")
     );
     assert_eq!(said("a.txt", torn), "");
@@ -238,11 +259,11 @@ fn a_line_break_inside_quotes_gets_a_warning_in_csv() {
 }
 
 #[test]
-fn a_title_that_is_taken_for_the_header_is_warned_of() {
+fn a_literal_shuffle_warns_of_a_title() {
     let table = "name,town\nAnn,Oslo\nBob,Rome\n";
     for title in ["sep=,\n", "# Exported today\n", "Members,\r\n"] {
         assert!(
-            said_of(&format!("{title}{table}"), "--header --seed 1")
+            said_of(&format!("{title}{table}"), "--header --seed 1 --literal")
                 .contains("if it is a title, remove it")
         );
     }
@@ -274,7 +295,8 @@ fn a_packed_file_is_refused_and_spared() {
         fs::write(&path, &content).unwrap();
         for flags in ["", "--take 2"] {
             assert_fails(
-                yates(&format!("shuffle {name} -o {name} {flags}")).current_dir(&folder),
+                yates(&format!("shuffle {name} -o {name} --no-header {flags}"))
+                    .current_dir(&folder),
                 2,
                 message,
             );
@@ -293,9 +315,9 @@ fn a_packed_file_is_refused_and_spared() {
 }
 
 #[test]
-fn a_draw_counts_the_empty_and_the_repeated_lines() {
+fn a_literal_draw_counts_the_empty_and_the_repeated_lines() {
     let untidy = "Ann\r\nBob\r\n\r\nAnn \r\n;;\r\nname\r\nAnn";
-    for flags in ["--take 1", "-n 1", "--secure"] {
+    for flags in ["--take 1 --literal", "-n 1 --literal", "--secure"] {
         let said = said_of(
             &format!("name\r\n{untidy}"),
             &format!("--header --quiet {flags}"),
@@ -311,27 +333,6 @@ fn a_draw_counts_the_empty_and_the_repeated_lines() {
         assert_eq!(said_of("Ann\nBob\n", &format!("--quiet {flags}")), "");
     }
     assert_eq!(said_of(untidy, "--seed 1"), "");
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn a_few_lines_are_taken_from_a_file_that_is_larger_than_the_memory() {
-    let line = |number: usize| format!("{number:<9999}\n");
-    let mut file = tempfile::NamedTempFile::new().unwrap();
-    (0..15_000).for_each(|number| file.write_all(line(number).as_bytes()).unwrap());
-    let limited = |flags: &str| {
-        let mut command = Command::new("sh");
-        let script = format!("ulimit -d 100000; exec \"$0\" shuffle \"$1\" --seed 1 {flags}");
-        command.args(["-c", &script, &program()]).arg(file.path());
-        command
-    };
-    let row = text_of(&mut yates("permute 15000 --take 3 --seed 1"));
-    let expected: String = row
-        .split_whitespace()
-        .map(|number| line(number.parse().unwrap()))
-        .collect();
-    assert!(text_of(&mut limited("--take 3")) == expected);
-    assert_fails(&mut limited(""), 2, "out of memory");
 }
 
 #[test]

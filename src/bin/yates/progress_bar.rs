@@ -67,8 +67,41 @@ impl Bar {
         self.bar.set_position(done);
     }
 
+    /// Begins the next of a job's passes. `what` says what it counts.
+    pub fn step(&self, what: &'static str, total: Option<u64>) -> Step<'_> {
+        Step {
+            bar: self,
+            what,
+            total,
+        }
+    }
+
     fn is_due(&self) -> bool {
         self.began.elapsed() > QUIET_TIME
+    }
+}
+
+pub(crate) struct Step<'a> {
+    bar: &'a Bar,
+    what: &'static str,
+    total: Option<u64>,
+}
+
+impl Step<'_> {
+    pub fn show(&self, done: u64) {
+        if !self.bar.is_due() {
+            return;
+        }
+        let bar = &self.bar.bar;
+        let is_new = bar.message() != self.what;
+        bar.update(|state| {
+            state.set_len(self.total.unwrap_or(done));
+            state.set_pos(done);
+        });
+        if is_new {
+            bar.set_message(self.what);
+            bar.reset_eta();
+        }
     }
 }
 

@@ -7,8 +7,10 @@ use yates::request::Subject;
 use super::{deal, permute, shuffle};
 use crate::files::note_input;
 use crate::flags::key::shown_salt;
+use crate::flags::number::byte_size;
 use crate::flags::output::OutputFlags;
 use crate::request_file::{Job, RequestFile};
+use crate::require::require;
 
 /// Run the terms that announce wrote, or a saved job
 #[derive(clap::Args)]
@@ -26,6 +28,9 @@ pub(crate) struct Args {
     /// Refuse a file that doesn't have this hash
     #[arg(long, value_name = "HEX")]
     sha256: Option<String>,
+    /// For a list: a longer one goes through TMPDIR, as with shuffle
+    #[arg(long, value_name = "SIZE", value_parser = byte_size)]
+    memory: Option<u64>,
     #[command(flatten)]
     output: OutputFlags,
 }
@@ -56,6 +61,11 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     }
     match file.job {
         Job::Rows(request, boards) => {
+            require!(
+                args.memory.is_none(),
+                "memory",
+                "--memory is only for a shuffle"
+            );
             let plan = request.validate()?;
             if matches!(plan.subject(), Subject::Permutations(_)) {
                 return permute::write_rows(&plan, output, &notes);
@@ -63,7 +73,8 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
             boards.require_fit(&plan)?;
             deal::write_deals(&plan, &boards, output, &notes)
         }
-        Job::Shuffle(request) => {
+        Job::Shuffle(mut request) => {
+            request.memory = args.memory;
             output.require_only_a_path()?;
             // The list must stay as it was announced.
             note_input(&request.path);

@@ -1,30 +1,38 @@
 //! `yates shuffle`.
 
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use yates::Error;
 
-use crate::files::open_output;
+use crate::files::{self, open_output};
 use crate::flags::key::KeyFlags;
-use crate::flags::number::whole;
-use crate::list::ListRequest;
+use crate::flags::number::{byte_size, whole};
+use crate::list::{ListRequest, Shuffled, has_extension, is_named_as_table};
+use crate::progress_bar::Bar;
 use crate::require::require;
 use crate::say::{inform, inform_of};
 
-/// Shuffle the lines of a file, in a way that can be repeated
+/// Shuffle the lines of a file or the rows of a table, repeatably
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true, after_help = EXAMPLES)]
 pub(crate) struct Args {
     /// The list, with an entry on each line [default: standard input]
     file: Option<PathBuf>,
-    /// Keep the first line in its place
+    /// Keep the first entry in its place. A table needs this or --no-header
     #[arg(long)]
     header: bool,
-    /// Write only K lines, not counting the header [default: all]
+    /// Shuffle the first entry too
+    #[arg(long, conflicts_with = "header")]
+    no_header: bool,
+    /// An entry is a row of CSV, which may span lines [default: for FILE.csv]
+    #[arg(long, conflicts_with = "zero_terminated")]
+    csv: bool,
+    /// Draw K entries that aren't blank [default: write all]
     #[arg(long, value_name = "K", value_parser = whole::<u32>)]
     take: Option<u32>,
-    /// Write at most K lines, as shuf does
+    /// Draw at most K entries, as shuf does
     #[arg(short = 'n', long, value_name = "K")]
     #[arg(value_parser = whole::<u64>, conflicts_with = "take")]
     head_count: Option<u64>,
@@ -41,9 +49,12 @@ pub(crate) struct Args {
     #[arg(long, value_name = "I", default_value = "0", value_parser = whole::<u64>)]
     start: u64,
     /// Take every line as it is, as shuf does
-    #[arg(long = "literal", id = "literal")]
-    _literal: bool,
-    /// Write to this file, which may be the input
+    #[arg(long)]
+    literal: bool,
+    /// A longer list goes through TMPDIR [default: a quarter of the memory]
+    #[arg(long, value_name = "SIZE", value_parser = byte_size)]
+    memory: Option<u64>,
+    /// Write to this file. For a whole shuffle, it may be the input
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -103,15 +114,30 @@ impl Args {
     /// It reads the key's file, if there is one.
     pub(super) fn request(&self) -> Result<ListRequest, Error> {
         self.unsupported.refuse()?;
+        let path = self.file.clone().unwrap_or("-".into());
+        require!(
+            self.header
+                || self.no_header
+                || self.literal
+                || !(self.csv || is_named_as_table(&path)),
+            "header",
+            "{} is a table, so say whether its first row names the columns: add --header or --no-header",
+            files::name(&path)
+        );
+        let is_csv_by_name =
+            has_extension(&path, &["csv"]) && !self.literal && !self.zero_terminated;
         Ok(ListRequest {
-            path: self.file.clone().unwrap_or("-".into()),
+            path,
             has_header: self.header,
             take: self.take,
             at_most: self.head_count,
             ends_in_nul: self.zero_terminated,
+            is_csv: self.csv || is_csv_by_name,
+            is_literal: self.literal,
             chance: self.keys.chance(self.seed, self.stream)?,
             start: self.start,
             sha256: None,
+            memory: self.memory,
         })
     }
 }
@@ -140,15 +166,18 @@ pub(super) fn write_lines(
     output: Option<&Path>,
     notes: &[String],
 ) -> anyhow::Result<()> {
-    let shuffled = request.shuffle(output)?;
     let (mut destination, failure) = open_output(output, request.chance.secure)?;
+    let bar = Bar::new(true);
+    let shuffled = Shuffled::of(request, output, &bar)?;
+    drop(bar);
     inform_of(notes);
     if let Some(hash) = &shuffled.hash {
         inform(format_args!(
-            "input: {} lines, SHA-256 {hash}",
-            shuffled.lines
+            "input: {} entries, SHA-256 {hash}",
+            shuffled.entries
         ));
     }
-    let written = shuffled.write(destination.writer());
+    let on_terminal = output.is_none() && std::io::stdout().is_terminal();
+    let written = shuffled.write(destination.writer(), &Bar::new(!on_terminal));
     written.and_then(|()| destination.finish()).context(failure)
 }

@@ -35,6 +35,11 @@ pub(super) fn is_input(file: &Handle) -> bool {
     lock_inputs().contains(file)
 }
 
+pub(crate) fn is_same(file: &File, path: &Path) -> bool {
+    let handles = file.try_clone().and_then(Handle::from_file).ok();
+    handles.is_some_and(|file| Handle::from_path(path).is_ok_and(|other| other == file))
+}
+
 fn lock_inputs() -> MutexGuard<'static, Vec<Handle>> {
     INPUTS.lock().expect("nothing panics while it holds them")
 }

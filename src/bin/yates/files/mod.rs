@@ -11,8 +11,8 @@ pub(crate) mod packed;
 pub(crate) use self::cells::Cells;
 pub(crate) use self::destination::{Destination, open_output};
 pub(crate) use self::input::{
-    cannot_read, name, note_input, open, open_decoded, open_replaceable, read_bytes, read_start,
-    text_or_file,
+    cannot_read, is_same, name, note_input, open, open_decoded, open_replaceable, read_bytes,
+    read_start, text_or_file,
 };
 pub(crate) use self::keeping::create_new;
 pub(crate) use self::lines::{Limits, Lines};

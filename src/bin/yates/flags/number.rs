@@ -37,6 +37,13 @@ pub(crate) fn whole<T: TryFrom<u128>>(text: &str) -> Result<T, String> {
         .ok_or_else(too_large)
 }
 
+/// Reads `500MB`, `2GiB` or a number of bytes.
+pub(crate) fn byte_size(text: &str) -> Result<u64, String> {
+    whole(text)
+        .or_else(|_| text.parse().map(|size: bytesize::ByteSize| size.0))
+        .map_err(|_: String| "expected a size, such as 500MB or 2GiB".into())
+}
+
 /// Reads `500ms`, `2m` or a bare number of seconds.
 pub(crate) fn duration(text: &str) -> Result<Duration, String> {
     const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);

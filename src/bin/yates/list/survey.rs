@@ -1,181 +1,247 @@
-//! What is amiss with a list's lines: a row of CSV that they tear apart, a title that is taken for the
-//! header, or entries that skew a draw.
+//! What is amiss with a list's entries. That is an error, or for a literal request a warning.
 
-use std::hash::BuildHasher;
+use anyhow::ensure;
+use yates::Error;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use super::entries::Entries;
+use super::repeats::Repeats;
+use super::request::ListRequest;
+use super::spelling::{Entry, LineEnd, Spelling};
+use super::title::{FirstEntries, names_the_separator};
+use crate::files;
+use crate::require::require;
 
-/// Beyond so many different lines, repeats are counted in a sample.
-const MAX_REMEMBERED_LINES: usize = 900_000;
+/// If repeats get only a warning, they are looked for among so many entries.
+const MAX_ENTRIES_TO_WARN_OF: u32 = 1_000_000;
 
-/// So many lines show whether a list has several columns.
-const FIRST_LINES: u64 = 100;
+/// Enough of an entry for a message.
+const SHOWN_BYTES: usize = 1000;
 
-/// It takes every line, the header too, and needs the same memory for any number.
-#[derive(Default)]
-pub(crate) struct Survey {
-    has_header: bool,
+/// It takes every entry, the header too.
+pub(super) struct Survey<'a> {
+    request: &'a ListRequest,
+    spelling: Spelling,
     is_table: bool,
-    is_draw: bool,
-    lines: u64,
-    /// The first line that ends inside a quoted cell, counted from 1.
-    torn_line: Option<u64>,
-    header_has_columns: bool,
-    first_lines_with_columns: u64,
-    empty_lines: u64,
-    /// By hash, how often a line came again. Only hashes that begin with `halvings` zeros are kept, so equal
-    /// lines stay or go together.
-    repeats: FxHashMap<u64, u32>,
-    halvings: u32,
+    is_in_place: bool,
+    must_be_text: bool,
+    /// Whether every entry must have one chance: it is a draw with a key.
+    pub is_strict: bool,
+    looks_for_repeats: bool,
+    /// Whether more entries can lead to anything, unless they have a quote.
+    is_watching: bool,
+    pub header: Option<Vec<u8>>,
+    header_place: u64,
+    /// Without the header.
+    pub entries: u32,
+    /// With a key, the start of the first and of the last entry.
+    pub first_and_last: [Vec<u8>; 2],
+    first_entries: FirstEntries,
+    line_end: Option<LineEnd>,
+    is_torn: bool,
+    blanks: u64,
+    repeats: Repeats,
+    pub warnings: Vec<String>,
 }
 
-impl Survey {
-    /// Only a table is checked for quotes, and only a draw for empty and repeated lines.
-    pub fn new(has_header: bool, is_table: bool, is_draw: bool) -> Self {
+impl<'a> Survey<'a> {
+    pub fn new(
+        request: &'a ListRequest,
+        spelling: Spelling,
+        is_table: bool,
+        is_in_place: bool,
+    ) -> Self {
+        let has_key = request.chance.secure;
         Self {
-            has_header,
+            request,
+            spelling,
             is_table,
-            is_draw,
-            ..Default::default()
+            is_in_place,
+            must_be_text: is_in_place && !spelling.is_utf_16() && spelling.entry != Entry::Line(0),
+            is_strict: has_key && request.is_draw() && !request.is_literal,
+            looks_for_repeats: has_key || request.is_draw() && request.is_literal,
+            is_watching: true,
+            header: None,
+            header_place: 0,
+            entries: 0,
+            first_and_last: Default::default(),
+            first_entries: FirstEntries::default(),
+            line_end: None,
+            is_torn: false,
+            blanks: 0,
+            repeats: Repeats::default(),
+            warnings: Vec::new(),
         }
     }
 
-    /// How many lines of this text can lead to a warning. The others are not worth a pass.
-    pub(super) fn lines_wanted(&self, text: &[u8]) -> usize {
-        let may_be_torn = self.is_table && memchr::memchr(b'"', text).is_some();
-        if self.is_draw || may_be_torn {
-            usize::MAX
-        } else {
-            FIRST_LINES as usize
+    /// Takes the `entry` that `from` has just given. Says whether it is one to shuffle, and not the header.
+    #[inline]
+    pub fn add(&mut self, entry: &[u8], from: &Entries) -> anyhow::Result<bool> {
+        if self.is_table && from.has_quote {
+            self.check_quotes(entry, from.place)?;
         }
+        if self.is_watching && !self.watch(entry, from)? {
+            return Ok(false);
+        }
+        ensure!(
+            self.entries < u32::MAX,
+            "it has more than {} entries",
+            u32::MAX
+        );
+        self.entries += 1;
+        Ok(true)
     }
 
-    pub fn add(&mut self, line: &[u8]) {
-        self.lines += 1;
-        if self.is_table && self.torn_line.is_none() && ends_inside_quotes(line) {
-            self.torn_line = Some(self.lines);
-        }
-        let is_header = self.has_header && self.lines == 1;
-        if is_header {
-            self.header_has_columns = has_columns(line);
-        } else if self.has_header && self.lines <= FIRST_LINES {
-            self.first_lines_with_columns += u64::from(has_columns(line));
-        }
-        if self.is_draw && !is_header {
-            self.add_entry(line);
-        }
+    fn located(&self, place: u64) -> String {
+        format!(
+            "{} {place} of {}",
+            self.spelling.noun(),
+            files::name(&self.request.path)
+        )
     }
 
-    /// The lines so far, without the header.
-    pub fn entries(&self) -> u64 {
-        self.lines.saturating_sub(self.has_header.into())
+    /// Only a literal request goes on after a mistake in the entry at `place`, and is warned of it.
+    fn mistake(&mut self, place: u64, cause: &str) -> Result<(), Error> {
+        let cause = format!("{} {cause}", self.located(place));
+        require!(
+            self.request.is_literal,
+            "file",
+            "{cause}; if it is right as it stands, add --literal"
+        );
+        self.warnings.push(cause);
+        Ok(())
     }
 
-    fn add_entry(&mut self, line: &[u8]) {
-        // A spreadsheet writes an empty row as separators or quotes. A zero is half of a letter of UTF-16.
-        let is_content = |byte: &u8| !byte.is_ascii_whitespace() && !b",;\"\0".contains(byte);
-        let first = line.iter().position(is_content);
-        let last = line.iter().rposition(is_content);
-        let Some((first, last)) = first.zip(last) else {
-            self.empty_lines += 1;
-            return;
-        };
-        let hash = FxBuildHasher.hash_one(&line[first..=last]);
-        if hash.leading_zeros() >= self.halvings {
-            self.repeats
-                .entry(hash)
-                .and_modify(|count| *count = count.saturating_add(1))
-                .or_default();
-        }
-        if self.repeats.len() > MAX_REMEMBERED_LINES {
-            self.halvings += 1;
-            self.repeats
-                .retain(|hash, _| hash.leading_zeros() >= self.halvings);
-        }
-    }
-
-    /// `name` is the list's.
-    pub fn warnings(&self, name: &str) -> Vec<String> {
-        let mut warnings = Vec::from_iter(self.torn_line.map(|line| {
-            format!("line {line} of {name} has a line break inside quotes, so shuffling the lines tears its row apart")
-        }));
-        if !self.header_has_columns
-            && 2 * self.first_lines_with_columns > self.lines.min(FIRST_LINES)
+    fn check_quotes(&mut self, entry: &[u8], place: u64) -> Result<(), Error> {
+        if self.is_torn
+            || self.spelling.entry == Entry::Line(0)
+            || !self.spelling.ends_inside_quotes(entry)
         {
-            warnings.push(format!(
-                "line 1 of {name} has one column, but most have more: if it is a title, remove it, or the real \
-                 header is shuffled too"
-            ));
+            return Ok(());
         }
-        let repeated: u64 = self.repeats.values().map(|&count| u64::from(count)).sum();
-        let estimate = if self.halvings > 0 { "at least " } else { "" };
-        let lines = |count: u64| if count == 1 { "line" } else { "lines" };
-        let mut faults = Vec::new();
-        if self.empty_lines > 0 {
-            faults.push(format!(
-                "{} empty {}",
-                self.empty_lines,
-                lines(self.empty_lines)
-            ));
+        self.is_torn = true;
+        let cause = if self.spelling.entry == Entry::Record {
+            "may have a line break inside quotes, but they open only right after a comma, a semicolon or a tab: \
+             save the table with one of those, and no space after it"
+        } else {
+            "has a line break inside quotes, so shuffling the lines tears its row apart: --csv keeps rows whole"
+        };
+        require!(
+            !self.is_in_place,
+            "file",
+            "{} {cause}; if it is right as it stands, name another output and add --literal",
+            self.located(place)
+        );
+        self.mistake(place, cause)
+    }
+
+    /// Like `add`, for all that only some entries or some requests need.
+    fn watch(&mut self, entry: &[u8], from: &Entries) -> anyhow::Result<bool> {
+        let spelling = self.spelling;
+        let place = from.place;
+        require!(
+            !self.must_be_text || memchr::memchr(0, entry).is_none(),
+            "output",
+            "{} has a zero byte, and only text is shuffled in place: name another output",
+            self.located(place)
+        );
+        if self.is_strict {
+            self.check_line_end(entry, from)?;
         }
-        if repeated > 0 {
-            faults.push(format!("{estimate}{repeated} repeated {}", lines(repeated)));
+        let is_first = self.header.is_none() && self.entries == 0;
+        if is_first && self.is_table && names_the_separator(entry, spelling) {
+            self.mistake(
+                place,
+                "only names the separator: if it is a title, remove it",
+            )?;
         }
+        let wants_widths = self.request.has_header && self.first_entries.wants_more();
+        if wants_widths {
+            self.first_entries.add(entry, spelling);
+        }
+        self.is_watching = wants_widths || self.must_be_text || self.looks_for_repeats;
+        if is_first && self.request.has_header {
+            if spelling.is_blank(entry) {
+                self.mistake(place, "is blank, so it is no header: remove it")?;
+            }
+            self.header = Some(entry.into());
+            self.header_place = place;
+            return Ok(false);
+        }
+        if self.looks_for_repeats {
+            self.note_entry(entry)?;
+        }
+        Ok(true)
+    }
+
+    /// Where ends are mixed, programs differ on how many entries there are.
+    fn check_line_end(&mut self, entry: &[u8], from: &Entries) -> anyhow::Result<()> {
+        let letters = self.spelling.letters(entry).rev();
+        let mut content = letters.skip_while(|letter| b"\n\r".contains(letter));
+        let has_return =
+            self.spelling.entry == Entry::Line(b'\n') && content.any(|letter| letter == b'\r');
+        self.line_end = self.line_end.or(from.end);
+        require!(
+            !has_return && self.line_end == from.end,
+            "file",
+            "line ends are mixed in {}, so programs differ on what the entries are: save it with only LF or \
+             only CRLF",
+            self.located(from.place)
+        );
+        Ok(())
+    }
+
+    fn note_entry(&mut self, entry: &[u8]) -> anyhow::Result<()> {
+        let content = self.spelling.trimmed(entry);
+        for shown in &mut self.first_and_last[usize::from(self.entries > 0)..] {
+            content[..content.len().min(SHOWN_BYTES)].clone_into(shown);
+        }
+        // A literal request has lines even for a table, whose empty rows are separators.
+        let is_filling = |letter: u8| b",;\" \t".contains(&letter);
+        if !self.is_strict && self.spelling.letters(content).all(is_filling) {
+            self.blanks += 1;
+        } else if self.is_strict || self.entries < MAX_ENTRIES_TO_WARN_OF {
+            self.repeats.add(content)?;
+        }
+        Ok(())
+    }
+
+    /// Comes after the last entry. Gives the hashes of entries that a strict draw seems to have twice.
+    pub fn finish(&mut self) -> anyhow::Result<Vec<u64>> {
+        if self.warnings.is_empty() && self.first_entries.begins_with_title(self.spelling) {
+            self.mistake(
+                self.header_place,
+                "has fewer columns than most: if it is a title, remove it, or the real header is shuffled too",
+            )?;
+        }
+        let mut suspects = std::mem::take(&mut self.repeats).suspects();
+        if self.is_strict {
+            suspects.dedup();
+            return Ok(suspects);
+        }
+        let at_least = if self.entries > MAX_ENTRIES_TO_WARN_OF {
+            "at least "
+        } else {
+            ""
+        };
+        let noun = self.spelling.noun();
+        let described = |(count, kind): (u64, String)| {
+            (count > 0).then(|| format!("{kind} {noun}{}", if count == 1 { "" } else { "s" }))
+        };
+        let faults = [
+            (self.blanks, format!("{} empty", self.blanks)),
+            (
+                suspects.len() as u64,
+                format!("{at_least}{} repeated", suspects.len()),
+            ),
+        ];
+        let faults = Vec::from_iter(faults.into_iter().filter_map(described));
         if !faults.is_empty() {
-            warnings.push(format!(
-                "{name} has {}, and each can be drawn like any other: remove them unless that is meant",
+            self.warnings.push(format!(
+                "{} has {}, and each can be drawn like any other: remove them unless that is meant",
+                files::name(&self.request.path),
                 faults.join(" and ")
             ));
         }
-        warnings
-    }
-}
-
-/// Whether something stands after a separator. A comma and a space are prose, as in `Doe, Jo`.
-fn has_columns(line: &[u8]) -> bool {
-    let is_separator = |byte: u8| b",;\t".contains(&byte);
-    let letters = Vec::from_iter(line.iter().copied().filter(|&byte| byte != 0).take(10_000));
-    letters.windows(2).any(|pair| {
-        is_separator(pair[0]) && !is_separator(pair[1]) && !pair[1].is_ascii_whitespace()
-    })
-}
-
-/// Only a quote that begins a cell opens it, so that `5" disk` is no quotation.
-fn ends_inside_quotes(line: &[u8]) -> bool {
-    let mut is_inside = false;
-    let mut may_open = true;
-    for &byte in line {
-        match byte {
-            // The second of a doubled quote opens again what the first has closed.
-            b'"' if is_inside => (is_inside, may_open) = (false, true),
-            b'"' => is_inside = may_open,
-            b',' | b';' | b'\t' => may_open = true,
-            // A zero is half of a letter of UTF-16.
-            b' ' | 0 => {}
-            _ => may_open = false,
-        }
-    }
-    is_inside
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_long_list_is_sampled_and_never_accused_of_repeats_that_it_lacks() {
-        let mut survey = Survey::new(false, false, true);
-        let mut add = |numbers: std::ops::Range<u32>| {
-            numbers.for_each(|number| survey.add(format!("ticket {number}\n").as_bytes()));
-            assert!(survey.repeats.len() <= MAX_REMEMBERED_LINES);
-            survey.warnings("list").concat()
-        };
-        assert_eq!(add(0..1_000_000), "");
-        let warning = add(0..1000);
-        let found: u32 = warning.split(' ').nth(4).unwrap().parse().unwrap();
-        assert!(
-            warning.starts_with("list has at least ") && (400..600).contains(&found),
-            "{warning}"
-        );
+        Ok(Vec::new())
     }
 }

@@ -30,12 +30,8 @@ impl Job {
             (Some(permute), None, None, None) => permute.try_into()?,
             (None, Some(deal), None, None) => deal.try_into()?,
             (None, None, Some(tally), None) => tally.try_into()?,
-            (None, None, None, Some(shuffle)) => {
-                require!(
-                    is_version_1 || shuffle.literal,
-                    "file",
-                    "a shuffle takes every line as it is, so in version 2 it needs \"literal\": true"
-                );
+            (None, None, None, Some(mut shuffle)) => {
+                shuffle.literal |= is_version_1;
                 let is_secret = file.commitment.is_some();
                 return list_request(shuffle, is_secret, path).map(Self::Shuffle);
             }
@@ -74,6 +70,11 @@ fn list_request(
         "shuffle.file is {}, but must be the name of a list beside the request file, and no path",
         yates::text::excerpt(name)
     );
+    require!(
+        !(shuffle.csv && shuffle.zero),
+        "file",
+        "shuffle.csv and shuffle.zero exclude each other"
+    );
     let mut chance = Chance::default();
     chance.seed = shuffle.seed;
     chance.stream = shuffle.stream;
@@ -84,6 +85,9 @@ fn list_request(
         take: shuffle.take,
         at_most: None,
         ends_in_nul: shuffle.zero,
+        is_csv: shuffle.csv,
+        is_literal: shuffle.literal,
+        memory: None,
         chance,
         start: shuffle.start,
         sha256: Some(super::digest("shuffle.sha256", &shuffle.sha256)?),
@@ -112,23 +116,23 @@ impl schema::RequestFile {
         Ok(file)
     }
 
-    /// The list has so many `lines`, and this hash.
-    pub fn of_shuffle(request: &ListRequest, lines: u32, sha256: String) -> Self {
+    /// The list has so many `entries`, and this hash.
+    pub fn of_shuffle(request: &ListRequest, entries: u32, sha256: String) -> Self {
         let name = request.path.file_name().unwrap_or_default();
         let shuffle = schema::Shuffle {
             file: name.to_string_lossy().into(),
             sha256,
             header: request.has_header,
-            take: request.takes_some().then(|| request.lines_to_write(lines)),
+            take: request.is_draw().then(|| request.entries_to_write(entries)),
             zero: request.ends_in_nul,
             seed: None,
             stream: request.chance.stream,
             start: request.start,
-            literal: false,
+            literal: request.is_literal,
+            csv: request.is_csv,
         };
         Self {
-            // Every line is taken as it is, which is what this version says.
-            yates: 1,
+            yates: schema::VERSION,
             shuffle: Some(shuffle),
             ..Self::default()
         }

@@ -60,6 +60,9 @@ pub(super) fn read(text: &[u8]) -> Result<RequestFile, String> {
             "the member literal needs \"yates\": 2, since version 1 is always literal".into(),
         );
     }
+    if version == 1 && value.pointer("/shuffle/csv").is_some() {
+        return Err("the member csv needs \"yates\": 2".into());
+    }
     let message = DynamicMessage::deserialize(DESCRIPTOR.clone(), value)
         .map_err(|error| error.to_string())?;
     Ok(message

@@ -16,7 +16,8 @@ use super::{deal, permute, shuffle};
 use crate::files::create_new;
 use crate::flags::boards::BoardFlags;
 use crate::flags::key::write_key;
-use crate::list::ListRequest;
+use crate::list::{ListRequest, Shuffled};
+use crate::progress_bar::Bar;
 use crate::request_file::{Pledge, RequestFile, key_beside, schema};
 use crate::require::require;
 use crate::say::{inform, set_quiet, warn_of};
@@ -142,9 +143,9 @@ fn require_only_terms(command: &clap::Command, flags: &ArgMatches) -> Result<(),
         let reason = match id {
             "seed" | "secure" | "key_file" | "commitment" => "announce draws a key of its own",
             // Only shuffle's header decides the result.
-            "header" if command.get_name() == "shuffle" => continue,
+            "header" | "no_header" if command.get_name() == "shuffle" => continue,
             "salt" | "output" | "format" | "header" | "no_header" | "dtype" | "threads"
-            | "server" | "token_file" | "ca_cert" | "insecure" | "retry_for" => {
+            | "memory" | "server" | "token_file" | "ca_cert" | "insecure" | "retry_for" => {
                 "give it to yates run, once the salt is known"
             }
             _ => continue,
@@ -159,7 +160,7 @@ fn require_only_terms(command: &clap::Command, flags: &ArgMatches) -> Result<(),
     Ok(())
 }
 
-fn of_shuffle(mut request: ListRequest, terms: &Path) -> Result<schema::RequestFile, Error> {
+fn of_shuffle(mut request: ListRequest, terms: &Path) -> anyhow::Result<schema::RequestFile> {
     // The list is checked by shuffling it, with a key that is then forgotten.
     request.chance.secure = true;
     request.chance.key = Some(Key::draw()?);
@@ -178,17 +179,19 @@ fn of_shuffle(mut request: ListRequest, terms: &Path) -> Result<schema::RequestF
         list.display(),
         terms.display()
     );
-    let shuffled = request.shuffle(None)?;
+    let shuffled = Shuffled::of(&request, None, &Bar::new(true))?;
+    let entries = shuffled.entries;
     require!(
-        request.lines_to_write(shuffled.lines) > 0,
+        request.entries_to_write(entries) > 0,
         "file",
         "no line of {} would be drawn",
         list.display()
     );
+    let [first, last] = &shuffled.first_and_last;
+    inform(format_args!(
+        "{} has {entries} entries: the first is {first}, and the last is {last}",
+        list.display()
+    ));
     let hash = shuffled.hash.expect("a list is hashed if there is a key");
-    Ok(schema::RequestFile::of_shuffle(
-        &request,
-        shuffled.lines,
-        hash,
-    ))
+    Ok(schema::RequestFile::of_shuffle(&request, entries, hash))
 }

@@ -44,18 +44,22 @@ fn trial(command: &str, id: &str) -> (String, String, Fate) {
         ("deal", "date") => added("--date 2027-01-02", InTerms),
         ("shuffle", "file") => changed(plain, "shuffle @other"),
         ("shuffle", "header") => added("--header", InTerms),
-        ("shuffle", "literal") => added("--literal", LeavesTheResultAlone),
+        ("shuffle", "no_header") => added("--no-header", LeavesTheResultAlone),
+        ("shuffle", "csv") => added("--csv --no-header", InTerms),
+        ("shuffle", "take") => changed("shuffle @other", "shuffle @other --take 1"),
+        ("shuffle", "head_count") => changed("shuffle @other", "shuffle @other -n 1"),
         (_, "literal") => added("--literal", InTerms),
         ("shuffle", "zero_terminated") => added("-z", InTerms),
         (
             _,
-            "take" | "head_count" | "first" | "stream" | "start" | "end" | "decks" | "jokers"
-            | "condition" | "average" | "frequency" | "first_board" | "event",
+            "take" | "first" | "stream" | "start" | "end" | "decks" | "jokers" | "condition"
+            | "average" | "frequency" | "first_board" | "event",
         ) => added(&format!("--{} 2", id.replace('_', "-")), InTerms),
         (_, "secure" | "header" | "repeat" | "help") => added(&format!("--{id}"), Refused),
         (
             _,
-            "seed" | "threads" | "output" | "server" | "echo" | "input_range" | "random_source",
+            "seed" | "threads" | "memory" | "output" | "server" | "echo" | "input_range"
+            | "random_source",
         ) => added(&format!("--{} 2", id.replace('_', "-")), Refused),
         (_, "no_header") => added("--no-header", Refused),
         (_, "insecure") => added("--server 127.0.0.1:1 --insecure", Refused),

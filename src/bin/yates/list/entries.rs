@@ -1,0 +1,137 @@
+//! Reading a list entry by entry.
+
+use std::io::{self, Read};
+use std::ops::Range;
+
+use anyhow::ensure;
+
+use super::spelling::{BLOCK_BYTES, Entry, LineEnd, Spelling};
+use crate::progress_bar::Step;
+
+/// How a list is cut into entries.
+#[derive(Clone, Copy)]
+pub(super) struct Rules {
+    pub spelling: Spelling,
+    pub skips_blanks: bool,
+    pub max_entry_bytes: usize,
+}
+
+/// It holds only a block of the list, or one entry if that is longer.
+pub(super) struct Entries<'a> {
+    input: Option<(&'a mut dyn Read, Step<'a>)>,
+    rules: Rules,
+    /// What has been read. The bytes before the next entry may be overwritten.
+    pub buffer: Vec<u8>,
+    next: usize,
+    bytes_read: u64,
+    has_added_end: bool,
+    /// The line or row of the last entry, from 1, and how it ended.
+    pub place: u64,
+    pub end: Option<LineEnd>,
+    /// Whether the buffer has a quote at all.
+    pub has_quote: bool,
+}
+
+impl<'a> Entries<'a> {
+    /// `input` begins after the byte order mark.
+    pub fn new(input: &'a mut dyn Read, rules: Rules, progress: Step<'a>) -> Self {
+        Self {
+            input: Some((input, progress)),
+            ..Self::of_text(Vec::new(), 0, rules)
+        }
+    }
+
+    /// The entries of `text` from `start` on. They stay where they are.
+    pub fn of_text(text: Vec<u8>, start: usize, rules: Rules) -> Self {
+        Self {
+            input: None,
+            rules,
+            has_quote: memchr::memchr(b'"', &text).is_some(),
+            buffer: text,
+            next: start,
+            bytes_read: 0,
+            has_added_end: false,
+            place: 0,
+            end: None,
+        }
+    }
+
+    /// Where in the buffer the next entry is, with its end.
+    #[inline]
+    pub fn next(&mut self) -> anyhow::Result<Option<Range<usize>>> {
+        let spelling = self.rules.spelling;
+        loop {
+            let rest = &self.buffer[self.next..];
+            let Some(len) = spelling.entry_len(rest, self.input.is_none()) else {
+                if self.read_on()? {
+                    continue;
+                }
+                return Ok(None);
+            };
+            self.require_short(len)?;
+            let entry = &rest[..len];
+            self.next += len;
+            self.place += 1;
+            let is_skipped = spelling.entry == Entry::Record && spelling.is_empty(entry)
+                || self.rules.skips_blanks && spelling.is_blank(entry);
+            if !is_skipped {
+                self.end = Some(spelling.end_of(entry));
+                return Ok(Some(self.next - len..self.next));
+            }
+        }
+    }
+
+    #[inline]
+    fn require_short(&self, len: usize) -> anyhow::Result<()> {
+        ensure!(
+            len <= self.rules.max_entry_bytes,
+            "{} {} is longer than {} bytes",
+            self.rules.spelling.noun(),
+            self.place + 1,
+            self.rules.max_entry_bytes
+        );
+        Ok(())
+    }
+
+    /// Adds to an entry that is unfinished. Says whether there may be another.
+    #[cold]
+    fn read_on(&mut self) -> anyhow::Result<bool> {
+        let unfinished = self.buffer.len() - self.next;
+        self.require_short(unfinished)?;
+        if let Some((input, progress)) = &mut self.input {
+            self.buffer.drain(..std::mem::take(&mut self.next));
+            // A long entry is searched from its start each time, so it has to double.
+            let wanted = unfinished.max(BLOCK_BYTES);
+            reserve(&mut self.buffer, wanted)?;
+            let read = input.take(wanted as u64).read_to_end(&mut self.buffer)?;
+            self.has_quote = memchr::memchr(b'"', &self.buffer).is_some();
+            self.bytes_read += read as u64;
+            progress.show(self.bytes_read >> 20);
+            if read == 0 {
+                self.input = None;
+            }
+        } else if unfinished > 0 {
+            let noun = self.rules.spelling.noun();
+            ensure!(
+                !self.has_added_end,
+                "{noun} {} has a quote that is never closed",
+                self.place + 1
+            );
+            let end = self
+                .rules
+                .spelling
+                .missing_end(&self.buffer[self.next..], self.end);
+            reserve(&mut self.buffer, end.len())?;
+            self.buffer.extend(end);
+            self.has_added_end = true;
+        } else {
+            return Ok(false);
+        }
+        Ok(true)
+    }
+}
+
+/// Plain growth would ask for twice the list.
+pub(super) fn reserve(bytes: &mut Vec<u8>, more: usize) -> io::Result<()> {
+    Ok(bytes.try_reserve_exact(more)?)
+}

@@ -1,0 +1,297 @@
+//! Reading a list, checking it, and putting it in order.
+
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
+use std::path::Path;
+
+use anyhow::ensure;
+use yates::Error;
+
+use super::entries::{Entries, Rules};
+use super::in_memory::{HeldEntries, Offsets};
+use super::other_formats::{self, other_format, other_format_of_one_line};
+use super::repeats::find_repeat;
+use super::request::{ListRequest, has_extension, is_named_as_table};
+use super::runs::{CHANGED, Runs, StoredRuns};
+use super::source::Source;
+use super::spelling::Spelling;
+use super::spool::{NoRoom, Spool};
+use super::survey::Survey;
+use crate::files::{self, packed, read_start};
+use crate::memory::allowed_bytes;
+use crate::progress_bar::Bar;
+use crate::require::require;
+use crate::say::warn_of;
+
+const WRITE_BYTES: usize = 128 << 10;
+const ENTRIES_BETWEEN_REPORTS: usize = 1 << 14;
+
+/// What is needed to write the output.
+pub(crate) struct Shuffled {
+    /// The byte order mark and the header.
+    front: Vec<u8>,
+    /// The numbers of the entries to write.
+    row: Vec<u32>,
+    store: Store,
+    /// Of the input, without the header.
+    pub entries: u32,
+    /// These two only if there is a key or a hash to check.
+    pub hash: Option<String>,
+    pub first_and_last: [String; 2],
+}
+
+enum Store {
+    Held(HeldEntries),
+    Runs(StoredRuns),
+}
+
+impl Shuffled {
+    /// Refuses or warns of what is amiss with the list, and with putting it in the place of `output`.
+    pub fn of(request: &ListRequest, output: Option<&Path>, bar: &Bar) -> anyhow::Result<Self> {
+        Self::read(request, output, bar).map_err(|error| {
+            let cause = error
+                .downcast_ref::<io::Error>()
+                .and_then(io::Error::get_ref);
+            if error.is::<Error>() || cause.is_some_and(|cause| cause.is::<NoRoom>()) {
+                return error;
+            }
+            let name = files::name(&request.path);
+            Error::invalid("file", format!("cannot read {name}: {error}")).into()
+        })
+    }
+
+    fn read(request: &ListRequest, output: Option<&Path>, bar: &Bar) -> anyhow::Result<Self> {
+        let memory = request.memory.unwrap_or_else(|| allowed_bytes() / 4);
+        let (mut source, start, is_in_place) = open(request, output, memory, bar)?;
+        let spelling = Spelling::of(&mut source.bytes, request.entry())?;
+        let rules = Rules {
+            spelling,
+            skips_blanks: request.is_draw() && !request.is_literal,
+            max_entry_bytes: request.max_entry_bytes(),
+        };
+        let is_table = request.has_header
+            || request.is_csv
+            || is_named_as_table(&request.path)
+            || output.is_some_and(is_named_as_table);
+        let mut survey = Survey::new(request, spelling, is_table, is_in_place);
+        let mut pass = Passes {
+            source: &mut source,
+            rules,
+            bar,
+        };
+
+        // A strict draw may have to look at the list again, so that must stay as it is for now.
+        let is_held = matches!(pass.source.bytes, Spool::Memory(..));
+        let mut runs = Runs::new(pass.source.len, memory);
+        let mut held = None;
+        if is_held && !survey.is_strict {
+            held = Some(pass.hold(|entry, from| survey.add(entry, from))?);
+        } else {
+            let mut entries = pass.entries("MiB counted")?;
+            while let Some(entry) = entries.next()? {
+                if survey.add(&entries.buffer[entry.clone()], &entries)? {
+                    runs.add(entry.len());
+                }
+            }
+        }
+        for hash in survey.finish()? {
+            if let Some(repeat) = find_repeat(
+                &mut pass.below_header(request, "MiB searched")?,
+                spelling,
+                hash,
+            )? {
+                let message = format!(
+                    "{repeat} in {}, so that entry has more chances than others: remove the repeats, or add \
+                     --literal if they are meant",
+                    files::name(&request.path)
+                );
+                return Err(Error::invalid("file", message).into());
+            }
+        }
+        let is_one_line =
+            survey.entries + u32::from(survey.header.is_some() && survey.entries < 2) == 1;
+        if is_one_line && !has_extension(&request.path, &["jsonl", "ndjson"]) {
+            refuse_format(request, is_in_place, other_format_of_one_line(&start))?;
+        }
+
+        let row = request.order(survey.entries)?;
+        let store = match held {
+            Some(held) => Store::Held(held),
+            None if is_held => {
+                let mut is_header = request.has_header;
+                Store::Held(pass.hold(|_, _| Ok(!std::mem::take(&mut is_header)))?)
+            }
+            None => {
+                let spool = Spool::new(if request.is_draw() { memory / 2 } else { 0 });
+                Store::Runs(runs.store(
+                    &mut pass.below_header(request, "MiB ordered")?,
+                    &row,
+                    spool,
+                )?)
+            }
+        };
+        ensure!(!source.has_changed()?, CHANGED);
+        bar.hide_for(|| warn_of(&survey.warnings));
+        let front = match survey.header {
+            None if row.is_empty() => Vec::new(),
+            header => [spelling.mark, &header.unwrap_or_default()].concat(),
+        };
+        Ok(Self {
+            front,
+            row,
+            store,
+            entries: survey.entries,
+            hash: source.hash,
+            first_and_last: survey.first_and_last.map(|entry| spelling.shown(&entry)),
+        })
+    }
+
+    pub fn write(mut self, out: &mut dyn Write, bar: &Bar) -> io::Result<()> {
+        let mut out = BufWriter::with_capacity(WRITE_BYTES, out);
+        out.write_all(&self.front)?;
+        let progress = bar.step("entries written", Some(self.row.len() as u64));
+        for (number, part) in self.row.chunks(ENTRIES_BETWEEN_REPORTS).enumerate() {
+            progress.show((number * ENTRIES_BETWEEN_REPORTS) as u64);
+            match &mut self.store {
+                Store::Held(held) => held.write(part, &mut out)?,
+                Store::Runs(runs) => runs.write(part, &mut out)?,
+            }
+        }
+        out.flush()
+    }
+}
+
+/// The list, how it begins, and whether the output would replace it.
+fn open(
+    request: &ListRequest,
+    output: Option<&Path>,
+    memory: u64,
+    bar: &Bar,
+) -> anyhow::Result<(Source, Vec<u8>, bool)> {
+    let name = files::name(&request.path);
+    let mut file = files::open_replaceable(&request.path)?;
+    let replaced = output.filter(|path| {
+        path.metadata()
+            .is_ok_and(|old| old.is_file() && old.len() > 0)
+    });
+    let is_stream = request.path == Path::new("-") || !file.metadata()?.is_file();
+    let is_same_file = replaced.is_some_and(|path| files::is_same(&file, path));
+    let start = read_start(&mut file, other_formats::START_BYTES)?;
+    packed::refuse("file", &name, &start, "yates shuffle -o shuffled.txt")?;
+    let refuse = |is_in_place: bool| -> Result<(), Error> {
+        require!(
+            !is_in_place || !request.is_draw(),
+            "output",
+            "the output is the list itself, so the entries that aren't drawn would be lost: name another file"
+        );
+        refuse_format(
+            request,
+            is_in_place,
+            other_format(&start, request.ends_in_nul),
+        )
+    };
+    refuse(is_same_file)?;
+
+    let mut source = Source::of(file, &start, request, memory, bar)?;
+    if let Some((expected, hash)) = request.sha256.as_ref().zip(source.hash.as_ref())
+        && expected != hash
+    {
+        let message = format!(
+            "{name} is not the list of the request file, or was saved with other line ends: its SHA-256 is"
+        );
+        return Err(Error::mismatch("file", &message, hash).into());
+    }
+    let mut is_in_place = is_same_file;
+    if let Some(path) = replaced.filter(|_| is_stream && !is_same_file) {
+        require!(
+            source.len > 0,
+            "output",
+            "{name} is empty, so what {} holds would be lost: to shuffle that, give its name",
+            path.display()
+        );
+        // As with `cat list | yates shuffle -o list`.
+        is_in_place = source.equals(path)?;
+        refuse(is_in_place)?;
+    }
+    Ok((source, start, is_in_place))
+}
+
+/// A literal request may shuffle any text, but not the only copy of one that is no list.
+fn refuse_format(
+    request: &ListRequest,
+    is_in_place: bool,
+    format: Option<&str>,
+) -> Result<(), Error> {
+    let Some(format) = format.filter(|_| is_in_place || !request.is_literal) else {
+        return Ok(());
+    };
+    let name = files::name(&request.path);
+    let message = format!(
+        "{name} is no list, but {format}; to shuffle its lines anyway, {}add --literal",
+        if is_in_place {
+            "name another output and "
+        } else {
+            ""
+        }
+    );
+    Err(Error::invalid("file", message))
+}
+
+/// The ways to go through a list.
+struct Passes<'a> {
+    source: &'a mut Source,
+    rules: Rules,
+    bar: &'a Bar,
+}
+
+impl Passes<'_> {
+    fn entries(&mut self, step: &'static str) -> io::Result<Entries<'_>> {
+        let bytes = &mut self.source.bytes;
+        bytes.seek(SeekFrom::Start(self.rules.spelling.mark.len() as u64))?;
+        let progress = self.bar.step(step, Some(self.source.len >> 20));
+        Ok(Entries::new(bytes, self.rules, progress))
+    }
+
+    fn below_header(
+        &mut self,
+        request: &ListRequest,
+        step: &'static str,
+    ) -> anyhow::Result<Entries<'_>> {
+        let mut entries = self.entries(step)?;
+        if request.has_header {
+            entries.next()?;
+        }
+        Ok(entries)
+    }
+
+    /// Uses up a list that is in memory, and closes the gaps between the entries that it `keeps`.
+    fn hold(
+        &mut self,
+        mut keeps: impl FnMut(&[u8], &Entries) -> anyhow::Result<bool>,
+    ) -> anyhow::Result<HeldEntries> {
+        let Spool::Memory(bytes, _) = &mut self.source.bytes else {
+            unreachable!("only a list in memory is held");
+        };
+        let text = std::mem::take(bytes.get_mut());
+        let mut entries = Entries::of_text(text, self.rules.spelling.mark.len(), self.rules);
+        let mut bounds = Offsets::default();
+        let mut end = None;
+        while let Some(entry) = entries.next()? {
+            if !keeps(&entries.buffer[entry.clone()], &entries)? {
+                continue;
+            }
+            let start = match end {
+                Some(end) => end,
+                None => bounds.push(entry.start as u64).map(|()| entry.start)?,
+            };
+            end = Some(start + entry.len());
+            bounds.push((start + entry.len()) as u64)?;
+            if start != entry.start {
+                entries.buffer.copy_within(entry, start);
+            }
+        }
+        Ok(HeldEntries {
+            text: entries.buffer,
+            bounds,
+        })
+    }
+}
