@@ -212,9 +212,9 @@ fn a_draw_with_a_key_gives_every_entry_one_chance() {
         (
             "name\nAnn\n\nname\n Ann",
             "--header",
-            "lines 2 and 5 are both \"Ann\"",
+            "list has \"Ann\" more than once",
         ),
-        (&many, "--memory 0", "lines 1100000 and 1100001 are both"),
+        (&many, "--memory 0", "has \"1099999\" more than once"),
     ] {
         assert_refused("list", text, &format!("--secure --take 1 {flags}"), message);
     }

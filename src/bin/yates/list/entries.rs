@@ -28,8 +28,10 @@ pub(super) struct Entries<'a> {
     /// The line or row of the last entry, from 1, and how it ended.
     pub place: u64,
     pub end: Option<LineEnd>,
-    /// Whether the buffer has a quote at all.
-    pub has_quote: bool,
+    /// Whether the last entry could end inside quotes. Most can be cleared of that at no cost.
+    pub may_be_torn: bool,
+    /// Whether the entries are lines, and the buffer has a quote at all.
+    lines_have_quote: bool,
 }
 
 impl<'a> Entries<'a> {
@@ -46,7 +48,8 @@ impl<'a> Entries<'a> {
         Self {
             input: None,
             rules,
-            has_quote: memchr::memchr(b'"', &text).is_some(),
+            may_be_torn: false,
+            lines_have_quote: lines_have_quote(&text, rules),
             buffer: text,
             next: start,
             bytes_read: 0,
@@ -57,12 +60,13 @@ impl<'a> Entries<'a> {
     }
 
     /// Where in the buffer the next entry is, with its end.
-    #[inline]
+    #[inline(always)]
     pub fn next(&mut self) -> anyhow::Result<Option<Range<usize>>> {
         let spelling = self.rules.spelling;
         loop {
             let rest = &self.buffer[self.next..];
-            let Some(len) = spelling.entry_len(rest, self.input.is_none()) else {
+            let Some((len, has_stray_quote)) = spelling.entry_len(rest, self.input.is_none())
+            else {
                 if self.read_on()? {
                     continue;
                 }
@@ -75,6 +79,7 @@ impl<'a> Entries<'a> {
             let is_skipped = spelling.entry == Entry::Record && spelling.is_empty(entry)
                 || self.rules.skips_blanks && spelling.is_blank(entry);
             if !is_skipped {
+                self.may_be_torn = has_stray_quote || self.lines_have_quote;
                 self.end = Some(spelling.end_of(entry));
                 return Ok(Some(self.next - len..self.next));
             }
@@ -104,7 +109,7 @@ impl<'a> Entries<'a> {
             let wanted = unfinished.max(BLOCK_BYTES);
             reserve(&mut self.buffer, wanted)?;
             let read = input.take(wanted as u64).read_to_end(&mut self.buffer)?;
-            self.has_quote = memchr::memchr(b'"', &self.buffer).is_some();
+            self.lines_have_quote = lines_have_quote(&self.buffer, self.rules);
             self.bytes_read += read as u64;
             progress.show(self.bytes_read >> 20);
             if read == 0 {
@@ -129,6 +134,11 @@ impl<'a> Entries<'a> {
         }
         Ok(true)
     }
+}
+
+fn lines_have_quote(text: &[u8], rules: Rules) -> bool {
+    matches!(rules.spelling.entry, Entry::Line(b'\n' | b'\r'))
+        && memchr::memchr(b'"', text).is_some()
 }
 
 /// Plain growth would ask for twice the list.

@@ -20,6 +20,7 @@ pub(super) struct HeldEntries {
 }
 
 impl HeldEntries {
+    #[inline]
     pub fn range(&self, number: u32) -> Range<usize> {
         self.bounds.get(number as usize) as usize..self.bounds.get(number as usize + 1) as usize
     }
@@ -62,6 +63,7 @@ impl Offsets {
         self.carries.clear();
     }
 
+    #[inline]
     fn get(&self, entry: usize) -> u64 {
         (self.carries.partition_point(|&first| first <= entry) as u64) << 32
             | u64::from(self.low[entry])

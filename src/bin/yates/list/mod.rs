@@ -4,6 +4,7 @@
 mod entries;
 mod in_memory;
 mod other_formats;
+mod passes;
 mod repeats;
 mod request;
 mod runs;

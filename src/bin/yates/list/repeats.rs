@@ -1,12 +1,10 @@
 //! Finding entries that come twice, in eight bytes for each entry.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hasher};
 
 use yates::Error;
 
-use super::entries::Entries;
-use super::spelling::Spelling;
 use crate::memory::push;
 
 #[derive(Default)]
@@ -21,7 +19,7 @@ impl Repeats {
     }
 
     /// A hash for each entry that seems to have come before.
-    pub fn suspects(mut self) -> Vec<u64> {
+    pub fn repeated_hashes(mut self) -> Vec<u64> {
         self.hashes.sort_unstable();
         let mut previous = None;
         self.hashes
@@ -37,24 +35,22 @@ fn hash_of(entry: &[u8]) -> u64 {
     hasher.finish()
 }
 
-/// Describes two equal entries that have this hash. Different ones have the same only by rare chance.
-pub(super) fn find_repeat(
-    entries: &mut Entries,
-    spelling: Spelling,
+/// Looks for two equal entries among those with one hash. Different ones have the same only by rare chance.
+pub(super) struct Suspects {
     hash: u64,
-) -> anyhow::Result<Option<String>> {
-    let mut places = HashMap::new();
-    while let Some(range) = entries.next()? {
-        let entry = spelling.trimmed(&entries.buffer[range]);
-        if hash_of(entry) == hash
-            && let Some(earlier) = places.insert(entry.to_vec(), entries.place)
-        {
-            let (noun, place) = (spelling.noun(), entries.place);
-            return Ok(Some(format!(
-                "{noun}s {earlier} and {place} are both {}",
-                spelling.shown(entry)
-            )));
+    seen: HashSet<Vec<u8>>,
+}
+
+impl Suspects {
+    pub fn with_hash(hash: u64) -> Self {
+        Self {
+            hash,
+            seen: HashSet::new(),
         }
     }
-    Ok(None)
+
+    /// `entry` is trimmed.
+    pub fn has_seen(&mut self, entry: &[u8]) -> bool {
+        hash_of(entry) == self.hash && !self.seen.insert(entry.into())
+    }
 }

@@ -1,17 +1,17 @@
 //! Reading a list, checking it, and putting it in order.
 
-use std::io::{self, BufWriter, Seek, SeekFrom, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use anyhow::ensure;
 use yates::Error;
 
-use super::entries::{Entries, Rules};
-use super::in_memory::{HeldEntries, Offsets};
+use super::entries::Rules;
+use super::in_memory::HeldEntries;
 use super::other_formats::{self, other_format, other_format_of_one_line};
-use super::repeats::find_repeat;
+use super::passes::{Passes, Surveyed};
 use super::request::{ListRequest, has_extension, is_named_as_table};
-use super::runs::{CHANGED, Runs, StoredRuns};
+use super::runs::{CHANGED, StoredRuns};
 use super::source::Source;
 use super::spelling::Spelling;
 use super::spool::{NoRoom, Spool};
@@ -73,60 +73,27 @@ impl Shuffled {
             || is_named_as_table(&request.path)
             || output.is_some_and(is_named_as_table);
         let mut survey = Survey::new(request, spelling, is_table, is_in_place);
-        let mut pass = Passes {
+        let mut passes = Passes {
+            request,
             source: &mut source,
             rules,
             bar,
         };
-
-        // A strict draw may have to look at the list again, so that must stay as it is for now.
-        let is_held = matches!(pass.source.bytes, Spool::Memory(..));
-        let mut runs = Runs::new(pass.source.len, memory);
-        let mut held = None;
-        if is_held && !survey.is_strict {
-            held = Some(pass.hold(|entry, from| survey.add(entry, from))?);
-        } else {
-            let mut entries = pass.entries("MiB counted")?;
-            while let Some(entry) = entries.next()? {
-                if survey.add(&entries.buffer[entry.clone()], &entries)? {
-                    runs.add(entry.len());
-                }
-            }
-        }
+        let list = passes.survey(&mut survey, memory)?;
         for hash in survey.finish()? {
-            if let Some(repeat) = find_repeat(
-                &mut pass.below_header(request, "MiB searched")?,
-                spelling,
-                hash,
-            )? {
-                let message = format!(
-                    "{repeat} in {}, so that entry has more chances than others: remove the repeats, or add \
-                     --literal if they are meant",
-                    files::name(&request.path)
-                );
-                return Err(Error::invalid("file", message).into());
-            }
+            passes.refuse_repeat(&list, survey.entries, hash)?;
         }
-        let is_one_line =
-            survey.entries + u32::from(survey.header.is_some() && survey.entries < 2) == 1;
+        let is_one_line = matches!((&survey.header, survey.entries), (None, 1) | (Some(_), 0));
         if is_one_line && !has_extension(&request.path, &["jsonl", "ndjson"]) {
             refuse_format(request, is_in_place, other_format_of_one_line(&start))?;
         }
 
         let row = request.order(survey.entries)?;
-        let store = match held {
-            Some(held) => Store::Held(held),
-            None if is_held => {
-                let mut is_header = request.has_header;
-                Store::Held(pass.hold(|_, _| Ok(!std::mem::take(&mut is_header)))?)
-            }
-            None => {
+        let store = match list {
+            Surveyed::Held(held) => Store::Held(held),
+            Surveyed::Runs(runs) => {
                 let spool = Spool::new(if request.is_draw() { memory / 2 } else { 0 });
-                Store::Runs(runs.store(
-                    &mut pass.below_header(request, "MiB ordered")?,
-                    &row,
-                    spool,
-                )?)
+                Store::Runs(runs.store(&mut passes.below_header("MiB ordered")?, &row, spool)?)
             }
         };
         ensure!(!source.has_changed()?, CHANGED);
@@ -234,64 +201,4 @@ fn refuse_format(
         }
     );
     Err(Error::invalid("file", message))
-}
-
-/// The ways to go through a list.
-struct Passes<'a> {
-    source: &'a mut Source,
-    rules: Rules,
-    bar: &'a Bar,
-}
-
-impl Passes<'_> {
-    fn entries(&mut self, step: &'static str) -> io::Result<Entries<'_>> {
-        let bytes = &mut self.source.bytes;
-        bytes.seek(SeekFrom::Start(self.rules.spelling.mark.len() as u64))?;
-        let progress = self.bar.step(step, Some(self.source.len >> 20));
-        Ok(Entries::new(bytes, self.rules, progress))
-    }
-
-    fn below_header(
-        &mut self,
-        request: &ListRequest,
-        step: &'static str,
-    ) -> anyhow::Result<Entries<'_>> {
-        let mut entries = self.entries(step)?;
-        if request.has_header {
-            entries.next()?;
-        }
-        Ok(entries)
-    }
-
-    /// Uses up a list that is in memory, and closes the gaps between the entries that it `keeps`.
-    fn hold(
-        &mut self,
-        mut keeps: impl FnMut(&[u8], &Entries) -> anyhow::Result<bool>,
-    ) -> anyhow::Result<HeldEntries> {
-        let Spool::Memory(bytes, _) = &mut self.source.bytes else {
-            unreachable!("only a list in memory is held");
-        };
-        let text = std::mem::take(bytes.get_mut());
-        let mut entries = Entries::of_text(text, self.rules.spelling.mark.len(), self.rules);
-        let mut bounds = Offsets::default();
-        let mut end = None;
-        while let Some(entry) = entries.next()? {
-            if !keeps(&entries.buffer[entry.clone()], &entries)? {
-                continue;
-            }
-            let start = match end {
-                Some(end) => end,
-                None => bounds.push(entry.start as u64).map(|()| entry.start)?,
-            };
-            end = Some(start + entry.len());
-            bounds.push((start + entry.len()) as u64)?;
-            if start != entry.start {
-                entries.buffer.copy_within(entry, start);
-            }
-        }
-        Ok(HeldEntries {
-            text: entries.buffer,
-            bounds,
-        })
-    }
 }

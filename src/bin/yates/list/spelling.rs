@@ -141,18 +141,27 @@ impl Spelling {
     }
 
     /// The length of the entry that `text` begins with, if all of it is there. `is_all` says that no more follows.
+    /// Also whether it is a record with a quote that opens no field.
     #[inline]
-    pub fn entry_len(&self, text: &[u8], is_all: bool) -> Option<usize> {
-        match self.entry {
-            Entry::Line(end) => Some(self.find(text, 0, |text| memchr(end, text))? + self.width),
-            Entry::Record => self.record_len(text, is_all),
+    pub fn entry_len(&self, text: &[u8], is_all: bool) -> Option<(usize, bool)> {
+        if let Entry::Line(end) = self.entry {
+            return Some((
+                self.find(text, 0, |text| memchr(end, text))? + self.width,
+                false,
+            ));
         }
+        let mut has_stray_quote = false;
+        let opens = |spelling: &Self, before: &[u8]| {
+            let opens = spelling.opens_field(before);
+            has_stray_quote |= !opens;
+            opens
+        };
+        let end = self.find_unquoted(text, 0, [b'\n', b'\r'], opens).ok()??;
+        Some((self.after_line_end(text, end, is_all)?, has_stray_quote))
     }
 
-    fn record_len(&self, text: &[u8], is_all: bool) -> Option<usize> {
-        let end = self
-            .find_unquoted(text, 0, [b'\n', b'\r'], Self::opens_field)
-            .ok()??;
+    #[inline]
+    fn after_line_end(&self, text: &[u8], end: usize, is_all: bool) -> Option<usize> {
         // CRLF becomes CR CR LF when a program on Windows writes it as text.
         for next in 0..3 {
             match self.letter_at(text, end + next * self.width) {
@@ -173,7 +182,7 @@ impl Spelling {
         entry: &[u8],
         mut at: usize,
         [one, other]: [u8; 2],
-        opens: impl Fn(&Self, &[u8]) -> bool,
+        mut opens: impl FnMut(&Self, &[u8]) -> bool,
     ) -> Result<Option<usize>, OpenQuote> {
         while let Some(found) = self.find(entry, at, |text| memchr3(one, other, b'"', text)) {
             if self.letter_at(entry, found) != Some(b'"') {
@@ -194,6 +203,7 @@ impl Spelling {
     }
 
     /// So `5" disk` is no quotation.
+    #[inline]
     fn opens_field(&self, before: &[u8]) -> bool {
         let last = self.letter_at(before, before.len().wrapping_sub(self.width));
         matches!(last, None | Some(b',' | b';' | b'\t'))
@@ -224,6 +234,7 @@ impl Spelling {
     }
 
     /// How a whole entry ends.
+    #[inline]
     pub fn end_of(&self, entry: &[u8]) -> LineEnd {
         let from_end =
             |units: usize| self.letter_at(entry, entry.len().wrapping_sub(units * self.width));
@@ -233,6 +244,15 @@ impl Spelling {
             Some(b'\r') => LineEnd::Cr,
             _ => LineEnd::Nul,
         }
+    }
+
+    /// Whether a whole entry has a CR that is no part of its end.
+    pub fn has_inner_return(&self, entry: &[u8]) -> bool {
+        let first = self.find(entry, 0, |text| memchr(b'\r', text));
+        first.is_some_and(|at| {
+            self.letters(&entry[at..])
+                .any(|letter| !b"\r\n".contains(&letter))
+        })
     }
 
     /// What a last entry without an end lacks, if it is to end like the one before it.
@@ -252,6 +272,7 @@ impl Spelling {
     }
 
     /// A whole entry without its end and the white space around it.
+    #[inline]
     pub fn trimmed<'a>(&self, entry: &'a [u8]) -> &'a [u8] {
         let entry = &entry[..entry.len() - self.width];
         let before = self
@@ -268,12 +289,19 @@ impl Spelling {
     }
 
     /// Whether a whole entry is only its end.
+    #[inline]
     pub fn is_empty(&self, entry: &[u8]) -> bool {
         matches!(self.letter_at(entry, 0), Some(b'\n' | b'\r'))
     }
 
     /// Whether a whole entry has only white space, or for a record also separators and empty quotes.
+    #[inline]
     pub fn is_blank(&self, entry: &[u8]) -> bool {
+        // The first byte settles it for most.
+        !entry[0].is_ascii_alphanumeric() && self.has_only_blanks(entry)
+    }
+
+    fn has_only_blanks(&self, entry: &[u8]) -> bool {
         let is_record = self.entry == Entry::Record;
         let mut letters = self.letters(&entry[..entry.len() - self.width]).peekable();
         while let Some(letter) = letters.next() {

@@ -25,7 +25,7 @@ pub(super) struct Survey<'a> {
     is_in_place: bool,
     must_be_text: bool,
     /// Whether every entry must have one chance: it is a draw with a key.
-    pub is_strict: bool,
+    is_strict: bool,
     looks_for_repeats: bool,
     /// Whether more entries can lead to anything, unless they have a quote.
     is_watching: bool,
@@ -76,7 +76,7 @@ impl<'a> Survey<'a> {
     /// Takes the `entry` that `from` has just given. Says whether it is one to shuffle, and not the header.
     #[inline]
     pub fn add(&mut self, entry: &[u8], from: &Entries) -> anyhow::Result<bool> {
-        if self.is_table && from.has_quote {
+        if self.is_table && from.may_be_torn {
             self.check_quotes(entry, from.place)?;
         }
         if self.is_watching && !self.watch(entry, from)? {
@@ -112,10 +112,7 @@ impl<'a> Survey<'a> {
     }
 
     fn check_quotes(&mut self, entry: &[u8], place: u64) -> Result<(), Error> {
-        if self.is_torn
-            || self.spelling.entry == Entry::Line(0)
-            || !self.spelling.ends_inside_quotes(entry)
-        {
+        if self.is_torn || !self.spelling.ends_inside_quotes(entry) {
             return Ok(());
         }
         self.is_torn = true;
@@ -175,10 +172,8 @@ impl<'a> Survey<'a> {
 
     /// Where ends are mixed, programs differ on how many entries there are.
     fn check_line_end(&mut self, entry: &[u8], from: &Entries) -> anyhow::Result<()> {
-        let letters = self.spelling.letters(entry).rev();
-        let mut content = letters.skip_while(|letter| b"\n\r".contains(letter));
         let has_return =
-            self.spelling.entry == Entry::Line(b'\n') && content.any(|letter| letter == b'\r');
+            self.spelling.entry == Entry::Line(b'\n') && self.spelling.has_inner_return(entry);
         self.line_end = self.line_end.or(from.end);
         require!(
             !has_return && self.line_end == from.end,
@@ -213,7 +208,7 @@ impl<'a> Survey<'a> {
                 "has fewer columns than most: if it is a title, remove it, or the real header is shuffled too",
             )?;
         }
-        let mut suspects = std::mem::take(&mut self.repeats).suspects();
+        let mut suspects = std::mem::take(&mut self.repeats).repeated_hashes();
         if self.is_strict {
             suspects.dedup();
             return Ok(suspects);
