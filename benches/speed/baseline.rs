@@ -33,8 +33,10 @@ pub fn baseline() {
         compare(name, [&format!("{arguments} --seed 1 --threads 1"); 2]);
     }
     for (name, file) in lists() {
-        let arguments = format!("shuffle --seed 1 {}", file.path().display());
-        compare(&format!("`shuffle` of {name}"), [&arguments; 2]);
+        for flags in ["--seed 1", "--seed 1 --take 10", "--secure --take 10"] {
+            let arguments = format!("shuffle {flags} {}", file.path().display());
+            compare(&format!("`shuffle {flags}` of {name}"), [&arguments; 2]);
+        }
     }
     let servers = programs
         .each_ref()

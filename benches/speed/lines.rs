@@ -1,10 +1,11 @@
-//! `yates shuffle` against GNU's `shuf`, as whole processes on a file in the page cache.
+//! `yates shuffle` against GNU's `shuf`, and beyond the memory, as whole processes on a file in the page cache.
 
+use std::io::{BufWriter, Write};
 use std::process::{Command, Stdio};
 
 use tempfile::NamedTempFile;
 
-use crate::process::{Running, yates};
+use crate::process::{Running, program, yates};
 use crate::timing::{duration, quietly, race, table_head};
 
 const LINES: u64 = 5_000_000;
@@ -63,6 +64,49 @@ pub fn lines() {
             duration(ours),
             duration(shuf),
             shuf / ours
+        );
+    }
+}
+
+/// Through temporary files against in memory. It needs 6 GB of disk.
+pub fn long_lists() {
+    let [short, long] = [2_000_000, 20_000_000].map(|lines| {
+        let file = NamedTempFile::new().unwrap();
+        let mut out = BufWriter::new(file.as_file());
+        (0..lines).for_each(|line| writeln!(out, "{line:099}").unwrap());
+        drop(out);
+        file
+    });
+    table_head(&[
+        "lines of 100 bytes",
+        "2 GB in memory",
+        "2 GB under `ulimit -v 500000`",
+        "× in memory",
+        "200 MB under it",
+        "2 GB × 200 MB",
+    ]);
+    for (name, line) in [
+        ("from a file", r#"exec "$0" shuffle --seed 1 "$1""#),
+        ("from a pipe", r#"cat "$1" | "$0" shuffle --seed 1"#),
+    ] {
+        let rival = |limit: &str, memory: &str, file: &NamedTempFile| {
+            let mut command = Command::new("sh");
+            command.args(["-c", &format!("{limit} {line} {memory}"), &program()]);
+            command.arg(file.path());
+            vec![quietly(command)]
+        };
+        let [held, capped, capped_short] = race([
+            rival("", "--memory 3GB", &long),
+            rival("ulimit -v 500000;", "", &long),
+            rival("ulimit -v 500000;", "", &short),
+        ]);
+        println!(
+            "| {name} | {} | {} | {:.2} | {} | {:.1} |",
+            duration(held),
+            duration(capped),
+            capped / held,
+            duration(capped_short),
+            capped / capped_short
         );
     }
 }

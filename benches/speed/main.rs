@@ -40,6 +40,7 @@ fn main() {
         ("baseline", baseline::baseline),
         ("outlets", outlets::outlets),
         ("lines", lines::lines),
+        ("long-lists", lines::long_lists),
         ("seeking", shuffle::seeking),
         ("threads", shuffle::two_threads),
         ("processes", outlets::two_threads),
@@ -60,8 +61,8 @@ fn main() {
         .filter(|argument| !argument.starts_with('-'))
         .collect();
     for (name, run) in sections {
-        // These take ten minutes or more, so they run only when they are named.
-        let is_usual = !["every-size", "soak", "soak-small"].contains(name);
+        // These take minutes or gigabytes, so they run only when they are named.
+        let is_usual = !["every-size", "long-lists", "soak", "soak-small"].contains(name);
         if wanted.is_empty() && is_usual || wanted.iter().any(|wanted| wanted == name) {
             println!("\n## {name}\n");
             run();

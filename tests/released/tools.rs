@@ -47,7 +47,7 @@ const OUTPUTS: &[(&str, &str)] = &[
     ("dealer script.dlr --key-file key --salt 42 -v -q -g 999 -p 2 -o -", "c64a33acbb82356f"),
     ("dealer boards.dlr --seed 1 -v --generate 99 --produce 3", "9cc722c310cc95e8"),
     ("shuffle list.txt --seed 1 --stream 2 --start 3", "9978cd1444a88258"),
-    ("shuffle list.txt --header --take 2 --key-file key --salt 42 --output -", "dfce1b6aaa5dea63"),
+    ("shuffle list.txt --header --take 2 --key-file key --salt 42 --output - --literal", "dfce1b6aaa5dea63"),
     ("shuffle list.z -z --seed 1", "1ac173bf54cb51aa"),
 ];
 

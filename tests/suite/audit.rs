@@ -143,10 +143,10 @@ fn every_way_to_save_the_rows_gives_the_same_p_values() {
 }
 
 #[test]
-fn a_header_of_numbers_gets_a_notice() {
+fn a_long_header_of_numbers_is_skipped_and_a_short_one_counted() {
     for (size, rows, notice) in [
-        (1000, 200, "skipped line 1 as a title"),
-        (4, 201, "counted line 1 as a row"),
+        (1000, 200, "skipped line 1 as a title, from 0 on\n"),
+        (4, 201, ""),
     ] {
         let header = as_text([Vec::from_iter(0..size)]).into_bytes();
         let file = [
@@ -156,11 +156,7 @@ fn a_header_of_numbers_gets_a_notice() {
         .concat();
         let output = audit_bytes(&file, "--json");
         assert!(output.status.success() && json_of(&output)["rows"] == rows);
-        assert!(
-            String::from_utf8(output.stderr)
-                .unwrap()
-                .starts_with(notice)
-        );
+        assert_eq!(output.stderr, notice.as_bytes());
     }
 }
 
@@ -175,39 +171,34 @@ fn a_bad_row_is_reported_with_its_line_and_value() {
     let whole = bytes_of(&mut yates("permute 5 -n 3 --seed 1 --format npy"));
     for (file, message) in [
         (&b"0 1 2\r\n\r\n2 2 0\r\n"[..], "line 3: 2 appears twice"),
-        (
-            b"1 2 3\n0 1 2\n",
-            "line 2: 0 is not a whole number from 1 to 3",
-        ),
-        (b"0 1 2\n0 1.5 2\n", "line 2: 1.5 is not a whole number"),
-        (b"0 1 2\n0 -1 2\n", "line 2: -1 is not"),
+        (b"1 2 3\n0 1 2\n", "line 2: 0 is not among the 3 items"),
+        (b"0 1 2\n0 1.5 2\n", "line 2: \"1.5\" is not among"),
         (
             b"0 1 2\n0 1\n",
-            "line 2: there are 2 values, but the first row has 3",
+            "line 2: there are 2 values, but most rows have 3",
         ),
-        (b"0 1 2\nsum 3\n", "line 2: \"sum\" is not a number"),
-        (b"0 1 2\n#N/A 1 2\n", "line 2: \"#N/A\" is not a number"),
-        (b"0 1 2 3x 4\n", "line 1: \"3x\" is not a number"),
-        (
-            b"a,b,c\n0,2,0,1\n",
-            "line 2: 0 appears twice (a row must be a whole permutation, with no index column)",
-        ),
+        (b"0 1 2\n#N/A 1 2\n", "line 2: \"#N/A\" is not among"),
+        (b"a,b\nb,Zo\xeb\n", "line 2: it is not UTF-8"),
+        (b"1,2\n2,\"1\n1,2\n", "line 2: a quote is never closed"),
+        (b"array([])", "there are no rows"),
+        (b"[[], []]", "there are no rows"),
         (b"", "there are no rows"),
         (&whole[..whole.len() - 1], "row 2 of 3 can't be read"),
-        (&npy(&"{".repeat(30), &[]), "has no descr"),
+        (
+            &npy(&"{".repeat(30), &[]),
+            "is not that of a table of numbers",
+        ),
         (
             &of_shape("False", "(9223372036854775808, 6)"),
-            "more than any file holds",
+            "is not that of a table of numbers",
         ),
         (
             &of_shape("True", "(1000000000000, 6)"),
-            "column 0 of 6 can't be read",
+            "an array in Fortran order may have",
         ),
-        (
-            b"0,3,1,2\n1,2,3,1\n",
-            "line 2: 1 appears twice (a row must be a whole permutation, with no index column)",
-        ),
-        (&vec![b'1'; 33_000_000], "line 1: it is longer than"),
+        (&of_shape("True", "(10, 6)"), "ends before its last column"),
+        (&of_shape("False", "(10,)"), "the shape is [10]"),
+        (&vec![b'1'; 33_000_000], "line 1 is longer than"),
     ] {
         let output = audit_bytes(file, "");
         let said = String::from_utf8_lossy(&output.stderr);

@@ -71,7 +71,7 @@ fn every_format_of_permute() {
         assert_eq!(
             [
                 status(permute(format, ""), ""),
-                status(permute(format, &rigging), "")
+                status(permute(format, &rigging), "52")
             ],
             [PASS, FAIL],
             "{format}"
@@ -100,12 +100,12 @@ fn every_format_of_deal() {
             "--condition hcp(east)>11",
             &["pbn", "lin"],
         ),
-        ("holdem", "--give p2=As", &["csv", "npy"]),
+        ("holdem", "--condition aces(p2)", &["csv", "npy"]),
     ] {
         for &format in formats {
             let verdicts = [
-                status(deal(game, format, ""), ""),
-                status(deal(game, format, rigging), ""),
+                status(deal(game, format, ""), "52"),
+                status(deal(game, format, rigging), "52"),
             ];
             assert_eq!(verdicts, [PASS, FAIL], "{game} {format}");
         }
@@ -121,10 +121,7 @@ fn every_format_of_deal() {
         assert_refused(deal("bridge", format, "--frequency cccc(north)"), "tall");
     }
     let with_dead_card = deal("holdem", "npy", "--dead 9c");
-    assert_refused(
-        &with_dead_card,
-        "28 never comes, which is fair if it is the code of a dead card",
-    );
+    assert_refused(&with_dead_card, "give the number of items as SIZE");
     assert_eq!(
         [status(&with_dead_card, "51"), status(&with_dead_card, "52")],
         [PASS, FAIL]
@@ -229,13 +226,17 @@ fn rigged_or_broken_bridge_deals_never_pass() {
     let rigged = lines(&dotted("predeal north SAKQ"), |_, hands| hands.join(" "));
     assert_eq!([status(&rigged, ""), status(&rigged, "8000")], [FAIL, FAIL]);
 
-    let output = audit_bytes(bridge("--format pbn").repeat(2).as_bytes(), "");
-    assert_eq!(output.status.code(), FAIL);
-    assert!(
-        String::from_utf8(output.stderr)
-            .unwrap()
-            .contains("board \"1\" has come before")
-    );
+    // Sessions begin again at board 1, with other cards.
+    let session = |stream| {
+        text_of(&mut yates(&format!(
+            "deal bridge -n 32 --seed 1 --stream {stream} --format pbn"
+        )))
+    };
+    let sessions = String::from_iter((0..30).map(session));
+    assert_eq!(status(&sessions, ""), PASS);
+    for file in [sessions, bridge("--format pbn"), bridge("--format lin")] {
+        assert_refused(file.repeat(2), "repeats an earlier row");
+    }
 
     let deals = dotted("");
     let fair = lines(&deals, |_, hands| hands.join(" "));
@@ -270,29 +271,12 @@ fn a_card_that_is_stuck_at_the_end_is_not_taken_for_a_note() {
                 format!("{} {end}", line.split_once(',').unwrap().1)
             })
         };
-        for file in [
-            plain("Joker"),
-            plain("JK"),
-            lines(&indexed, |_, line| format!("{line},Red Joker")),
-        ] {
-            assert_eq!(status(file, ""), FAIL);
+        for end in ["Joker", "JK", "Fool", "0"] {
+            assert_ne!(status(plain(end), ""), PASS);
+            assert_eq!(status(plain(end), "53 --columns 1-"), FAIL);
         }
-        assert_refused(plain("Fool"), "every row has \"Fool\"");
-        assert_refused(plain("0"), "every row has 0");
+        assert_refused(plain("Fool"), "\"Fool\", never changes");
     }
-    let noted = hands("holdem").replace('\n', ",checked\n");
-    assert_eq!(
-        tests_of(noted.replacen("checked", "note", 1)),
-        tests_of(hands("holdem"))
-    );
-    let numbers = text_of(&mut yates("permute 9 -n 2000 --seed 1"));
-    assert_eq!(status(numbers.replace('\n', " Joker\n"), ""), FAIL);
-    assert_refused(
-        lines(&Vec::from_iter(numbers.lines()), |number, row| {
-            format!("{number} {row} ace")
-        }),
-        "\"ace\"",
-    );
 }
 
 #[test]
@@ -322,9 +306,10 @@ fn a_row_ends_where_its_bracket_closes() {
         lines(&rows, |_, row| {
             format!("array({}, dtype=uint8)", wrapped(row, ", "))
         }),
-        lines(&rows, |number, row| {
-            format!("{number},\"{}\"\r", wrapped(row, " "))
-        }),
+        ",row\n".to_owned()
+            + &lines(&rows, |number, row| {
+                format!("{number},\"{}\"\r", wrapped(row, " "))
+            }),
         lines(&rows, |_, row| format!("({})", joined(row, ",\n "))),
         lines(&rows, |_, row| format!("{{{}}},", joined(row, ", "))),
         lines(&rows, |_, row| {
@@ -353,7 +338,7 @@ fn a_row_ends_where_its_bracket_closes() {
 
     let stuck: Vec<_> = rows.iter().map(|row| [&row[..], &[48]].concat()).collect();
     assert_eq!(
-        status(serde_json::to_string_pretty(&stuck).unwrap(), ""),
+        status(serde_json::to_string_pretty(&stuck).unwrap(), "49"),
         FAIL
     );
     let batches = Vec::from_iter(rows.chunks(2));
@@ -367,11 +352,15 @@ fn a_row_ends_where_its_bracket_closes() {
     );
     assert_refused(
         lines(&batches, |_, batch| format!("{batch:?}")),
-        "they may be several rows",
+        "the brackets don't show",
     );
     assert_refused(
         files[2].replacen(']', "", 1),
         "line 1: the brackets don't show",
+    );
+    assert_refused(
+        files[2].replace("]\n", "] 48\n"),
+        "\"48\" stands outside the lists",
     );
     assert_refused(&files[0][..999], "a bracket is never closed");
     assert_refused(

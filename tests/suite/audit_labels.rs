@@ -11,6 +11,17 @@ fn report(file: impl AsRef<[u8]>, flags: &str) -> Value {
     json_of(&audit_bytes(file.as_ref(), &format!("--json {flags}")))
 }
 
+/// What the audit says of a file that gets no verdict.
+#[track_caller]
+fn refusal(file: &str, flags: &str) -> String {
+    let output = audit_bytes(file.as_bytes(), flags);
+    assert!(
+        output.status.code() == Some(2) && output.stdout.is_empty(),
+        "{flags}: {output:?}"
+    );
+    String::from_utf8(output.stderr).unwrap()
+}
+
 fn tests_where(report: &Value, holds: fn(&Value) -> bool) -> Vec<&str> {
     let tests = report["sources"][0]["tests"].as_array().unwrap();
     tests
@@ -63,11 +74,15 @@ fn ball(item: u32) -> String {
     (item + 1).to_string()
 }
 
-fn assert_all_like(expected: &Value, files: impl IntoIterator<Item = impl AsRef<[u8]>>) {
+fn assert_all_like(
+    expected: &Value,
+    flags: &str,
+    files: impl IntoIterator<Item = impl AsRef<[u8]>>,
+) {
     assert_eq!(expected["sources"][0]["verdict"], "pass");
     for (number, file) in files.into_iter().enumerate() {
         assert_eq!(
-            report(file, "")["sources"][0]["tests"],
+            report(file, flags)["sources"][0]["tests"],
             expected["sources"][0]["tests"],
             "file {number}"
         );
@@ -90,7 +105,7 @@ fn our_own_deals_pass_as_csv_and_as_npy() {
                 "deal {game} -n 2000 --seed 1 --start 5 --format {format}"
             )))
         };
-        let of_csv = report(deals("csv"), "");
+        let of_csv = report(deals("csv"), if game.contains("dead") { "51" } else { "" });
         let shape = json!([
             of_csv["rows"],
             of_csv["take"],
@@ -98,7 +113,11 @@ fn our_own_deals_pass_as_csv_and_as_npy() {
             ran(&of_csv).len()
         ]);
         assert_eq!(shape, json!([2000, take, size, tests]), "{game}");
-        assert_all_like(&of_csv, (!game.contains("jokers")).then(|| deals("npy")));
+        assert_all_like(
+            &of_csv,
+            &size.to_string(),
+            (!game.contains("jokers")).then(|| deals("npy")),
+        );
     }
     let given = bytes_of(&mut yates(
         "deal bridge -n 2000 --seed 1 --give north=As --format csv",
@@ -143,16 +162,13 @@ fn every_way_to_write_cards_gives_the_p_values_of_their_codes() {
         let spelled = |line: fn(usize, &[String]) -> String| file(&rows, any_spelling, line);
         let files = [
             plain(&rows, card),
-            spelled(|number, cards| {
-                format!("{},{}", cards.join(" "), ["open", "closed"][number % 2])
-            }),
             format!(
                 "Deals of 2026\n\n{}",
                 spelled(|_, cards| cards.join(";") + ";\r")
             ),
             spelled(|_, cards| format!("['{}']", cards.join("', '"))),
             format!(
-                "deal\tfirst\trest\n{}",
+                "Index\tfirst\trest\n{}",
                 spelled(|number, cards| format!(
                     "{}\t{}\t\"{}\"",
                     number % 1000,
@@ -161,7 +177,11 @@ fn every_way_to_write_cards_gives_the_p_values_of_their_codes() {
                 ))
             ),
         ];
-        assert_all_like(&report(plain(&rows, |code| code.to_string()), ""), files);
+        assert_all_like(
+            &report(plain(&rows, |code| code.to_string()), "52"),
+            "",
+            files,
+        );
     }
 }
 
@@ -186,24 +206,20 @@ fn names_give_the_p_values_of_their_alphabetical_numbers() {
         };
         let csv = file(&rows, quoted, |_, names| names.join(","));
         let files = [
-            csv.chars().map(|letter| letter as u8).collect(),
             format!(
                 "Seating plan\n{}\n{csv}",
                 Vec::from_iter((1..=take).map(|seat| format!("Seat {seat}"))).join(",")
             )
             .into_bytes(),
             file(&rows, untidy, |_, names| names.join(" ")).into_bytes(),
-            file(&rows, untidy, |number, names| {
-                format!("night {number};{}", names.join(";"))
-            })
-            .into_bytes(),
+            file(&rows, untidy, |_, names| names.join(";")).into_bytes(),
         ];
-        assert_all_like(&report(plain(&rows, ball), ""), files);
+        assert_all_like(&report(plain(&rows, ball), "9"), "9", files);
     }
     let genotypes = plain(&rows(3, 3, 500), |item| {
         ["AA", "Aa", "aa"][item as usize].into()
     });
-    assert_all_like(&report(plain(&rows(3, 3, 500), ball), ""), [genotypes]);
+    assert_all_like(&report(plain(&rows(3, 3, 500), ball), ""), "", [genotypes]);
 }
 
 #[test]
@@ -242,11 +258,26 @@ fn lottery_results_are_read_with_their_dates_and_numbers() {
         ),
         lines(|number, balls| format!("{number},\"{}\",{}", balls[..6].join(" "), balls[6])),
     ];
-    assert_all_like(&expected, files);
+    let picks = ["2-8", "3-", "2,3"];
+    for (file, columns) in files.iter().zip(picks) {
+        assert_all_like(&expected, &format!("49 --columns {columns}"), [file]);
+    }
+    let by_name = files[0].replace("Ball ", "B");
+    assert_all_like(&expected, "49 --columns b1,B2,b3,5-7,bonus", [&by_name]);
+    for (columns, message) in [
+        ("B7", "the header is \"Date,B1,"),
+        ("2-10", "the columns go from 1 to 9"),
+        ("0", "the columns go from 1 to 9"),
+        ("2-7,b1", "only once"),
+        ("2-9", "column 9, which begins with 3000, counts up or down"),
+    ] {
+        let said = refusal(&by_name, &format!("49 --columns {columns}"));
+        assert!(said.contains(message), "{said}");
+    }
 }
 
 #[test]
-fn sorted_draws_and_hands_skip_the_tests_of_order_but_a_sorted_shuffle_fails() {
+fn sorted_draws_and_hands_skip_the_tests_of_order() {
     // By suit, and high cards first: no order that the audit knows.
     let sorted = |take, hand: usize| {
         let mut rows = rows(52, take, 2000);
@@ -280,20 +311,39 @@ fn sorted_draws_and_hands_skip_the_tests_of_order_but_a_sorted_shuffle_fails() {
     ace_never_west.retain(|row| !row[39..].contains(&51));
     assert!(failed(&report(in_cells(&ace_never_west), "")).contains(&"positions"));
 
-    let output = audit_bytes(plain(&sorted(52, 13), card).as_bytes(), "");
-    assert_eq!(output.status.code(), Some(1));
-    assert!(
-        String::from_utf8(output.stderr)
-            .unwrap()
-            .contains("put each in one cell")
+    let mut rising = sorted(52, 13);
+    rising
+        .iter_mut()
+        .flat_map(|row| row.chunks_mut(13))
+        .for_each(<[u32]>::sort);
+    for rows in [&sorted(52, 13), &rising] {
+        for rows in [&rows[..], &rows[..100]] {
+            assert!(refusal(&plain(rows, card), "").contains("put each in one cell"));
+            assert_eq!(report(in_cells(rows), "")["sources"][0]["verdict"], "pass");
+        }
+    }
+    let mut doubled = rows(52, 52, 2000);
+    doubled
+        .iter_mut()
+        .flat_map(|row| row.iter_mut())
+        .for_each(|code| *code /= 2);
+    doubled
+        .iter_mut()
+        .flat_map(|row| row.chunks_mut(13))
+        .for_each(<[u32]>::sort);
+    assert_eq!(
+        report(in_cells(&doubled), "")["sources"][0]["verdict"],
+        "pass"
     );
+    let unshuffled = plain(&vec![Vec::from_iter(0..52); 200], card);
+    assert_eq!(report(unshuffled, "")["sources"][0]["verdict"], "fail");
 }
 
 #[test]
 fn a_light_ball_is_named_and_a_missing_one_needs_the_size() {
     let mut light = rows(49, 6, 2000);
     light.retain(|row| !row.contains(&6) || row.iter().sum::<u32>() % 2 == 0);
-    let found = report(plain(&light, ball), "");
+    let found = report(plain(&light, ball), "49");
     let count = light.iter().filter(|row| row.contains(&6)).count();
     assert_eq!(
         found["sources"][0]["rarest"],
@@ -305,13 +355,7 @@ fn a_light_ball_is_named_and_a_missing_one_needs_the_size() {
         plain(&rows(48, 6, 2000), ball),
         plain(&rows(48, 6, 2000), card),
     ] {
-        let guessed = audit_bytes(file.as_bytes(), "");
-        assert!(
-            guessed.status.success()
-                && String::from_utf8(guessed.stderr)
-                    .unwrap()
-                    .contains("give SIZE")
-        );
+        assert!(refusal(&file, "").contains("give the number of items as SIZE"));
         assert!(failed(&report(file, "49")).contains(&"single item"));
     }
 }
@@ -336,38 +380,24 @@ fn items_that_first_come_late_are_counted() {
 fn what_is_unclear_names_its_cause() {
     let decks = plain(&rows(52, 52, 200), card);
     let draws = plain(&rows(49, 6, 200), ball);
-    let beside = |other: fn(usize) -> usize| {
-        file(
-            &rows(49, 6, 200),
-            |_, item| ball(item),
-            |number, balls| format!("{} {}", balls.join(" "), other(number)),
-        )
-    };
     let slip = plain(&rows(9, 2, 500), |item| format!("name{item}")) + "name1 nmae2\n";
     let hands = text_of(&mut yates("deal draw -n 200 --seed 1 --format csv"));
     for (file, flags, message) in [
-        (slip.clone(), "", "line 501: \"nmae2\" is far rarer"),
         (
-            hands.replacen("Qh", "Qx", 1),
-            "52",
-            "the rarest is \"Qx\", in line 2",
+            slip.clone(),
+            "9",
+            "line 501: \"nmae2\" is the rarest of 10 items",
         ),
         (
-            hands[..3000]
-                .replacen("Qh", "Qx", 1)
-                .rsplit_once('\n')
-                .unwrap()
-                .0
-                .into(),
+            hands.replacen("Qh", "Qx", 1),
             "",
-            "\"Qx\" is far rarer",
+            "line 2: \"Qx\" is the rarest of 53 items",
         ),
         (
             hands.replacen("Qh", "", 1),
             "",
-            "line 2: there are 10 values, but most rows have 11",
+            "line 2: there are 9 values, but most rows have 10",
         ),
-        ("a,b,c\n".into(), "", "line 1 is the only row"),
         (
             decks.replacen("As", "Zs", 1),
             "",
@@ -381,22 +411,22 @@ fn what_is_unclear_names_its_cause() {
         (
             decks.clone(),
             "13",
-            "line 1: there are 52 values, but size is 13",
+            "a row has 52 values, but there are 1 to 13 items",
         ),
         (
             plain(&rows(52, 5, 200), card),
             "32",
-            "size is 32, but there are 52 labels",
+            "the rarest of 52 items, but there are only 32",
         ),
         (
             draws.clone() + "1 2 3 4 5 50\n",
             "49",
-            "line 201: 50 is not a whole number from 1 to 49",
+            "line 201: 50 is the rarest",
         ),
         (
             draws.clone() + "1 2 3 4 5 l6\n",
-            "",
-            "line 201: \"l6\" is not a number",
+            "49",
+            "line 201: \"l6\" is the rarest",
         ),
         (
             draws.clone() + "1 2 3 4 5\n",
@@ -404,19 +434,9 @@ fn what_is_unclear_names_its_cause() {
             "line 201: there are 5 values",
         ),
         (draws.clone(), "0", "size is 0"),
-        (draws.replace(' ', "-"), "", "most labels come only once"),
-        (
-            beside(|number| number % 10 + 1),
-            "",
-            "a ball from a second drum",
-        ),
-        (
-            beside(|_| 2026),
-            "",
-            "the numbers go from 1 to 2026, but most between never come",
-        ),
+        (draws.replace(' ', "-"), "49", "the rarest of 200 items"),
         ("0 0 0\n".repeat(200), "", "line 1: 0 appears twice"),
-        ("x x x\n".repeat(200), "", "line 1: \"x\" appears twice"),
+        ("x x x\n".repeat(200), "", "line 1: X appears twice"),
         (
             plain(&rows(5, 5, 200), |item| item.max(1).to_string()),
             "",
@@ -425,34 +445,13 @@ fn what_is_unclear_names_its_cause() {
         (
             text_of(&mut yates("deal draw -n 200 --format jsonl")),
             "",
-            "a JSON object is no row",
+            "it is JSON objects",
         ),
     ] {
-        let output = audit_bytes(file.as_bytes(), flags);
-        let said = String::from_utf8_lossy(&output.stderr);
-        assert!(
-            said.contains(message) && output.status.code() == Some(2),
-            "{message}: {said}"
-        );
+        let said = refusal(&file, flags);
+        assert!(said.contains(message), "{message}: {said}");
     }
     assert!(failed(&report(slip, "10")).contains(&"single item"));
-}
-
-#[test]
-fn a_column_that_never_changes_is_bias_and_not_skipped() {
-    for take in [9, 3] {
-        let stuck = file(
-            &rows(9, take, 1000),
-            |_, item| ball(item),
-            |_, items| format!("0 {}", items.join(" ")),
-        );
-        let output = audit_bytes(stuck.as_bytes(), "--json --quiet");
-        assert!(failed(&json_of(&output)).contains(&"positions"));
-        assert!(
-            output.stderr.starts_with(b"warning: column 1 is always 0"),
-            "{output:?}"
-        );
-    }
 }
 
 #[test]
@@ -461,7 +460,7 @@ fn a_label_stays_text_in_the_plot() {
     let names = ["<b>&\u{1}", "b", "c", "d", "e"];
     let draws = plain(&rows(5, 2, 200), |item| names[item as usize].into());
     text_of(
-        yates("audit --input - --plot map.svg")
+        yates("audit 5 --input - --plot map.svg")
             .stdin(input(draws))
             .current_dir(&folder),
     );

@@ -279,20 +279,17 @@ fn the_command_outlasts_a_drought_once_it_has_a_match() {
 }
 
 #[test]
-fn a_comment_may_hold_any_bytes() {
+fn a_comment_in_an_argument_may_hold_any_bytes() {
     use std::os::unix::ffi::OsStrExt;
-    let file = tempfile::NamedTempFile::new().unwrap();
-    let text = b"# Tr\xe8fle\nclubs(north) > 5";
-    std::fs::write(&file, text).unwrap();
-    let run = |condition: &std::ffi::OsStr| {
-        bytes_of(yates("deal bridge --seed 1 --condition").arg(condition))
+    let run = |condition: &[u8]| {
+        bytes_of(
+            yates("deal bridge --seed 1 --condition").arg(std::ffi::OsStr::from_bytes(condition)),
+        )
     };
-    let expected = run("clubs(north) > 5".as_ref());
     assert_eq!(
-        run(format!("@{}", file.path().display()).as_ref()),
-        expected
+        run(b"# Tr\xe8fle\nclubs(north) > 5"),
+        run(b"clubs(north) > 5")
     );
-    assert_eq!(run(std::ffi::OsStr::from_bytes(text)), expected);
 }
 
 /// Trying 10^18 deals would take centuries.

@@ -4,6 +4,7 @@
 
 mod any_deck;
 mod audit;
+mod audit_columns;
 mod audit_formats;
 mod audit_labels;
 mod card_odds;

@@ -121,7 +121,7 @@ fn the_command_names_each_mistake_and_never_the_key() {
         (KEY, format!("deal {KEY}"), "the games are"),
         (KEY, "deal --condition @key".into(), "line 1"),
         (KEY, "permute 5 --strata key".into(), "has 1 labels"),
-        (KEY, "audit --input key".into(), "is the only row"),
+        (KEY, "audit --input key --columns x".into(), "no header"),
         (
             KEY,
             "permute 5 --key-file key --server nowhere.invalid:1 --retry-for 0".into(),

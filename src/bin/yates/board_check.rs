@@ -6,7 +6,7 @@ use yates::boards::{Board, Boards, Seat, Vulnerable};
 use yates::text::excerpt;
 use yates::{Card, read_cards};
 
-use crate::pbn_games::{PbnGame, hands_of};
+use crate::bridge_files::{PbnGame, hands_of};
 
 /// So many faults are shown if every board differs, since all then have one cause.
 const FIRST_FAULTS: usize = 4;

@@ -2,6 +2,7 @@
 
 mod audit;
 mod board_check;
+mod bridge_files;
 mod commands;
 mod deck_file;
 mod files;
@@ -10,7 +11,6 @@ mod formats;
 mod list;
 mod log_queue;
 mod memory;
-mod pbn_games;
 mod progress_bar;
 mod request_file;
 mod require;

@@ -7,7 +7,7 @@ use yates::Error;
 use yates::request::{Batch, PermuteSpec, Request, Runner};
 
 use super::MAX_SIZE;
-use super::input::{Items, Value};
+use super::item::Item;
 use super::orders::Orders;
 use super::outcome::{Audit, Evidence};
 use crate::require::require;
@@ -89,7 +89,7 @@ impl Shuffle {
             };
             time += began.elapsed();
             if sample.is_empty() {
-                sample.extend(rows[..size].iter().map(|&item| Value::Number(item.into())));
+                sample.extend(rows[..size].iter().map(|&item| Item::Number(item.into())));
             }
             rows.chunks_exact(size).for_each(|row| orders.add(row));
             progress(orders.table.rows);
@@ -97,9 +97,8 @@ impl Shuffle {
         Ok(Audit {
             name: self.name().into(),
             evidence: Evidence::Orders(orders),
-            items: Items::range(0, size),
+            items: (0..size as i64).map(Item::Number).collect(),
             sample,
-            warnings: Vec::new(),
             time: Some(time),
         })
     }

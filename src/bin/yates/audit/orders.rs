@@ -1,5 +1,6 @@
 //! The tests of whole permutations.
 
+use super::exact_tails::Distribution;
 use super::findings::{
     Finding, MIN_PER_CELL, MIN_ROWS, MIN_ROWS_IF_SKEWED, NEIGHBOURING_ROWS, POSITIONS,
     REPEATED_ROWS, Test, chi_squared, mean_test,
@@ -129,10 +130,16 @@ impl Orders {
             self.table.needs(MIN_ROWS)?;
             Ok(mean_test(rows, sum, mean, variance))
         };
-        let skewed = |terms, sum: u64, mean, variance| {
-            self.table.needs(MIN_ROWS_IF_SKEWED)?;
-            Ok(mean_test(terms, sum as f64, mean, variance))
+        let skewed = |terms, sum: u64, mean, variance, exact: fn(usize) -> Distribution| {
+            self.table.needs(MIN_ROWS)?;
+            Ok(if rows < MIN_ROWS_IF_SKEWED {
+                exact(self.size).p_value(terms, sum)
+            } else {
+                mean_test(terms, sum as f64, mean, variance)
+            })
         };
+        // Where a row equals the one before it are the fixed points of the step between them.
+        let matches = |terms, sum| skewed(terms, sum, 1.0, 1.0, Distribution::of_fixed_points);
         let rising = |sum: u64| steady(sum as f64, (n + 1.0) / 2.0, (n + 1.0) / 12.0);
         let cycles_variance = harmonic - harmonic_squares;
         let pairs = n * (n - 1.0) / 2.0;
@@ -148,8 +155,14 @@ impl Orders {
         vec![
             POSITIONS.found(self.table.p_value()),
             orders.found(self.all_orders()),
-            fixed_points.found(skewed(rows, self.fixed_points, 1.0, 1.0)),
-            cycles.found(skewed(rows, self.cycles, harmonic, cycles_variance)),
+            fixed_points.found(matches(rows, self.fixed_points)),
+            cycles.found(skewed(
+                rows,
+                self.cycles,
+                harmonic,
+                cycles_variance,
+                Distribution::of_cycles,
+            )),
             inversions.found(steady(
                 self.inversions as f64,
                 pairs / 2.0,
@@ -158,7 +171,7 @@ impl Orders {
             rising_sequences.found(rising(self.rising)),
             rising_in_inverse.found(rising(self.inverse_rising)),
             REPEATED_ROWS.found(self.repeated_rows()),
-            NEIGHBOURING_ROWS.found(skewed(rows.saturating_sub(1), self.agreements, 1.0, 1.0)),
+            NEIGHBOURING_ROWS.found(matches(rows.saturating_sub(1), self.agreements)),
         ]
     }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::draws::Draws;
 use super::findings::{Finding, Verdict};
-use super::input::{Items, Value};
+use super::item::Item;
 use super::orders::Orders;
 use super::positions::PositionTable;
 
@@ -12,15 +12,30 @@ use super::positions::PositionTable;
 pub(crate) struct Audit {
     pub(super) name: String,
     pub(super) evidence: Evidence,
-    pub(super) items: Items,
+    /// By their numbers in the tests. Any that never came may be missing at the end.
+    pub(super) items: Vec<Item>,
     /// The first row, as it was written.
-    pub(super) sample: Vec<Value<'static>>,
-    pub warnings: Vec<String>,
+    pub(super) sample: Vec<Item>,
     /// The time that making the rows took, if they were made here.
     pub(super) time: Option<Duration>,
 }
 
 impl Audit {
+    pub(super) fn of_file(
+        name: &str,
+        evidence: Evidence,
+        items: Vec<Item>,
+        sample: Vec<Item>,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            evidence,
+            items,
+            sample,
+            time: None,
+        }
+    }
+
     pub fn verdict(&self) -> Verdict {
         Verdict::of(&self.evidence.findings())
     }

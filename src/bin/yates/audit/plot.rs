@@ -6,7 +6,7 @@ use svg::Document;
 use svg::node::element::{Group, Path, Rectangle, Text};
 
 use super::findings::Verdict;
-use super::input::Value;
+use super::item::Item;
 use super::outcome::Audit;
 use super::report::printable;
 
@@ -117,14 +117,14 @@ fn panel(audit: &Audit, span: f64) -> Group {
         .add(label(SIDE / 2.0, -10.0, &format!("{name}: {verdict}")).set("font-weight", "bold"))
         .add(label(SIDE / 2.0, SIDE + 38.0, "position"))
         .add(label(-SIDE / 2.0, -50.0, "item").set("transform", "rotate(-90)"));
-    let first = usize::from(audit.items.name(0) == Some(Value::Number(1.0)));
+    let first = usize::from(audit.items.first() == Some(&Item::Number(1)));
     for (tick, at) in ticks(table.positions.len()) {
         panel = panel.add(label(at, SIDE + 18.0, &(first + tick).to_string()));
     }
     for (tick, at) in ticks(table.items.len()) {
         let name = audit
             .items
-            .name(tick as u32)
+            .get(tick)
             .map(|name| printable(&name.to_string()))
             .unwrap_or_default();
         let name: String = name.chars().take(7).collect();

@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 use yates::text::without_keys;
 
 use super::findings::{Finding, Verdict, threshold};
-use super::input::Value;
+use super::item::Item;
 use super::outcome::{Audit, Evidence};
 
 const SAMPLE_VALUES_SHOWN: usize = 24;
@@ -47,8 +47,8 @@ impl Audit {
         let [rarest, commonest] = draws.extremes().map(|(item, count)| {
             let name = self
                 .items
-                .name(item)
-                .map_or("one without a name".into(), |name| {
+                .get(item as usize)
+                .map_or("one that never came".into(), |name| {
                     printable(&name.to_string())
                 });
             format!("{name}, {count} times")
@@ -197,7 +197,7 @@ pub(crate) fn json(audits: &[Audit], seed: Option<u64>) -> Json {
         let [rarest, commonest] = match &audit.evidence {
             Evidence::Orders(_) => [Json::Null, Json::Null],
             Evidence::Draws(draws) => draws.extremes().map(|(item, count)| {
-                json!({ "item": audit.items.name(item).as_ref().map(json_of), "count": count })
+                json!({ "item": audit.items.get(item as usize).map(json_of), "count": count })
             }),
         };
         json!({
@@ -225,10 +225,7 @@ pub(crate) fn json(audits: &[Audit], seed: Option<u64>) -> Json {
     })
 }
 
-fn json_of(value: &Value) -> Json {
-    match value.number() {
-        Some(number) if number == number as i64 as f64 => json!(number as i64),
-        Some(number) => json!(number),
-        None => json!(without_keys(&value.to_string())),
-    }
+fn json_of(item: &Item) -> Json {
+    item.number()
+        .map_or_else(|| json!(without_keys(&item.to_string())), Json::from)
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use yates::Permutations;
 
 use super::draws::Draws;
+use super::exact_tails::Distribution;
 use super::findings::{Finding, threshold};
 use super::orders::Orders;
 use super::*;
@@ -98,6 +99,58 @@ fn known_faults_are_caught() {
         .enumerate()
         .flat_map(|(number, row)| vec![row; 1 + usize::from(number % 100 == 0)]);
     assert!(failures(clock).contains(&"neighbouring rows"));
+}
+
+#[test]
+fn a_hundred_rows_of_sattolos_shuffle_fail_and_fair_ones_seldom_do() {
+    let survey = |reach: usize, count| {
+        over_200_seeds(|seed| {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let row = |_| {
+                let mut row = Vec::from_iter(0..52);
+                (1..52)
+                    .rev()
+                    .for_each(|at| row.swap(at, random.usize(..at + reach)));
+                row
+            };
+            tally_of((0..count).map(row)).findings()
+        })
+        .0
+    };
+    for count in [100, 400] {
+        assert_eq!(survey(0, count), 200);
+        assert!(survey(1, count) <= 2);
+    }
+}
+
+#[test]
+fn the_exact_tails_are_those_of_whole_number_arithmetic() {
+    // Twice the smaller tail, from powers of the polynomials of rencontres and Stirling numbers.
+    for (distribution, terms, sum, expected) in [
+        (Distribution::of_fixed_points(2), 100, 76, 2.09787356779e-02),
+        (
+            Distribution::of_fixed_points(4),
+            999,
+            1120,
+            1.80664633038e-04,
+        ),
+        (Distribution::of_fixed_points(52), 100, 0, 7.44015195204e-44),
+        (
+            Distribution::of_fixed_points(52),
+            101,
+            140,
+            2.77685521812e-04,
+        ),
+        (Distribution::of_cycles(3), 400, 700, 1.64293625837e-02),
+        (Distribution::of_cycles(52), 100, 100, 5.01990654699e-172),
+        (Distribution::of_cycles(52), 100, 520, 1.69163696507e-04),
+    ] {
+        let p_value = distribution.p_value(terms, sum);
+        assert!(
+            (p_value / expected - 1.0f64).abs() < 1e-9,
+            "{p_value} for {expected}"
+        );
+    }
 }
 
 #[test]

@@ -8,19 +8,20 @@ use clap::builder::PossibleValuesParser;
 use yates::Error;
 use yates::request::{Chance, DealSpec, Request};
 
-use crate::audit::{self, Audit, Known, MAX_SIZE, Shuffle, Verdict};
+use crate::audit::{self, Audit, Layout, MAX_SIZE, Shuffle, Verdict};
 use crate::deck_file::read_deck;
 use crate::files::{self, Destination, note_input, open_output};
+use crate::flags::columns::ColumnPicks;
 use crate::flags::number::whole;
 use crate::progress_bar::Bar;
 use crate::require::require;
-use crate::say::{inform, print_verdict, warn_of};
+use crate::say::{inform, print_verdict};
 
 /// Test whether a shuffle is fair: ours, or the rows in a file
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true, after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// The number of items, up to 1000000. With --input, how many the draws are from [default: those seen]
+    /// The number of items, up to 1000000. Draws in a file need it
     #[arg(value_parser = whole::<usize>, required_unless_present = "input")]
     size: Option<usize>,
     /// A method to audit. Repeat it to compare several
@@ -35,6 +36,9 @@ pub(crate) struct Args {
     /// Audit the permutations, deals or draws in this file, or - for standard input
     #[arg(long, value_name = "FILE", conflicts_with_all = ["methods", "seed"])]
     input: Option<PathBuf>,
+    /// The columns that hold the items, as 3-8 or by their names in the header
+    #[arg(long, value_name = "LIST", requires = "input")]
+    columns: Option<ColumnPicks>,
     /// The deck file that the rows were dealt from. It is needed if the deck has copies
     #[arg(long, value_name = "FILE", requires = "input", conflicts_with = "size")]
     deck: Option<PathBuf>,
@@ -60,7 +64,7 @@ Examples:
   yates audit 52 --method all --plot positions.svg
   yates permute 52 -n 1e5 | yates audit --input -
   yates audit --input deals.csv
-  yates audit 49 --input lottery.csv
+  yates audit 49 --input lottery.csv --columns 3-8
 
 Exit status: 0 if all pass, 1 if any fails, and 2 for bad input or too few
 rows for a verdict.";
@@ -83,7 +87,6 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
             (audit_methods(&args, seed)?, Some(seed))
         }
     };
-    warn_of(&audits[0].warnings);
     if let Some((mut plot, failure)) = plot {
         let written = plot.writer().write_all(audit::heat_map(&audits).as_bytes());
         written.and_then(|()| plot.finish()).context(failure)?;
@@ -141,11 +144,14 @@ fn audit_input(path: &Path, args: &Args) -> Result<Audit, Error> {
     let name = files::name(path);
     let input = files::open(path)
         .map_err(|error| Error::invalid("input", format!("cannot read {name}: {error}")))?;
-    let known = Known {
+    let layout = Layout {
+        name: &name,
         size,
         deck: deck.as_deref(),
+        columns: args.columns.as_ref(),
+        max_rows: args.count.map_or(usize::MAX, |count| count as usize),
     };
-    audit::audit_file(&name, input, known, args.count.unwrap_or(u64::MAX), inform)
+    audit::audit_file(input, layout)
 }
 
 /// The cards of a deck file, if they can be dealt.

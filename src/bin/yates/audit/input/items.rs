@@ -1,262 +1,175 @@
 //! The items of a file, and the number that each has in the tests.
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
 
-use unicode_normalization::UnicodeNormalization;
+use rustc_hash::FxHashMap;
 use yates::Card;
 
-use super::row::{FileRow, Kind, Value};
+use super::row::Row;
+use crate::audit::item::Item;
 
-/// An item, however it is spelled. The order of identities is the unshuffled order. It depends on no row, or the
-/// tests of order would be biased.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Identity {
-    Whole(i64),
-    Card(Card),
-    Label(String),
-}
+const GIVE_SIZE: &str = "the rows hold different items, so they are draws, and no test can see an item that never \
+    comes: give the number of items as SIZE, as in yates audit 49; for named cards, give --deck";
 
-/// Which spellings mean the same item.
-#[derive(Clone, Copy)]
-pub(super) struct Synonyms {
-    pub has_cards: bool,
-    folds_case: bool,
-}
-
-impl Synonyms {
-    /// `As` and `♠A` are one item if nearly all are cards, and `Ann` and `ANN` unless a row has both.
-    pub fn of(rows: &[&FileRow]) -> Self {
-        let values = rows.iter().flat_map(|row| &row.values);
-        let cards = values
-            .clone()
-            .filter(|value| value.kind() == Kind::Card)
-            .count();
-        let folding = Self {
-            has_cards: 10 * cards >= 9 * values.count(),
-            folds_case: true,
-        };
-        let exact = Self {
-            folds_case: false,
-            ..folding
-        };
-        let tells_case_apart = |row: &&FileRow| {
-            let mut spellings = HashMap::new();
-            let mut words = row.values.iter().filter(|value| value.word().is_some());
-            words.any(|word| {
-                *spellings
-                    .entry(folding.identity(word))
-                    .or_insert(exact.identity(word))
-                    != exact.identity(word)
-            })
-        };
-        if rows.iter().any(tells_case_apart) {
-            exact
-        } else {
-            folding
-        }
-    }
-
-    pub fn identity(self, value: &Value) -> Identity {
-        match value {
-            Value::Number(number) => {
-                whole(*number).map_or_else(|| Identity::Label(value.to_string()), Identity::Whole)
-            }
-            Value::Word(_, Some(card)) if self.has_cards => Identity::Card(*card),
-            Value::Word(word, _) => {
-                let word = if self.folds_case {
-                    word.to_lowercase()
-                } else {
-                    word.to_string()
-                };
-                let is_plain = word.bytes().all(|byte| byte.is_ascii_graphic());
-                Identity::Label(if is_plain {
-                    word
-                } else {
-                    Vec::from_iter(word.split_whitespace())
-                        .join(" ")
-                        .replace('’', "'")
-                        .nfkc()
-                        .collect()
-                })
-            }
-        }
-    }
-}
-
-/// Up to 2^53, so that no sum of two overflows.
-pub(super) fn whole(number: f64) -> Option<i64> {
-    (number.fract() == 0.0 && number.abs() < 9e15).then_some(number as i64)
-}
-
-pub(in crate::audit) struct Items {
+pub(super) struct Items {
+    /// By number. An item with copies stands several times. Any that first come late are added.
+    pub names: Vec<Item>,
     pub size: usize,
-    names: Names,
-}
-
-enum Names {
-    /// The whole numbers from this one on.
-    From(i64),
-    /// From 0 or from 1. Item 0 is whichever of 0 and the size comes first.
-    FromEither(Option<i64>),
-    /// An item with copies stands several times in `names`, and has the first of its numbers in `numbers`.
-    Listed {
-        synonyms: Synonyms,
-        names: Vec<Value<'static>>,
-        numbers: HashMap<Identity, u32>,
-    },
+    /// For each spelling, the first of its numbers.
+    firsts: FxHashMap<Item, usize>,
+    keeps_case: bool,
+    /// At the first of each item's numbers: how many copies it has, and how many this row has used.
+    copies: Vec<u32>,
+    used: Vec<u32>,
+    /// The numbers, with those of each item's copies in any order.
+    numbers: Vec<u32>,
+    random: fastrand::Rng,
 }
 
 impl Items {
-    pub fn range(first: i64, size: usize) -> Self {
+    pub fn new(mut names: Vec<Item>, size: usize, keeps_case: bool) -> Self {
+        names.sort_by_cached_key(|name| (name.lower_case(), name.clone()));
+        let (mut firsts, mut copies) = (FxHashMap::default(), vec![1; size]);
+        for (number, name) in names.iter().enumerate() {
+            let first = *firsts.entry(key_of(name, keeps_case)).or_insert(number);
+            copies[first] = (number - first + 1) as u32;
+        }
+        let (used, numbers) = (vec![0; size], Vec::from_iter(0..size as u32));
+        let random = fastrand::Rng::with_seed(0);
         Self {
-            size,
-            names: Names::From(first),
-        }
-    }
-
-    /// The 52 cards, whose numbers are their codes.
-    pub(super) fn cards() -> Self {
-        let cards: Vec<_> = (0..52)
-            .filter_map(Card::from_code)
-            .map(Value::of_card)
-            .collect();
-        Self::listed(
-            cards.iter(),
-            Synonyms {
-                has_cards: true,
-                folds_case: true,
-            },
-            cards.len(),
-        )
-    }
-
-    /// Named cards with their copies.
-    pub(super) fn of_deck(deck: &[(String, u32)]) -> Self {
-        let copies = |(name, copies): &(String, u32)| {
-            std::iter::repeat_n(Value::Word(name.clone().into(), None), *copies as usize)
-        };
-        let cards: Vec<_> = deck.iter().flat_map(copies).collect();
-        let synonyms = Synonyms {
-            has_cards: false,
-            folds_case: true,
-        };
-        Self::listed(cards.iter(), synonyms, cards.len())
-    }
-
-    pub(super) fn from_0_or_1(size: usize) -> Self {
-        Self {
-            size,
-            names: Names::FromEither(None),
-        }
-    }
-
-    /// A value that is given twice has two copies. If `size` is higher, labels that come later fill it up.
-    pub(super) fn listed<'a>(
-        values: impl Iterator<Item = &'a Value<'a>>,
-        synonyms: Synonyms,
-        size: usize,
-    ) -> Self {
-        let mut keyed: Vec<_> = values
-            .map(|value| (synonyms.identity(value), value.owned()))
-            .collect();
-        keyed.sort_by(|(one, _), (other, _)| one.cmp(other));
-        let mut names = Vec::new();
-        let mut numbers = HashMap::new();
-        for (identity, name) in keyed {
-            numbers.entry(identity).or_insert(names.len() as u32);
-            names.push(name);
-        }
-        Self {
-            size,
-            names: Names::Listed {
-                synonyms,
-                names,
-                numbers,
-            },
-        }
-    }
-
-    /// How many copies each item has, at the first of its numbers.
-    pub(super) fn copies(&self) -> Vec<u32> {
-        let mut copies = vec![1; self.size];
-        if let Names::Listed {
-            synonyms,
             names,
+            size,
+            firsts,
+            keeps_case,
+            copies,
+            used,
             numbers,
-        } = &self.names
-        {
-            copies[..names.len()].fill(0);
-            for name in names {
-                copies[numbers[&synonyms.identity(name)] as usize] += 1;
+            random,
+        }
+    }
+
+    /// What the first `rows` hold, which are equally long. `size` is what the user has said.
+    pub fn of(rows: &[Row], size: Option<usize>) -> Result<Self, String> {
+        let take = rows[0].items.len();
+        let content = |row: &Row, keeps_case| {
+            let mut keys = Vec::from_iter(row.items.iter().map(|item| key_of(item, keeps_case)));
+            keys.sort_unstable();
+            keys
+        };
+        let kinds = |keys: Vec<Item>| keys.chunk_by(Item::eq).count();
+        // `Ann` and `ANN` are one item, unless a row has both.
+        let has_both = |row| kinds(content(row, true)) > kinds(content(row, false));
+        let keeps_case = rows.iter().any(has_both);
+
+        let mut contents = FxHashMap::default();
+        for (number, row) in rows.iter().enumerate() {
+            let alike = contents.entry(content(row, keeps_case));
+            alike.or_insert((0, Reverse(number))).0 += 1;
+        }
+        let (count, Reverse(typical)) = contents.into_values().max().expect("there are rows");
+        // If most rows hold the same items, one that doesn't is a fault, and no draw.
+        if size.unwrap_or(take) == take && 2 * count >= rows.len() && take > 1 {
+            let mut names = rows[typical].items.clone();
+            names.sort_unstable();
+            // Numbers that repeat are a fault of the shuffle, unless all do so alike, as in a shoe.
+            let runs = Vec::from_iter(names.chunk_by(Item::eq).map(<[_]>::len));
+            let is_uneven = runs.iter().any(|&len| len != runs[0]);
+            if runs.len() == 1 || is_uneven && names[take - 1].number().is_some() {
+                names.dedup();
+            }
+            return Ok(Self::new(names, take, keeps_case));
+        }
+
+        let mut seen = FxHashMap::default();
+        for row in rows {
+            for item in &row.items {
+                seen.entry(key_of(item, keeps_case))
+                    .or_insert((0, item, row))
+                    .0 += 1;
             }
         }
-        copies
+        let cards = seen.keys().filter(|item| item.is_card()).count();
+        let has_all_cards = cards == 52 + usize::from(seen.contains_key(&Item::Card(Card::JOKER)));
+        let size = size.or(has_all_cards.then_some(cards)).ok_or(GIVE_SIZE)?;
+        let rarest = seen
+            .values()
+            .min_by_key(|(count, item, _)| (count, Reverse(item)));
+        if let Some((_, item, row)) = rarest.filter(|_| seen.len() > size) {
+            let (item, count) = (item.quoted(), seen.len());
+            return Err(row.fault(format!(
+                "{item} is the rarest of {count} items, but there are only {size}"
+            )));
+        }
+        let mut names = Vec::from_iter(seen.values().map(|&(_, item, _)| item.clone()));
+        // With both ends in sight, numbers between them that haven't come are known by name.
+        let ends = Vec::from_iter(names.iter().min().into_iter().chain(names.iter().max()));
+        if let [&Item::Number(first), &Item::Number(last)] = ends[..]
+            && last - first + 1 == size as i64
+        {
+            names = Vec::from_iter((first..=last).map(Item::Number));
+        }
+        Ok(Self::new(names, size, keeps_case))
     }
 
-    pub(super) fn are_numbers(&self) -> bool {
-        !matches!(self.names, Names::Listed { .. })
+    pub fn has_copies(&self) -> bool {
+        self.copies.iter().any(|&copies| copies > 1)
     }
 
-    /// The item's number, or for one with copies the first.
-    pub(super) fn number_of(&mut self, value: &Value) -> Result<u32, String> {
-        let size = self.size as i64;
-        let given = value.number().and_then(whole);
-        let first = match &mut self.names {
-            Names::From(first) => *first,
-            Names::FromEither(end) => {
-                if given.is_some_and(|given| {
-                    [0, size].contains(&given) && given == *end.get_or_insert(given)
-                }) {
-                    return Ok(0);
-                }
-                let inner = given.filter(|given| (1..size).contains(given));
-                return inner
-                    .map(|given| given as u32)
-                    .ok_or_else(|| out_of_range(value, (*end != Some(0)).into(), size));
+    /// For each of the row's items, the first of its numbers.
+    pub fn kinds_of(&mut self, row: &Row) -> Result<Vec<usize>, String> {
+        let firsts = row.items.iter().map(|item| self.first_of(item));
+        firsts
+            .collect::<Result<_, _>>()
+            .map_err(|cause| row.fault(cause))
+    }
+
+    /// A different number for each of the row's items.
+    pub fn numbers_of(&mut self, row: &Row) -> Result<Vec<u32>, String> {
+        let firsts = self.kinds_of(row)?;
+        let mut numbers = Vec::with_capacity(row.items.len());
+        for (item, &first) in row.items.iter().zip(&firsts) {
+            let (copies, used) = (self.copies[first], self.used[first]);
+            if used == copies {
+                let times = if copies == 1 { "twice" } else { "too often" };
+                let cure = "pick the items with --columns; if a deck has copies, give --deck";
+                return Err(row.fault(format!("{} appears {times}: {cure}", item.quoted())));
             }
-            Names::Listed {
-                synonyms,
-                names,
-                numbers,
-            } => {
-                let identity = synonyms.identity(value);
-                if !numbers.contains_key(&identity) && names.len() < self.size {
-                    numbers.insert(identity.clone(), names.len() as u32);
-                    names.push(value.owned());
-                }
-                let unknown = || {
-                    format!(
-                        "{} is not among the {size} items of the other rows",
-                        value.quoted()
-                    )
-                };
-                return numbers.get(&identity).copied().ok_or_else(unknown);
+            // Copies that are told apart at random make a fair shoe a fair permutation.
+            let next = first + used as usize;
+            if copies > 1 {
+                self.numbers
+                    .swap(next, next + self.random.u32(..copies - used) as usize);
             }
-        };
-        let number = given
-            .map(|given| given - first)
-            .filter(|number| (0..size).contains(number));
-        number
-            .map(|number| number as u32)
-            .ok_or_else(|| out_of_range(value, first, size))
+            numbers.push(self.numbers[next]);
+            self.used[first] += 1;
+        }
+        firsts.into_iter().for_each(|first| self.used[first] = 0);
+        Ok(numbers)
     }
 
-    /// `None` for a label that never came.
-    pub fn name(&self, number: u32) -> Option<Value<'static>> {
-        let whole = match &self.names {
-            Names::From(first) => first + i64::from(number),
-            Names::FromEither(end) if number == 0 => (*end)?,
-            Names::FromEither(_) => number.into(),
-            Names::Listed { names, .. } => return names.get(number as usize).cloned(),
-        };
-        Some(Value::Number(whole as f64))
+    fn first_of(&mut self, item: &Item) -> Result<usize, String> {
+        if let Some(&first) = self.firsts.get(item) {
+            return Ok(first);
+        }
+        let (key, size) = (key_of(item, self.keeps_case), self.size);
+        let first = *self.firsts.entry(key).or_insert(self.names.len());
+        if first == size {
+            return Err(format!(
+                "{} is not among the {size} items of the other rows",
+                item.quoted()
+            ));
+        } else if first == self.names.len() {
+            self.names.push(item.clone());
+        }
+        self.firsts.insert(item.clone(), first);
+        Ok(first)
     }
 }
 
-fn out_of_range(value: &Value, first: i64, size: i64) -> String {
-    format!(
-        "{} is not a whole number from {first} to {}",
-        value.quoted(),
-        first + size - 1
-    )
+fn key_of(item: &Item, keeps_case: bool) -> Item {
+    if keeps_case {
+        item.clone()
+    } else {
+        item.lower_case()
+    }
 }

@@ -1,146 +1,129 @@
-//! A row as a file has it, before anything is known of its items.
+//! A row as a file has it, and reading its cells.
 
-use std::borrow::Cow;
-use std::fmt;
+use std::fmt::Display;
+use std::ops::Range;
 
-use yates::Card;
-use yates::text::excerpt;
+use rustc_hash::{FxHashMap, FxHashSet};
+use unicode_normalization::UnicodeNormalization;
 
-#[derive(Debug, Clone, PartialEq)]
-pub(in crate::audit) enum Value<'a> {
-    /// It is finite, unless it comes from an array.
-    Number(f64),
-    /// With the card that it could name.
-    Word(Cow<'a, str>, Option<Card>),
+use crate::audit::MAX_SIZE;
+use crate::audit::item::Item;
+
+/// Words come again and again, and are slow to read. So this many short ones are remembered.
+const MAX_REMEMBERED_WORDS: usize = 100_000;
+
+#[derive(Default)]
+pub(super) struct Row {
+    /// As in `line 1`.
+    pub place: (&'static str, u64),
+    pub items: Vec<Item>,
+    /// Where the items of each cell end. Empty cells at the row's end are left out.
+    pub ends: Vec<usize>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
-    Number,
-    Card,
-    Label,
-}
-
-impl Value<'_> {
-    pub(super) fn of_card(card: Card) -> Self {
-        Self::Word(card.name().into(), Some(card))
+impl Row {
+    pub fn cells(&self, columns: Range<usize>) -> &[Item] {
+        let start = |column: usize| self.ends[..column.min(self.ends.len())].last();
+        &self.items[*start(columns.start).unwrap_or(&0)..*start(columns.end).unwrap_or(&0)]
     }
 
-    pub(super) fn kind(&self) -> Kind {
-        match self {
-            Self::Number(_) => Kind::Number,
-            Self::Word(_, Some(_)) => Kind::Card,
-            Self::Word(_, None) => Kind::Label,
-        }
+    pub fn cell(&self, column: usize) -> &[Item] {
+        self.cells(column..column + 1)
     }
 
-    pub fn number(&self) -> Option<f64> {
-        if let Self::Number(number) = *self {
-            Some(number)
-        } else {
-            None
-        }
-    }
-
-    pub(super) fn word(&self) -> Option<&str> {
-        if let Self::Word(word, _) = self {
-            Some(word)
-        } else {
-            None
-        }
-    }
-
-    pub(super) fn owned(&self) -> Value<'static> {
-        match self {
-            Self::Number(number) => Value::Number(*number),
-            Self::Word(word, card) => Value::Word(word.to_string().into(), *card),
-        }
-    }
-
-    /// For a message, where a word stands in quotes.
-    pub(super) fn quoted(&self) -> String {
-        self.word().map_or_else(|| self.to_string(), excerpt)
+    pub fn fault(&self, cause: impl Display) -> String {
+        format!("{} {}: {cause}", self.place.0, self.place.1)
     }
 }
 
-impl fmt::Display for Value<'_> {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Number(number) if number.abs() >= 1e21 => write!(formatter, "{number:e}"),
-            Self::Number(number) => write!(formatter, "{number}"),
-            Self::Word(word, _) => formatter.write_str(word),
+#[derive(Default)]
+pub(super) struct Vocabulary {
+    words: FxHashMap<Box<str>, Item>,
+    /// A deck's cards by their codes, and their names in lower case. A name is one item, even if it is `2 3`.
+    pub deck: Vec<Item>,
+    names: FxHashSet<String>,
+}
+
+impl Vocabulary {
+    pub fn new(deck: Option<&[(String, u32)]>) -> Self {
+        let mut words = Self::default();
+        for (name, _) in deck.unwrap_or_default() {
+            let card = words.item(unwrapped(name));
+            words.names.insert(unwrapped(name).to_lowercase());
+            words.deck.push(card);
         }
+        words
+    }
+
+    pub fn row<'a>(
+        &mut self,
+        line: u64,
+        cells: impl Iterator<Item = &'a [u8]>,
+    ) -> Result<Row, String> {
+        let (place, mut items, mut ends) = (("line", line), Vec::new(), Vec::new());
+        for cell in cells {
+            self.add_cell(unwrapped(&String::from_utf8_lossy(cell)), &mut items);
+            ends.push(items.len());
+            if items.len().max(ends.len()) > 2 * MAX_SIZE {
+                return Err(format!(
+                    "line {line}: an audit takes at most {MAX_SIZE} items"
+                ));
+            }
+        }
+        ends.dedup_by(|_, end| *end == items.len());
+        Ok(Row { place, items, ends })
+    }
+
+    /// A cell of numbers, of cards or of names between bars holds several items. Any other is one label.
+    fn add_cell(&mut self, cell: &str, items: &mut Vec<Item>) {
+        let has_names = cell.contains('|');
+        let is_gap = |letter| matches!(letter, ',' | ';') || is_wrapping(letter);
+        let pieces = cell.split(|letter| letter == '|' || !has_names && is_gap(letter));
+        let pieces = pieces.map(unwrapped).filter(|piece| !piece.is_empty());
+        let before = items.len();
+        items.extend(pieces.take(2 * MAX_SIZE + 1).map(|piece| self.item(piece)));
+        let added = &items[before..];
+        if added.len() > 1 && !has_names {
+            let are_numbers = added.iter().all(|item| item.number().is_some());
+            // A slip among cards is left on its own, so that an error can name it.
+            let are_cards = 2 * added.iter().filter(|item| item.is_card()).count() > added.len();
+            if !are_numbers && !are_cards || self.names.contains(&cell.to_lowercase()) {
+                items.truncate(before);
+                items.push(self.item(cell));
+            }
+        }
+    }
+
+    pub fn item(&mut self, text: &str) -> Item {
+        let is_whole = |number: &f64| *number as i64 as f64 == *number && number.abs() < 9e15;
+        match text.parse().ok().filter(is_whole) {
+            // `+2` is another card than `2`.
+            Some(number) if !text.starts_with('+') => return Item::Number(number as i64),
+            _ if self.words.contains_key(text) => return self.words[text].clone(),
+            _ if self.words.len() == MAX_REMEMBERED_WORDS || text.len() > 200 => self.words.clear(),
+            _ => {}
+        }
+        let plain = Vec::from_iter(text.split_whitespace()).join(" ");
+        let label = Item::Label(String::from_iter(plain.replace('’', "'").nfkc()).into());
+        // The longest card is ten, a suit's symbol and its variation selector.
+        let card = Some(text).filter(|text| text.len() <= 8 && !text.contains(['.', '-']));
+        let item = card.and_then(|text| text.parse().ok()).map(Item::Card);
+        let item = item.unwrap_or(label);
+        self.words.insert(text.into(), item.clone());
+        item
     }
 }
 
-#[derive(Clone)]
-pub(super) struct FileRow<'a> {
-    pub place: Place,
-    pub values: Vec<Value<'a>>,
-    /// The number of values in each cell, if the row has words.
-    pub cells: Vec<usize>,
-    /// The start of the line, if the row could be a title.
-    pub excerpt: Option<String>,
-    /// Whether its first cell is empty: pandas and R head an index so.
-    pub has_corner: bool,
+/// Quotes and brackets come from spreadsheets and printed lists.
+fn is_wrapping(letter: char) -> bool {
+    let is_bracket = matches!(letter, '[' | ']' | '(' | ')' | '{' | '}');
+    is_bracket || letter.is_whitespace() || matches!(letter, '"' | '\'' | '\u{feff}' | '\u{200b}')
 }
 
-impl<'a> FileRow<'a> {
-    pub fn new(place: Place, values: Vec<Value<'a>>) -> Self {
-        Self {
-            place,
-            values,
-            cells: Vec::new(),
-            excerpt: None,
-            has_corner: false,
-        }
-    }
-
-    pub fn owned(self) -> FileRow<'static> {
-        let Self {
-            place,
-            values,
-            cells,
-            excerpt,
-            has_corner,
-        } = self;
-        FileRow {
-            place,
-            values: values.iter().map(Value::owned).collect(),
-            cells,
-            excerpt,
-            has_corner,
-        }
-    }
-
-    /// `columns` are in rising order.
-    pub fn remove(&mut self, columns: &[usize]) {
-        if columns.is_empty() {
-            return;
-        }
-        let mut column = 0..;
-        let mut is_kept = || {
-            column
-                .next()
-                .is_some_and(|column| columns.binary_search(&column).is_err())
-        };
-        self.values.retain(|_| is_kept());
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Place {
-    /// Of a text, counted from 1.
-    Line(u64),
-    /// Of an array, counted from 0.
-    Row(u64),
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Line(number) => write!(formatter, "line {number}"),
-            Self::Row(number) => write!(formatter, "row {number}"),
-        }
+/// A name such as `Snatch (red)` keeps its end.
+fn unwrapped(text: &str) -> &str {
+    match text.trim_matches(is_wrapping) {
+        inside if !inside.contains(['(', '"']) => inside,
+        _ => text.trim_start_matches(is_wrapping).trim_end(),
     }
 }

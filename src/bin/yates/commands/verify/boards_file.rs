@@ -7,10 +7,9 @@ use yates::Error;
 use yates::boards::Boards;
 use yates::text::excerpt;
 
-use crate::audit::InputFormat;
+use crate::bridge_files::{self, Format, Games, PbnGame};
 use crate::files::{Limits, Lines, cannot_read, open_decoded, read_start};
 use crate::flags::boards::as_pbn_date;
-use crate::pbn_games::{Games, PbnGame};
 
 const LIMITS: Limits = Limits {
     line_bytes: 1 << 20,
@@ -61,7 +60,7 @@ pub(super) fn read_boards(
     boards: &Boards,
 ) -> Result<(Vec<PbnGame>, Vec<String>), Error> {
     let mut input = open_decoded("boards", file)?;
-    let start = read_start(&mut input, InputFormat::START_BYTES)
+    let start = read_start(&mut input, Format::START_BYTES)
         .map_err(|error| cannot_read("boards", file, &error))?;
     let mut captions = Vec::new();
     for (tag, announced) in [("Event", &boards.event), ("Date", &boards.date)] {
@@ -121,13 +120,11 @@ pub(super) fn read_boards(
 }
 
 fn other_format(text: &str) -> Option<&'static str> {
-    match InputFormat::of(text) {
-        Ok(InputFormat::Lin) => Some("LIN"),
-        Ok(InputFormat::DottedHands) => Some("a list of hands"),
-        Err(_) => Some("JSON or binary"),
-        Ok(InputFormat::Rows) if text.starts_with("index,") || text.contains(": board ") => {
-            Some("CSV or text")
-        }
-        Ok(InputFormat::Pbn | InputFormat::Rows) => None,
+    match Format::of(text) {
+        Some(Format::Pbn) => None,
+        Some(Format::Lin) => Some("LIN"),
+        Some(Format::DottedHands) => Some("a list of hands"),
+        None if text.starts_with("index,") || text.contains(": board ") => Some("CSV or text"),
+        None => bridge_files::other_format(text).map(|(format, _)| format),
     }
 }

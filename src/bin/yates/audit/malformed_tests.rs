@@ -3,16 +3,28 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::{Known, audit_file};
+use super::{Audit, Layout, audit_file, heat_map, text};
 
 const HEADER: &str = "{ } ( ) [ ] , : ' 'descr': '<i8' '>f4' 'fortran_order': True False 'shape': 0 3 9223372036854775808";
 const TEXT: &[&str] = &[
     "0", "1", "2", "1e999", "-", "nan", "x", "As", "Ann", "index", "9e15", " ", ",", "\"", "#",
-    "\n", "\r", "\u{feff}",
+    "\n", "\r", "[", "]", "array(", "(", "|", ";", "'", "\u{feff}",
 ];
 
+fn audit_of(file: &[u8], size: Option<usize>) -> Result<Audit, yates::Error> {
+    crate::say::set_quiet(true);
+    let layout = Layout {
+        name: "file",
+        size,
+        deck: None,
+        columns: None,
+        max_rows: usize::MAX,
+    };
+    audit_file(file, layout)
+}
+
 fn assert_ends_well(file: &[u8]) {
-    match audit_file("file", file, Known::default(), u64::MAX, drop) {
+    match audit_of(file, None) {
         Ok(audit) => {
             assert!(audit.evidence.table().rows as usize * audit.sample.len() <= file.len())
         }
@@ -21,7 +33,7 @@ fn assert_ends_well(file: &[u8]) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 400, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 1000, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
     #[test]
     fn npy_headers(
@@ -43,15 +55,15 @@ proptest! {
         size in prop::option::of(1..6usize),
     ) {
         let file: String = rows.iter().map(|row| row.join(" ") + "\n").collect();
-        if let Ok(audit) = audit_file("file", file.repeat(times).as_bytes(), Known { size, deck: None }, u64::MAX, drop) {
+        if let Ok(audit) = audit_of(file.repeat(times).as_bytes(), size) {
             let audits = [audit];
-            let report = crate::audit::text(&audits) + &crate::audit::heat_map(&audits);
+            let report = text(&audits) + &heat_map(&audits);
             assert!(!report.contains("NaN"), "{report}");
         }
     }
 
     #[test]
-    fn text(pieces in prop::collection::vec(prop::sample::select(TEXT), 1..8), times in 1..10_000usize) {
+    fn any_text(pieces in prop::collection::vec(prop::sample::select(TEXT), 1..8), times in 1..10_000usize) {
         assert_ends_well(pieces.concat().repeat(times).as_bytes());
     }
 }
