@@ -1,8 +1,9 @@
 //! The items of a file, and the number that each has in the tests.
 
 use std::cmp::Reverse;
+use std::hash::BuildHasher;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use yates::Card;
 
 use super::row::Row;
@@ -63,7 +64,7 @@ impl Items {
 
         let mut contents = FxHashMap::default();
         for (number, row) in rows.iter().enumerate() {
-            let alike = contents.entry(content(row, keeps_case));
+            let alike = contents.entry(FxBuildHasher.hash_one(content(row, keeps_case)));
             alike.or_insert((0, Reverse(number))).0 += 1;
         }
         let (count, Reverse(typical)) = contents.into_values().max().expect("there are rows");
@@ -117,10 +118,11 @@ impl Items {
 
     /// For each of the row's items, the first of its numbers.
     pub fn kinds_of(&mut self, row: &Row) -> Result<Vec<usize>, String> {
-        let firsts = row.items.iter().map(|item| self.first_of(item));
-        firsts
-            .collect::<Result<_, _>>()
-            .map_err(|cause| row.fault(cause))
+        let mut firsts = Vec::with_capacity(row.items.len());
+        for item in &row.items {
+            firsts.push(self.first_of(item).map_err(|cause| row.fault(cause))?);
+        }
+        Ok(firsts)
     }
 
     /// A different number for each of the row's items.

@@ -37,7 +37,7 @@ pub(super) fn rows<'a>(
     }
     let mut numbers = numbers_of(NpyFile::with_header(header, data))?;
     Ok((0..count).map(move |index| {
-        let (place, mut items) = (("row", index), Vec::new());
+        let (place, mut items) = (("row", index), Vec::with_capacity(size as usize));
         for number in numbers.by_ref().take(size as usize) {
             let failed = |error| format!("row {index} of {count} can't be read: {error}");
             let item = match number.map_err(failed)? {

@@ -62,7 +62,10 @@ impl Vocabulary {
     ) -> Result<Row, String> {
         let (place, mut items, mut ends) = (("line", line), Vec::new(), Vec::new());
         for cell in cells {
-            self.add_cell(unwrapped(&String::from_utf8_lossy(cell)), &mut items);
+            match plain_number(cell) {
+                Some(number) => items.push(Item::Number(number)),
+                None => self.add_cell(unwrapped(&String::from_utf8_lossy(cell)), &mut items),
+            }
             ends.push(items.len());
             if items.len().max(ends.len()) > 2 * MAX_SIZE {
                 return Err(format!(
@@ -112,6 +115,14 @@ impl Vocabulary {
         self.words.insert(text.into(), item.clone());
         item
     }
+}
+
+/// Most cells are only a few digits, which this reads far faster.
+fn plain_number(cell: &[u8]) -> Option<i64> {
+    let digits = Some(cell.trim_ascii()).filter(|digits| (1..10).contains(&digits.len()))?;
+    let append =
+        |number, digit: &u8| Some(10 * number + i64::from(char::from(*digit).to_digit(10)?));
+    digits.iter().try_fold(0, append)
 }
 
 /// Quotes and brackets come from spreadsheets and printed lists.

@@ -22,7 +22,7 @@ pub(super) fn audit(
     let mut rows = rows.filter(|row| !row.as_ref().is_ok_and(|row| row.items.is_empty()));
     let (mut held, mut count) = (Vec::new(), 0);
     while (count < HELD_ITEMS || held.len() < 2 * MAX_TITLES)
-        && count <= 4 * MAX_SIZE
+        && count <= 2 * MAX_SIZE
         && let Some(row) = rows.next().transpose()?
     {
         count += row.items.len().max(row.ends.len());
@@ -38,7 +38,7 @@ pub(super) fn audit(
     refuse_misfits(&held, &columns, layout)?;
 
     let picked = |row: &Row| Row {
-        items: Vec::from_iter(columns.ranges().flat_map(|range| row.cells(range)).cloned()),
+        items: Vec::from_iter(columns.ranges().map(|range| row.cells(range))).concat(),
         place: row.place,
         ends: Vec::new(),
     };
