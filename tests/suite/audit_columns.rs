@@ -170,6 +170,17 @@ fn rigged_rows_never_pass_whatever_stands_beside_them() {
 }
 
 #[test]
+fn a_header_of_numbers_and_a_winner_beside_a_date() {
+    let draws = table(FAIR[2].1, None, 3);
+    assert_eq!(
+        audit(&format!("0,1,2,3,4,5\n{draws}"), "49 --quiet"),
+        audit(&draws, "49")
+    );
+    let winners = table(FAIR[5].1, Some(OTHERS[5]), 6).replace(',', ",Player ");
+    assert!(audit(&winners, "37").1.contains("add --columns 2."));
+}
+
+#[test]
 fn the_balls_of_a_second_drum_do_not_fit() {
     let source: Source =
         |random, _| [sorted(draw(random, 5, 50)), sorted(draw(random, 2, 12))].concat();

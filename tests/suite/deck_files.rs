@@ -257,6 +257,11 @@ fn counts_in_other_forms() {
     ] {
         assert_read_as(file, SIXTY, "; left out a header");
     }
+    assert_read_as(
+        "sep=;\nMy bears;\n\nCount;Name\n24;Forest\n36;Bear",
+        SIXTY,
+        "; left out 2 titles, a header",
+    );
     assert_read_as("name,count\n7,2\n8,3\n", "2 7\n3 8", "; left out a header");
 }
 

@@ -218,6 +218,20 @@ fn every_reader_stops_at_the_first_thing_past_its_limit() {
 }
 
 #[test]
+fn a_request_file_full_of_strata_is_read_in_modest_memory() {
+    let labels = "0,\"1\",0,1,".repeat(1_000_000);
+    let job = format!(
+        r#"{{"yates": 2, "permute": {{"size": 4000002, "seed": 1, "take": 2, "strata": [{labels}0,1]}}}}"#
+    );
+    let folder = folder_with("job", job);
+    let row = text_of(&mut limited(&folder, 300, "yates run job --threads 1"));
+    let parities = row
+        .split_whitespace()
+        .map(|value| value.parse::<u32>().unwrap() % 2);
+    assert!(parities.eq([0, 1]), "{row}");
+}
+
+#[test]
 fn text_that_is_not_valid_is_refused_by_its_line() {
     let folder = folder_with("latin", b"# points\r\n# caf\xe9\r\n1\r\n");
     fs::write(folder.path().join("wide"), b"\xff\xfe#\0\n\0\0\xd8#\0\n\0").unwrap();

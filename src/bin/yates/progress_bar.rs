@@ -19,10 +19,7 @@ pub(crate) struct Bar {
 impl Bar {
     /// It stays hidden unless `wanted`, or if standard error is no terminal.
     pub fn new(wanted: bool) -> Self {
-        let template = "{wide_bar} {human_pos} of {human_len}{left} {msg}";
-        let style = ProgressStyle::with_template(template)
-            .expect("the template is valid")
-            .with_key("left", time_left);
+        let style = style_of("{wide_bar} {human_pos} of {human_len}{left} {msg}");
         let bar = if wanted && !is_quiet() {
             ProgressBar::no_length()
         } else {
@@ -93,16 +90,23 @@ impl Step<'_> {
             return;
         }
         let bar = &self.bar.bar;
-        let is_new = bar.message() != self.what;
-        bar.update(|state| {
-            state.set_len(self.total.unwrap_or(done));
-            state.set_pos(done);
-        });
-        if is_new {
+        if bar.message() != self.what {
+            bar.set_style(style_of(match self.total {
+                Some(_) => "{wide_bar} {human_pos} of {human_len} {msg}{left}",
+                None => "{human_pos} {msg}",
+            }));
+            bar.reset();
             bar.set_message(self.what);
-            bar.reset_eta();
+            bar.set_length(self.total.unwrap_or(0));
         }
+        bar.set_position(done);
     }
+}
+
+fn style_of(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template)
+        .expect("the template is valid")
+        .with_key("left", time_left)
 }
 
 /// Nothing until there is a rate to go by, which a search may lack for long.

@@ -57,6 +57,15 @@ pub(super) fn as_written(mut lines: Vec<Line>) -> Result<Vec<Line>, String> {
     Ok(lines)
 }
 
+/// Takes off any lines without counts that stand above a header such as `Count,Name`. Says how many.
+pub(super) fn take_titles(lines: &mut Vec<Line>) -> usize {
+    let first_count = lines.iter().position(has_count).unwrap_or(0);
+    let header = first_count
+        .checked_sub(1)
+        .filter(|&at| is_header(&lines[at]));
+    lines.drain(..header.unwrap_or(0)).count()
+}
+
 /// Takes the counts off the names, and a header off the lines. Says whether there was one.
 pub(super) fn take_counts(lines: &mut Vec<Line>) -> Result<bool, String> {
     let all_have = |lines: &[Line], form: Form| lines.iter().all(|line| form(&line.name).is_some());

@@ -1,6 +1,6 @@
 //! Which lines are dealt: titles, comments and sideboards.
 
-use super::counts::{has_count, take_counts};
+use super::counts::{has_count, take_counts, take_titles};
 use super::line::{Line, cards_in, is_number};
 use super::printing::take_printing;
 use super::{counted, doubts};
@@ -55,6 +55,7 @@ pub(super) fn main_deck(mut lines: Vec<Line>) -> Result<(Vec<Line>, Vec<String>)
         has_titles,
         total,
     } = Sections::of(lines)?;
+    let titles = take_titles(&mut cards) as u64;
     let has_header = take_counts(&mut cards)?;
     cards.iter_mut().try_for_each(take_printing)?;
     if !has_titles && cards.iter().all(|card| card.left_out.is_none()) {
@@ -78,6 +79,7 @@ pub(super) fn main_deck(mut lines: Vec<Line>) -> Result<(Vec<Line>, Vec<String>)
         format!("{} in {part}", counted(cards, "card"))
     };
     let mut left_out = Vec::from_iter(parts.into_iter().map(of_part));
+    left_out.extend((titles > 0).then(|| counted(titles, "title")));
     left_out.extend(has_header.then(|| "a header".into()));
     left_out.extend((comments > 0).then(|| counted(comments, "comment")));
     Ok((dealt, left_out))

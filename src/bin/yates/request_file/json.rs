@@ -48,7 +48,7 @@ pub(super) fn read(text: &[u8]) -> Result<RequestFile, String> {
         Err(error) if error.is_data() => return Err(error.to_string()),
         scanned => scanned.map_err(not_json)?,
     }
-    let value: Value = serde_json::from_slice(text).map_err(not_json)?;
+    let mut value: Value = serde_json::from_slice(text).map_err(not_json)?;
     // A later version may have other members.
     let version = version_of(&value)?;
     check_message(&value, &DESCRIPTOR, "")?;
@@ -63,11 +63,30 @@ pub(super) fn read(text: &[u8]) -> Result<RequestFile, String> {
     if version == 1 && value.pointer("/shuffle/csv").is_some() {
         return Err("the member csv needs \"yates\": 2".into());
     }
+    let strata = take_strata(&mut value);
     let message = DynamicMessage::deserialize(DESCRIPTOR.clone(), value)
         .map_err(|error| error.to_string())?;
-    Ok(message
+    let mut file: RequestFile = message
         .transcode_to()
-        .expect("both come from one proto file"))
+        .expect("both come from one proto file");
+    if let Some(permute) = &mut file.permute {
+        permute.strata = strata;
+    }
+    Ok(file)
+}
+
+/// There may be millions, and a dynamic message would take 56 bytes for each. They have been checked.
+fn take_strata(file: &mut Value) -> Vec<u32> {
+    let labels = file
+        .pointer_mut("/permute/strata")
+        .and_then(Value::as_array_mut);
+    let number = |label: Value| label.as_u64().or_else(|| label.as_str()?.parse().ok());
+    let numbers = labels
+        .map(std::mem::take)
+        .into_iter()
+        .flatten()
+        .filter_map(number);
+    numbers.map(|number| number as u32).collect()
 }
 
 fn version_of(file: &Value) -> Result<u64, String> {

@@ -61,7 +61,7 @@ pub(super) fn refuse_misfits(rows: &[Row], picked: &Columns, layout: Layout) -> 
         let are_numbers = 2 * columns.iter().map(numbers).sum::<usize>() >= all;
         let is_other = |it: &Column| numbers(it) == if are_numbers { 0 } else { it.items.len() };
         refuse(&mut columns, "has another kind of value", &is_other);
-        let strangers = strangers(&columns, rows.len(), layout.size.filter(|_| are_numbers));
+        let strangers = strangers(&columns, rows.len(), layout.size);
         refuse(&mut columns, "has other values", &|it| {
             strangers.contains(&it.number)
         });
@@ -111,7 +111,8 @@ fn strangers(columns: &[Column], rows: usize, size: Option<usize>) -> FxHashSet<
     let best = columns.iter().map(percent_shared).max().unwrap_or(0);
     let is_beyond = |column: &&Column, size: usize| {
         let is_above = |item: &&Item| item.number() > Some(size as i64);
-        column.distinct.len() > size + 1 || best < 50 && column.distinct.iter().all(is_above)
+        let kinds = FxHashSet::from_iter(column.distinct.iter().map(|item| item.lower_case()));
+        kinds.len() > size + 1 || best < 50 && column.distinct.iter().all(is_above)
     };
     let is_outside = |column: &&Column| size.is_some_and(|size| is_beyond(column, size));
     let most = columns

@@ -27,7 +27,12 @@ pub(super) fn take_titles(rows: &mut Vec<Row>) -> Option<Row> {
     let mut count = 0;
     while count < MAX_TITLES.min(rows.len() - 1) && rows[0].place.0 == "line" {
         let row = &rows[count];
-        let is_numbered = numbers_the_columns(row, row.items.iter().all(is_usual));
+        let recurs =
+            |item: &Item| uses.contains_key(&item.lower_case()) || later.len() < MAX_TITLES;
+        let is_numbered = numbers_the_columns(
+            row,
+            row.items.iter().all(|item| is_usual(item) && recurs(item)),
+        );
         let alike = telling.iter().filter(|&&at| has_usual(row, at)).count();
         if !is_numbered && (telling.is_empty() || 2 * alike > telling.len()) {
             break;
