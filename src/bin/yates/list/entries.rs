@@ -32,6 +32,8 @@ pub(super) struct Entries<'a> {
     pub may_be_torn: bool,
     /// Whether the entries are lines, and the buffer has a quote at all.
     lines_have_quote: bool,
+    /// Whether they are lines that end in the byte LF.
+    has_plain_lines: bool,
 }
 
 impl<'a> Entries<'a> {
@@ -49,6 +51,8 @@ impl<'a> Entries<'a> {
             input: None,
             rules,
             may_be_torn: false,
+            has_plain_lines: rules.spelling.entry == Entry::Line(b'\n')
+                && !rules.spelling.is_utf_16(),
             lines_have_quote: lines_have_quote(&text, rules),
             buffer: text,
             next: start,
@@ -62,6 +66,26 @@ impl<'a> Entries<'a> {
     /// Where in the buffer the next entry is, with its end.
     #[inline(always)]
     pub fn next(&mut self) -> anyhow::Result<Option<Range<usize>>> {
+        // The usual entry, in a third of the instructions.
+        let (start, rest) = (self.next, &self.buffer[self.next..]);
+        if self.has_plain_lines
+            && let Some(len @ 1..BLOCK_BYTES) = memchr::memchr(b'\n', rest)
+            && rest[0] > b' '
+        {
+            self.end = Some(if rest[len - 1] == b'\r' {
+                LineEnd::CrLf
+            } else {
+                LineEnd::Lf
+            });
+            self.may_be_torn = self.lines_have_quote;
+            self.place += 1;
+            self.next += len + 1;
+            return Ok(Some(start..self.next));
+        }
+        self.next_of_any_kind()
+    }
+
+    fn next_of_any_kind(&mut self) -> anyhow::Result<Option<Range<usize>>> {
         let spelling = self.rules.spelling;
         loop {
             let rest = &self.buffer[self.next..];

@@ -18,6 +18,12 @@ use crate::memory::zeros;
 const MIN_RUN_BYTES: u64 = 1 << 20;
 const MIN_BUFFER_BYTES: u64 = 4 << 10;
 
+/// What is read of a run at a time, if the memory allows.
+const BUFFER_BYTES: u64 = 32 << 10;
+
+/// So many runs are touched together, which lets the waits for memory overlap.
+const GROUP: usize = 64;
+
 pub(super) const CHANGED: &str = "it changed while it was read: shuffle a copy";
 
 /// Where a list is cut into runs.
@@ -32,7 +38,7 @@ pub(super) struct Runs {
 impl Runs {
     pub fn new(list_bytes: u64, memory: u64) -> Self {
         // A short run is quick to order, and at this length all runs' buffers together take no more than one run.
-        let balanced = list_bytes.saturating_mul(BLOCK_BYTES as u64).isqrt();
+        let balanced = list_bytes.saturating_mul(BUFFER_BYTES).isqrt();
         Self {
             run_bytes: balanced.min(memory / 4).max(MIN_RUN_BYTES),
             ends: Vec::new(),
@@ -61,11 +67,12 @@ impl Runs {
         run.checked_sub(1).map_or(0, |before| self.ends[before])
     }
 
-    /// Reads the list again, and puts the entries that `row` names in `spool`.
+    /// Reads the list again, and puts the entries that `row` names in `spool`. In `row`, each is replaced by its
+    /// run.
     pub fn store(
         self,
         entries: &mut Entries,
-        row: &[u32],
+        row: &mut [u32],
         mut spool: Spool,
     ) -> anyhow::Result<StoredRuns> {
         let (mut numbers, starts) = self.grouped(row)?;
@@ -95,7 +102,6 @@ impl Runs {
         out.flush()?;
         drop(out);
         Ok(StoredRuns {
-            runs: self,
             lengths: numbers,
             readers,
             spool,
@@ -104,9 +110,9 @@ impl Runs {
 
     /// The numbers of `row`, run by run and each counted within its run. Also where each run's begin, and the
     /// last one's end.
-    fn grouped(&self, row: &[u32]) -> anyhow::Result<(Vec<u32>, Vec<usize>)> {
+    fn grouped(&self, row: &mut [u32]) -> anyhow::Result<(Vec<u32>, Vec<usize>)> {
         let mut starts = vec![0; self.ends.len() + 2];
-        for &entry in row {
+        for &entry in &*row {
             starts[self.run_of(entry) + 1] += 1;
         }
         for run in 1..starts.len() {
@@ -114,9 +120,10 @@ impl Runs {
         }
         let mut numbers = zeros(row.len())?;
         let mut next = starts.clone();
-        for &entry in row {
-            let run = self.run_of(entry);
-            numbers[next[run]] = entry - self.first_entry(run);
+        for entry in row {
+            let run = self.run_of(*entry);
+            numbers[next[run]] = *entry - self.first_entry(run);
+            *entry = run as u32;
             next[run] += 1;
         }
         Ok((numbers, starts))
@@ -150,7 +157,6 @@ fn read_run(
 }
 
 pub(super) struct StoredRuns {
-    runs: Runs,
     /// Of the stored entries, in their order.
     lengths: Vec<u32>,
     readers: Vec<RunReader>,
@@ -167,25 +173,35 @@ struct RunReader {
 }
 
 impl StoredRuns {
-    /// Writes the next part of the row that they were stored for. `out` should have a buffer.
-    pub fn write(&mut self, row: &[u32], out: &mut impl Write) -> io::Result<()> {
-        for &entry in row {
-            let reader = &mut self.readers[self.runs.run_of(entry)];
-            let mut len = self.lengths[reader.next_entry] as usize;
-            reader.next_entry += 1;
-            while len > reader.buffered.len() {
-                out.write_all(&reader.buffer[reader.buffered.clone()])?;
-                len -= reader.buffered.len();
-                reader.refill(&mut self.spool)?;
+    /// Writes the next entry of each of these runs. `out` should have a buffer.
+    pub fn write(&mut self, runs: &[u32], out: &mut impl Write) -> io::Result<()> {
+        for group in runs.chunks(GROUP) {
+            let touched = group.iter().map(|&run| self.readers[run as usize].touch());
+            std::hint::black_box(touched.fold(0, |all, bytes| all ^ bytes));
+            for &run in group {
+                let reader = &mut self.readers[run as usize];
+                let mut len = self.lengths[reader.next_entry] as usize;
+                reader.next_entry += 1;
+                while len > reader.buffered.len() {
+                    out.write_all(&reader.buffer[reader.buffered.clone()])?;
+                    len -= reader.buffered.len();
+                    reader.refill(&mut self.spool)?;
+                }
+                out.write_all(&reader.buffer[reader.buffered.start..][..len])?;
+                reader.buffered.start += len;
             }
-            out.write_all(&reader.buffer[reader.buffered.start..][..len])?;
-            reader.buffered.start += len;
         }
         Ok(())
     }
 }
 
 impl RunReader {
+    /// Brings its next bytes into the cache.
+    fn touch(&self) -> u8 {
+        let byte = |ahead: usize| *self.buffer.get(self.buffered.start + ahead).unwrap_or(&0);
+        byte(64) ^ byte(128) ^ byte(192)
+    }
+
     fn refill(&mut self, spool: &mut Spool) -> io::Result<()> {
         let len = (self.unread.end - self.unread.start).min(self.buffer.len() as u64);
         self.buffered = 0..len as usize;

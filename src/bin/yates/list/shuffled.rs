@@ -14,7 +14,7 @@ use super::request::{ListRequest, has_extension, is_named_as_table};
 use super::runs::{CHANGED, StoredRuns};
 use super::source::Source;
 use super::spelling::Spelling;
-use super::spool::{NoRoom, Spool};
+use super::spool::NoRoom;
 use super::survey::Survey;
 use crate::files::{self, packed, read_start};
 use crate::memory::allowed_bytes;
@@ -29,7 +29,7 @@ const ENTRIES_BETWEEN_REPORTS: usize = 1 << 14;
 pub(crate) struct Shuffled {
     /// The byte order mark and the header.
     front: Vec<u8>,
-    /// The numbers of the entries to write.
+    /// What to ask the store for: the numbers of entries, or of their runs.
     row: Vec<u32>,
     store: Store,
     /// Of the input, without the header.
@@ -88,12 +88,17 @@ impl Shuffled {
             refuse_format(request, is_in_place, other_format_of_one_line(&start))?;
         }
 
-        let row = request.order(survey.entries)?;
+        let mut row = request.order(survey.entries)?;
         let store = match list {
             Surveyed::Held(held) => Store::Held(held),
             Surveyed::Runs(runs) => {
-                let spool = Spool::new(if request.is_draw() { memory / 2 } else { 0 });
-                Store::Runs(runs.store(&mut passes.below_header("MiB ordered")?, &row, spool)?)
+                let max_memory = if request.is_draw() { memory / 2 } else { 0 };
+                let spool = passes.source.spool_for_runs(max_memory)?;
+                Store::Runs(runs.store(
+                    &mut passes.below_header("MiB ordered")?,
+                    &mut row,
+                    spool,
+                )?)
             }
         };
         ensure!(!source.has_changed()?, CHANGED);

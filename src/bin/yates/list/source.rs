@@ -46,7 +46,7 @@ impl Source {
         let mut bytes = match known_len {
             Some(len) if hasher.is_none() && (request.is_draw() || len > memory) => {
                 version = Some(version_of(&file)?);
-                Spool::File(file)
+                Spool::File(file, 0)
             }
             Some(len) if len <= memory => {
                 let mut text = Vec::new();
@@ -86,9 +86,18 @@ impl Source {
         })
     }
 
+    /// Where to put the list's runs once they are ordered. A copy of our own is overwritten, since a run is read
+    /// whole before it is written, and never grows. That saves half of the disk, and time.
+    pub fn spool_for_runs(&self, max_memory: u64) -> io::Result<Spool> {
+        match (&self.bytes, self.version) {
+            (Spool::File(copy, _), None) => Ok(Spool::File(copy.try_clone()?, 0)),
+            _ => Ok(Spool::new(max_memory)),
+        }
+    }
+
     pub fn has_changed(&self) -> io::Result<bool> {
         Ok(match (&self.bytes, self.version) {
-            (Spool::File(file), Some(version)) => version_of(file)? != version,
+            (Spool::File(file, _), Some(version)) => version_of(file)? != version,
             _ => false,
         })
     }

@@ -295,13 +295,7 @@ impl Spelling {
     }
 
     /// Whether a whole entry has only white space, or for a record also separators and empty quotes.
-    #[inline]
     pub fn is_blank(&self, entry: &[u8]) -> bool {
-        // The first byte settles it for most.
-        !entry[0].is_ascii_alphanumeric() && self.has_only_blanks(entry)
-    }
-
-    fn has_only_blanks(&self, entry: &[u8]) -> bool {
         let is_record = self.entry == Entry::Record;
         let mut letters = self.letters(&entry[..entry.len() - self.width]).peekable();
         while let Some(letter) = letters.next() {

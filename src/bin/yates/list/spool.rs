@@ -8,7 +8,8 @@ use super::entries::reserve;
 pub(super) enum Spool {
     /// With the most bytes that it may hold.
     Memory(Cursor<Vec<u8>>, u64),
-    File(File),
+    /// With a position of its own, so that two can share a file.
+    File(File, u64),
 }
 
 /// A temporary file has failed, which is no fault of the list.
@@ -31,8 +32,8 @@ impl Spool {
         file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
         if let Self::Memory(bytes, _) = self {
             file.write_all(bytes.get_ref())?;
+            *self = Self::File(file, bytes.get_ref().len() as u64);
         }
-        *self = Self::File(file);
         Ok(())
     }
 }
@@ -41,11 +42,23 @@ fn no_room(error: io::Error) -> io::Error {
     io::Error::new(error.kind(), NoRoom(error))
 }
 
-/// It only appends, so all writing comes before any reading.
+/// Does something to a file at `position`, and moves that on.
+fn at(
+    file: &mut File,
+    position: &mut u64,
+    act: impl FnOnce(&mut File) -> io::Result<usize>,
+) -> io::Result<usize> {
+    file.seek(SeekFrom::Start(*position))?;
+    act(file).inspect(|&len| *position += len as u64)
+}
+
+/// In memory it only appends, so all writing comes before any reading.
 impl Write for Spool {
     fn write(&mut self, more: &[u8]) -> io::Result<usize> {
         match self {
-            Self::File(file) => file.write(more).map_err(no_room),
+            Self::File(file, position) => {
+                at(file, position, |file| file.write(more)).map_err(no_room)
+            }
             Self::Memory(bytes, max_memory) => {
                 let bytes = bytes.get_mut();
                 if (bytes.len() + more.len()) as u64 > *max_memory {
@@ -69,7 +82,7 @@ impl Read for Spool {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         match self {
             Self::Memory(bytes, _) => bytes.read(buffer),
-            Self::File(file) => file.read(buffer),
+            Self::File(file, position) => at(file, position, |file| file.read(buffer)),
         }
     }
 }
@@ -78,7 +91,11 @@ impl Seek for Spool {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         match self {
             Self::Memory(bytes, _) => bytes.seek(to),
-            Self::File(file) => file.seek(to),
+            Self::File(file, position) => {
+                file.seek(SeekFrom::Start(*position))?;
+                *position = file.seek(to)?;
+                Ok(*position)
+            }
         }
     }
 }

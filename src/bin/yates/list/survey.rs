@@ -74,7 +74,7 @@ impl<'a> Survey<'a> {
     }
 
     /// Takes the `entry` that `from` has just given. Says whether it is one to shuffle, and not the header.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, entry: &[u8], from: &Entries) -> anyhow::Result<bool> {
         if self.is_table && from.may_be_torn {
             self.check_quotes(entry, from.place)?;
