@@ -291,6 +291,8 @@ def check_list(text: bytes, entries: list[bytes], request: Json) -> None:
         for entry in [] if request.get("zero") else entries:
             fields = re.findall(rb'(?<![^,;\t|]) *("(?:[^"]*"(?:"[^"]*")*(?!"))?)', entry)
             require(b'"' not in fields, "a line break inside quotes would tear a row apart")
+        for entry in entries if "take" in request else []:
+            require(not is_blank(entry[:-1], {"csv": True}), "an empty row could be drawn")
     if entries and has_header:
         require(not is_blank(entries[0], request) and not has_title(entries, request), "there is a title")
     if "take" in request:

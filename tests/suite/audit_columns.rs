@@ -181,6 +181,49 @@ fn a_header_of_numbers_and_a_winner_beside_a_date() {
 }
 
 #[test]
+fn a_ball_that_counts_is_seen_inside_a_cell_and_as_a_name() {
+    let draws = table(RIGGED[0].1, None, 3);
+    let in_cells = String::from_iter(draws.lines().map(|line| format!("\"{line}\"\n")));
+    let name = |ball: &str| format!("ball{ball:0>2} ");
+    let named = String::from_iter(
+        draws
+            .lines()
+            .map(|line| String::from_iter(line.split(',').map(name)) + "\n"),
+    );
+    for file in [in_cells, named] {
+        let (status, said) = audit(&file, "49");
+        assert!(
+            status == NO_VERDICT && said.contains("up or down"),
+            "{said}"
+        );
+    }
+}
+
+#[test]
+fn a_header_may_come_again_but_an_unshuffled_row_is_no_header() {
+    let mut random = Rng::with_seed(1);
+    let mut row = |at: usize| {
+        let row = if at.is_multiple_of(9) {
+            Vec::from_iter(1..=12)
+        } else {
+            shuffled(&mut random, 12)
+        };
+        String::from_iter(row.iter().map(|seat| format!("seat{seat},"))) + "\n"
+    };
+    let rigged = String::from_iter((0..1200).map(&mut row));
+    assert_eq!(audit(&rigged, "").0, FAIL);
+    let part = |_| {
+        "index,a,b,c,d,e,f,g,h,i,j,k,l\n".to_owned()
+            + &String::from_iter((1..9).map(|at| format!("{at},{}", row(at))))
+    };
+    let (status, said) = audit(&String::from_iter((0..50).map(part)), "");
+    assert!(
+        status == PASS && said.contains("400 rows of 12 items"),
+        "{said}"
+    );
+}
+
+#[test]
 fn the_balls_of_a_second_drum_do_not_fit() {
     let source: Source =
         |random, _| [sorted(draw(random, 5, 50)), sorted(draw(random, 2, 12))].concat();

@@ -291,6 +291,11 @@ fn an_ambiguous_file_or_another_format_is_refused_by_its_cause() {
         ("Name Count\nForest 24\nBear 36\n", "line 2"),
         ("Bolt\nForest x24\n", "line 2, \"Forest x24\", is ambiguous"),
         ("2 Hearts x2\n3 Hearts x2\n", "a count at each end"),
+        ("id,name\n1,Fool\n2,Owl\n", "may be no counts"),
+        (
+            "9 Bear\n# Maybeboard\n1x Owl (aaa) 1 [Bird]\n",
+            "line 2 is a comment",
+        ),
         ("2,7\n3,8\n", "either column"),
         (
             "Count,Name,Board\n2,Wolf,side\n",

@@ -125,6 +125,12 @@ fn a_header_or_a_title_never_wins() {
         "a title",
     );
     assert_refused(
+        "a.txt",
+        "a,b\nAnn,A\n,\n",
+        "--header -n 1",
+        "line 3 of a.txt is an empty row",
+    );
+    assert_refused(
         "a.csv",
         "sep=;\nAnn\n",
         "--no-header",
@@ -269,6 +275,10 @@ fn what_is_no_list_is_refused_and_never_replaced() {
         (long_array.as_bytes(), "one JSON document"),
         (pbn.as_bytes(), "PBN"),
         (b"<?xml version=\"1.0\"?>\n<a/>\n", "XML"),
+        (
+            &[b"\xff\xfe".to_vec(), wide(2).repeat(9000), vec![b'\n']].concat(),
+            "UTF-16 that is damaged",
+        ),
         (&wide(2), "has no byte order mark"),
         (&[b"\xff\xfe\0\0".to_vec(), wide(4)].concat(), "UTF-32"),
     ] {

@@ -35,7 +35,7 @@ impl Evidence {
         if are_varied && 2 * groups.len() <= take {
             return Err(
                 "the rows are made of sorted runs, so their order says nothing: if those are hands, put \
-                        each in one cell, or pick one with --columns and give SIZE",
+                 each in one cell, or pick one with --columns and give SIZE",
             );
         }
         Ok(Self::Orders(Orders::new(size, has_copies)))

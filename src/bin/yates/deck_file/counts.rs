@@ -7,7 +7,10 @@ const SEPARATORS: [char; 3] = [',', ';', '\t'];
 /// No cell further right is looked at. MTGO writes nine.
 const MAX_COLUMNS: usize = 16;
 
-const COUNT_HEADERS: [&str; 6] = ["count", "quantity", "qty", "amount", "copies", "number"];
+const COUNT_HEADERS: [&str; 5] = ["count", "quantity", "qty", "amount", "copies"];
+const OTHER_HEADERS: [&str; 9] = [
+    "id", "index", "no", "number", "#", "rank", "value", "cost", "points",
+];
 const NAME_HEADERS: [&str; 5] = ["name", "names", "card", "cards", "card name"];
 
 /// The digits of a count and the name, if a line has them in some form.
@@ -172,6 +175,12 @@ fn take_cells(lines: &mut Vec<Line>, separator: char) -> Result<Option<bool>, St
         _ if has_counts(1) => [1, 0],
         _ => return Ok(None),
     };
+    if headed(&OTHER_HEADERS) == Some(count) {
+        return Err(format!(
+            "{}, heads numbers that may be no counts: if they are, call them Count",
+            lines[0]
+        ));
+    }
     lines.drain(..usize::from(has_header));
     for (line, row) in lines.iter_mut().zip(&rows) {
         let cell = |at: usize| row.get(at).map_or("", String::as_str);

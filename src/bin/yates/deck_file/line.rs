@@ -15,6 +15,8 @@ pub(super) struct Line {
     pub left_out: Option<&'static str>,
     /// Whether an empty line stands between it and the card before it.
     pub follows_gap: bool,
+    /// The line of a comment such as `// Sideboard` that stands right before it.
+    pub commented_title: Option<u64>,
 }
 
 impl Line {
@@ -26,6 +28,7 @@ impl Line {
             count: None,
             left_out: None,
             follows_gap: false,
+            commented_title: None,
         }
     }
 

@@ -25,7 +25,8 @@ pub(super) fn take_printing(line: &mut Line) -> Result<(), String> {
         ));
     }
     line.left_out = line.left_out.or(part);
-    let mut spaces = line.name.match_indices(' ').map(|(at, _)| at);
+    // No valid name has more.
+    let mut spaces = line.name.match_indices(' ').map(|(at, _)| at).take(100);
     if let Some(at) = spaces.find(|&at| ends_the_name(&line.name[at + 1..])) {
         line.name = line.name[..at].trim_end().into();
     }

@@ -63,6 +63,11 @@ pub(super) fn main_deck(mut lines: Vec<Line>) -> Result<(Vec<Line>, Vec<String>)
     }
     let (dealt, others): (Vec<_>, Vec<_>) =
         cards.into_iter().partition(|card| card.left_out.is_none());
+    if let Some(line) = dealt.iter().find_map(|card| card.commented_title) {
+        return Err(format!(
+            "line {line} is a comment, so the cards after it would be dealt: make it a plain title, or remove it"
+        ));
+    }
     doubts::refuse_unclear_names(&dealt)?;
     if let Some(line) = total.filter(|line| u64::from(line.copies()) != cards_in(&dealt)) {
         return Err(format!(
@@ -133,7 +138,7 @@ impl Sections {
             } else if let Some(comment) = comment_of(&line) {
                 sections.comments += 1;
                 if part_left_out(&as_title(comment).0).is_some_and(|part| part != "About") {
-                    title_in_comment = Some(line);
+                    title_in_comment = Some(line.number);
                 }
             } else if part == Some("About") && !line.name.starts_with(char::is_numeric) {
                 sections.comments += 1;
@@ -146,13 +151,7 @@ impl Sections {
                     line.name = text[card.len()..].trim_start().into();
                     line.left_out = Some("Sideboard");
                 }
-                let is_dealt = line.left_out.is_none() && !line.name.contains(" [");
-                if let Some(comment) = title_in_comment.take().filter(|_| is_dealt) {
-                    return Err(format!(
-                        "{comment}, is a comment, so the cards after it would be dealt: make it a plain title, or \
-                         remove it"
-                    ));
-                }
+                line.commented_title = title_in_comment.take();
                 line.follows_gap = std::mem::take(&mut has_gap);
                 sections.cards.push(line);
             }

@@ -21,20 +21,17 @@ pub(super) fn other_format(start: &[u8], ends_in_nul: bool) -> Option<&'static s
             .is_some_and(|first| first.eq_ignore_ascii_case(mark))
     };
     let has_tag = |name: &&str| {
+        let tag = format!("[{name} \"");
         let mut lines = text.split(|byte| b"\n\r".contains(byte));
-        lines.any(|line| line.starts_with(format!("[{name} \"").as_bytes()))
+        lines.any(|line| line.starts_with(tag.as_bytes()))
     };
     // A list of only one of these tags has been cut out on purpose.
     let tags = ["Event", "Site", "Board", "Deal"]
         .into_iter()
         .filter(has_tag)
         .count();
-    // Decoding takes the zeros out of UTF-16, but one stray byte makes it another format.
-    let is_damaged = start.len() % 2 == 1;
-    let bytes = if is_damaged { start } else { &text };
-    let zeros = bytes.iter().filter(|&&byte| byte == 0).count();
-    Some(if 4 * zeros > bytes.len() {
-        "full of zero bytes, as UTF-32 is, or UTF-16 that is damaged or has no byte order mark: save it as UTF-8"
+    Some(if let Some(format) = wide_text(&text) {
+        format
     } else if json_document(start).is_some_and(|json| json.contains(&b'\n')) {
         JSON
     } else if tags > 1 {
@@ -46,6 +43,12 @@ pub(super) fn other_format(start: &[u8], ends_in_nul: bool) -> Option<&'static s
     } else {
         return None;
     })
+}
+
+/// Like [`other_format`], for bytes that are taken for a letter each.
+pub(super) fn wide_text(bytes: &[u8]) -> Option<&'static str> {
+    let format = "full of zero bytes, as UTF-32 is, or UTF-16 that is damaged or has no byte order mark: save it as UTF-8";
+    (4 * memchr::memchr_iter(0, bytes).count() > bytes.len()).then_some(format)
 }
 
 /// Like [`other_format`], for a file that has turned out to be one line.

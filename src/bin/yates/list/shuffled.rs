@@ -8,7 +8,7 @@ use yates::Error;
 
 use super::entries::Rules;
 use super::in_memory::HeldEntries;
-use super::other_formats::{self, other_format, other_format_of_one_line};
+use super::other_formats::{self, other_format, other_format_of_one_line, wide_text};
 use super::passes::{Passes, Surveyed};
 use super::request::{ListRequest, has_extension, is_named_as_table};
 use super::runs::{CHANGED, StoredRuns};
@@ -63,6 +63,9 @@ impl Shuffled {
         let memory = request.memory.unwrap_or_else(|| allowed_bytes() / 4);
         let (mut source, start, is_in_place) = open(request, output, memory, bar)?;
         let spelling = Spelling::of(&mut source.bytes, request.entry())?;
+        if !spelling.is_utf_16() && !request.ends_in_nul {
+            refuse_format(request, is_in_place, wide_text(&start))?;
+        }
         let rules = Rules {
             spelling,
             skips_blanks: request.is_draw() && !request.is_literal,

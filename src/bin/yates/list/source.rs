@@ -9,6 +9,7 @@ use anyhow::ensure;
 use sha2::{Digest, Sha256};
 
 use super::entries::reserve;
+use super::other_formats::START_BYTES;
 use super::request::ListRequest;
 use super::spelling::BLOCK_BYTES;
 use super::spool::Spool;
@@ -24,7 +25,7 @@ pub(super) struct Source {
 }
 
 impl Source {
-    /// `start` has been read from `file` already.
+    /// `start` has been read from `file` already, and is all of it or [`START_BYTES`].
     ///
     /// A list that is hashed is copied, so that the entries are those of the hash whatever happens to the file.
     pub fn of(
@@ -62,18 +63,20 @@ impl Source {
             _ => {
                 let mut spool = Spool::new(if known_len.is_some() { 0 } else { memory });
                 let mut limits = StreamLimits::new(request);
-                let mut input = start.chain(file);
-                let mut block = Vec::with_capacity(BLOCK_BYTES);
-                while (&mut input)
-                    .take(BLOCK_BYTES as u64)
-                    .read_to_end(&mut block)?
-                    > 0
-                {
+                let mut block = start.to_vec();
+                // A terminal would wait for a second end of input.
+                let mut has_ended = start.len() < START_BYTES;
+                while !block.is_empty() {
                     limits.check(&block)?;
                     hasher.iter_mut().for_each(|hasher| hasher.update(&block));
                     spool.write_all(&block)?;
                     progress.show(limits.bytes >> 20);
                     block.clear();
+                    has_ended = has_ended
+                        || (&mut file)
+                            .take(BLOCK_BYTES as u64)
+                            .read_to_end(&mut block)?
+                            < BLOCK_BYTES;
                 }
                 spool
             }

@@ -296,7 +296,10 @@ impl Spelling {
 
     /// Whether a whole entry has only white space, or for a record also separators and empty quotes.
     pub fn is_blank(&self, entry: &[u8]) -> bool {
-        let is_record = self.entry == Entry::Record;
+        self.is_blank_as(entry, self.entry == Entry::Record)
+    }
+
+    pub fn is_blank_as(&self, entry: &[u8], is_record: bool) -> bool {
         let mut letters = self.letters(&entry[..entry.len() - self.width]).peekable();
         while let Some(letter) = letters.next() {
             let is_blank = match letter {

@@ -27,6 +27,8 @@ pub(super) struct Survey<'a> {
     /// Whether every entry must have one chance: it is a draw with a key.
     is_strict: bool,
     looks_for_repeats: bool,
+    /// Whether it is a draw from the lines of a table, whose empty rows aren't blank.
+    looks_for_empty_rows: bool,
     /// Whether more entries can lead to anything, unless they have a quote.
     is_watching: bool,
     pub header: Option<Vec<u8>>,
@@ -59,6 +61,10 @@ impl<'a> Survey<'a> {
             must_be_text: is_in_place && !spelling.is_utf_16() && spelling.entry != Entry::Line(0),
             is_strict: has_key && request.is_draw() && !request.is_literal,
             looks_for_repeats: has_key || request.is_draw() && request.is_literal,
+            looks_for_empty_rows: is_table
+                && !request.is_csv
+                && request.is_draw()
+                && !request.is_literal,
             is_watching: true,
             header: None,
             header_place: 0,
@@ -151,11 +157,20 @@ impl<'a> Survey<'a> {
                 "only names the separator: if it is a title, remove it",
             )?;
         }
+        if self.looks_for_empty_rows && spelling.is_blank_as(entry, true) {
+            self.mistake(
+                place,
+                "is an empty row, which could be drawn: --csv skips those",
+            )?;
+        }
         let wants_widths = self.request.has_header && self.first_entries.wants_more();
         if wants_widths {
             self.first_entries.add(entry, spelling);
         }
-        self.is_watching = wants_widths || self.must_be_text || self.looks_for_repeats;
+        self.is_watching = wants_widths
+            || self.must_be_text
+            || self.looks_for_repeats
+            || self.looks_for_empty_rows;
         if is_first && self.request.has_header {
             if spelling.is_blank(entry) {
                 self.mistake(place, "is blank, so it is no header: remove it")?;

@@ -9,7 +9,6 @@ use super::row::Row;
 use crate::audit::item::Item;
 use crate::flags::columns::Columns;
 
-#[derive(Default)]
 struct Column<'a> {
     number: usize,
     /// Each with the number of its row.
@@ -50,6 +49,10 @@ pub(super) fn refuse_misfits(rows: &[Row], picked: &Columns, layout: Layout) -> 
             columns.retain(|column| !is_misfit(column));
         }
     };
+    let has_trend = |column: &Column| has_trend(column, rows.len());
+    if !columns.is_empty() && columns.iter().all(has_trend) {
+        return Err("the items count up or down from row to row, which is far from random".into());
+    }
     refuse(&mut columns, "counts up or down", &has_trend);
     // Otherwise the user has said that all are items.
     if layout.columns.is_none() && layout.size != Some(take) {
@@ -84,12 +87,16 @@ pub(super) fn refuse_misfits(rows: &[Row], picked: &Columns, layout: Layout) -> 
     ))
 }
 
-/// Whether its rises and falls differ by six standard deviations, each of which is at most √((n + 1) / 3).
-fn has_trend(column: &Column) -> bool {
-    let step = |pair: &[(usize, &Item)]| Some((pair[1].1.number()? - pair[0].1.number()?).signum());
-    let steps = column.items.windows(2);
-    let is_single = steps.clone().all(|pair| pair[0].0 != pair[1].0);
-    is_single && steps.filter_map(step).sum::<i64>().pow(2) > 12 * (column.items.len() as i64 + 1)
+/// Whether the rises and falls at some place of its cells differ by six standard deviations, each of which is at
+/// most √((n + 1) / 3).
+fn has_trend(column: &Column, rows: usize) -> bool {
+    let width = ((column.items.len() + rows / 2) / rows).max(1);
+    (0..width).any(|place| {
+        let items = column.items[place..].iter().step_by(width).map(|it| it.1);
+        let steps = items.clone().zip(items.skip(1));
+        let lead: i64 = steps.map(|(one, next)| next.cmp(one) as i64).sum();
+        lead.pow(2) > 12 * (rows as i64 + 1)
+    })
 }
 
 /// The columns that have values beyond the size, or share hardly any. In draws from very many items, or beside

@@ -29,8 +29,10 @@ pub(super) fn audit(
         held.push(row);
     }
     let header = take_titles(&mut held).unwrap_or_default();
-    // A header with names comes again where two files were joined.
-    let has_names = header.items.iter().any(|item| item.number().is_none());
+    // A header comes again where files were joined. But one that is only made of items may be a row.
+    let name = header.items.iter().find(|item| item.number().is_none());
+    let holds = |row: &Row, name| row.items != header.items && row.items.contains(name);
+    let has_names = name.is_some_and(|name| !held.iter().any(|row| holds(row, name)));
     let is_header = |row: &Row| has_names && row.items == header.items;
     held.retain(|row| !is_header(row));
     held.truncate(layout.max_rows);

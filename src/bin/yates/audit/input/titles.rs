@@ -33,8 +33,9 @@ pub(super) fn take_titles(rows: &mut Vec<Row>) -> Option<Row> {
             row,
             row.items.iter().all(|item| is_usual(item) && recurs(item)),
         );
+        let is_header = is_numbered || row.items[0].lower_case() == Item::Label("index".into());
         let alike = telling.iter().filter(|&&at| has_usual(row, at)).count();
-        if !is_numbered && (telling.is_empty() || 2 * alike > telling.len()) {
+        if !is_header && (telling.is_empty() || 2 * alike > telling.len()) {
             break;
         }
         inform(format!(
@@ -43,7 +44,7 @@ pub(super) fn take_titles(rows: &mut Vec<Row>) -> Option<Row> {
             row.items[0].quoted()
         ));
         count += 1;
-        if is_numbered {
+        if is_header {
             break;
         }
     }
