@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use tempfile::NamedTempFile;
 
 use crate::process::{Running, program, yates};
-use crate::timing::{duration, quietly, race, table_head};
+use crate::timing::{Way, duration, quietly, race, table_head};
 
 const LINES: u64 = 5_000_000;
 
@@ -95,11 +95,15 @@ pub fn long_lists() {
             command.arg(file.path());
             vec![quietly(command)]
         };
-        let [held, capped, capped_short] = race([
+        // The best of short runs would catch the quiet moments of a shared machine, and that of long ones can't.
+        let mut once = rival("ulimit -v 500000;", "", &short).remove(0);
+        let ten_times: Way = Box::new(move || (0..10).for_each(|_| once()));
+        let [held, capped, ten_short] = race([
             rival("", "--memory 3GB", &long),
             rival("ulimit -v 500000;", "", &long),
-            rival("ulimit -v 500000;", "", &short),
+            vec![ten_times],
         ]);
+        let capped_short = ten_short / 10.0;
         println!(
             "| {name} | {} | {} | {:.2} | {} | {:.1} |",
             duration(held),

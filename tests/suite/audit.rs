@@ -46,6 +46,20 @@ fn the_fair_methods_pass_and_the_naive_swap_fails() {
 }
 
 #[test]
+fn a_few_hundred_rows_of_sattolos_shuffle_fail() {
+    for seed in 0..6 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let sattolo = |_| {
+            let mut row = Vec::from_iter(0..52);
+            (1..52).for_each(|at| row.swap(at, random.usize(..at)));
+            row
+        };
+        let rows = as_text((0..400).map(sattolo));
+        assert_eq!(audit_bytes(rows.as_bytes(), "").status.code(), Some(1));
+    }
+}
+
+#[test]
 fn two_workers_with_one_seed_are_caught() {
     let worker = |flags| bytes_of(&mut yates(&format!("permute 52 -n 5000 --seed 1 {flags}")));
     assert_eq!(
