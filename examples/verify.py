@@ -204,10 +204,16 @@ def print_permutations(request: Json, key: bytes, salt: str) -> None:
         print(*(first + value for value in row))
 
 
+def end_of_lines(body: bytes, request: Json) -> bytes:
+    if request.get("zero"):
+        return b"\0"
+    return b"\r" if b"\r" in body and b"\n" not in body else b"\n"
+
+
 def split_list(body: bytes, request: Json) -> list[bytes]:
     """The entries, each with its end if it has one."""
     if not request.get("csv"):
-        end = b"\0" if request.get("zero") else b"\r" if b"\r" in body and b"\n" not in body else b"\n"
+        end = end_of_lines(body, request)
         return re.findall(b"[^%b]*%b|[^%b]+" % (end, end, end), body)
     records = []
     start = at = 0
@@ -227,10 +233,9 @@ def line_end(entry: bytes) -> bytes:
 
 
 def is_blank(entry: bytes, request: Json) -> bool:
-    pattern = (
-        rb'(?:[\s,;]|""(?!"))*' if request.get("csv") else rb"\s*\0?" if request.get("zero") else rb"\s*"
-    )
-    return bool(re.fullmatch(pattern, entry))
+    if request.get("csv"):
+        return bool(re.fullmatch(rb'(?:[\s,;]|""(?!"))*', entry))
+    return not entry.removesuffix(b"\0" if request.get("zero") else b"").strip()
 
 
 def entries_of(body: bytes, request: Json) -> list[bytes]:
@@ -238,10 +243,9 @@ def entries_of(body: bytes, request: Json) -> list[bytes]:
     entries = split_list(body, request)
     if "take" in request and not request.get("literal"):
         entries = [entry for entry in entries if not is_blank(entry, request)]
-    is_csv = request.get("csv")
-    usual = b"\0" if request.get("zero") else b"\r" if b"\r" in body and b"\n" not in body else b"\n"
-    if entries and not entries[-1].endswith((b"\r", b"\n") if is_csv else usual):
-        end = line_end(entries[-2]) if len(entries) > 1 else b"\n" if is_csv else usual
+    ends = (b"\n", b"\r") if request.get("csv") else (end_of_lines(body, request),)
+    if entries and not entries[-1].endswith(ends):
+        end = line_end(entries[-2]) if len(entries) > 1 else ends[0]
         entries[-1] += end[-1:] if entries[-1].endswith(b"\r") else end
     return entries
 
@@ -368,7 +372,8 @@ def take_out(text: str, deck: list[str], request: Json) -> list[str]:
     cards = []
     for name in text.split("|") if is_named and text.strip() else text.split():
         typed = as_typed(name.strip(), is_literal)
-        copies = [at for at, card in enumerate(deck) if as_typed(card, is_literal) == typed]
+        spellings = {card for card in set(deck) if as_typed(card, is_literal) == typed}
+        copies = [at for at, card in enumerate(deck) if card in spellings]
         require(copies, f"the deck has no {name!a} left")
         cards.append(deck.pop(copies[0]))
     return cards

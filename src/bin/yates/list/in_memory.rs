@@ -31,8 +31,10 @@ impl HeldEntries {
         for numbers in row.chunks(GROUP) {
             entries.clear();
             entries.extend(numbers.iter().map(|&number| self.range(number)));
-            let ends_of = |entry: &Range<usize>| self.text[entry.start] ^ self.text[entry.end - 1];
-            std::hint::black_box(entries.iter().map(ends_of).fold(0, |all, ends| all ^ ends));
+            let touch = |&Range { start, end }: &Range<usize>| {
+                self.text[start] ^ self.text[start.midpoint(end)] ^ self.text[end - 1]
+            };
+            std::hint::black_box(entries.iter().map(touch).fold(0, |all, bytes| all ^ bytes));
             for entry in &entries {
                 out.write_all(&self.text[entry.clone()])?;
             }

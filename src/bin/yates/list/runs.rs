@@ -24,6 +24,8 @@ const BUFFER_BYTES: u64 = 32 << 10;
 /// So many runs are touched together, which lets the waits for memory overlap.
 const GROUP: usize = 64;
 
+const BLOCK_ENTRIES: u32 = 2048;
+
 pub(super) const CHANGED: &str = "it changed while it was read: shuffle a copy";
 
 /// Where a list is cut into runs.
@@ -56,11 +58,6 @@ impl Runs {
             self.ends.push(self.entries);
             self.open_bytes = 0;
         }
-    }
-
-    #[inline]
-    fn run_of(&self, entry: u32) -> usize {
-        self.ends.partition_point(|&end| end <= entry)
     }
 
     fn first_entry(&self, run: usize) -> u32 {
@@ -112,8 +109,21 @@ impl Runs {
     /// last one's end.
     fn grouped(&self, row: &mut [u32]) -> anyhow::Result<(Vec<u32>, Vec<usize>)> {
         let mut starts = vec![0; self.ends.len() + 2];
+        // The run in which each block of entries begins. Runs are far longer, so few blocks reach another.
+        let firsts = (0..=self.entries / BLOCK_ENTRIES).map(|block| block * BLOCK_ENTRIES);
+        let runs = Vec::from_iter(
+            firsts.map(|entry| self.ends.partition_point(|&end| end <= entry) as u32),
+        );
+        let run_of = |entry: u32| {
+            let first = runs[(entry / BLOCK_ENTRIES) as usize] as usize;
+            first
+                + self.ends[first..]
+                    .iter()
+                    .take_while(|&&end| end <= entry)
+                    .count()
+        };
         for &entry in &*row {
-            starts[self.run_of(entry) + 1] += 1;
+            starts[run_of(entry) + 1] += 1;
         }
         for run in 1..starts.len() {
             starts[run] += starts[run - 1];
@@ -121,7 +131,7 @@ impl Runs {
         let mut numbers = zeros(row.len())?;
         let mut next = starts.clone();
         for entry in row {
-            let run = self.run_of(*entry);
+            let run = run_of(*entry);
             numbers[next[run]] = *entry - self.first_entry(run);
             *entry = run as u32;
             next[run] += 1;

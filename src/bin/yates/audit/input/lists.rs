@@ -24,7 +24,7 @@ pub(super) fn layout_of(start: &str) -> Result<Option<(u64, usize)>, &'static st
     let Some((line, number)) = lists.next() else {
         return Ok(None);
     };
-    let from_there = Vec::from_iter(start.lines().skip(number as usize - 1).take(2)).join("\n");
+    let from_there = String::from_iter(start.lines().skip(number as usize - 1));
     let is_nested = inside(&from_there).and_then(inside).is_some();
     let has_more = lists.next().is_some();
     if is_nested && has_more && line.matches('[').count() == line.matches(']').count() {
