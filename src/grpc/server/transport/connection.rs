@@ -125,7 +125,18 @@ impl Peer {
         Box::pin(secured).await;
     }
 
-    async fn serve(self: &Arc<Self>, io: impl AsyncRead + AsyncWrite + Unpin) {
+    async fn serve(self: &Arc<Self>, mut io: impl AsyncRead + AsyncWrite + Unpin) {
+        if self.answer(&mut io).await {
+            // The client still sends window updates while it reads the last rows. A closed socket would answer
+            // them with a reset, and that discards those rows.
+            timeout(FAREWELL, tokio::io::copy(&mut io, &mut tokio::io::sink()))
+                .await
+                .ok();
+        }
+    }
+
+    /// Says whether it was we who ended the connection, after all of its streams.
+    async fn answer(self: &Arc<Self>, io: impl AsyncRead + AsyncWrite + Unpin) -> bool {
         let config = &self.state.config;
         let (open_streams, changes) = watch::channel(0);
         let service = hyper::service::service_fn(|request| {
@@ -155,15 +166,15 @@ impl Peer {
             .serve_connection(TokioIo::new(io), service);
         tokio::pin!(connection);
         tokio::select! {
-            _ = &mut connection => return,
+            _ = &mut connection => return false,
             () = self.unused_for(config.idle_timeout, changes.clone()) => {}
             () = self.state.draining.cancelled() => {}
         }
         // Open streams go on, as does a request that crossed the GOAWAY. A peer that ignores it is dropped.
         connection.as_mut().graceful_shutdown();
         tokio::select! {
-            _ = connection => {}
-            () = self.unused_for(FAREWELL, changes) => {}
+            ended = connection => ended.is_ok(),
+            () = self.unused_for(FAREWELL, changes) => false,
         }
     }
 
