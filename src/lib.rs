@@ -32,6 +32,7 @@ mod error;
 #[cfg(feature = "grpc")]
 pub mod grpc;
 pub mod labels;
+mod memory_limit;
 mod permute;
 pub mod request;
 mod rows;
@@ -48,6 +49,7 @@ pub use builders::{
 pub use cards::{Card, Hand, Rank, Suit, read_cards};
 pub use condition::tally::{Average, Frequency, Tally};
 pub use error::Error;
+pub use memory_limit::memory_limit;
 pub use request::Matches;
 pub use rows::Item;
 pub use words::Key;

@@ -17,13 +17,14 @@ use super::spelling::Spelling;
 use super::spool::NoRoom;
 use super::survey::Survey;
 use crate::files::{self, packed, read_start};
-use crate::memory::allowed_bytes;
 use crate::progress_bar::Bar;
 use crate::require::require;
 use crate::say::warn_of;
 
 const WRITE_BYTES: usize = 128 << 10;
 const ENTRIES_BETWEEN_REPORTS: usize = 1 << 14;
+/// Where the system doesn't say.
+const ASSUMED_MEMORY: u64 = 8 << 30;
 
 /// What is needed to write the output.
 pub(crate) struct Shuffled {
@@ -60,7 +61,9 @@ impl Shuffled {
     }
 
     fn read(request: &ListRequest, output: Option<&Path>, bar: &Bar) -> anyhow::Result<Self> {
-        let memory = request.memory.unwrap_or_else(|| allowed_bytes() / 4);
+        let memory = request
+            .memory
+            .unwrap_or_else(|| yates::memory_limit().unwrap_or(ASSUMED_MEMORY) / 4);
         let (mut source, start, is_in_place) = open(request, output, memory, bar)?;
         let spelling = Spelling::of(&mut source.bytes, request.entry())?;
         if !spelling.is_utf_16() && !request.ends_in_nul {
