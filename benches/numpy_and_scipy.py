@@ -42,6 +42,16 @@ def mean_difference(x: NDArray[Any], y: NDArray[Any], axis: int) -> Any:
     return x.mean(axis) - y.mean(axis)
 
 
+def welch(x: NDArray[Any], y: NDArray[Any], axis: int) -> Any:
+    variance = x.var(axis, ddof=1) / x.shape[axis] + y.var(axis, ddof=1) / y.shape[axis]
+    return mean_difference(x, y, axis) / np.sqrt(variance)
+
+
+def product(x: NDArray[Any], y: NDArray[Any], axis: int) -> Any:
+    """It rises with the correlation."""
+    return np.vecdot(x, y, axis=axis)
+
+
 def plain_max_t(x: NDArray[Any], y: NDArray[Any], resamples: int, batch: int) -> object:
     """Welch's t by matrix products, with the p-values and the step-down p-values."""
     values = np.r_[x, y] - np.r_[x, y].mean(axis=0)
@@ -76,11 +86,23 @@ def plain_max_t(x: NDArray[Any], y: NDArray[Any], resamples: int, batch: int) ->
 
 
 def against_scipy(
-    name: str, shape: tuple[int, ...], statistic: Any, resamples: int, batches: list[int]
+    name: str,
+    shape: tuple[int, ...],
+    statistic: Any,
+    resamples: int,
+    batches: list[int],
+    function: Any = mean_difference,
+    kind: Any = "independent",
 ) -> None:
     data = tuple(np.random.default_rng(1).normal(size=(2, *shape)))
-    ours = partial(yates.permutation_test, data, statistic, n_resamples=resamples, seed=1, threads=1)
-    theirs = partial(scipy.stats.permutation_test, data, mean_difference, n_resamples=resamples, rng=1)
+    options: dict[str, Any] = {"n_resamples": resamples, "permutation_type": kind}
+    ours = partial(yates.permutation_test, data, statistic, seed=1, threads=1, **options)
+    if statistic == "rank":
+        data = tuple(scipy.stats.rankdata(data).reshape(2, -1))
+    if statistic == "correlation":
+        # It is enough for scipy to shuffle one of the two.
+        data, function = data[:1], partial(function, y=data[1])
+    theirs = partial(scipy.stats.permutation_test, data, function, vectorized=True, rng=1, **options)
     race(name, ours, "scipy", [partial(theirs, batch=batch) for batch in batches])
 
 
@@ -138,6 +160,12 @@ def main() -> None:
         "a function of 50 + 50 values, 200,000 resamples", (50,), mean_difference, 200_000, [300, 3000]
     )
     against_scipy('`"mean"` of the same', (50,), "mean", 200_000, [300, 3000])
+    against_scipy('`"t"` of the same', (50,), "t", 200_000, [300, 3000], welch)
+    against_scipy('`"rank"` of the same', (50,), "rank", 200_000, [300, 3000])
+    against_scipy('`"mean"` of 50 pairs', (50,), "mean", 200_000, [300, 3000], kind="samples")
+    against_scipy(
+        '`"correlation"` of 50 pairs', (50,), "correlation", 200_000, [300, 3000], product, "pairings"
+    )
     against_scipy('`"mean"` of 20,000 + 20,000 values, 999 resamples', (20_000,), "mean", 999, [2, 16])
     against_scipy(
         "a function of 10,000 × 40 values, 999 resamples", (20, 10_000), mean_difference, 999, [1, 4, 32]

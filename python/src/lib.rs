@@ -1,18 +1,13 @@
 //! The engine for the `yates` Python package, which checks the arguments' types before they get here.
 
-mod arrangements;
 mod engine;
-mod enumeration;
 mod error;
 mod fields;
-mod interval;
 mod key;
 mod pool;
 mod resume;
-mod robust_t;
 mod search;
-mod step_down;
-mod sums;
+mod stats;
 mod tally;
 
 use pyo3::prelude::*;
@@ -66,14 +61,11 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(require_threads, module)?)?;
     module.add_function(wrap_pyfunction!(redacted, module)?)?;
     module.add_function(wrap_pyfunction!(look_alikes, module)?)?;
-    module.add_function(wrap_pyfunction!(interval::accepted_t, module)?)?;
     module.add_function(wrap_pyfunction!(key::new_key, module)?)?;
-    module.add_function(wrap_pyfunction!(robust_t::robust_t, module)?)?;
-    module.add_function(wrap_pyfunction!(step_down::count_reached, module)?)?;
     module.add_function(wrap_pyfunction!(tally::add_tallies, module)?)?;
-    module.add_class::<arrangements::Arrangements>()?;
     module.add_class::<key::Key>()?;
     module.add_class::<resume::Remainder>()?;
     module.add_class::<resume::Retries>()?;
-    module.add_class::<engine::Engine>()
+    module.add_class::<engine::Engine>()?;
+    stats::register(module)
 }

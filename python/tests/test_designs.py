@@ -8,9 +8,10 @@ import tracemalloc
 import numpy as np
 import pytest
 import scipy.stats
+from plain_linear import Case, reached, turned
 from scipy.stats import rankdata
 
-from yates import permutation_test
+from yates import Permutations, linear_test, permutation_test
 
 X = np.array([3, 9, 4, 12, 9, 1])
 Y = np.array([5, 11, 4, 8, 17, 13])
@@ -64,13 +65,15 @@ EQUALS = [
 @pytest.mark.parametrize("alternative", SIDES)
 @pytest.mark.parametrize(("kind", "name", "function"), EQUALS)
 def test_exact_p_values_equal_scipys(kind, name, function, alternative):
+    """Of independent samples a name is studentised, so there only its statistic is the function's."""
     data = {"independent": (X, Y[:5]), "samples": (X, Y), "pairings": (X[:5], Y[:5])}[kind]
     options = {"permutation_type": kind, "alternative": alternative}
     expected = scipy.stats.permutation_test(data, function, n_resamples=np.inf, **options)
-    for result in (
-        permutation_test(data, name, **options),
-        permutation_test(data, function, exact=True, **options),
-    ):
+    named = permutation_test(data, name, **options)
+    assert named.statistic == pytest.approx(expected.statistic, rel=1e-12)
+    for result in [named] * (kind != "independent") + [
+        permutation_test(data, function, exact=True, **options)
+    ]:
         assert (
             result.exact and result.n_resamples == {"independent": 462, "samples": 64, "pairings": 120}[kind]
         )
@@ -93,7 +96,7 @@ def test_exact_p_values_of_one_or_three_samples_equal_scipys(kind, data):
         weights = np.arange(samples[0].shape[axis]) if kind == "pairings" else 1
         return sum((number + 1) * (weights * sample).sum(axis) for number, sample in enumerate(samples))
 
-    options = {"permutation_type": kind, "n_resamples": np.inf, "batch": 50}
+    options = {"permutation_type": kind, "n_resamples": np.inf, "batch": 50, "alternative": "two-sided"}
     ours, theirs = (
         test(data, weighted, **options) for test in (permutation_test, scipy.stats.permutation_test)
     )
@@ -145,7 +148,8 @@ def test_strata_clusters_and_shifts_equal_a_brute_force_count(kind, labels):
         (name, function) for each, name, function in EQUALS if each == kind.replace("shifts", "pairings")
     ]:
         null = np.array([function(x, y, axis=-1) for x, y in brute_force(kind, **labels)])
-        for statistic in (name, function):
+        # A name goes within strata, which has tests of its own.
+        for statistic in (function,) if "strata" in labels else (name, function):
             result = permutation_test(
                 (X, Y), statistic, permutation_type=kind, exact=True, alternative="less", batch=7, **labels
             )
@@ -160,24 +164,17 @@ def test_a_name_gives_its_functions_p_value_on_the_same_rows(kind, name, functio
     for size, second in [(9, (9, *columns)), (150, (150, *[1] * len(columns)))]:
         x = random.integers(0, 9, (size, *columns))
         y = random.integers(0, 9, second)
-        labels = [
-            {},
-            {"strata": np.arange(size) % 3} if kind == "pairings" else {"clusters": np.arange(size) // 2},
-        ]
+        labels = [{}] if kind == "pairings" else [{}, {"clusters": np.arange(size) // 2}]
         if kind == "independent":
             y = y[2:]
-            labels = [
-                {},
-                {"strata": np.arange(2 * size - 2) % 3},
-                {"clusters": np.r_[np.arange(size) // 2, -1 - np.arange(size - 2) // 3]},
-            ]
+            labels = [{"clusters": np.r_[np.arange(size) // 2, -1 - np.arange(size - 2) // 3]}]
         for options in labels:
             options |= {
                 "permutation_type": kind,
                 "n_resamples": 300,
                 "exact": False,
                 "seed": 1,
-                "adjust": "max",
+                "adjust": "max" if kind != "independent" else None,
             }
             named, own = (permutation_test((x, y), each, **options) for each in (name, function))
             assert np.allclose(named.null_distribution, own.null_distribution) and np.allclose(
@@ -186,6 +183,128 @@ def test_a_name_gives_its_functions_p_value_on_the_same_rows(kind, name, functio
             assert np.array_equal(named.pvalue, own.pvalue) and np.array_equal(
                 named.adjusted_pvalue, own.adjusted_pvalue
             )
+
+
+def two_samples(seed, kind, strata):
+    """Values, the size of the first sample, and the strata."""
+    random = np.random.default_rng(seed)
+    first, strata = {
+        "none": (6, None),
+        "uneven": (9, np.repeat([0, 1, 2, 0, 1, 2], [2, 6, 1, 9, 3, 4])),
+        "sets": (12, np.r_[np.arange(12), np.arange(24) % 12]),
+    }[strata]
+    values = random.normal(size=(25 if strata is None else len(strata), 4))
+    values[:first] *= 2
+    return (
+        {"normal": values, "tied": np.round(values) / 10 + 3.1, "skewed": np.exp(values)}[kind],
+        first,
+        strata,
+    )
+
+
+@pytest.mark.parametrize("strata", ["none", "uneven", "sets"])
+@pytest.mark.parametrize("kind", ["normal", "tied", "skewed"])
+@pytest.mark.parametrize("alternative", SIDES)
+def test_mean_and_t_are_the_linear_test_and_p_can_be_counted_from_their_null(strata, kind, alternative):
+    table, first, strata = two_samples(1, kind, strata)
+    options = {"strata": strata, "alternative": alternative, "n_resamples": 499, "seed": 3}
+    for values in (table, table[:, 0]):
+        case = Case(values, np.arange(len(values)) < first, strata=strata)
+        linear = linear_test(case.y, case.x, **options)
+        t = case.fits(499, 3).statistic()[1:].reshape(499, *values.shape[1:])
+        for name, statistic in [("mean", linear.estimate), ("t", linear.statistic)]:
+            result = permutation_test(np.split(values, [first]), name, **options)
+            assert np.array_equal(np.ravel(result.pvalue), case.pvalues(499, 3, alternative=alternative))
+            assert result.statistic == pytest.approx(statistic)
+            assert np.allclose(result.null_distribution, t * statistic / linear.statistic)
+            if alternative != "two-sided":
+                extreme = turned(result.null_distribution, alternative) >= turned(
+                    result.statistic, alternative
+                )
+                assert np.array_equal((extreme.sum(axis=0) + 1) / 500, result.pvalue)
+        interval = permutation_test(np.split(values, [first]), "mean", **options).confidence_interval()
+        assert np.allclose(interval, linear.confidence_interval())
+
+
+def every_split(size, first):
+    return np.array(
+        [[*own, *sorted(set(range(size)) - set(own))] for own in itertools.combinations(range(size), first)]
+    )
+
+
+@pytest.mark.parametrize("x", [X[:4], X[:4] ** 3, np.array([5, 5, 0, 5])])
+def test_an_exact_mean_is_a_refit_of_every_split(x):
+    values = np.r_[x, Y if x[2] else [0, 0, 5, 0, 0, 0]]
+    tails = Case(values, np.arange(10) < 4).tails(None, None, rows=every_split(10, 4))[0]
+    result = permutation_test((values[:4], values[4:]), "mean")
+    assert result.exact and result.pvalue == pytest.approx(min(len(tails) * tails.mean(axis=1).min(), 1))
+
+
+def brunner_munzel(x, y):
+    """scipy's statistic has the second sample's sign, and is NaN for samples that don't overlap."""
+    with np.errstate(all="ignore"):
+        t = -scipy.stats.brunnermunzel(x, y, distribution="normal", axis=-1).statistic
+        return np.where(np.isnan(t), np.inf * mann_whitney(x, y, -1), t)
+
+
+@pytest.mark.parametrize("kind", ["normal", "tied"])
+@pytest.mark.parametrize("alternative", SIDES)
+def test_rank_is_studentised_as_by_brunner_and_munzel(kind, alternative):
+    table, first, _ = two_samples(2, kind, "none")
+    rows = np.r_[[np.arange(25)], Permutations(25, 4)[:999]]
+    t = brunner_munzel(*np.split(np.moveaxis(table[rows], 1, -1), [first], axis=-1))
+    result = permutation_test(
+        np.split(table, [first]), "rank", alternative=alternative, n_resamples=999, seed=4
+    )
+    assert np.array_equal(result.statistic, mann_whitney(table[:first].T, table[first:].T, -1))
+    assert np.allclose(result.null_distribution, t[1:] * result.statistic / t[0])
+    assert np.array_equal(result.pvalue, (reached(turned(t, alternative)).sum(axis=0) + 1) / 1000)
+
+
+def test_the_rank_of_two_values_goes_by_tails_as_their_mean_does():
+    events = (np.arange(100) < 8, np.arange(1900) < 19)
+    assert (
+        permutation_test(events, "rank", seed=1).pvalue
+        == permutation_test(events, "mean", seed=1).pvalue
+        < 0.001
+    )
+
+
+@pytest.mark.parametrize("strata", ["uneven", "sets"])
+@pytest.mark.parametrize("kind", ["normal", "tied"])
+def test_rank_adds_up_its_strata(strata, kind):
+    table, first, labels = two_samples(3, kind, strata)
+
+    def parts(values):
+        total = np.zeros(2)
+        for label in set(labels):
+            x, y = values[:first][labels[:first] == label], values[first:][labels[first:] == label]
+            wins = (x[:, None] > y) + (x[:, None] == y) / 2
+            u = wins.sum() - wins.size / 2
+            if len(x) > 1:
+                variance = len(x) * wins.sum(axis=1).var(ddof=1) + len(y) * wins.sum(axis=0).var(ddof=1)
+            else:
+                variance = u**2 if strata == "sets" else rankdata(np.r_[x, y]).var()
+            weight = (len(values) + 1) / (len(x) + len(y) + 1)
+            total += weight * u, weight**2 * variance
+        return total
+
+    values = table[:, 0]
+    u, variance = np.transpose(
+        [parts(each) for each in (values, *values[Permutations(len(values), 5, strata=labels)[:99]])]
+    )
+    result = permutation_test(np.split(values, [first]), "rank", strata=labels, n_resamples=99, seed=5)
+    assert result.statistic == pytest.approx(u[0])
+    assert np.allclose(result.null_distribution, (u * np.sqrt(variance[0] / variance))[1:])
+
+
+@pytest.mark.parametrize(("name", "function"), [("mean", mean), ("rank", mann_whitney)])
+@pytest.mark.parametrize("data", [([0.7] * 3, [0.1] * 5), ([4], Y), ([2.5] * 3, [2.5] * 4)])
+def test_without_a_standard_error_the_null_distribution_is_the_plain_one(name, function, data):
+    named, own = (
+        permutation_test(data, each, exact=True, alternative="two-sided") for each in (name, function)
+    )
+    assert np.allclose(named.null_distribution, own.null_distribution) and named.pvalue == own.pvalue
 
 
 @pytest.mark.parametrize(("kind", "name"), [each[:2] for each in EQUALS])
@@ -237,10 +356,14 @@ def test_max_t_holds_the_family_wise_error_and_plain_p_values_do_not():
     for seed in range(SIMULATIONS):
         x, y = random.normal(size=(2, 8, 30)) + random.normal(size=(2, 8, 1))
         x[:, 0] += 9
-        result = permutation_test((x, y), "t", n_resamples=199, adjust="max", seed=seed)
+        try:
+            result = permutation_test((x, y), "t", n_resamples=199, adjust="max", seed=seed)
+        except ValueError:  # By chance, the spreads differ.
+            continue
         assert (result.adjusted_pvalue >= result.pvalue).all() and result.adjusted_pvalue[0] <= 0.05
         errors.append([each[1:].min() <= 0.05 for each in (result.adjusted_pvalue, result.pvalue)])
     adjusted, plain = np.mean(errors, axis=0)
+    assert len(errors) > 0.95 * SIMULATIONS
     assert is_at_most(adjusted, 0.05) and adjusted > 0.02 and plain > 0.25
 
 
@@ -275,7 +398,14 @@ def test_the_interval_covers_at_its_level(kind):
 @pytest.mark.parametrize("alternative", SIDES)
 @pytest.mark.parametrize(
     "options",
-    [{}, {"exact": False, "n_resamples": 999}, {"clusters": UNEVEN}, {"permutation_type": "samples"}],
+    [
+        {},
+        {"exact": False, "n_resamples": 999},
+        {"clusters": UNEVEN},
+        {"clusters": UNEVEN, "strata": UNEVEN % 2},
+        {"permutation_type": "samples"},
+        {"permutation_type": "samples", "clusters": [0, 1, 0, 2, 3, 4]},
+    ],
 )
 def test_the_interval_ends_where_the_test_begins_to_reject(options, alternative):
     def test(shift):
@@ -294,6 +424,9 @@ def test_the_p_values_interval_is_clopper_and_pearsons():
         result = permutation_test((X, Y), mean, alternative=alternative, seed=1)
         expected = scipy.stats.binomtest(round(result.pvalue * 10_000 / sides) - 1, 9999).proportion_ci(0.99)
         assert result.pvalue_interval() == pytest.approx((sides * expected.low, sides * expected.high))
+    by_size = permutation_test((X, Y), "mean", exact=False, seed=1)
+    expected = scipy.stats.binomtest(round(by_size.pvalue * 10_000) - 1, 9999).proportion_ci(0.99)
+    assert by_size.pvalue_interval() == pytest.approx((expected.low, expected.high))
     exact = permutation_test((X, Y), "mean")
     assert exact.pvalue_interval() == (exact.pvalue, exact.pvalue)
 
@@ -367,7 +500,7 @@ def test_what_cannot_be_tested_is_refused(data, statistic, options, message):
     ],
 )
 def test_no_variance_and_nan_give_nan_with_a_warning(data, name, kind):
-    with pytest.warns(UserWarning, match="no variance|NaN"):
+    with pytest.warns(UserWarning, match="of the data is NaN"):
         result = permutation_test(data, name, permutation_type=kind)
     assert np.isnan([result.statistic, result.pvalue, *result.pvalue_interval()]).all()
 

@@ -11,23 +11,26 @@ import statsmodels.api as sm
 from plain_linear import Case
 
 import yates
-from yates._linear._formulas import Formula, RobustT
+from yates._stats import summed
 
-# The designs here are small and uneven on purpose. test_linear_coverage.py is about these warnings.
-pytestmark = pytest.mark.filterwarnings("ignore:y (is skewed|varies|.*doesn't vary)")
+pytestmark = pytest.mark.filterwarnings("ignore:y .*doesn't vary")
 
 SIDES = ("two-sided", "less", "greater")
 
 
-def cases(seed, columns, is_discrete):
-    """Discrete data has one decimal, so that its many ties are rounded apart."""
+KINDS = ("normal", "tied", "skewed", "events")
+
+
+def cases(seed, columns, kind):
+    """Tied data has one decimal, so that its many ties are rounded apart."""
     random = np.random.default_rng(seed)
 
     def numbers(*shape):
-        return random.integers(0, 3, shape) / 10 + 3.1 if is_discrete else random.normal(size=shape)
+        return random.integers(0, 3, shape) / 10 + 3.1 if kind == "tied" else random.normal(size=shape)
 
     def y(rows):
-        return numbers(rows) if columns is None else numbers(rows, columns)
+        values = numbers(rows) if columns is None else numbers(rows, columns)
+        return {"skewed": np.exp(2 * values), "events": (values > 0.7) * 1.0}.get(kind, values)
 
     def groups(*sizes):
         return random.permutation(np.repeat(list("abcd")[: len(sizes)], sizes))
@@ -44,6 +47,14 @@ def cases(seed, columns, is_discrete):
         "three groups": Case(y(9), groups(2, 3, 4)),
         "four groups in strata": Case(y(16), list("abcd") * 4, numbers(16, 2), np.arange(16) // 8),
         "two slopes": Case(y(12), random.normal(size=(12, 2)), numbers(12)),
+        "a small group of three": Case(y(30), groups(4, 12, 14)),
+        "groups and a slope": Case(
+            y(30), pd.DataFrame({"dose": random.random(30), "arm": groups(4, 26)}), numbers(30)
+        ),
+        "matched sets": Case(y(30), np.arange(30) % 3 == 0, strata=np.arange(30) // 3),
+        "uneven small strata": Case(
+            y(37), random.random(37), numbers(37), np.repeat(range(14), [2, 3, 4] * 3 + [2] * 4 + [2])
+        ),
     }
 
 
@@ -51,24 +62,27 @@ def sides_of(case):
     return SIDES if case.matrices()[1].shape[1] == 1 else SIDES[:1]
 
 
-@pytest.mark.parametrize("name", cases(0, None, False))
-@pytest.mark.parametrize("is_discrete", [False, True])
+@pytest.mark.parametrize("name", cases(0, None, "normal"))
+@pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("columns", [None, 5])
-def test_pvalues_are_those_of_a_refit(name, is_discrete, columns):
+def test_pvalues_are_those_of_a_refit(name, kind, columns):
     for seed in range(6):
-        case = cases(seed, columns, is_discrete)[name]
+        case = cases(seed, columns, kind)[name]
         for side in sides_of(case):
             result = case.run(n_resamples=299, seed=seed, stream=2, alternative=side)
             expected = case.pvalues(299, seed, stream=2, alternative=side)
             has_test = ~np.isnan(np.atleast_1d(result.pvalue))
             assert np.array_equal(np.atleast_1d(result.pvalue)[has_test], expected[has_test]), (seed, side)
-            assert not case.statistics(0, seed)[0][~has_test].any()
+            assert not case.fits(0, seed).statistic()[0, ~has_test].any()
 
 
-@pytest.mark.parametrize("name", ["two groups", "covariates", "pairs", "four groups in strata"])
-@pytest.mark.parametrize("is_discrete", [False, True])
-def test_max_t_is_the_step_down_of_a_refit(name, is_discrete):
-    case = cases(1, 12, is_discrete)[name]
+@pytest.mark.parametrize(
+    "name",
+    ["two groups", "covariates", "pairs", "four groups in strata", "a small group of three", "matched sets"],
+)
+@pytest.mark.parametrize("kind", KINDS[:3])
+def test_max_t_is_the_step_down_of_a_refit(name, kind):
+    case = cases(1, 12, kind)[name]
     case.y[:, :3] += case.matrices()[1][:, :1] * [0.2, 2, -3]
     for side in sides_of(case):
         result = case.run(n_resamples=499, seed=3, adjust="max", alternative=side)
@@ -76,20 +90,32 @@ def test_max_t_is_the_step_down_of_a_refit(name, is_discrete):
         assert np.array_equal(result.pvalue, case.pvalues(499, 3, alternative=side))
 
 
-@pytest.mark.parametrize("name", ["covariates", "pairs", "three groups"])
+def test_the_cases_have_columns_of_either_rule():
+    for name in ("two groups", "a small group of three", "groups and a slope"):
+        rules = [cases(2, 30, kind)[name].goes_by_tails() for kind in ("normal", "skewed")]
+        assert rules[0].mean() < 0.5 and rules[1].any(), name
+
+
+@pytest.mark.parametrize("name", ["two groups", "covariates", "pairs", "a small group of three"])
+@pytest.mark.parametrize("kind", ["tied", "skewed"])
 @pytest.mark.parametrize("stop_after", [1, 7, 100, 5000])
-def test_a_column_stops_at_the_right_resample(name, stop_after, monkeypatch):
-    case = cases(2, 30, is_discrete=True)[name]
+def test_a_column_stops_once_each_of_its_tails_has_enough(name, kind, stop_after, monkeypatch):
+    case = cases(2, 30, kind)[name]
     case.y += case.matrices()[1][:, :1] * np.arange(30) / 100
-    reached = case.reached(1500, 4)
-    hits = [np.flatnonzero(column) + 1 for column in reached.T]
-    taken = [each[stop_after - 1] if len(each) >= stop_after else 1500 for each in hits]
-    expected = [
-        stop_after / last if len(each) >= stop_after else (len(each) + 1) / 1501
-        for each, last in zip(hits, taken, strict=True)
-    ]
+    expected, taken = [], []
+    for tails in case.tails(1500, 4):
+        hits = min(
+            (np.flatnonzero(tail)[:stop_after] + 1 for tail in tails),
+            key=lambda each: (len(each), -each.max(initial=0)),
+        )
+        taken.append(hits[-1] if len(hits) == stop_after else 1500)
+        expected.append(
+            min(
+                len(tails) * (stop_after / hits[-1] if len(hits) == stop_after else (len(hits) + 1) / 1501), 1
+            )
+        )
     for part_values in (1 << 22, 1 << 5):
-        monkeypatch.setattr("yates._linear._stopping._PART_VALUES", part_values)
+        monkeypatch.setattr("yates._stats.stopping._PART_VALUES", part_values)
         result = case.run(n_resamples=1500, seed=4, stop_after=stop_after)
         assert (result.pvalue.tolist(), result.n_resamples.tolist()) == (expected, taken)
     case.y = case.y[:, 9]
@@ -99,13 +125,13 @@ def test_a_column_stops_at_the_right_resample(name, stop_after, monkeypatch):
 
 def test_columns_that_stopped_cost_nothing_more(monkeypatch):
     computed = []
-    null = yates._linear._statistic.LinearStatistic.null
+    null = summed.WideT.null
 
     def counted(statistic, rearrangements, indexes):
-        computed.append(statistic.columns * len(indexes))
+        computed.append(len(statistic.observed) * len(indexes))
         return null(statistic, rearrangements, indexes)
 
-    monkeypatch.setattr("yates._linear._statistic.LinearStatistic.null", counted)
+    monkeypatch.setattr(summed.WideT, "null", counted)
     x = np.arange(40) % 2
     y = np.random.default_rng(1).normal(size=(40, 500))
     y[:, :2] += 5 * x[:, None]
@@ -114,9 +140,11 @@ def test_columns_that_stopped_cost_nothing_more(monkeypatch):
     assert sum(computed) < 2.5 * result.n_resamples.sum() < 500 * 50_000 / 20
 
 
-@pytest.mark.parametrize("name", [name for name in cases(0, None, False) if name != "uneven strata"])
+@pytest.mark.parametrize(
+    "name", [name for name in cases(0, None, "normal") if not name.startswith(("uneven", "matched"))]
+)
 def test_estimates_and_statistics_are_those_of_statsmodels(name):
-    case = cases(3, 4, is_discrete=False)[name]
+    case = cases(3, 4, "normal")[name]
     if name == "covariates":
         # statsmodels divides by 0 for an observation with a leverage of 1.
         case.covariates = case.covariates.drop(columns="lone")
@@ -128,7 +156,7 @@ def test_estimates_and_statistics_are_those_of_statsmodels(name):
         if x.shape[1] == 1:
             expected = full.fit(cov_type="HC2").tvalues[-1]
         else:
-            expected = full.fit().compare_f_test(sm.OLS(y, reduced).fit())[0]
+            expected = full.fit(cov_type="HC2").f_test(np.eye(full.exog.shape[1])[-x.shape[1] :]).fvalue
         assert result.statistic[column] == pytest.approx(expected, rel=1e-7)
 
 
@@ -142,7 +170,7 @@ def test_two_groups_give_welchs_t_and_pairs_the_paired_t():
 
 
 def test_observations_that_the_reduced_model_fits_add_nothing():
-    case = cases(5, 3, is_discrete=False)["uneven strata"]
+    case = cases(5, 3, "normal")["uneven strata"]
     without = Case(case.y[:-1], case.x[:-1], case.covariates[:-1], case.strata[:-1])
     assert case.run(n_resamples=1).statistic == pytest.approx(without.run(n_resamples=1).statistic)
 
@@ -176,7 +204,6 @@ def test_offsets_and_scales_cost_no_precision(columns, strata):
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
-@pytest.mark.filterwarnings("ignore:the data.s dtype is so coarse")
 def test_ties_survive_the_rounding_of_decimals(dtype):
     for seed in range(10):
         random = np.random.default_rng(seed)
@@ -187,30 +214,31 @@ def test_ties_survive_the_rounding_of_decimals(dtype):
         rounded = yates.linear_test((y / 10 + baseline).astype(dtype), arm, **pairs)
         assert rounded.pvalue == yates.linear_test(y, arm, **pairs).pvalue
         rounded = yates.linear_test(y, (x / 10 + (1e6 if dtype == np.float64 else 0.4)).astype(dtype), seed=1)
-        # float32 also makes ties of a few that only come close.
-        gain = rounded.pvalue - yates.linear_test(y, x, seed=1).pvalue
-        assert 0 <= gain <= (0 if dtype == np.float64 else 0.001)
+        assert rounded.pvalue == yates.linear_test(y, x, seed=1).pvalue
 
 
 def test_a_perfect_fit_is_infinite_and_equal_infinities_tie():
     x = np.array([0, 0, 0, 1, 1, 1])
     rows = yates.Permutations(6, 1)[:999]
-    kept, swapped = ((x[rows] == each).all(axis=1).sum() for each in (x, 1 - x))
+    kept = (x[rows] == x).all(axis=1).sum()
     for y in (0.7 + 0.1 * x, np.c_[0.7 + 0.1 * x, 5 * x]):
         results = [yates.linear_test(y, x, alternative=side, seed=1, n_resamples=999) for side in SIDES]
         assert np.all(results[0].statistic == np.inf)
-        for result, extreme in zip(results, [kept + swapped, 999, kept], strict=True):
+        for result, extreme in zip(results, [2 * kept + 1, 999, kept], strict=True):
             assert np.all(result.pvalue == (extreme + 1) / 1000)
     # One resample in ten is infinite at any shift.
     assert np.isinf(results[0].confidence_interval(0.95)).all()
     assert results[0].confidence_interval(0.8) == (pytest.approx([0.1, 5]), pytest.approx([0.1, 5]))
-    assert yates.linear_test([0.1, 0.1, 0.2, 0.2, 0.7, 0.7], list("aabbcc")).statistic == np.inf
+    assert yates.linear_test([0.1, 0.1, 0.2, 0.2, 0.7, 0.7], list("aabbcc")).statistic == pytest.approx(
+        6e10 / 2
+    )
 
 
 def test_an_enormous_effect_keeps_its_statistic_and_its_ties():
     x = np.arange(8) % 2
     noise = np.random.default_rng(7).normal(size=8)
-    expected = yates.linear_test(x, x, seed=1).pvalue
+    rows = yates.Permutations(8, 1)[:9999]
+    expected = (np.sum(np.ptp(x[rows] ^ x, axis=1) == 0) + 1) / 10_000
     for effect in 10.0 ** np.arange(2, 12, 0.5):
         y = noise + effect * x
         result = yates.linear_test(y, x, seed=1)
@@ -221,18 +249,23 @@ def test_an_enormous_effect_keeps_its_statistic_and_its_ties():
 
 
 @pytest.mark.parametrize(
-    "name", ["two groups", "slope", "covariates", "a covariate's groups", "pairs", "uneven strata"]
+    "name",
+    ["two groups", "slope", "covariates", "a covariate's groups", "pairs", "uneven strata", "matched sets"],
 )
-@pytest.mark.parametrize("is_discrete", [False, True])
-def test_the_interval_runs_from_the_least_to_the_greatest_accepted_shift(name, is_discrete):
-    for seed, side, level in itertools.product(range(2), SIDES, (0.3, 0.9)):
-        case = cases(seed, None, is_discrete)[name]
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_interval_runs_from_the_least_to_the_greatest_accepted_shift(name, kind):
+    for seed, side, level in itertools.product(range(2), SIDES, (0.6, 0.9)):
+        case = cases(seed, None, kind)[name]
         result = case.run(n_resamples=99, seed=seed, alternative=side)
+        if np.isnan(result.pvalue):
+            continue
         reduced, x = case.matrices()
 
         def accepted(shifts, case=case, seed=seed, side=side, level=level, x=x):
             shifted = Case(case.y[:, None] - (x - x.mean()) * shifts, case.x, case.covariates, case.strata)
-            return shifted.pvalues(99, seed, alternative=side) > 1 - level + 1e-9
+            return (
+                shifted.pvalues(99, seed, alternative=side, by_tails=case.goes_by_tails()) > 1 - level + 1e-9
+            )
 
         unit = case.y.std() / x.std()
         for end, outward in zip(result.confidence_interval(level), (-unit, unit), strict=True):
@@ -246,7 +279,7 @@ def test_the_interval_runs_from_the_least_to_the_greatest_accepted_shift(name, i
 def test_the_interval_spans_its_gaps():
     found = 0
     for seed in range(40):
-        case = cases(seed, None, is_discrete=False)["uneven strata"]
+        case = cases(seed, None, "normal")["uneven strata"]
         low, high = case.run(n_resamples=39, seed=seed).confidence_interval(0.9)
         if np.isfinite([low, high]).all():
             shifts = np.linspace(low, high, 400)[1:-1]
@@ -267,8 +300,8 @@ def test_resamples_that_pass_through_0_over_0_leave_no_stray_end():
 
 
 def test_each_column_has_the_interval_that_it_has_alone(monkeypatch):
-    monkeypatch.setattr("yates._linear._interval._BLOCK_VALUES", 4000)
-    case = cases(8, 9, is_discrete=False)["covariates"]
+    monkeypatch.setattr("yates._stats.interval._BLOCK_VALUES", 4000)
+    case = cases(8, 9, "normal")["covariates"]
     case.y[:, 4] = 1
     together = np.transpose(case.run(seed=1, n_resamples=999, stop_after=3).confidence_interval())
     for y, ends in zip(case.y.T, together, strict=True):
@@ -281,7 +314,7 @@ def test_each_column_has_the_interval_that_it_has_alone(monkeypatch):
 @pytest.mark.parametrize("columns", [None, 300])
 @pytest.mark.parametrize("options", [{}, {"adjust": "max"}, {"stop_after": 300}])
 def test_threads_and_workers_change_nothing(columns, options, client, capsys):
-    case = cases(9, columns, is_discrete=True)["covariates"]
+    case = cases(9, columns, "tied")["covariates"]
     case.y += (case.matrices()[1] / 10).reshape(-1, *[1] * (case.y.ndim - 1))
     options = {"n_resamples": 70_000 if columns is None else 5000, "seed": 5, **options}
     expected = case.run(threads=1, **options)
@@ -293,10 +326,10 @@ def test_threads_and_workers_change_nothing(columns, options, client, capsys):
 
 
 def test_batches_change_nothing(monkeypatch):
-    case = cases(10, 70, is_discrete=True)["pairs"]
+    case = cases(10, 70, "tied")["pairs"]
     expected = case.run(seed=1, n_resamples=999, adjust="max")
-    monkeypatch.setattr("yates._linear._sums._BATCH_WEIGHTS", 200)
-    monkeypatch.setattr("yates._linear._sums._BLOCK_SUMS", 200)
+    monkeypatch.setattr("yates._stats.summed._BATCH_WEIGHTS", 200)
+    monkeypatch.setattr("yates._stats.summed._BLOCK_SUMS", 200)
     result = case.run(seed=1, n_resamples=999, adjust="max")
     assert np.array_equal(
         [result.pvalue, result.adjusted_pvalue], [expected.pvalue, expected.adjusted_pvalue]
@@ -304,7 +337,7 @@ def test_batches_change_nothing(monkeypatch):
 
 
 def test_a_result_replays_and_survives_a_pickle():
-    case = cases(11, 4, is_discrete=False)["uneven strata"]
+    case = cases(11, 4, "normal")["uneven strata"]
     result = case.run(n_resamples=777, stop_after=9, stream=3, alternative="less")
     printed = eval(f"dict({repr(result).splitlines()[-1]})")
     assert printed == {
@@ -329,14 +362,27 @@ def test_arrays_may_lie_anywhere_as_they_do_in_dasks_messages():
         assert pickle.loads(pickled, buffers=moved).confidence_interval() == result.confidence_interval()
 
 
-def test_the_engines_t_equals_the_plain_formula():
-    random = np.random.default_rng(13)
-    formula = RobustT(random.normal(size=(3, 9)), random.random(9))
-    # Whole numbers give many a 0, and the rounding makes 0 of some more.
-    sums = random.integers(-2, 3, (6, 50, 7)).astype(float)
-    square_sums = random.integers(0, 9, (1, 50, 7)).astype(float)
-    rounding = np.array([0, 0, 0, 0.5, 0.5, 0.9, 4])
-    fast, plain = np.zeros((2, 50, 11))
-    formula.write_values(sums, square_sums, rounding, fast[:, 2:9])
-    Formula.write_values(formula, sums, square_sums, rounding, plain[:, 2:9])
-    assert np.array_equal(fast, plain) and np.isinf(plain).any() and len(np.unique(plain)) > 20
+@pytest.mark.parametrize(
+    ("name", "columns"),
+    [*itertools.product(["two groups", "three groups"], [None, 7]), ("covariates", 7), ("pairs", 7)],
+)
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_statistic_from_sums_equals_that_from_refits(name, kind, columns, monkeypatch):
+    compared = []
+
+    def checked(null):
+        def both_ways(statistic, rearrangements, indexes):
+            fast = null(statistic, rearrangements, indexes)
+            plain = summed.LinearStatistic.null(statistic, rearrangements, indexes)
+            np.testing.assert_allclose(fast, plain, rtol=1e-5 if plain.max() > 100 else 1e-9, atol=1e-9)
+            compared.append(len(fast))
+            return fast
+
+        return both_ways
+
+    for kind_of_sums in (summed.WideT, summed.TwoGroups, summed.Groups):
+        monkeypatch.setattr(kind_of_sums, "null", checked(kind_of_sums.null))
+    for seed in range(9):
+        case = cases(seed, columns, kind)[name]
+        case.run(seed=1, n_resamples=500)
+    assert sum(compared) >= 1000

@@ -8,6 +8,8 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
 import yates
@@ -117,7 +119,7 @@ FAULTS = [
     (lambda d: {"strata": [1.0, np.inf] * 12}, "strata has a missing or infinite value (inf)"),
     (
         lambda d: {"strata": without_one(pd.to_datetime(d.age))},
-        "strata has a missing label (None) at position 5",
+        "strata column 'age' has a missing or infinite value (NaT) at position 5",
     ),
     (lambda d: {"x": [1.7e308, -1.7e308] * 12}, "holds ±1.7e+308, but the limit is 1e+303"),
     (
@@ -136,7 +138,7 @@ FAULTS = [
     (lambda d: {"x": ["a"] + ["b"] * 23}, "position 0 a leverage of 1"),
     (
         lambda d: {"x": d.diet, "alternative": "greater"},
-        "diet makes 2 columns, and their F test has no direction",
+        "diet makes 2 columns, and their test has no direction",
     ),
     (lambda d: {"x": d.arm.sort_index()}, "x has another pandas index than y"),
     (
@@ -159,9 +161,20 @@ FAULTS = [
         "y column 'spend' holds labels, such as 'n/a'",
     ),
     (lambda d: {"y": d.spend.astype("category")}, "y column 'spend' holds labels"),
-    (lambda d: {"y": d.spend * 1j}, "y column 'spend' has dtype complex128"),
-    (lambda d: {"x": pd.to_datetime(d.age, unit="D")}, "x column 'age' has dtype datetime64"),
-    (lambda d: {"x": [1, 2, "3+"] * 8}, "x holds '3+', but must be all numbers or all text"),
+    (lambda d: {"y": d.spend * 1j}, "y column 'spend' holds 18j"),
+    (lambda d: {"x": pd.to_datetime(d.age, unit="D")}, "x column 'age' holds Timestamp("),
+    (lambda d: {"x": d.age.to_numpy("M8[D]")}, "x has dtype datetime64"),
+    (
+        lambda d: {"y": without_one(d.spend)},
+        "y column 'spend' has a missing or infinite value (nan) at position 5",
+    ),
+    (lambda d: {"y": [[None]] + [[1]] * 23}, "y has a missing or infinite value (nan) at position 0"),
+    (
+        lambda d: {"x": pa.chunked_array([pa.array(["a", "b", None] * 8).dictionary_encode()])},
+        "x has a missing or infinite value (None) at position 2",
+    ),
+    (lambda d: {"x": pl.Series("arm", ["a", "b", None] * 8, pl.Categorical)}, "x column 'arm' has a missing"),
+    (lambda d: {"x": [1, 2, "3+"] * 8}, "x holds '3+', but must be all numbers, all text, or a categorical"),
     (lambda d: {"y": range(5000), "x": [f"p{each // 2}" for each in range(5000)]}, "2500 different labels"),
     (lambda d: {"covariates": np.ones((ROWS, 501))}, "covariates makes more than 500 columns"),
     (lambda d: {"adjust": "max", "stop_after": 5}, "can't be used with stop_after"),
@@ -187,13 +200,77 @@ def test_an_interval_is_refused_where_there_is_none(d):
         yates.linear_test(d.spend, d.arm, n_resamples=10**13, stop_after=1).confidence_interval()
 
 
-def test_text_that_was_hardly_meant_as_it_stands_is_warned_of(d):
+def test_numbers_as_text_are_refused_unless_they_are_categorical(d):
     age = without_one((d.age % 15).astype(str), "unknown")
-    with pytest.warns(UserWarning, match="covariates column 'age' is text, such as 'unknown'"):
+    with pytest.raises(
+        ValueError, match="covariates column 'age' is text, such as 'unknown', with 11 different"
+    ):
         yates.linear_test(d.spend, d.arm, age)
-    yates.linear_test(d.spend, d.arm, age.astype("category"))
-    with pytest.warns(UserWarning, match="'new' and 'New ' differ only .* levels of x column 'arm'"):
-        yates.linear_test(d.spend, pd.Series(["old", "new", "New "] * 8, d.index, name="arm"))
+    with pytest.raises(ValueError, match="with 7 different numbers"):
+        yates.linear_test(np.arange(12), ["a", "b"] * 6, list("123456712345"))
+    assert figures(d.spend, d.arm, age.astype("category")).expected == figures(d.spend, d.arm, "aged " + age)
+    assert yates.linear_test(d.spend, ["1", "2", "3"] * 8).terms == ["2 minus 1", "3 minus 1"]
+
+
+@pytest.mark.parametrize("argument", ["x", "covariates", "strata"])
+def test_labels_that_look_alike_are_refused_unless_they_are_categorical(d, argument):
+    labels = pd.Series(["drug", "control", "Control "] * 8, d.index)
+
+    def test(column):
+        return yates.linear_test(**{"y": d.spend, "x": d.arm, argument: column}, seed=1).pvalue
+
+    with pytest.raises(ValueError, match="'control' and 'Control ' differ only .* or pass a categorical"):
+        test(labels)
+    assert test(labels.astype("category")) == test(labels.replace("Control ", "Z"))
+
+
+DATES = pd.to_datetime(["2024-03-01", "2023-11-05"]).as_unit("ns")
+
+
+@pytest.mark.parametrize(
+    "categorical",
+    [
+        lambda codes: pd.Categorical.from_codes(codes, DATES),
+        lambda codes: pd.Series(pd.Categorical.from_codes(codes, DATES.tz_localize("UTC"), ordered=True)),
+        lambda codes: pd.CategoricalIndex(pd.Categorical.from_codes(codes, DATES - DATES[1])),
+        lambda codes: pa.DictionaryArray.from_arrays(codes, [30, 10]),
+        lambda codes: pa.table({"dose": pa.DictionaryArray.from_arrays(codes, ["low", "high"])}),
+        lambda codes: pa.record_batch({"day": pa.DictionaryArray.from_arrays(codes, pa.array(DATES))}),
+        lambda codes: pd.Series(
+            pd.arrays.ArrowExtensionArray(pa.DictionaryArray.from_arrays(codes, [30, 10]))
+        ),
+        lambda codes: pl.Series(np.array(["low", "high"])[codes], dtype=pl.Enum(["none", "low", "high"])),
+        lambda codes: pl.Series(np.array(["early", "late"])[codes], dtype=pl.Categorical),
+    ],
+)
+def test_a_categorical_of_any_library_and_type_keeps_its_order(d, categorical):
+    codes = np.array([1, 0] * 12)
+    y = d.spend.to_numpy()
+    result = yates.linear_test(y, categorical(codes))
+    assert result.estimate == pytest.approx(y[codes == 1].mean() - y[codes == 0].mean())
+    assert " minus " in result.terms[0]
+
+
+@pytest.mark.parametrize("convert", [pl.from_pandas, pa.Table.from_pandas])
+def test_polars_and_pyarrow_give_what_pandas_gives(d, convert):
+    # As floats, these two ids would be equal.
+    d = d.assign(
+        ward=2**60 + np.arange(ROWS) // 12, stamp=d.spend + 2**60, half=d.spend / 2, rich=d.spend > 20
+    )
+    d = d.astype({"diet": "category"}).reset_index(drop=True)
+
+    def printed(frame_of):
+        names = [["stamp", "half", "rich"], ["arm"], ["age", "diet"], ["ward", "half_day"]]
+        y, x, covariates, strata = (frame_of(d.assign(half_day=0.5)[each]) for each in names)
+        return repr(yates.linear_test(y, x, covariates, strata=strata, seed=1))
+
+    assert printed(convert) == printed(lambda frame: frame)
+    assert "arm, given age and diet, within ward and half_day" in printed(convert)
+
+
+def test_columns_of_y_may_share_a_name(d):
+    result = yates.linear_test(d[["spend", "age", "spend"]], d.arm, seed=1)
+    assert result.columns == ["spend", "age", "spend"] and result.pvalue[0] == result.pvalue[2]
 
 
 @pytest.mark.parametrize("options", [{}, {"adjust": "max"}, {"stop_after": 5}])
@@ -212,8 +289,8 @@ def test_a_column_without_a_statistic_is_nan_and_spoils_no_other(d, options):
     for name in ("estimate", "statistic", "pvalue", *["adjusted_pvalue"] * ("adjust" in options)):
         assert getattr(result, name) == pytest.approx([*getattr(expected, name), *[np.nan] * 4], nan_ok=True)
 
-    with pytest.warns(UserWarning, match="^y has a missing"):
-        alone = yates.linear_test([None, *range(23)], d.arm, **options)
+    with pytest.warns(UserWarning, match="^y doesn't vary"):
+        alone = yates.linear_test([7] * ROWS, d.arm, **options)
     assert np.isnan([alone.estimate, alone.statistic, alone.pvalue, *alone.confidence_interval()]).all()
 
 
@@ -221,7 +298,7 @@ def test_a_result_prints_its_names_and_the_strongest_columns(d):
     result = yates.linear_test(d.spend, d[["diet", "age"]], d.arm, strata=d.site, seed=1)
     title, header, row, _, *estimates, _ = (re.split(" {2,}", line) for line in repr(result).splitlines())
     assert title == ["Linear test of diet and age, given arm, within site"]
-    assert header == ["", "F", "pvalue"] and row[0] == "spend"
+    assert header == ["", "Wald", "pvalue"] and row[0] == "spend"
     assert [name for name, _ in estimates] == [
         "diet: rice minus corn",
         "diet: soy minus corn",
@@ -237,9 +314,9 @@ def test_a_result_prints_its_names_and_the_strongest_columns(d):
     assert "y[77] " in repr(yates.linear_test(genes.to_numpy(), d.arm))
 
 
-def test_pandas_is_not_needed():
+def test_no_library_of_frames_is_needed():
     script = "import sys, yates; print(yates.linear_test([1, 2, 4, 7], list('aabb'))); print(*sys.modules)"
     printed = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout
-    assert "b minus a" in printed and not {"pandas", "scipy"} & set(printed.split())
+    assert "b minus a" in printed and not {"pandas", "polars", "pyarrow", "scipy"} & set(printed.split())

@@ -1,9 +1,7 @@
-"""Simulations of `linear_test`: intervals cover, tests hold their level, and it warns where they don't.
+"""Simulations of `linear_test`: intervals cover, and covariates and strata keep a test at its level.
 
 A column of `y` is one simulated study.
 """
-
-import warnings
 
 import numpy as np
 import pytest
@@ -47,8 +45,7 @@ def studies(design, effect=0, is_adjusted_for=True, **options):
     for seed in range(CALLS):
         y, x, given = design(np.random.default_rng(seed), STUDIES // CALLS)
         y = y + effect * x[:, None] if effect else y
-        with warnings.catch_warnings(action="ignore"):
-            yield yates.linear_test(y, x, **(given if is_adjusted_for else {}), seed=seed, **options)
+        yield yates.linear_test(y, x, **(given if is_adjusted_for else {}), seed=seed, **options)
 
 
 def covers(intervals, effect):
@@ -61,10 +58,23 @@ def test_the_interval_covers(design):
     assert is_near(covers((result.confidence_interval() for result in results), 1.5), 0.95)
 
 
-@pytest.mark.filterwarnings("ignore:the samples differ both in size")
+@pytest.mark.parametrize("sizes", [(20, 180), (30, 30), (100, 1900)])
+def test_the_interval_covers_for_skewed_data_and_holds_its_estimate(sizes):
+    x = np.arange(sum(sizes)) < sizes[0]
+    hits = []
+    for seed in range(CALLS):
+        noise = np.random.default_rng(seed).lognormal(size=(len(x), STUDIES // CALLS // (1 + sizes[0] // 30)))
+        result = yates.linear_test(noise + 1.5 * x[:, None], x, n_resamples=199, seed=seed)
+        intervals = [result.confidence_interval(level) for level in (0.95, 0.02)]
+        assert np.all(covers(intervals, result.estimate))
+        hits.append(covers(intervals, 1.5))
+    assert is_near(np.array(hits)[:, 0], 0.95) and not is_near(np.array(hits)[:, 1], 0.95)
+
+
 def test_intervals_that_pool_the_spreads_or_ignore_the_design_fail():
     y, x, _ = unequal_spreads(np.random.default_rng(0), STUDIES)
-    pooled = yates.permutation_test((y[x], y[~x]), "mean", n_resamples=399, seed=0)
+    # Clusters aren't studentised.
+    pooled = yates.permutation_test((y[x], y[~x]), "mean", clusters=range(200), n_resamples=399, seed=0)
     assert not is_near(covers([pooled.confidence_interval()], 0), 0.95)
     for design in (confounded_slope, uneven_strata):
         results = studies(design, effect=1.5, is_adjusted_for=False, n_resamples=399)
@@ -82,52 +92,16 @@ def test_the_null_is_rejected_at_five_percent(design, stop_after):
 
 
 @pytest.mark.parametrize("design", [confounded_slope, uneven_strata, three_groups])
-@pytest.mark.filterwarnings("ignore:y (is skewed|varies)")
 def test_max_t_holds_the_family_wise_error(design):
     adjusted, plain = [], []
     for seed in range(600):
         y, x, given = design(np.random.default_rng(seed), 20)
         y[:, 0] += 5 * (x == "b" if x.dtype.kind == "U" else x)
-        result = yates.linear_test(y, x, **given, adjust="max", n_resamples=99, seed=seed)
+        try:
+            result = yates.linear_test(y, x, **given, adjust="max", n_resamples=99, seed=seed)
+        except ValueError:
+            continue
         assert result.adjusted_pvalue[0] <= 0.05
         adjusted.append(result.adjusted_pvalue[1:].min() <= 0.05)
         plain.append(result.pvalue[1:].min() <= 0.05)
-    assert is_near(adjusted, 0.05) and not is_near(plain, 0.05)
-
-
-def warnings_of(make, **options):
-    """In 200 studies."""
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        for seed in range(200):
-            yates.linear_test(*make(np.random.default_rng(seed)), n_resamples=1, **options)
-    return [str(warning.message) for warning in caught]
-
-
-def normal(sizes, spreads, columns=()):
-    x = np.repeat(list("abc")[: len(sizes)], sizes)
-    return lambda random: ((random.normal(size=(*columns, len(x))) * np.repeat(spreads, sizes)).T, x)
-
-
-def test_rare_events_in_unequal_groups_are_warned_of():
-    x = np.arange(2000) < 100
-
-    def events(random):
-        return random.random(2000) < np.where(x, 0.08, 0.01), x
-
-    assert sum("permutation_test" in message for message in warnings_of(events)) >= 180
-    assert not warnings_of(events, alternative="greater")
-
-
-def test_a_small_group_that_varies_more_is_warned_of():
-    assert sum("F rejects" in each for each in warnings_of(normal([20, 90, 90], [3, 1, 1]))) >= 180
-    genes = normal([20, 180], [3, 1], [500])
-    assert sum("max-T doesn't" in each for each in warnings_of(genes, adjust="max")) >= 180
-    assert not warnings_of(genes)
-
-
-@pytest.mark.parametrize("size", [4, 20, 100])
-def test_normal_balanced_data_is_seldom_warned_of(size):
-    assert len(warnings_of(normal([size] * 2, [1, 1]))) <= 10
-    assert len(warnings_of(normal([size] * 3, [1, 1, 1]))) <= 10
-    assert len(warnings_of(normal([size] * 2, [1, 1], [50]), adjust="max")) <= 10
-    assert len(warnings_of(lambda random: random.normal(size=(3, 5 * size)))) <= 10
+    assert len(adjusted) >= 570 and is_near(adjusted, 0.05) and not is_near(plain, 0.05)

@@ -25,9 +25,10 @@ def figures_of(stored):
     if isinstance(stored, yates.Tally):
         averages = [[each.sum, each.mean, each.standard_error] for each in stored.averages]
         return {"tried": stored.tried, "matched": stored.matched, "averages": averages}
-    interval = stored.confidence_interval(0.8)
-    figures = [stored.statistic, stored.pvalue, interval.low, interval.high]
-    return {"seed": stored.seed, "figures": np.round(figures, 9).tolist()}
+    with pytest.raises(ValueError, match="stored by an earlier release: run the test again"):
+        stored.confidence_interval()
+    assert "pvalue" in repr(stored)
+    return {"seed": stored.seed, "figures": np.round([stored.statistic, stored.pvalue], 9).tolist()}
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

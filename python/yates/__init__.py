@@ -10,13 +10,10 @@ Rows from a seed are predictable. Deals without one are secret, and so is any ta
 """
 
 from ._deals import Deals, Matches, card_names
-from ._linear._result import LinearTestResult
-from ._linear._test import linear_test
 from ._native import Key, new_key
-from ._permutation_test import permutation_test
 from ._permutations import Permutations
-from ._result import PermutationTestResult
 from ._server import Server
+from ._stats import LinearTestResult, PermutationTestResult, linear_test, permutation_test
 from ._tally import Average, Frequency, Tally
 
 __all__ = [

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from ._arguments import shown, warn
+from ._arguments import shown
 from ._native import look_alikes, redacted
 
 
-def label_numbers(name: str, labels: Iterable[Hashable], refuse_alike: bool = False) -> list[int]:
+def label_numbers(name: str, labels: Iterable[Hashable]) -> tuple[list[int], str | None]:
     """Numbers the labels of the argument ``name`` in order of appearance.
 
-    Labels that a reader would take for one get a warning, or with ``refuse_alike`` an error.
+    With them comes a sentence that names two labels that a reader would take for one, if there are such.
     """
     if isinstance(labels, str | bytes | Mapping | Set) or not isinstance(labels, Iterable):
         raise TypeError(f"{name} is a {type(labels).__name__}, but must be a sequence of labels")
@@ -31,9 +31,7 @@ def label_numbers(name: str, labels: Iterable[Hashable], refuse_alike: bool = Fa
             raise ValueError(
                 f"{name} has a missing label ({redacted(str(label))}) at position {numbered.index(number)}"
             )
-    if any(isinstance(label, str) for label in distinct):
-        _check_look_alikes(name, distinct, refuse_alike)
-    return numbered
+    return numbered, _look_alikes(name, distinct)
 
 
 def _plain(label: Any) -> Any:
@@ -49,12 +47,9 @@ def is_missing(label: Any) -> bool:
     return label is None or not (isinstance(equals_itself, bool | np.bool_) and equals_itself)
 
 
-def _check_look_alikes(name: str, distinct: list[Any], refuse: bool) -> None:
-    positions = look_alikes([str(label) for label in distinct])
-    if positions is None:
-        return
+def _look_alikes(name: str, distinct: list[Any]) -> str | None:
+    has_text = any(isinstance(label, str) for label in distinct)
+    if not has_text or (positions := look_alikes([str(label) for label in distinct])) is None:
+        return None
     one, other = (shown(distinct[position]) for position in positions)
-    cause = f"{one} and {other} differ only in case, spacing or encoding, but are two {name}"
-    if refuse:
-        raise ValueError(f"{cause}: spell them alike, or pass literal=True to keep both")
-    warn(cause)
+    return f"{one} and {other} differ only in case, spacing or encoding, but are two {name}"

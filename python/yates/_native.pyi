@@ -5,10 +5,13 @@ from numpy.typing import NDArray
 
 CARD_NAMES: list[str]
 DESCRIPTORS: bytes
+RIDGE: float
 
 # Tried, matched, averages and frequencies. `_tally.py` spells out both.
 _TallyIn: TypeAlias = tuple[int, int, list[Any], list[Any]]
 _TallyOut: TypeAlias = tuple[int, int, list[Any], list[Any]]
+# The first row, how many rows, and the most threads.
+_Job: TypeAlias = tuple[int, int, int | None]
 
 def index_range(start: int, count: int | None, end: int | None) -> tuple[int, int]: ...
 def require_threads(threads: int) -> None: ...
@@ -17,16 +20,12 @@ def new_key() -> Key: ...
 def look_alikes(labels: list[str]) -> list[int] | None: ...
 def add_tallies(one: _TallyIn, other: _TallyIn) -> _TallyOut: ...
 def count_reached(values: NDArray[Any], order: NDArray[Any], thresholds: NDArray[Any]) -> NDArray[Any]: ...
-def robust_t(
-    sums: NDArray[Any],
-    square_sums: NDArray[Any],
-    signal_errors: NDArray[Any],
-    variance_errors: NDArray[Any],
-    out: NDArray[Any],
-) -> None: ...
-def accepted_t(
-    curves: NDArray[Any], rounding: list[float], alternative: str, needed: int, threads: int | None
-) -> list[list[float]]: ...
+def robust_t(sums: NDArray[Any], squares: NDArray[Any], errors: NDArray[Any], out: NDArray[Any]) -> None: ...
+def greatest_t(
+    curves: NDArray[Any], columns: list[tuple[float, bool, int]], threads: int | None
+) -> list[float]: ...
+def shortest_decimals(values: NDArray[Any]) -> NDArray[Any]: ...
+def memory_limit() -> int | None: ...
 
 class Key:
     def __init__(self, text: str) -> None: ...
@@ -79,25 +78,22 @@ class Arrangements:
     @staticmethod
     def every(labels: list[tuple[int, int]]) -> Arrangements: ...
     @staticmethod
-    def rotations(len: int) -> Arrangements: ...
-    def compute(
+    def own(size: int) -> Arrangements: ...
+    def items(self, job: _Job) -> NDArray[Any]: ...
+    def sums_at(self, job: _Job, positions: NDArray[Any], values: NDArray[Any]) -> NDArray[Any]: ...
+    def refits(
         self,
-        terms: str,
-        table: NDArray[Any],
-        positions: int,
-        start: int,
-        out: NDArray[Any],
-        threads: int | None,
-    ) -> None: ...
-    def sum_at(
-        self, positions: NDArray[Any], table: NDArray[Any], start: int, out: NDArray[Any], threads: int | None
-    ) -> None: ...
-    def weigh(
+        job: _Job,
+        arrays: list[NDArray[Any]],
+        tested: int,
+        directions: NDArray[Any],
+        strata: NDArray[Any],
+    ) -> NDArray[Any]: ...
+    def placements(
         self,
-        values: NDArray[Any],
-        weights: NDArray[Any],
-        square_weights: NDArray[Any],
-        start: int,
-        out: NDArray[Any],
-        threads: int | None,
-    ) -> None: ...
+        job: _Job,
+        slots: NDArray[Any],
+        ties: NDArray[Any],
+        strata: list[tuple[int, int, float]],
+        adds_squares: bool,
+    ) -> NDArray[Any]: ...

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._arguments import U32_MAX, Whole, chance, flag, points_to_seed, whole, whole_or_none
+from ._arguments import U32_MAX, Whole, chance, flag, points_to_seed, warn, whole, whole_or_none
 from ._labels import label_numbers
 from ._native import Engine, Key
 from ._server import Server
@@ -59,10 +59,19 @@ class Permutations(Table):
             **chance(seed, stream, key, salt),
             "take": whole_or_none("take", take, 0, U32_MAX),
             "first": whole("first", first, 0, U32_MAX),
-            "strata": None if strata is None else label_numbers("strata", strata, refuse_alike=not literal),
+            "strata": None if strata is None else _strata_numbers(strata, literal),
             "literal": flag("literal", literal),
         }
         super().__init__(fields, dtype, threads, server)
 
     def _make_engine(self) -> Engine:
         return Engine.permutations(self._fields)
+
+
+def _strata_numbers(strata: Iterable[Hashable], literal: bool) -> list[int]:
+    numbers, look_alikes = label_numbers("strata", strata)
+    if look_alikes and not literal:
+        raise ValueError(f"{look_alikes}: spell them alike, or pass literal=True to keep both")
+    if look_alikes:
+        warn(look_alikes)
+    return numbers

@@ -1,0 +1,43 @@
+//! A linear test's t from its sums, in one pass over them. numpy's ten passes take a third as long as the
+//! matrix products that give the sums.
+
+use numpy::{PyReadonlyArray2, PyReadonlyArray3, PyReadwriteArray2};
+use pyo3::prelude::*;
+
+/// Fills `out`, which is resamples × columns, as are `squares` and the sums of each weight. For each column,
+/// `errors` has the signal that counts as 0, and the share of `squares` that counts as no variance.
+#[pyfunction]
+pub fn robust_t(
+    py: Python,
+    sums: PyReadonlyArray3<f64>,
+    squares: PyReadonlyArray2<f64>,
+    errors: PyReadonlyArray2<f64>,
+    mut out: PyReadwriteArray2<f64>,
+) -> PyResult<()> {
+    let (sums, squares, out) = (sums.as_slice()?, squares.as_slice()?, out.as_slice_mut()?);
+    let errors: &[[f64; 2]] = errors.as_slice()?.as_chunks().0;
+    let (coefficients, others) = sums.split_at(sums.len() / 2);
+    py.detach(|| {
+        // It holds the variance at first.
+        out.copy_from_slice(squares);
+        for (one, other) in coefficients.chunks(out.len()).zip(others.chunks(out.len())) {
+            for (variance, (one, other)) in out.iter_mut().zip(one.iter().zip(other)) {
+                *variance -= one * other;
+            }
+        }
+        let signals = coefficients[coefficients.len() - out.len()..].chunks(errors.len());
+        let lines = signals.zip(squares.chunks(errors.len()));
+        for (out, (signals, squares)) in out.chunks_mut(errors.len()).zip(lines) {
+            for (at, &[no_signal, no_variance]) in errors.iter().enumerate() {
+                let has_variance = out[at] > no_variance * squares[at];
+                let t = signals[at] / if has_variance { out[at] } else { 0.0 }.sqrt();
+                out[at] = if signals[at].abs() > no_signal {
+                    t
+                } else {
+                    0.0
+                };
+            }
+        }
+    });
+    Ok(())
+}

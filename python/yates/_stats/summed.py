@@ -1,0 +1,124 @@
+"""The commonest linear tests from a few sums, which is faster than a refit.
+
+For many columns, matrix products take the sums. A row moves residuals only within strata, so their means there
+stay 0, and need no sums.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .. import _native
+from .._table import rows_within
+from .arrays import Array, for_engine, ratio
+from .linear_statistic import LinearStatistic
+from .model import Fit, Formula, Model
+from .rearrangements import Rearrangements
+
+# A batch has at most so many permuted weights. It takes its columns in blocks, whose sums stay in the cache.
+_BATCH_WEIGHTS = 1 << 18
+_BLOCK_SUMS = 1 << 17
+
+
+def linear_statistic(model: Model, formula: Formula, fit: Fit) -> LinearStatistic:
+    is_t, is_wide = formula.directions.size == 1, len(fit.statistic) > 1
+    if is_t and is_wide:
+        return WideT(model, formula, fit)
+    if formula is model.formula and model.groups is not None:
+        return (TwoGroups if is_t else Groups)(model, formula, fit)
+    return LinearStatistic(model, formula, fit)
+
+
+def _sums(
+    table: Array, weights: Array, square_weights: Array, rows: Array
+) -> Iterator[tuple[slice, Array, Array]]:
+    """For each block of columns, weighted sums and those of the squares, as weights × rows × columns."""
+    # The weights are permuted in place of the values: each gets those of the position it moves to.
+    positions = np.empty_like(rows)
+    np.put_along_axis(positions, rows, np.arange(len(table)), axis=1)
+    permuted = [
+        each.take(positions, axis=1, mode="wrap").reshape(-1, len(table))
+        for each in (weights, square_weights)
+    ]
+    width = rows_within(_BLOCK_SUMS, len(permuted[0]))
+    for columns in (slice(start, start + width) for start in range(0, table.shape[1], width)):
+        block = table[:, columns]
+        shape = -1, len(rows), block.shape[1]
+        yield columns, (permuted[0] @ block).reshape(shape), (permuted[1] @ block**2).reshape(shape)
+
+
+class WideT(LinearStatistic):
+    """With basis B and residuals r, a refit has coefficients c = B r and errors e = r − Bᵀc. With the HC2
+    weights W, its variance eᵀW e is rᵀW r − cᵀ(2 B W − B W Bᵀ B) r."""
+
+    def __init__(self, model: Model, formula: Formula, fit: Fit) -> None:
+        super().__init__(model, formula, fit)
+        weighted = model.basis * formula.weights
+        self._weights = np.concatenate([model.basis, 2 * weighted - weighted @ model.basis.T @ model.basis])
+        self._errors = np.c_[model.signal_error(fit.rounding), model.arithmetic + fit.rounding**2]
+        self.batch = min(self.batch, rows_within(_BATCH_WEIGHTS, self._weights.size))
+
+    def null(self, rearrangements: Rearrangements, indexes: range) -> Array:
+        t = np.empty((len(indexes), len(self.observed)))
+        rows = rearrangements.rows(indexes)
+        for columns, sums, [squares] in _sums(self.fit.residuals, self._weights, self.formula.weights, rows):
+            _native.robust_t(
+                sums, squares, for_engine(self._errors[columns]), block := np.empty_like(squares)
+            )
+            t[:, columns] = block
+        return t
+
+
+class TwoGroups(LinearStatistic):
+    """Welch's t of one column. The smaller group's sums decide all, since the other has the rest."""
+
+    def null(self, rearrangements: Rearrangements, indexes: range) -> Array:
+        model, residuals = self.model, self.fit.residuals
+        own, other = sorted(
+            map(np.flatnonzero, np.array(model.groups)), key=lambda each: (len(each), each[-1])
+        )
+        engine = rearrangements.engine(own[-1] + 1)
+        table = for_engine(np.c_[residuals, residuals**2])
+        sums, squares = np.hsplit(
+            engine.sums_at(rearrangements.job(indexes), own.astype(np.uint32), table), 2
+        )
+        of_own, of_other = self.formula.weights[0, [own[0], other[0]]]
+        largest = squares * (of_own - of_other) + of_other * table[:, 1].sum()
+        variance = largest - sums**2 * (of_own / len(own) + of_other / len(other))
+        signal = sums * (model.tested[0, own[0]] - model.tested[0, other[0]])
+        np.putmask(variance, variance <= (model.arithmetic + self.fit.rounding**2) * largest, 0)
+        np.putmask(signal, np.abs(signal) <= model.signal_error(self.fit.rounding), 0)
+        return ratio(signal, variance)
+
+
+class Groups(LinearStatistic):
+    """For groups alone, Wald's statistic is the spread of their means, each weighed by its precision."""
+
+    def __init__(self, model: Model, formula: Formula, fit: Fit) -> None:
+        super().__init__(model, formula, fit)
+        groups = np.array(model.groups)
+        self._sizes = groups.sum(axis=1)[:, None, None]
+        self._weights = groups / self._sizes[:, 0]
+        self._by_group = np.nonzero(groups)[1]
+        self.batch = min(self.batch, rows_within(_BATCH_WEIGHTS, groups.size))
+
+    def _moments(self, rows: Array) -> Iterator[tuple[slice, Array, Array]]:
+        if len(self.observed) > 1:
+            return _sums(self.fit.residuals, self._weights, self._weights, rows)
+        values = self.fit.residuals[rows[:, self._by_group], 0]
+        starts = np.cumsum(self._sizes) - self._sizes.ravel()
+        sums, squares = (np.add.reduceat(each, starts, axis=1).T[:, :, None] for each in (values, values**2))
+        return iter([(slice(1), sums / self._sizes, squares / self._sizes)])
+
+    def null(self, rearrangements: Rearrangements, indexes: range) -> Array:
+        wald = np.empty((len(indexes), len(self.observed)))
+        # It works in place, since passes over memory are half of the time.
+        for columns, means, variances in self._moments(rearrangements.rows(indexes)):
+            variances -= means**2
+            np.maximum(variances, 0, out=variances)
+            variances += _native.RIDGE / len(self._by_group) * (self._sizes - 1) / self._sizes
+            precisions = np.divide(self._sizes - 1, variances, out=variances)
+            means -= np.einsum("grc,grc->rc", precisions, means) / precisions.sum(axis=0)
+            np.einsum("grc,grc,grc->rc", precisions, means, means, out=wald[:, columns])
+        wald /= len(self._sizes) - 1
+        return np.sqrt(wald, out=wald)
