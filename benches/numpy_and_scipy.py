@@ -49,7 +49,7 @@ def welch(x: NDArray[Any], y: NDArray[Any], axis: int) -> Any:
 
 def product(x: NDArray[Any], y: NDArray[Any], axis: int) -> Any:
     """It rises with the correlation."""
-    return np.vecdot(x, y, axis=axis)
+    return np.moveaxis(x, axis, -1) @ y
 
 
 def plain_max_t(x: NDArray[Any], y: NDArray[Any], resamples: int, batch: int) -> object:

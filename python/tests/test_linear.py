@@ -44,6 +44,7 @@ def cases(seed, columns, kind):
         "a covariate's groups": Case(y(8), np.arange(8) % 2 == 0, list("uuuuvvvv")),
         "pairs": Case(y(12), np.tile([False, True], 6), strata=np.arange(12) // 2),
         "uneven strata": Case(y(14), list("aababbbababaab"), numbers(14), list("ppppqqqqqrrsst")),
+        "even strata of two sizes": Case(y(12), np.tile([False, True], 6), strata=list("ppqqrrrrssss")),
         "three groups": Case(y(9), groups(2, 3, 4)),
         "four groups in strata": Case(y(16), list("abcd") * 4, numbers(16, 2), np.arange(16) // 8),
         "two slopes": Case(y(12), random.normal(size=(12, 2)), numbers(12)),
@@ -125,13 +126,13 @@ def test_a_column_stops_once_each_of_its_tails_has_enough(name, kind, stop_after
 
 def test_columns_that_stopped_cost_nothing_more(monkeypatch):
     computed = []
-    null = summed.WideT.null
+    null = summed.SummedT.null
 
     def counted(statistic, rearrangements, indexes):
         computed.append(len(statistic.observed) * len(indexes))
         return null(statistic, rearrangements, indexes)
 
-    monkeypatch.setattr(summed.WideT, "null", counted)
+    monkeypatch.setattr(summed.SummedT, "null", counted)
     x = np.arange(40) % 2
     y = np.random.default_rng(1).normal(size=(40, 500))
     y[:, :2] += 5 * x[:, None]
@@ -380,7 +381,7 @@ def test_a_statistic_from_sums_equals_that_from_refits(name, kind, columns, monk
 
         return both_ways
 
-    for kind_of_sums in (summed.WideT, summed.TwoGroups, summed.Groups):
+    for kind_of_sums in (summed.SummedT, summed.TwoGroups, summed.Groups):
         monkeypatch.setattr(kind_of_sums, "null", checked(kind_of_sums.null))
     for seed in range(9):
         case = cases(seed, columns, kind)[name]

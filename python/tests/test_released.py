@@ -1,4 +1,4 @@
-"""Every public name of the released package, used as its users would. Change only what the changelog names."""
+"""Every public name of the released package, used as its users would. Change it only with the changelog."""
 
 import base64
 import dataclasses

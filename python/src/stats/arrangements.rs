@@ -58,12 +58,24 @@ impl Arrangements {
         self.compute(py, job, Terms::Items)
     }
 
-    fn sums_at<'py>(&self, job: Job, positions: Integers, values: Floats<'py>) -> Results<'py> {
+    fn sum_at<'py>(
+        &self,
+        job: Job,
+        positions: Integers,
+        values: Floats<'py>,
+        rule: [[f64; 2]; 2],
+    ) -> Results<'py> {
         let terms = Terms::At {
             positions: positions.as_slice()?,
             values: values.as_slice()?.as_chunks().0,
+            variance: rule[0],
+            errors: rule[1],
         };
         self.compute(values.py(), job, terms)
+    }
+
+    fn products<'py>(&self, job: Job, values: Floats<'py>) -> Results<'py> {
+        self.compute(values.py(), job, Terms::Products(values.as_slice()?))
     }
 
     /// `arrays` are the values, the basis and the weights. With neither directions nor strata, it is Wald's.

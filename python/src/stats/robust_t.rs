@@ -28,16 +28,17 @@ pub fn robust_t(
         let signals = coefficients[coefficients.len() - out.len()..].chunks(errors.len());
         let lines = signals.zip(squares.chunks(errors.len()));
         for (out, (signals, squares)) in out.chunks_mut(errors.len()).zip(lines) {
-            for (at, &[no_signal, no_variance]) in errors.iter().enumerate() {
-                let has_variance = out[at] > no_variance * squares[at];
-                let t = signals[at] / if has_variance { out[at] } else { 0.0 }.sqrt();
-                out[at] = if signals[at].abs() > no_signal {
-                    t
-                } else {
-                    0.0
-                };
+            for (at, &errors) in errors.iter().enumerate() {
+                out[at] = t(signals[at], out[at], squares[at], errors);
             }
         }
     });
     Ok(())
+}
+
+#[inline(always)]
+pub fn t(signal: f64, variance: f64, squares: f64, [no_signal, no_variance]: [f64; 2]) -> f64 {
+    let has_variance = variance > no_variance * squares;
+    let t = signal / if has_variance { variance } else { 0.0 }.sqrt();
+    if signal.abs() <= no_signal { 0.0 } else { t }
 }

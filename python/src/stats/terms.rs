@@ -5,16 +5,22 @@ use yates::request::Stop;
 
 use super::placements::Placements;
 use super::refit::Refit;
+use super::robust_t::t;
 
 /// What is computed from a row. The values have an entry for each item.
 pub enum Terms<'a> {
     /// The row itself.
     Items,
-    /// The sums of pairs of values over some positions.
+    /// Over some rising positions, s and q are the sums of pairs of values. With `variance` = [a, b], the
+    /// result is s / √(q + a − b s²). `errors` are as for `robust_t`.
     At {
         positions: &'a [u32],
         values: &'a [[f64; 2]],
+        variance: [f64; 2],
+        errors: [f64; 2],
     },
+    /// The sum of the products of the row's two halves.
+    Products(&'a [f64]),
     Refit(Refit<'a>),
     Placements(Placements<'a>),
 }
@@ -24,7 +30,7 @@ impl Terms<'_> {
     pub fn results(&self, row_len: usize) -> usize {
         match self {
             Self::Items => row_len,
-            Self::At { .. } => 2,
+            Self::At { .. } | Self::Products(_) => 1,
             Self::Refit(refit) => refit.results(row_len),
             Self::Placements(placements) => 2 * placements.columns,
         }
@@ -38,6 +44,7 @@ impl Terms<'_> {
         out: &mut [f64],
         stop: &Stop,
     ) -> Result<(), Error> {
+        let at = |item: T| item.into() as usize;
         let each_row = rows
             .chunks(row_len)
             .zip(out.chunks_mut(self.results(row_len)));
@@ -47,9 +54,30 @@ impl Terms<'_> {
                     *out = f64::from(item.into());
                 }
             }
-            Self::At { positions, values } => {
+            &Self::At {
+                positions,
+                values,
+                variance: [a, b],
+                errors,
+            } => {
                 for (row, out) in each_row {
-                    out.copy_from_slice(&sum(positions, |at| values[row[at].into() as usize]));
+                    let [s, q] = if positions.len() == row_len {
+                        sum(row, |item| values[at(item)])
+                    } else {
+                        sum(positions, |position| values[at(row[position as usize])])
+                    };
+                    out[0] = t(s, q + a - b * s * s, q + a, errors);
+                }
+            }
+            Self::Products(values) => {
+                for (row, out) in each_row {
+                    let (first, second) = row.split_at(row_len / 2);
+                    // In two running sums, so that no addition waits for the last.
+                    let pairs = first.iter().zip(second);
+                    let add = |[one, other]: [f64; 2], (&x, &y)| {
+                        [other, one + values[at(x)] * values[at(y)]]
+                    };
+                    out[0] = pairs.fold([0.0; 2], add).iter().sum();
                 }
             }
             Self::Placements(placements) => {
@@ -64,15 +92,15 @@ impl Terms<'_> {
 
 /// In four running sums, so that no addition waits for the last. The order depends on the row alone.
 #[inline(always)]
-fn sum(positions: &[u32], values_at: impl Fn(usize) -> [f64; 2]) -> [f64; 2] {
+fn sum<T: Copy>(terms: &[T], values_of: impl Fn(T) -> [f64; 2]) -> [f64; 2] {
     let add = |one: [f64; 2], other: [f64; 2]| [one[0] + other[0], one[1] + other[1]];
     let mut sums = [[0.0; 2]; 4];
-    let (fours, rest) = positions.as_chunks::<4>();
+    let (fours, rest) = terms.as_chunks::<4>();
     for four in fours {
-        for (sum, &position) in sums.iter_mut().zip(four) {
-            *sum = add(*sum, values_at(position as usize));
+        for (sum, &term) in sums.iter_mut().zip(four) {
+            *sum = add(*sum, values_of(term));
         }
     }
-    let last = rest.iter().map(|&position| values_at(position as usize));
+    let last = rest.iter().map(|&term| values_of(term));
     last.fold(add(add(sums[0], sums[1]), add(sums[2], sums[3])), add)
 }

@@ -76,7 +76,8 @@ class Tails:
         elif self.sides == 1:
             flags = (null >= self.low) | (null <= self.high)
         else:
-            flags = np.stack([null >= self.low, null <= self.high], axis=1)
+            # Each tail stays in one piece, which is far faster to count.
+            flags = np.array([null >= self.low, null <= self.high]).swapaxes(0, 1)
             if self.by_size.any():
                 flags |= flags[:, ::-1] & self.by_size
         return flags.reshape(len(null), *self.shape)

@@ -139,7 +139,7 @@ class Model:
         rows: Rearrangements | None = None,
         indexes: range = range(1),
     ) -> Array:
-        """Signals and variances for these resamples, or for the table as it is. Contrasts get a middle axis."""
+        """Signals and variances of these resamples, or of the table itself. Contrasts get one more axis."""
         engine = rows.engine(len(table)) if rows else _native.Arrangements.own(len(table))
         arrays = [for_engine(each) for each in (table.T, self.basis, formula.weights)]
         details = for_engine(formula.directions), for_engine(formula.strata, np.uint32)

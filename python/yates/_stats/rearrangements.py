@@ -12,7 +12,7 @@ from .. import _native
 from .._arguments import Whole, thread_limit
 from .._permutations import Permutations
 from .._table import rows_within
-from .arrays import Array
+from .arrays import Array, for_engine
 from .design import Design
 
 MAX_EXACT = 10**9
@@ -74,6 +74,7 @@ class Rearrangements:
         self.seed: int = self._drawn.seed
         self.threads = thread_limit(threads)
         self.every = every and replace(every, samples=[])
+        self.are_rotations = every is not None and every.kind == "shifts"
         self._size = size
         self._engines: dict[int, _native.Arrangements] = {}
 
@@ -93,10 +94,15 @@ class Rearrangements:
     def job(self, indexes: range) -> Job:
         return indexes.start, len(indexes), self.threads
 
+    def sum_at(self, indexes: range, positions: Array, table: Array, rule: Any = ((1, 0), (0, 0))) -> Array:
+        """For each row, a sum at some positions. ``Terms::At`` has the rule that makes a t of it."""
+        arrays = for_engine(positions, np.uint32), for_engine(table)
+        return self.engine(int(positions[-1]) + 1).sum_at(self.job(indexes), *arrays, rule)
+
     def rows(self, indexes: range) -> Array:
         if not self.every:
             return self._drawn[indexes.start : indexes.stop]
-        if self.every.kind == "shifts":
+        if self.are_rotations:
             items = np.arange(size := self._size // 2)
             return np.array([np.concatenate([items, np.roll(items, index) + size]) for index in indexes])
         return self.engine(self._size).items(self.job(indexes)).astype(np.intp)

@@ -25,7 +25,7 @@ from .arrays import (
 )
 from .design import Design
 from .interval import Estimates
-from .rearrangements import Rearrangements
+from .rearrangements import Rearrangements, engine_batch
 from .sample_statistic import SampleStatistic
 from .span import Span
 from .ties import tolerance_of
@@ -33,7 +33,7 @@ from .ties import tolerance_of
 # Enough rows for a matrix product to be efficient, and few enough that its result stays in the cache.
 _BATCH_VALUES = 1 << 18
 
-OfRows = Callable[[Array], Array]
+OfRows = Callable[[Rearrangements, range], Array]
 
 
 class Scored(SampleStatistic):
@@ -42,13 +42,17 @@ class Scored(SampleStatistic):
         self._name = name
         make = {"independent": _of_clusters, "samples": _of_pairs}.get(design.kind, _of_products)
         self._of_rows = make(name, design)
-        self.observed = self._of_rows(np.arange(design.size)[None])[0]
+        # With a single class, the only rearrangement is the data's own.
+        own = replace(design, kind="independent", strata=None, classes=[0] * design.size)
+        self.observed = self._of_rows(Rearrangements(design.size, None, seed=0, every=own), range(1))[0]
         self.reported = self.observed.reshape(design.shape)
         self.batch = rows_within(_BATCH_VALUES, max(design.size, self.observed.size))
+        if self.observed.size == 1 and design.kind in ("samples", "pairings"):
+            self.batch = engine_batch(design.size)
         self.is_standardised = design.kind != "independent" and design.clusters is None and name != "mean"
 
     def null(self, rearrangements: Rearrangements, indexes: range) -> Array:
-        return self._of_rows(rearrangements.rows(indexes))
+        return self._of_rows(rearrangements, indexes)
 
     def ties(self) -> tuple[Array, Array]:
         samples = self.design.samples
@@ -96,9 +100,13 @@ def _of_pairs(name: str, design: Design) -> OfRows:
     return partial(_flipped, name, totals, len(scores))
 
 
-def _flipped(name: str, totals: Array, pairs: int, rows: Array) -> Array:
+def _flipped(name: str, totals: Array, pairs: int, rows: Rearrangements, indexes: range) -> Array:
     """A row keeps or flips the sign of each pair's difference, or of all those of a cluster."""
-    sums: Array = (1.0 - 2.0 * (rows[:, ::2] & 1)) @ totals
+    if totals.shape[1] == 1:
+        with_negatives = (totals * [1, 0, -1, 0]).reshape(-1, 2)
+        sums = rows.sum_at(indexes, np.arange(0, len(with_negatives), 2), with_negatives)
+    else:
+        sums = (1.0 - 2.0 * (rows.rows(indexes)[:, ::2] & 1)) @ totals
     if name == "t":
         return _t(sums, (pairs - sums**2) / (pairs - 1), 1, pairs)
     return sums / pairs if name == "mean" else sums
@@ -125,9 +133,11 @@ def _of_clusters(name: str, design: Design) -> OfRows:
     return partial(_in_front, name, totals, design.classes.count(0))
 
 
-def _in_front(name: str, totals: tuple[Array, Array, Array], take: int, rows: Array) -> Array:
+def _in_front(
+    name: str, totals: tuple[Array, Array, Array], take: int, rows: Rearrangements, indexes: range
+) -> Array:
     """The clusters at the front of a row are the first sample. The second has the negative of its sum."""
-    members = scattered(1.0, rows[:, :take], len(totals[0]))
+    members = scattered(1.0, rows.rows(indexes)[:, :take], len(totals[0]))
     sums: Array = members @ totals[0]
     first, second = members @ totals[2], (1 - members) @ totals[2]
     if name != "t":
@@ -149,10 +159,12 @@ def _of_products(name: str, design: Design) -> OfRows:
     return partial(_paired, halves, shared[0] if shared else None)
 
 
-def _paired(halves: list[Array], shared: int | None, rows: Array) -> Array:
+def _paired(halves: list[Array], shared: int | None, rows: Rearrangements, indexes: range) -> Array:
     """A row's two halves say which scores are multiplied."""
     size = len(halves[0])
-    items = rows[:, :size], rows[:, size:] - size
+    if halves[0].shape[1] == 1 and not rows.are_rotations:
+        return rows.engine(2 * size).products(rows.job(indexes), np.concatenate(halves))
+    items = np.hsplit(rows.rows(indexes) % size, 2)
     if shared is None:
         return np.array(
             [np.einsum("oc,oc->c", halves[0][x], halves[1][y]) for x, y in zip(*items, strict=True)]

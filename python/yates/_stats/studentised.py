@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import _native
 from .._table import split
-from .arrays import Array, for_engine, less_means, midranks, ratio, sums_by, within_floats
+from .arrays import Array, for_engine, less_means, midranks, ratio, within_floats
 from .design import Design
 from .interval import Estimates, linear_estimates
 from .model import MANY_STRATA, Model
@@ -19,21 +19,22 @@ from .terms import Term
 _RANK_ROUNDING = 1e-12
 
 
-def _sizes_by_stratum(design: Design) -> Array:
-    """The units of each sample, as strata × samples."""
-    return sums_by(np.eye(2, dtype=int)[design.classes], np.array(design.strata or [0] * design.size))
+def _sizes_by_stratum(is_first: Array, strata: Array) -> Array:
+    """The units of each sample, as samples × strata."""
+    return np.array([np.bincount(strata, each) for each in (is_first, ~is_first)], int)
 
 
 def model_of(design: Design) -> Model | None:
     """That of two samples' units, or ``None`` if a single unit is all that one of them has to compare."""
-    if _sizes_by_stratum(design).min(axis=1).sum() < 2:
+    is_first = np.arange(design.size) < design.classes.count(0)
+    strata = np.array(design.strata) if design.strata else np.zeros(design.size, int)
+    if _sizes_by_stratum(is_first, strata).min(axis=0).sum() < 2:
         return None
-    is_first = np.array(design.classes) == 0
     x = [
         Term("", "data[1]", ~is_first, is_level=True, is_reference=True),
         Term("", "data[0]", is_first, is_level=True),
     ]
-    return Model(x, [], np.array(design.strata or [0] * design.size))
+    return Model(x, [], strata)
 
 
 class Studentised(SampleStatistic):
@@ -106,7 +107,7 @@ class BrunnerMunzel(Studentised):
         places = midranks(np.nan_to_num(ranks) + (size + 1) * model.strata[:, None])
         self._slots = np.ascontiguousarray(places.T - 1, np.uint32)
         self._ties = np.array([np.bincount(each, minlength=size) for each in self._slots], np.uint32)
-        first, second = _sizes_by_stratum(design).T
+        first, second = _sizes_by_stratum(np.arange(size) < design.sizes[0], model.strata)
         weights = (size + 1) / (first + second + 1)
         self._strata = list(zip((first + second).tolist(), first.tolist(), weights.tolist(), strict=True))
         # A sample of one value shows no variance. Many such strata show it together, in their U². A few get

@@ -1,7 +1,7 @@
 """The commonest linear tests from a few sums, which is faster than a refit.
 
-For many columns, matrix products take the sums. A row moves residuals only within strata, so their means there
-stay 0, and need no sums.
+For many columns, matrix products take the sums. A row moves residuals only within strata, so their means
+there stay 0, and need no sums.
 """
 
 from collections.abc import Iterator
@@ -10,10 +10,10 @@ import numpy as np
 
 from .. import _native
 from .._table import rows_within
-from .arrays import Array, for_engine, ratio
+from .arrays import Array, for_engine
 from .linear_statistic import LinearStatistic
 from .model import Fit, Formula, Model
-from .rearrangements import Rearrangements
+from .rearrangements import Rearrangements, engine_batch
 
 # A batch has at most so many permuted weights. It takes its columns in blocks, whose sums stay in the cache.
 _BATCH_WEIGHTS = 1 << 18
@@ -21,11 +21,15 @@ _BLOCK_SUMS = 1 << 17
 
 
 def linear_statistic(model: Model, formula: Formula, fit: Fit) -> LinearStatistic:
-    is_t, is_wide = formula.directions.size == 1, len(fit.statistic) > 1
-    if is_t and is_wide:
-        return WideT(model, formula, fit)
+    if formula.directions.size == 1 and len(fit.statistic) > 1:
+        return SummedT(model, formula, fit)
+    if formula.directions.size == 1 and len(model.basis) == 1:
+        weights = np.r_[model.tested, formula.weights]
+        others = weights[:, (weights != weights[:, -1:]).any(axis=0)]
+        if (others == others[:, :1]).all():
+            return TwoGroups(model, formula, fit)
     if formula is model.formula and model.groups is not None:
-        return (TwoGroups if is_t else Groups)(model, formula, fit)
+        return Groups(model, formula, fit)
     return LinearStatistic(model, formula, fit)
 
 
@@ -47,7 +51,7 @@ def _sums(
         yield columns, (permuted[0] @ block).reshape(shape), (permuted[1] @ block**2).reshape(shape)
 
 
-class WideT(LinearStatistic):
+class SummedT(LinearStatistic):
     """With basis B and residuals r, a refit has coefficients c = B r and errors e = r − Bᵀc. With the HC2
     weights W, its variance eᵀW e is rᵀW r − cᵀ(2 B W − B W Bᵀ B) r."""
 
@@ -62,33 +66,27 @@ class WideT(LinearStatistic):
         t = np.empty((len(indexes), len(self.observed)))
         rows = rearrangements.rows(indexes)
         for columns, sums, [squares] in _sums(self.fit.residuals, self._weights, self.formula.weights, rows):
-            _native.robust_t(
-                sums, squares, for_engine(self._errors[columns]), block := np.empty_like(squares)
-            )
+            block = np.empty_like(squares)
+            _native.robust_t(sums, squares, for_engine(self._errors[columns]), block)
             t[:, columns] = block
         return t
 
 
-class TwoGroups(LinearStatistic):
-    """Welch's t of one column. The smaller group's sums decide all, since the other has the rest."""
+class TwoGroups(SummedT):
+    """For one column with only two sets of weights, the smaller group's plain sums decide all."""
+
+    def __init__(self, model: Model, formula: Formula, fit: Fit) -> None:
+        super().__init__(model, formula, fit)
+        is_like_last = model.tested[0] == model.tested[0, -1]
+        self._own, other = sorted([np.flatnonzero(~is_like_last), np.flatnonzero(is_like_last)], key=len)
+        weights = np.r_[self._weights, formula.weights]
+        gains = weights[:, self._own[0]] - weights[:, other[0]]
+        self._table = np.c_[gains[0] * fit.residuals, gains[2] * fit.residuals**2]
+        self._rule = [weights[2, other[0]], gains[1] / gains[0]], self._errors[0].tolist()
+        self.batch = engine_batch(len(self._table))
 
     def null(self, rearrangements: Rearrangements, indexes: range) -> Array:
-        model, residuals = self.model, self.fit.residuals
-        own, other = sorted(
-            map(np.flatnonzero, np.array(model.groups)), key=lambda each: (len(each), each[-1])
-        )
-        engine = rearrangements.engine(own[-1] + 1)
-        table = for_engine(np.c_[residuals, residuals**2])
-        sums, squares = np.hsplit(
-            engine.sums_at(rearrangements.job(indexes), own.astype(np.uint32), table), 2
-        )
-        of_own, of_other = self.formula.weights[0, [own[0], other[0]]]
-        largest = squares * (of_own - of_other) + of_other * table[:, 1].sum()
-        variance = largest - sums**2 * (of_own / len(own) + of_other / len(other))
-        signal = sums * (model.tested[0, own[0]] - model.tested[0, other[0]])
-        np.putmask(variance, variance <= (model.arithmetic + self.fit.rounding**2) * largest, 0)
-        np.putmask(signal, np.abs(signal) <= model.signal_error(self.fit.rounding), 0)
-        return ratio(signal, variance)
+        return rearrangements.sum_at(indexes, self._own, self._table, self._rule)
 
 
 class Groups(LinearStatistic):
