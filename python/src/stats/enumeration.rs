@@ -24,13 +24,13 @@ struct Stratum {
 
 impl Enumeration {
     /// `labels` has each position's stratum and class.
-    pub fn new(labels: &[(u32, u32)]) -> Result<Self, Error> {
+    pub fn new(labels: &[[u32; 2]]) -> Result<Self, Error> {
         let mut positions: Vec<u32> = (0..labels.len() as u32).collect();
         positions.sort_by_key(|&position| labels[position as usize]);
         let label = |position: &u32| labels[*position as usize];
         let mut strata = Vec::new();
         let mut count = Some(1u64);
-        for places in positions.chunk_by(|one, next| label(one).0 == label(next).0) {
+        for places in positions.chunk_by(|one, next| label(one)[0] == label(next)[0]) {
             let mut class_starts = Vec::new();
             let mut first_word = Vec::new();
             let mut words = Some(1);
@@ -73,8 +73,9 @@ impl Enumeration {
         self.size
     }
 
-    /// Fills `out`, a whole number of rows, from rearrangement `start` on.
-    pub fn write(&self, mut start: u64, out: &mut [u32]) {
+    /// So many items, a whole number of rows, from rearrangement `start` on.
+    pub fn rows(&self, mut start: u64, items: usize) -> Vec<u32> {
+        let mut out = vec![0; items];
         let mut words = Vec::new();
         for stratum in &self.strata {
             words.push(stratum.word(start % stratum.words));
@@ -95,6 +96,7 @@ impl Enumeration {
                 }
             }
         }
+        out
     }
 }
 

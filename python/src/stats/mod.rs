@@ -10,24 +10,48 @@ mod step_down;
 mod terms;
 
 use std::fmt::Write;
+use std::ops::Deref;
 
-use numpy::{PyArray1, PyReadonlyArray1};
+use numpy::{Element, PyArray1, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
+
+/// A copy of an array of any shape and dtype, line by line. Dask hands a worker arrays that lie anywhere in a
+/// message, which Rust may not read in place.
+struct Values<T>(Vec<T>);
+
+impl<T: Element + Copy> FromPyObject<'_, '_> for Values<T> {
+    type Error = PyErr;
+
+    fn extract(array: Borrowed<PyAny>) -> PyResult<Self> {
+        let aligned = array.call_method1("astype", (T::get_dtype(array.py()), "C"))?;
+        Ok(Self(
+            aligned
+                .extract::<PyReadonlyArrayDyn<T>>()?
+                .as_slice()?
+                .into(),
+        ))
+    }
+}
+
+impl<T> Deref for Values<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.0
+    }
+}
 
 /// Each value as it was most likely written: 0.1, and not 0.10000000149. numpy's way there, through text,
 /// takes ten times as long.
 #[pyfunction]
-fn shortest_decimals<'py>(
-    py: Python<'py>,
-    values: PyReadonlyArray1<f32>,
-) -> PyResult<Bound<'py, PyArray1<f64>>> {
+fn shortest_decimals(py: Python, values: Values<f32>) -> Bound<PyArray1<f64>> {
     let mut text = String::new();
-    let widened = values.as_slice()?.iter().map(|value| {
+    let widened = values.iter().map(|value| {
         text.clear();
         write!(text, "{value:e}").expect("a string has room");
         text.parse().expect("Rust reads the floats that it writes")
     });
-    Ok(PyArray1::from_iter(py, widened))
+    PyArray1::from_iter(py, widened)
 }
 
 #[pyfunction]

@@ -3,36 +3,40 @@
 //! An observation's placement is the number of the other sample's that lie below it, with half of those that
 //! tie. Doubled, placements are whole, so their sums are exact.
 
-/// A stratum's size, how many of it are in the first sample, and the weight of its U.
-pub type Stratum = (usize, u64, f64);
+use pyo3::FromPyObject;
+
+use super::Values;
 
 /// Each column has its observations in rising order, stratum after stratum, and equal ones share a slot.
-pub struct Placements<'a> {
+#[derive(FromPyObject)]
+pub(super) struct Placements {
     pub columns: usize,
+    /// The size of the first sample.
+    pub first: usize,
     /// For each column and item, its slot.
-    pub slots: &'a [u32],
+    slots: Values<u32>,
     /// For each column and slot, how many items have it.
-    pub ties: &'a [u32],
-    pub strata: &'a [Stratum],
+    ties: Values<u32>,
+    /// Each one's size, and the weight of its U.
+    strata: Vec<(usize, f64)>,
     /// One value has no variance. For a stratum with such a sample, whether U² stands in, or nothing.
-    pub adds_squares: bool,
+    adds_squares: bool,
 }
 
-impl Placements<'_> {
-    /// For each column, writes U less its mean, and its variance. `row` begins with the first sample.
-    pub fn write<T: Copy + Into<u32>>(&self, row: &[T], counts: &mut Vec<u32>, out: &mut [f64]) {
+impl Placements {
+    /// For each column, writes U less its mean, and its variance. `first` has the first sample.
+    pub fn write<T: Copy + Into<u32>>(&self, first: &[T], counts: &mut Vec<u32>, out: &mut [f64]) {
         let size = self.slots.len() / self.columns;
-        let first: u64 = self.strata.iter().map(|stratum| stratum.1).sum();
         let columns = self.slots.chunks(size).zip(self.ties.chunks(size));
         for ((slots, ties), out) in columns.zip(out.as_chunks_mut().0) {
             counts.clear();
             counts.resize(size, 0);
-            for &item in &row[..first as usize] {
+            for &item in first {
                 counts[slots[item.into() as usize] as usize] += 1;
             }
             let mut start = 0;
             *out = [0.0; 2];
-            for &(size, _, weight) in self.strata {
+            for &(size, weight) in &self.strata {
                 let [u, variance] = self.of_stratum(&counts[start..][..size], &ties[start..]);
                 out[0] += weight * u;
                 out[1] += weight * weight * variance;

@@ -4,18 +4,20 @@
 use numpy::{PyReadonlyArray2, PyReadonlyArray3, PyReadwriteArray2};
 use pyo3::prelude::*;
 
+use super::Values;
+
 /// Fills `out`, which is resamples × columns, as are `squares` and the sums of each weight. For each column,
 /// `errors` has the signal that counts as 0, and the share of `squares` that counts as no variance.
 #[pyfunction]
-pub fn robust_t(
+pub(super) fn robust_t(
     py: Python,
     sums: PyReadonlyArray3<f64>,
     squares: PyReadonlyArray2<f64>,
-    errors: PyReadonlyArray2<f64>,
+    errors: Values<f64>,
     mut out: PyReadwriteArray2<f64>,
 ) -> PyResult<()> {
     let (sums, squares, out) = (sums.as_slice()?, squares.as_slice()?, out.as_slice_mut()?);
-    let errors: &[[f64; 2]] = errors.as_slice()?.as_chunks().0;
+    let errors: &[[f64; 2]] = errors.as_chunks().0;
     let (coefficients, others) = sums.split_at(sums.len() / 2);
     py.detach(|| {
         // It holds the variance at first.

@@ -1,26 +1,26 @@
 //! The inner loop of max-T. numpy takes four times as long over its running maximum.
 
-use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{PyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
+
+use super::Values;
 
 /// For each column in `order`, how many rows of `values` reach its threshold in that column or in one
 /// before it. NaN reaches nothing.
 #[pyfunction]
-pub fn count_reached<'py>(
+pub(super) fn count_reached<'py>(
     py: Python<'py>,
     values: PyReadonlyArray2<f64>,
-    order: PyReadonlyArray1<usize>,
-    thresholds: PyReadonlyArray1<f64>,
+    order: Values<usize>,
+    thresholds: Values<f64>,
 ) -> PyResult<Bound<'py, PyArray1<i64>>> {
     let columns = values.shape()[1];
     let values = values.as_slice()?;
-    let order = order.as_slice()?;
-    let thresholds = thresholds.as_slice()?;
     let mut counts = vec![0; order.len()];
     py.detach(|| {
         for row in values.chunks_exact(columns) {
             let mut largest = f64::NAN;
-            for ((&column, &threshold), count) in order.iter().zip(thresholds).zip(&mut counts) {
+            for ((&column, &threshold), count) in order.iter().zip(&*thresholds).zip(&mut counts) {
                 // A new maximum is rare, so this branch is cheaper than `max`.
                 if row[column] > largest || largest.is_nan() {
                     largest = row[column];

@@ -1,36 +1,43 @@
 //! The inner loop of a permutation test: sums of data over one rearrangement, with no copy of the data.
 
+use pyo3::FromPyObject;
 use yates::Error;
 use yates::request::Stop;
 
+use super::Values;
 use super::placements::Placements;
 use super::refit::Refit;
 use super::robust_t::t;
 
-/// What is computed from a row. The values have an entry for each item.
-pub enum Terms<'a> {
-    /// The row itself.
-    Items,
+/// What is computed from a row. The attributes of a Python object tell which. Values are those of the items.
+#[derive(FromPyObject)]
+pub(super) enum Terms {
     /// Over some rising positions, s and q are the sums of pairs of values. With `variance` = [a, b], the
     /// result is s / √(q + a − b s²). `errors` are as for `robust_t`.
     At {
-        positions: &'a [u32],
-        values: &'a [[f64; 2]],
+        positions: Values<u32>,
+        values: Values<f64>,
         variance: [f64; 2],
         errors: [f64; 2],
     },
     /// The sum of the products of the row's two halves.
-    Products(&'a [f64]),
-    Refit(Refit<'a>),
-    Placements(Placements<'a>),
+    Products {
+        factors: Values<f64>,
+    },
+    Refit(Refit),
+    Placements(Placements),
+    /// The row itself.
+    Items {
+        size: usize,
+    },
 }
 
-impl Terms<'_> {
+impl Terms {
     /// How many numbers a row of this length gives.
     pub fn results(&self, row_len: usize) -> usize {
         match self {
-            Self::Items => row_len,
-            Self::At { .. } | Self::Products(_) => 1,
+            Self::Items { size } => *size,
+            Self::At { .. } | Self::Products { .. } => 1,
             Self::Refit(refit) => refit.results(row_len),
             Self::Placements(placements) => 2 * placements.columns,
         }
@@ -49,40 +56,43 @@ impl Terms<'_> {
             .chunks(row_len)
             .zip(out.chunks_mut(self.results(row_len)));
         match self {
-            Self::Items => {
+            Self::Items { .. } => {
                 for (out, &item) in out.iter_mut().zip(rows) {
                     *out = f64::from(item.into());
                 }
             }
-            &Self::At {
+            Self::At {
                 positions,
                 values,
                 variance: [a, b],
                 errors,
             } => {
+                let values = values.as_chunks().0;
                 for (row, out) in each_row {
                     let [s, q] = if positions.len() == row_len {
                         sum(row, |item| values[at(item)])
                     } else {
                         sum(positions, |position| values[at(row[position as usize])])
                     };
-                    out[0] = t(s, q + a - b * s * s, q + a, errors);
+                    out[0] = t(s, q + a - b * s * s, q + a, *errors);
                 }
             }
-            Self::Products(values) => {
+            Self::Products { factors } => {
                 for (row, out) in each_row {
                     let (first, second) = row.split_at(row_len / 2);
                     // In two running sums, so that no addition waits for the last.
                     let pairs = first.iter().zip(second);
                     let add = |[one, other]: [f64; 2], (&x, &y)| {
-                        [other, one + values[at(x)] * values[at(y)]]
+                        [other, one + factors[at(x)] * factors[at(y)]]
                     };
                     out[0] = pairs.fold([0.0; 2], add).iter().sum();
                 }
             }
             Self::Placements(placements) => {
                 let mut counts = Vec::new();
-                each_row.for_each(|(row, out)| placements.write(row, &mut counts, out));
+                each_row.for_each(|(row, out)| {
+                    placements.write(&row[..placements.first], &mut counts, out)
+                });
             }
             Self::Refit(refit) => refit.write(rows, row_len, out, stop)?,
         }

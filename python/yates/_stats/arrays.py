@@ -17,18 +17,13 @@ def sum_rounding(terms: int) -> float:
     return max(terms, 100) * EPS
 
 
-def for_engine(array: Array, dtype: type = float) -> Array:
-    """It reads only plain, aligned memory. Dask hands a worker arrays that lie anywhere in a message."""
-    return np.require(array, dtype, ["CONTIGUOUS", "ALIGNED"])
-
-
 def widened(array: Array) -> Array:
     """Narrow floats become the float64 of their shortest decimal, so that what ties on paper ties here."""
     if array.dtype.kind != "f" or array.dtype.itemsize >= 8:
         return array
     if array.dtype.itemsize == 2:
         return array.astype(str).astype(float)
-    return _native.shortest_decimals(for_engine(array.ravel(), np.float32)).reshape(array.shape)
+    return _native.shortest_decimals(array).reshape(array.shape)
 
 
 def exceeds_floats(array: Array) -> bool:
@@ -57,13 +52,6 @@ def sums_by(table: Array, labels: Array) -> Array:
 
 def less_means(table: Array, labels: Array) -> Array:
     return np.asarray(table - (sums_by(table, labels) / np.bincount(labels)[:, None])[labels])
-
-
-def scattered(weights: Array | float, rows: Array, size: int) -> Array:
-    """For each row, a weight for every item: that of the position which the item has, or else 0."""
-    by_item = np.zeros((len(rows), size))
-    np.put_along_axis(by_item, rows, weights, axis=1)
-    return by_item
 
 
 def squares(table: Array) -> Array:

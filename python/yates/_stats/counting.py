@@ -1,8 +1,9 @@
 """How many resamples are at least as extreme as the data, here or on Dask's workers."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,15 +18,25 @@ if TYPE_CHECKING:
     from distributed import Client
 
 
-class Statistic(Protocol):
-    @property
-    def batch(self) -> int: ...
+class Statistic(ABC):
+    """Its arrays have a last axis for the columns.
 
-    @property
-    def observed(self) -> Array: ...
+    Attributes:
+        batch: The resamples to compute at once. A matrix product rounds differently for each size.
+        by_size: The columns whose two-sided test goes by the absolute value, and so has one tail.
+    """
 
+    observed: Array
+    batch: int
+    by_size: Array = np.array(False)
+
+    @abstractmethod
     def null(self, rearrangements: Rearrangements, indexes: range) -> Array:
-        """A line for each of these resamples, with a last axis for the columns."""
+        """A line for each of these resamples."""
+
+    @abstractmethod
+    def ties(self) -> tuple[Array, Array]:
+        """The least and the greatest value that tie with the observed one. Contrasts have a line each."""
 
 
 def batches(statistic: Statistic, rearrangements: Rearrangements, indexes: range) -> Iterator[Array]:
@@ -34,17 +45,12 @@ def batches(statistic: Statistic, rearrangements: Rearrangements, indexes: range
 
 def true_by_column(flags: Array) -> Array:
     # Narrow sums are several times as fast.
-    return np.asarray(flags.sum(axis=0, dtype=np.uint16 if len(flags) < 2**16 else int))
+    return np.asarray(flags.sum(axis=0, dtype=np.uint16 if len(flags) < 2**16 else int), int)
 
 
 @dataclass(frozen=True)
 class Tails:
-    """What counts as extreme. A p-value is that of a column's smallest tail, times the number of its tails.
-
-    Attributes:
-        low, high: Values between these tie with the data. Contrasts have a line each.
-        by_size: The columns whose two-sided test goes by the absolute value, and so has one tail.
-    """
+    """What counts as extreme. A p-value is that of a column's smallest tail, times its number of tails."""
 
     alternative: str
     low: Array
@@ -86,16 +92,6 @@ class Tails:
         return np.asarray(np.minimum(np.where(self.by_size, 1, len(of_tails)) * of_tails.min(axis=0), 1))
 
 
-@dataclass
-class Counts:
-    """Of each tail, of resamples that are NaN, and of max-T. With them travel the resamples that are kept."""
-
-    extreme: Array
-    undefined: Array
-    by_max_t: Array
-    batches: list[Array]
-
-
 @dataclass(frozen=True)
 class _Counter:
     """Everything that a worker needs for any range of resamples."""
@@ -106,18 +102,16 @@ class _Counter:
     max_t: MaxT | None
     keep_null: bool
 
-    def of_range(self, indexes: range) -> Counts:
-        shapes = self.tails.shape, self.tails.low.shape, self.max_t.shape if self.max_t else 0
-        counts = Counts(np.zeros(shapes[0], int), np.zeros(shapes[1], int), np.zeros(shapes[2], int), [])
+    def of_range(self, indexes: range) -> tuple[list[Any], list[Array]]:
+        """The counts of each tail, of NaN and of max-T; and the resamples themselves, if they are kept."""
+        counts: list[Any] = [0, 0, 0]
+        kept = []
         for null in batches(self.statistic, self.rearrangements, indexes):
-            counts.extreme += true_by_column(self.tails.reached(null))
-            if (is_nan := null != null).any():
-                counts.undefined += true_by_column(is_nan)
-            if self.max_t:
-                counts.by_max_t += self.max_t.reached(null)
-            if self.keep_null:
-                counts.batches.append(null)
-        return counts
+            counts[0] += true_by_column(self.tails.reached(null))
+            counts[1] += true_by_column(null != null)
+            counts[2] += self.max_t.reached(null) if self.max_t else 0
+            kept += [null] * self.keep_null
+        return counts, kept
 
 
 @dataclass(frozen=True)
@@ -125,10 +119,10 @@ class Outcome:
     """The p-values of each column, and how many resamples were in its smallest tail, or were NaN."""
 
     pvalue: Array
-    adjusted: Array | None
+    adjusted: Array
     extreme: Array
     undefined: Array
-    null: Array | None
+    null: Array
 
 
 @dataclass(frozen=True)
@@ -142,33 +136,26 @@ class Resamples:
 
     def share(self, extreme: Array) -> Array:
         # Drawn resamples don't include the data itself.
-        own = int(not self.rearrangements.every)
+        own = int(self.rearrangements.are_drawn)
         return np.asarray((extreme + own) / (self.count + own))
 
-    def test(
-        self, statistic: Statistic, tails: Tails, max_t: MaxT | None, keep_null: bool = False
-    ) -> Outcome:
-        null = None
-        if keep_null:
-            cure = "pass keep_null=False, which gives the same p-values"
-            null = allocate(
-                (self.count, *tails.low.shape), statistic.observed.dtype, "the null distribution", cure
-            )
+    def test(self, statistic: Statistic, tails: Tails, max_t: MaxT | None, keep_null: bool) -> Outcome:
+        shape = self.count * keep_null, len(statistic.observed)
+        cure = "pass keep_null=False, which gives the same p-values"
+        null = allocate(shape, statistic.observed.dtype, "the null distribution", cure)
         counter = _Counter(statistic, self.rearrangements, tails, max_t, keep_null)
         parts = split(range(self.count), statistic.batch * -(-self.count // (statistic.batch * MAX_PARTS)))
-        total = counter.of_range(range(0))
+        totals: list[Any] = [0, 0, 0]
         filled = 0
         with Workers(self.client, self.progress, self.count) as workers:
-            for counts in workers.map(counter, list(parts)):
-                total.extreme += counts.extreme
-                total.undefined += counts.undefined
-                total.by_max_t += counts.by_max_t
-                for batch in counts.batches:
-                    assert null is not None
+            for counts, kept in workers.map(counter, list(parts)):
+                totals = [total + count for total, count in zip(totals, counts, strict=True)]
+                for batch in kept:
                     # A function may return whole numbers for some resamples, and fractions for others.
                     null = null.astype(np.result_type(null, batch), copy=False)
                     null[filled : filled + len(batch)] = batch
                     filled += len(batch)
-        pvalue = tails.pvalues(self.share(total.extreme))
-        adjusted = np.maximum(max_t.pvalues(self.share(total.by_max_t)), pvalue) if max_t else None
-        return Outcome(pvalue, adjusted, total.extreme.min(axis=0), total.undefined, null)
+        extreme, undefined, by_max_t = totals
+        pvalue = tails.pvalues(self.share(extreme))
+        adjusted = np.maximum(max_t.pvalues(self.share(by_max_t)), pvalue) if max_t else pvalue
+        return Outcome(pvalue, adjusted, extreme.min(axis=0), undefined, null)

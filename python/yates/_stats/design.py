@@ -1,5 +1,7 @@
 """The designs of a permutation test: which units can change places with which."""
 
+import math
+from collections import Counter
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
@@ -26,7 +28,7 @@ class Design:
     samples: list[Array]
     clusters: Array | None
     strata: list[int] | None
-    classes: list[int]
+    classes: Array
     observation_strata: Array
 
     @property
@@ -37,10 +39,22 @@ class Design:
     def sizes(self) -> list[int]:
         return [sample.shape[-1] for sample in self.samples]
 
-    @property
-    def shape(self) -> tuple[int, ...]:
-        """That of the columns."""
-        return self.samples[0].shape[:-1]
+    def count(self) -> tuple[int | None, str]:
+        """The number of rearrangements, unless it is far beyond any limit, and that number as text."""
+        if self.kind == "shifts":
+            return self.sizes[0], str(self.sizes[0])
+        strata = np.array(self.strata) if self.strata else np.zeros(self.size, int)
+        cells, members = np.unique(strata * self.size + self.classes, return_counts=True)
+        logarithm = sum(map(math.lgamma, np.bincount(strata) + 1)) - sum(map(math.lgamma, members + 1))
+        exponent, fraction = divmod(logarithm / math.log(10), 1)
+        if exponent >= 30:
+            return None, f"about {10**fraction:.1f}e{exponent:.0f}"
+        count = 1
+        placed = Counter[int]()
+        for stratum, size in zip((cells // self.size).tolist(), members.tolist(), strict=True):
+            placed[stratum] += size
+            count *= math.comb(placed[stratum], size)
+        return count, str(count)
 
     def tables(self) -> list[Array]:
         """The samples in float64, unless that would round a value: then in a dtype that is exact."""
@@ -88,7 +102,7 @@ def design_of(
         members = max(len(samples), 2)
         units = expected if clusters is None else max(clusters) + 1
         pairs = [unit for unit in range(units) for _ in range(members)]
-        return Design(kind, samples, cluster_array, pairs, list(range(members)) * units, stratum_array)
+        return Design(kind, samples, cluster_array, pairs, np.tile(np.arange(members), units), stratum_array)
     if strata and len(set(strata)) == len(strata):
         raise ValueError("each stratum has one pair, so nothing can move")
     labels = [
@@ -96,20 +110,21 @@ def design_of(
     ]
     # Of two samples, reordering the second alone gives every pairing.
     fixed = expected if len(samples) == 2 else 0
-    return Design(kind, samples, None, labels, [0] * fixed + list(range(len(labels) - fixed)), stratum_array)
+    return Design(kind, samples, None, labels, np.maximum(np.arange(len(labels)) - fixed, 0), stratum_array)
 
 
 def _units(
     sizes: list[int], strata: list[int] | None, clusters: Array | None
-) -> tuple[list[int] | None, list[int]]:
+) -> tuple[list[int] | None, Array]:
     """The stratum and the sample of each unit of independent samples."""
-    classes: list[int] = np.repeat(np.arange(len(sizes)), sizes).tolist()
+    classes = np.repeat(np.arange(len(sizes)), sizes)
     if clusters is not None:
-        classes = _by_cluster(
-            classes, clusters, "samples: if it was measured under both, use permutation_type='samples'"
+        cure = "if it was measured under both, use permutation_type='samples'"
+        classes = _by_cluster(classes, clusters, f"samples: {cure}")
+        strata = (
+            strata and _by_cluster(np.array(strata), clusters, "strata, but must lie within one").tolist()
         )
-        strata = strata and _by_cluster(strata, clusters, "strata, but must lie within one")
-    if strata is not None and len(set(zip(strata, classes, strict=True))) == len(set(strata)):
+    if strata is not None and len(set(zip(strata, classes.tolist(), strict=True))) == len(set(strata)):
         raise ValueError(
             "no stratum spans two samples, so nothing can move between them: "
             "if the strata are the ids of clusters, pass them as clusters"
@@ -117,11 +132,10 @@ def _units(
     return strata, classes
 
 
-def _by_cluster(labels: list[int], clusters: Array, spanned: str) -> list[int]:
+def _by_cluster(labels: Array, clusters: Array, spanned: str) -> Array:
     """Each cluster's one label."""
-    array = np.array(labels)
     firsts = np.unique(clusters, return_index=True)[1]
-    if (strays := np.flatnonzero(array != array[firsts][clusters])).size:
+    if (strays := np.flatnonzero(labels != labels[firsts][clusters])).size:
         first = firsts[clusters[strays[0]]]
         raise ValueError(f"the cluster of observations {first} and {strays[0]} spans two {spanned}")
-    return [labels[first] for first in firsts]
+    return labels[firsts]

@@ -77,7 +77,7 @@ class Inversion:
 
     def _accepted_t(self, columns: Array, rate: float) -> Array:
         """For each column, the greatest t that isn't rejected, and the same for −y."""
-        by_size = self.by_size.tolist()
+        rounding, by_size = self.estimates.rounding, self.by_size.tolist()
         sides = [1 if each or self.alternative != "two-sided" else 2 for each in by_size]
         width = rows_within(_BLOCK_VALUES, self.count)
         shape = (min(width, len(columns)), self.count, 5)
@@ -91,9 +91,7 @@ class Inversion:
                 for number, term in enumerate(terms):
                     curves[:, filled : filled + len(terms[0]), number] = np.transpose(term)
                 filled += len(terms[0])
-            rules = [
-                (self.estimates.rounding[at], by_size[at], self._needed(rate / sides[at])) for at in block
-            ]
+            rules = [(rounding[at], by_size[at], self._needed(rate / sides[at])) for at in block]
             for end in t:
                 end[block] = _native.greatest_t(curves, rules, self.rearrangements.threads)
                 curves[:, :, ::3] *= -1
@@ -101,15 +99,14 @@ class Inversion:
 
     def _needed(self, rate: float) -> int:
         """The fewest resamples for a p-value above ``rate``. When they are drawn, the data is one more."""
-        own = int(not self.rearrangements.every)
+        own = int(self.rearrangements.are_drawn)
         return min(math.floor(rate * (self.count + own) + 1e-9) + 1 - own, self.count)
 
 
 def linear_estimates(model: Model, fit: Fit, has_test: Array) -> Estimates:
     estimate = np.where(has_test, fit.estimate[0], np.nan)
-    return Estimates(
-        partial(_curves, model, fit.errors, fit.rounding), estimate, fit.standard_error, fit.rounding
-    )
+    curves = partial(_curves, model, fit.errors, fit.rounding)
+    return Estimates(curves, estimate, fit.standard_error, fit.rounding)
 
 
 def _curves(
@@ -117,17 +114,12 @@ def _curves(
 ) -> Iterator[list[Any]]:
     tested, errors, rounding = model.tested.T, errors[:, block], rounding[block]
     errors = errors / np.maximum(lengths(errors), _NO_ERROR)
-    standard_error = np.maximum(np.sqrt(model.refits(model.formula, errors, rounding)[1, 0]), _NO_ERROR)
+    _, [variance] = model.refits(model.formula, errors, rounding, *model.own_row)
+    error = np.maximum(np.sqrt(variance), _NO_ERROR)
     tables = [(errors, rounding), (tested, rounding.min(keepdims=True)), (errors + tested, rounding)]
     for batch in split(indexes, engine_batch(len(errors), 8 * len(block))):
         parts = (model.refits(model.formula, *table, rearrangements, batch) for table in tables)
         (signal, variance), (slope, curvature), (_, of_sum) = parts
         # The variance of a sum gives the mixed term. That is 0 if either of the others is.
         mixed = np.where((variance == 0) | (curvature == 0), 0, of_sum - variance - curvature)
-        yield [
-            signal / standard_error,
-            slope,
-            variance / standard_error**2,
-            mixed / standard_error,
-            curvature,
-        ]
+        yield [signal / error, slope, variance / error**2, mixed / error, curvature]

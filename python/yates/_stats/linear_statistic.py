@@ -4,11 +4,12 @@ import numpy as np
 
 from .. import _native
 from .arrays import Array, ratio
+from .counting import Statistic
 from .model import Fit, Formula, Model
 from .rearrangements import Rearrangements, engine_batch
 
 
-class LinearStatistic:
+class LinearStatistic(Statistic):
     """``formula`` is the model's own, or its contrasts."""
 
     def __init__(self, model: Model, formula: Formula, fit: Fit) -> None:
@@ -18,14 +19,13 @@ class LinearStatistic:
         self.batch = engine_batch(len(model.strata), len(fit.statistic) * (len(formula.directions) or 1))
 
     def null(self, rearrangements: Rearrangements, indexes: range) -> Array:
-        return ratio(
-            *self.model.refits(self.formula, self.fit.residuals, self.fit.rounding, rearrangements, indexes)
-        )
+        fit = self.fit
+        return ratio(*self.model.refits(self.formula, fit.residuals, fit.rounding, rearrangements, indexes))
 
     def ties(self) -> tuple[Array, Array]:
         """How far rounding, in the data or in the sums, can move a resample that equals the data."""
         model, rounding = self.model, self.fit.rounding
-        [signal], [variance] = model.refits(self.formula, self.fit.residuals, rounding)
+        [signal], [variance] = model.refits(self.formula, self.fit.residuals, rounding, *model.own_row)
         # From sums, a variance is a difference, and this is its larger term.
         largest = (model.tested**2).sum(axis=0) / model.slack @ self.fit.residuals**2
         error = (model.arithmetic + rounding**2) * largest + 2 * rounding * np.sqrt(largest * variance)

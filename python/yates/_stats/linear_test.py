@@ -97,27 +97,24 @@ def linear_test(
     # A skewed column gets its p-value from the contrasts, but its part in max-T from Wald's statistic.
     has_test = ~np.isnan(fit.statistic)
     by_contrasts = has_test & fit.goes_by_tails & (not is_t)
-    tests = []
-    if (columns := np.flatnonzero(has_test & (~by_contrasts | (method is not None)))).size:
-        tests.append((columns, linear_statistic(model, model.formula, fit.only(columns))))
-    if (columns := np.flatnonzero(by_contrasts)).size:
-        tests.append((columns, linear_statistic(model, model.contrasts(), fit.only(columns))))
+    by_formula = has_test & (~by_contrasts | (method is not None))
     rearrangements = Rearrangements(len(outcomes), strata_numbers, seed, stream, threads)
     resamples = Resamples(rearrangements, count, client, progress)
-
     pvalue, adjusted = np.full((2, len(has_test)), np.nan)
     taken = np.zeros(len(has_test), int)
-    for number, (columns, statistic) in enumerate(tests):
+    for columns in (each for each in (by_formula, by_contrasts) if each.any()):
+        formula = model.formula if columns is by_formula else model.contrasts()
+        statistic = linear_statistic(model, formula, fit.only(columns))
         ties = statistic.ties()
         tails = Tails.of(side, *ties, statistic.by_size)
         if enough is not None:
             pvalue[columns], taken[columns] = test_until(enough, resamples, statistic, tails)
-            continue
-        max_t = MaxT(statistic.observed, *ties, side, scale=None) if method and number == 0 else None
-        outcome = resamples.test(statistic, tails, max_t)
-        pvalue[columns] = outcome.pvalue
-        if max_t:
-            adjusted[columns] = outcome.adjusted
+        elif method is not None and columns is by_formula:
+            max_t = MaxT(statistic.observed, *ties, side, scale=None)
+            outcome = resamples.test(statistic, tails, max_t, keep_null=False)
+            pvalue[columns], adjusted[columns] = outcome.pvalue, outcome.adjusted
+        else:
+            pvalue[columns] = resamples.test(statistic, tails, None, keep_null=False).pvalue
 
     def like_y(values: Array) -> Any:
         return values.reshape((*values.shape[:-1], *outcomes.shape[1:]))[()]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import _native
-from .arrays import Array, for_engine
+from .arrays import Array
 
 # With so many resamples, the width of a tail is known to within about 4%.
 SCALE_RESAMPLES = 1024
@@ -26,44 +26,34 @@ class Scale:
     centre: Array
     widths: dict[str, Array]
 
-    @classmethod
-    def of(
-        cls, pieces: Callable[[], Iterator[Array]], alternative: str, low: Array, high: Array
-    ) -> "Scale | None":
-        """``None`` if they are alike. It goes through the resamples twice, to hold only a piece at a time."""
-        with np.errstate(all="ignore"):
-            tolerance = np.nan_to_num(high.astype(float) - low.astype(float), posinf=0)
-            floats = (np.ma.masked_invalid(piece.astype(float)) for piece in pieces())
-            moments = np.ma.array([[np.median(each.data, axis=0), each.var(axis=0)] for each in floats])
-            centre, variance = np.ma.masked_invalid(moments).mean(axis=0).filled(0)
-            varies = np.sqrt(variance) > tolerance
-            width = np.sqrt(variance[varies])
-            # Two-sided, every null must be centred on 0. One-sided, they need only share a centre.
-            offset = np.abs(centre - (0 if alternative == "two-sided" else np.median(centre)))[varies]
-            if np.all(
-                (width <= _ALIKE_WIDTHS * width.min(initial=np.inf)) & (offset <= _ALIKE_CENTRES * width)
-            ):
-                return None
-            distances = (np.nan_to_num(each.astype(float) - centre, posinf=0, neginf=0) for each in pieces())
-            tails = [
-                [(side(each, 0) ** 2).mean(axis=0) for side in (np.minimum, np.maximum)] for each in distances
-            ]
-        # A column that varies by rounding alone must not be blown up.
-        widths = np.maximum(np.sqrt(np.mean(tails, axis=0)), tolerance)
-        widths[widths == 0] = 1
-        return cls(centre, {"less": widths[0], "greater": widths[1]})
+
+def scale_of(pieces: Callable[[], Iterator[Array]], side: str, tolerance: Array) -> Scale | None:
+    """``None`` if the columns are alike. It goes through the resamples twice, to hold a piece at a time."""
+    floats = (np.ma.masked_invalid(piece.astype(float)) for piece in pieces())
+    moments = np.ma.array([[np.median(each.data, axis=0), each.var(axis=0)] for each in floats])
+    centre, variance = np.ma.masked_invalid(moments).mean(axis=0).filled(0)
+    varies = np.sqrt(variance) > tolerance
+    width = np.sqrt(variance[varies])
+    # Two-sided, every null must be centred on 0. One-sided, they need only share a centre.
+    offset = np.abs(centre - (0 if side == "two-sided" else np.median(centre)))[varies]
+    if np.all((width <= _ALIKE_WIDTHS * width.min(initial=np.inf)) & (offset <= _ALIKE_CENTRES * width)):
+        return None
+    distances = (np.nan_to_num(piece.astype(float) - centre, posinf=0, neginf=0) for piece in pieces())
+    squares = [np.mean(np.square([np.minimum(each, 0), np.maximum(each, 0)]), axis=1) for each in distances]
+    # A column that varies by rounding alone must not be blown up.
+    widths = np.maximum(np.sqrt(np.mean(squares, axis=0)), tolerance)
+    widths[widths == 0] = 1
+    return Scale(centre, {"less": widths[0], "greater": widths[1]})
 
 
 class MaxT:
     """Values from ``low`` to ``high`` tie with the observed ones. A column that is NaN is left out."""
 
-    def __init__(
-        self, observed: Array, low: Array, high: Array, alternative: str, scale: Scale | None
-    ) -> None:
+    def __init__(self, observed: Array, low: Array, high: Array, side: str, scale: Scale | None) -> None:
         observed, low, high = (each.astype(float) for each in (observed, low, high))
         self._scale = scale
         # A null that isn't centred on 0 is seldom symmetric, so each tail gets half of the error.
-        self._sides = ["less", "greater"] if scale and alternative == "two-sided" else [alternative]
+        self._sides = ["less", "greater"] if scale and side == "two-sided" else [side]
         self._columns = len(observed)
         self._orders = []
         self._thresholds = []
@@ -75,7 +65,6 @@ class MaxT:
             least = np.maximum(low, -high) if side == "two-sided" else np.minimum(of_low, of_high)
             self._orders.append(order)
             self._thresholds.append(least[order])
-        self.shape = np.shape(self._orders)
 
     def _extremity(self, null: Array, side: str) -> Array:
         values = null.astype(float, copy=False)
@@ -87,8 +76,8 @@ class MaxT:
         """For each side and column, in how many resamples the maximum is as extreme as the data."""
         counts = []
         for side, order, thresholds in zip(self._sides, self._orders, self._thresholds, strict=True):
-            values = for_engine(self._extremity(null, side))
-            counts.append(_native.count_reached(values, for_engine(order, np.uintp), for_engine(thresholds)))
+            values = np.ascontiguousarray(self._extremity(null, side))
+            counts.append(_native.count_reached(values, order, thresholds))
         return np.array(counts)
 
     def pvalues(self, shares: Array) -> Array:

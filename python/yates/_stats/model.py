@@ -1,13 +1,11 @@
 """The reduced and the full model of a linear test, and how they fit the data itself."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from .. import _native
-from .arrays import EPS, Array, for_engine, lengths, ratio, squares, sum_rounding
-from .rearrangements import ONE_ROW, Rearrangements
+from .arrays import EPS, Array, lengths, ratio, squares, sum_rounding
+from .rearrangements import Rearrangements, own_row
 from .span import Span
 from .terms import Term
 
@@ -20,12 +18,13 @@ MANY_STRATA = 10
 _SMALL_STRATUM = 10
 
 
-class Formula(NamedTuple):
+@dataclass(frozen=True)
+class Formula:
     """A statistic, as ``refit.rs`` wants it. With neither directions nor strata, it is Wald's."""
 
     weights: Array
-    directions: Array = np.empty(0)
-    strata: Array = np.empty(0, np.uint32)
+    directions: Array = field(default_factory=lambda: np.empty(0))
+    strata: Array = field(default_factory=lambda: np.empty(0))
 
 
 @dataclass(frozen=True)
@@ -69,38 +68,41 @@ class Model:
     def __init__(self, x: list[Term], covariates: list[Term], strata: Array) -> None:
         self.x = x
         self.strata = strata
-        self._reduced = Span(strata, len(covariates))
+        full = Span.of(strata)
         for term in covariates:
             if not term.is_reference:
-                self._reduced.extend(term.values)
+                full = full.extended(full.residuals_of(term.values[:, None]))
+        self._reduced = full
         terms = [term for term in x if not term.is_reference]
-        full = self._reduced.with_room_for(len(terms))
 
         # It turns the coefficients of x into those of the tested vectors.
         self._triangle = np.zeros((len(terms), len(terms)))
         for number, term in enumerate(terms):
-            added = full.extend(term.values)
+            added = full.residuals_of(term.values[:, None])
             if added.length[0] == 0:
                 raise _determined(term, self._reduced)
             self._triangle[:number, number] = added.explained[len(self._reduced.basis) :, 0]
             self._triangle[number, number] = added.length[0]
-        if full.dimension >= len(strata):
+            full = full.extended(added)
+        dimension = len(full.firsts) + len(full.basis)
+        if dimension >= len(strata):
             raise ValueError(
-                f"with {x[-1].source} the model has {full.dimension} coefficients for {len(strata)} "
+                f"with {x[-1].source} the model has {dimension} coefficients for {len(strata)} "
                 "observations, so no residual degree of freedom is left"
             )
         self.basis = full.basis
         self.tested = full.basis[-len(terms) :]
-        self._noises = np.array(full.noises)
+        self._noises = full.noises
         self.arithmetic = sum_rounding(len(strata))
         self.slack = self._slack(terms)
         self.formula = self._formula()
+        self.own_row = own_row(len(strata))
 
-        is_one_factor = all(term.is_level for term in x) and full.dimension == len(x) == len(terms) + 1
+        is_one_factor = all(term.is_level for term in x) and dimension == len(x) == len(terms) + 1
         self.groups = np.array([term.values for term in x]) if is_one_factor else None
 
     def _slack(self, x: list[Term]) -> Array:
-        reduced = 1 - self._reduced.leverages()
+        reduced = 1 - 1 / np.bincount(self.strata)[self.strata] - squares(self._reduced.basis)
         is_free = reduced > self.arithmetic
         after_each_term = reduced - np.cumsum(self.tested**2, axis=0)
         if (fitted := np.argwhere(is_free & (after_each_term <= self.arithmetic))).size:
@@ -132,18 +134,11 @@ class Model:
         return np.asarray(table - self.basis.T @ (self.basis @ table))
 
     def refits(
-        self,
-        formula: Formula,
-        table: Array,
-        rounding: Array,
-        rows: Rearrangements | None = None,
-        indexes: range = range(1),
+        self, formula: Formula, table: Array, rounding: Array, rows: Rearrangements, indexes: range
     ) -> Array:
-        """Signals and variances of these resamples, or of the table itself. Contrasts get one more axis."""
-        engine = rows.engine(len(table)) if rows else _native.Arrangements.own(len(table))
-        arrays = [for_engine(each) for each in (table.T, self.basis, formula.weights)]
-        details = for_engine(formula.directions), for_engine(formula.strata, np.uint32)
-        results = engine.refits(rows.job(indexes) if rows else ONE_ROW, arrays, len(self.tested), *details)
+        """The signals and the variances, each as resamples × columns. Contrasts get an axis between those."""
+        terms = {"values": table.T, "basis": self.basis, "tested": len(self.tested), **vars(formula)}
+        results = rows.compute(indexes, len(table), **terms)
         both = results.reshape(len(indexes), table.shape[1], -1, 2).transpose(3, 0, 2, 1)
         # What is within rounding of 0 is 0.
         np.putmask(both[0], np.abs(both[0]) <= self.signal_error(rounding), 0)
@@ -166,17 +161,15 @@ class Model:
         errors = self.errors_of(self.errors_of(residuals))
         noise = np.hypot(reduced.noise, np.minimum(self._noises[-len(along) :].max(), np.sqrt(EPS)))
         errors[:, lengths(errors) <= noise] = 0
-        [signal], [variance] = self.refits(
-            self.formula, errors + self.tested.T @ along, rounding / _TIE_MARGIN
-        )
+        cleaned = errors + self.tested.T @ along
+        [signal], [variance] = self.refits(self.formula, cleaned, rounding / _TIE_MARGIN, *self.own_row)
         is_t = len(along) == 1
 
         has_none = (reduced.length == 0) | ((signal == 0) & (variance == 0))
         unit = reduced.length / self._triangle[0, 0]
         has_two_values = ((y == y.min(axis=0)) | (y == y.max(axis=0))).all(axis=0)
         return Fit(
-            # The engine reads them column by column.
-            np.asfortranarray(residuals),
+            residuals,
             errors,
             rounding,
             np.linalg.solve(self._triangle, along * reduced.length),
@@ -194,10 +187,8 @@ class Model:
             # One observation stands for all of its group.
             vectors = vectors[:, self.groups.argmax(axis=1)] * np.cbrt(self.groups.sum(axis=1))
         of_design = np.sqrt(np.mean([(((vectors * vector) @ vectors.T) ** 2).sum() for vector in vectors]))
-        cubes = np.einsum("oc,oc,oc->c", errors, errors, errors)
-        return np.asarray(
-            np.abs(cubes) * np.sqrt(len(errors)) * of_design > _MOST_SKEWNESS * squares(errors) ** 1.5
-        )
+        cubes = np.einsum("oc,oc,oc->c", errors, errors, errors) * np.sqrt(len(errors))
+        return np.asarray(np.abs(cubes) * of_design > _MOST_SKEWNESS * squares(errors) ** 1.5)
 
 
 def _determined(term: Term, reduced: Span) -> ValueError:

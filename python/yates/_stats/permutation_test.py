@@ -14,17 +14,19 @@ from .design import Design, design_of
 from .frames import index_of
 from .function import FunctionStatistic
 from .interval import Inversion
-from .max_t import SCALE_RESAMPLES, MaxT, Scale
+from .max_t import SCALE_RESAMPLES, MaxT, scale_of
 from .named import NAMES, named_statistic
 from .observation_labels import Labels, Observations
 from .permutation_result import PermutationTestResult
-from .rearrangements import MAX_EXACT, Rearrangements, count_of
+from .rearrangements import Rearrangements
 from .sample_statistic import SampleStatistic
 from .samples import samples_of
 from .studentised import Studentised
 
 if TYPE_CHECKING:
     from distributed import Client
+
+MAX_EXACT = 10**9
 
 
 @points_to_seed
@@ -98,32 +100,27 @@ def permutation_test(
         if alternative is None:
             compute.require_two_sides()
     else:
-        with np.errstate(all="ignore"):
-            compute = named_statistic(str(name), design, is_adjusted)
-    rearrangements = Rearrangements(
-        design.size, design.strata, seed, stream, threads, design if exact else None
-    )
+        compute = named_statistic(str(name), design, is_adjusted)
+    classes = design.classes if exact else None
+    rows = Rearrangements(design.size, design.strata, seed, stream, threads, classes, kind == "shifts")
 
     observed = compute.observed
     low, high = compute.ties() if name or tolerance is None else (observed, observed)
     if tolerance is not None:
         width = _given_tolerance(tolerance, compute.reported) / compute.unit
         low, high = np.minimum(low, observed - width), np.maximum(high, observed + width)
-    max_t = None
-    if is_adjusted:
-        scale = (
-            None
-            if compute.is_standardised
-            else Scale.of(partial(compute.pilot, SCALE_RESAMPLES), side, low, high)
-        )
-        max_t = MaxT(observed, low, high, side, scale)
+    max_t = _max_t(compute, low, high, side) if is_adjusted else None
     tails = Tails.of(side, low, high, compute.by_size)
-    outcome = Resamples(rearrangements, count, client, progress).test(compute, tails, max_t, keep_null)
-    if isinstance(compute, Studentised) and outcome.null is not None:
-        compute.to_reported(outcome.null, rearrangements)
+    outcome = Resamples(rows, count, client, progress).test(compute, tails, max_t, bool(keep_null))
+    if isinstance(compute, Studentised):
+        compute.to_reported(outcome.null, rows)
 
     shape = compute.reported.shape
     undefined = _undefined(observed.reshape(shape), outcome.undefined.reshape(shape), count)
+
+    shifts = (
+        Inversion(compute.estimates(), rows, count, side, tails.by_size, shape) if name == "mean" else None
+    )
 
     def shaped(pvalues: Array) -> Any:
         return np.where(undefined, np.nan, pvalues.reshape(shape))[()]
@@ -131,19 +128,17 @@ def permutation_test(
     return PermutationTestResult(
         statistic=compute.reported[()],
         pvalue=shaped(outcome.pvalue),
-        null_distribution=None if outcome.null is None else outcome.null.reshape(count, *shape),
-        seed=rearrangements.seed,
+        null_distribution=outcome.null.reshape(count, *shape) if keep_null else None,
+        seed=rows.seed,
         stream=whole("stream", stream),
         exact=exact,
         n_resamples=count,
-        adjusted_pvalue=None if outcome.adjusted is None else shaped(outcome.adjusted),
+        adjusted_pvalue=shaped(outcome.adjusted) if is_adjusted else None,
         permutation_type=kind,
         alternative=side,
         tolerance=tolerance,
         _extreme=outcome.extreme.reshape(shape),
-        _shifts=Inversion(compute.estimates(), rearrangements, count, side, tails.by_size, shape)
-        if name == "mean"
-        else None,
+        _shifts=shifts,
         _by_size=tails.by_size.reshape(shape),
     )
 
@@ -159,12 +154,17 @@ def _design(
         are_paired=kind != "independent",
     )
     observations.require_aligned_pairs()
-    return design_of(
-        kind,
-        samples,
-        observations.numbers_of("strata", strata),
-        observations.numbers_of("clusters", clusters),
-    )
+    labels = observations.numbers_of("strata", strata), observations.numbers_of("clusters", clusters)
+    return design_of(kind, samples, *labels)
+
+
+@np.errstate(all="ignore")
+def _max_t(statistic: SampleStatistic, low: Array, high: Array, side: str) -> MaxT:
+    scale = None
+    if not statistic.is_standardised:
+        tolerance = np.nan_to_num(high.astype(float) - low.astype(float), posinf=0)
+        scale = scale_of(partial(statistic.pilot, SCALE_RESAMPLES), side, tolerance)
+    return MaxT(statistic.observed, low, high, side, scale)
 
 
 def _resamples(design: Design, exact: bool | None, n_resamples: Whole, is_named: bool) -> tuple[bool, int]:
@@ -178,7 +178,7 @@ def _resamples(design: Design, exact: bool | None, n_resamples: Whole, is_named:
     must = bool(exact) or wants_all or design.kind == "shifts"
     if not must and not (exact is None and is_named):
         return False, drawn
-    every, as_text = count_of(design)
+    every, as_text = design.count()
     if every is not None and every <= MAX_EXACT and (must or every <= drawn):
         return True, every
     if must:

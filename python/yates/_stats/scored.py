@@ -11,21 +11,10 @@ from typing import Any
 import numpy as np
 
 from .._table import rows_within, split
-from .arrays import (
-    EPS,
-    Array,
-    less_means,
-    midranks,
-    ratio,
-    scattered,
-    squares,
-    sum_rounding,
-    sums_by,
-    within_floats,
-)
+from .arrays import EPS, Array, less_means, midranks, ratio, squares, sum_rounding, sums_by, within_floats
 from .design import Design
 from .interval import Estimates
-from .rearrangements import Rearrangements, engine_batch
+from .rearrangements import Rearrangements, engine_batch, own_row
 from .sample_statistic import SampleStatistic
 from .span import Span
 from .ties import tolerance_of
@@ -37,15 +26,14 @@ OfRows = Callable[[Rearrangements, range], Array]
 
 
 class Scored(SampleStatistic):
+    @np.errstate(all="ignore")
     def __init__(self, name: str, design: Design) -> None:
         self.design = design
         self._name = name
         make = {"independent": _of_clusters, "samples": _of_pairs}.get(design.kind, _of_products)
         self._of_rows = make(name, design)
-        # With a single class, the only rearrangement is the data's own.
-        own = replace(design, kind="independent", strata=None, classes=[0] * design.size)
-        self.observed = self._of_rows(Rearrangements(design.size, None, seed=0, every=own), range(1))[0]
-        self.reported = self.observed.reshape(design.shape)
+        self.observed = self._of_rows(*own_row(design.size))[0]
+        self.reported = self.observed.reshape(design.samples[0].shape[:-1])
         self.batch = rows_within(_BATCH_VALUES, max(design.size, self.observed.size))
         if self.observed.size == 1 and design.kind in ("samples", "pairings"):
             self.batch = engine_batch(design.size)
@@ -72,9 +60,8 @@ class Scored(SampleStatistic):
     def _curves(self, unit: Array, block: Array, rows: Rearrangements, indexes: range) -> Iterator[list[Any]]:
         samples = [sample.reshape(-1, sample.shape[-1])[block] for sample in self.design.samples]
         indicator = [np.full(size, float(number == 0)) for number, size in enumerate(self.design.sizes)]
-        of_data, of_indicator = (
-            Scored("mean", replace(self.design, samples=each)) for each in (samples, indicator)
-        )
+        of_data = Scored("mean", replace(self.design, samples=samples))
+        of_indicator = Scored("mean", replace(self.design, samples=indicator))
         for batch in split(indexes, of_data.batch):
             slope = of_indicator.null(rows, batch)
             yield [(of_data.null(rows, batch) - of_data.observed * slope) / unit[block], slope, 1, 0, 0]
@@ -103,8 +90,9 @@ def _of_pairs(name: str, design: Design) -> OfRows:
 def _flipped(name: str, totals: Array, pairs: int, rows: Rearrangements, indexes: range) -> Array:
     """A row keeps or flips the sign of each pair's difference, or of all those of a cluster."""
     if totals.shape[1] == 1:
-        with_negatives = (totals * [1, 0, -1, 0]).reshape(-1, 2)
-        sums = rows.sum_at(indexes, np.arange(0, len(with_negatives), 2), with_negatives)
+        positions, with_negatives = np.arange(0, 2 * len(totals), 2), totals * [1, 0, -1, 0]
+        terms = {"positions": positions, "values": with_negatives, "variance": (1, 0), "errors": (0, 0)}
+        sums = rows.compute(indexes, 2 * len(totals), **terms)
     else:
         sums = (1.0 - 2.0 * (rows.rows(indexes)[:, ::2] & 1)) @ totals
     if name == "t":
@@ -129,15 +117,14 @@ def _of_clusters(name: str, design: Design) -> OfRows:
         factor = design.sizes[0] * design.sizes[1] / len(table) / squares(less_means(is_first * 1.0, strata))
         scores = np.where(length == 0, 0, scores * length * factor)
     clusters = np.arange(len(table)) if design.clusters is None else design.clusters
-    totals = sums_by(scores, clusters), sums_by(scores**2, clusters), np.bincount(clusters)[:, None]
-    return partial(_in_front, name, totals, design.classes.count(0))
+    totals = [sums_by(each, clusters) for each in (scores, scores**2, np.ones((len(scores), 1)))]
+    return partial(_in_front, name, totals, int(np.sum(design.classes == 0)))
 
 
-def _in_front(
-    name: str, totals: tuple[Array, Array, Array], take: int, rows: Rearrangements, indexes: range
-) -> Array:
+def _in_front(name: str, totals: list[Array], take: int, rows: Rearrangements, indexes: range) -> Array:
     """The clusters at the front of a row are the first sample. The second has the negative of its sum."""
-    members = scattered(1.0, rows.rows(indexes)[:, :take], len(totals[0]))
+    members = np.zeros((len(indexes), len(totals[0])))
+    np.put_along_axis(members, rows.rows(indexes)[:, :take], 1.0, axis=1)
     sums: Array = members @ totals[0]
     first, second = members @ totals[2], (1 - members) @ totals[2]
     if name != "t":
@@ -146,7 +133,7 @@ def _in_front(
     with np.errstate(all="ignore"):
         weights = 1 / (first * (first - 1)), 1 / (second * (second - 1))
         variance = weights[0] * (own - sums**2 / first) + weights[1] * (1 - own - sums**2 / second)
-    return _t(sums * (1 / first + 1 / second), variance, np.maximum(*weights), totals[2].sum())
+    return _t(sums * (1 / first + 1 / second), variance, np.maximum(*weights), int(totals[2].sum()))
 
 
 def _of_products(name: str, design: Design) -> OfRows:
@@ -163,21 +150,19 @@ def _paired(halves: list[Array], shared: int | None, rows: Rearrangements, index
     """A row's two halves say which scores are multiplied."""
     size = len(halves[0])
     if halves[0].shape[1] == 1 and not rows.are_rotations:
-        return rows.engine(2 * size).products(rows.job(indexes), np.concatenate(halves))
+        return rows.compute(indexes, 2 * size, factors=np.concatenate(halves))
     items = np.hsplit(rows.rows(indexes) % size, 2)
     if shared is None:
-        return np.array(
-            [np.einsum("oc,oc->c", halves[0][x], halves[1][y]) for x, y in zip(*items, strict=True)]
-        )
+        pairs = zip(*items, strict=True)
+        return np.array([np.einsum("oc,oc->c", halves[0][x], halves[1][y]) for x, y in pairs])
     # A sample that is the same in every column, like a trait beside many genes, allows a matrix product.
-    weights = scattered(halves[shared][:, 0].take(items[shared]), items[1 - shared], size)
+    weights = np.empty(items[0].shape)
+    np.put_along_axis(weights, items[1 - shared], halves[shared][items[shared], 0], axis=1)
     return np.asarray(weights @ halves[1 - shared])
 
 
 def _standardised(table: Array, strata: Array) -> tuple[Array, Array]:
     """Centred within strata and with a length of 1, or NaN; and the length that it had."""
     is_finite = np.isfinite(table).all(axis=0)
-    residuals = Span(strata, 0).residuals_of(np.where(is_finite, table, 0))
-    return np.where(residuals.length > 0, residuals.unit, np.nan), np.where(
-        is_finite, residuals.length, np.nan
-    )
+    left = Span.of(strata).residuals_of(np.where(is_finite, table, 0))
+    return np.where(left.length > 0, left.unit, np.nan), np.where(is_finite, left.length, np.nan)

@@ -1,7 +1,6 @@
 """Least squares, by taking out of a column what other columns explain."""
 
-import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,44 +28,30 @@ class Residuals:
     noise: Array
 
 
+@dataclass(frozen=True)
 class Span:
-    """All that the strata and some columns can explain.
+    """All that the strata and some columns can explain. For the strata, centring within them does that.
 
-    The strata need no indicators, since centring within them does the same.
+    Attributes:
+        firsts: The first observation of each stratum.
+        basis: Orthonormal vectors, each with a mean of 0 in every stratum.
+        noises: How much of each may be rounding.
     """
 
-    def __init__(self, strata: Array, most_columns: int) -> None:
-        self._strata = strata
-        self._firsts = np.unique(strata, return_index=True)[1]
-        self._vectors = np.empty((most_columns, len(strata)))
-        self.noises: list[float] = []
+    strata: Array
+    firsts: Array
+    basis: Array
+    noises: Array
 
-    @property
-    def basis(self) -> Array:
-        """Orthonormal vectors, each with a mean of 0 in every stratum."""
-        return self._vectors[: len(self.noises)]
+    @classmethod
+    def of(cls, strata: Array) -> "Span":
+        return cls(strata, np.unique(strata, return_index=True)[1], np.empty((0, len(strata))), np.empty(0))
 
-    @property
-    def dimension(self) -> int:
-        return len(self._firsts) + len(self.noises)
-
-    def leverages(self) -> Array:
-        return np.asarray(1 / np.bincount(self._strata)[self._strata] + lengths(self.basis) ** 2)
-
-    def with_room_for(self, more_columns: int) -> "Span":
-        """A copy, which can be extended without changing this one."""
-        wider = copy.copy(self)
-        wider._vectors = np.pad(self.basis, [(0, more_columns), (0, 0)])
-        wider.noises = list(self.noises)
-        return wider
-
-    def extend(self, column: Array) -> Residuals:
-        """Adds the column, unless it is explained already."""
-        residuals = self.residuals_of(column[:, None])
-        if residuals.length[0] > 0:
-            self._vectors[len(self.noises)] = residuals.unit[:, 0]
-            self.noises.append(residuals.noise[0])
-        return residuals
+    def extended(self, added: Residuals) -> "Span":
+        """With what is left of one column, unless it is explained already."""
+        if added.length[0] == 0:
+            return self
+        return replace(self, basis=np.r_[self.basis, added.unit.T], noises=np.r_[self.noises, added.noise])
 
     def residuals_of(self, table: Array) -> Residuals:
         """The table is finite."""
@@ -75,7 +60,7 @@ class Span:
         if (largest := np.abs(values).max()) > _LARGEST:
             raise ValueError(f"the data holds ±{largest:.3g}, but the limit is {_LARGEST}: scale it down")
         # The offset goes exactly, and a scale of at most 1 keeps every square in range.
-        left = values - values[self._firsts][self._strata]
+        left = values - values[self.firsts][self.strata]
         scale = np.ptp(values, axis=0)
         scale[scale == 0] = np.inf
         left /= scale
@@ -83,12 +68,12 @@ class Span:
         size = lengths(values)
         spread = lengths(values - values[0])
 
-        left = less_means(left, self._strata)
+        left = less_means(left, self.strata)
         centred_length = lengths(left)
         explained = self.basis @ left
         left -= self.basis.T @ explained
         # Again, since what the first pass rounded can be much of what is left.
-        left = less_means(left - self.basis.T @ (self.basis @ left), self._strata)
+        left = less_means(left - self.basis.T @ (self.basis @ left), self.strata)
 
         noise = np.sqrt((2 * own_eps * size) ** 2 + np.square(self.noises) @ explained**2)
         # Beside a large offset, the last digits are more likely to be exact than to be rounding.

@@ -39,7 +39,7 @@ def require_equal_spreads(model: Model, fit: Fit) -> None:
         return
     # Skewed data makes a small group look narrow, and few or correlated columns leave much to chance.
     # Resamples show both. Their seed is fixed, so that the refusal depends on the data alone.
-    rows = Rearrangements(len(values), model.strata.tolist(), seed=0).rows
+    rows = Rearrangements(len(values), model.strata.tolist()).rows
     null = np.array([spreads(values[rows(range(index, index + 1))[0]]) for index in range(_RESAMPLES)])
     shares = np.r_[[observed], null] / np.median(null, axis=0)
     ratio, *by_chance = shares.max(axis=1) / shares.min(axis=1)

@@ -4,13 +4,12 @@ from abc import abstractmethod
 
 import numpy as np
 
-from .. import _native
 from .._table import split
-from .arrays import Array, for_engine, less_means, midranks, ratio, within_floats
+from .arrays import Array, less_means, midranks, ratio, within_floats
 from .design import Design
 from .interval import Estimates, linear_estimates
 from .model import MANY_STRATA, Model
-from .rearrangements import ONE_ROW, Job, Rearrangements, engine_batch
+from .rearrangements import Rearrangements, engine_batch
 from .sample_statistic import SampleStatistic
 from .summed import linear_statistic
 from .terms import Term
@@ -26,7 +25,7 @@ def _sizes_by_stratum(is_first: Array, strata: Array) -> Array:
 
 def model_of(design: Design) -> Model | None:
     """That of two samples' units, or ``None`` if a single unit is all that one of them has to compare."""
-    is_first = np.arange(design.size) < design.classes.count(0)
+    is_first = design.classes == 0
     strata = np.array(design.strata) if design.strata else np.zeros(design.size, int)
     if _sizes_by_stratum(is_first, strata).min(axis=0).sum() < 2:
         return None
@@ -74,7 +73,7 @@ class Means(Studentised):
             self.observed = np.where(fit.is_finite & np.isnan(fit.statistic), 0, fit.statistic)
             reported = np.where(fit.is_finite, fit.estimate[0], np.nan)
             self.unit = np.where(fit.standard_error > 0, fit.standard_error, 1)
-        self.reported = reported.reshape(design.shape)
+        self.reported = reported.reshape(design.samples[0].shape[:-1])
 
     def null(self, rearrangements: Rearrangements, indexes: range) -> Array:
         return self._linear.null(rearrangements, indexes)
@@ -83,11 +82,9 @@ class Means(Studentised):
         return self._linear.ties()
 
     def _plain(self, rearrangements: Rearrangements, indexes: range, columns: Array) -> Array:
-        model, fit = self._linear.model, self._linear.fit
-        signals, _ = model.refits(
-            model.formula, fit.residuals[:, columns], fit.rounding[columns], rearrangements, indexes
-        )
-        return np.asarray(signals * fit.unit[columns])
+        model, fit = self._linear.model, self._linear.fit.only(columns)
+        signals, _ = model.refits(model.formula, fit.residuals, fit.rounding, rearrangements, indexes)
+        return np.asarray(signals * fit.unit)
 
     def estimates(self) -> Estimates:
         return linear_estimates(self._linear.model, self._linear.fit, self._linear.fit.is_finite)
@@ -107,9 +104,9 @@ class BrunnerMunzel(Studentised):
         places = midranks(np.nan_to_num(ranks) + (size + 1) * model.strata[:, None])
         self._slots = np.ascontiguousarray(places.T - 1, np.uint32)
         self._ties = np.array([np.bincount(each, minlength=size) for each in self._slots], np.uint32)
-        first, second = _sizes_by_stratum(np.arange(size) < design.sizes[0], model.strata)
+        first, second = _sizes_by_stratum(design.classes == 0, model.strata)
         weights = (size + 1) / (first + second + 1)
-        self._strata = list(zip((first + second).tolist(), first.tolist(), weights.tolist(), strict=True))
+        self._strata = list(zip((first + second).tolist(), weights.tolist(), strict=True))
         # A sample of one value shows no variance. Many such strata show it together, in their U². A few get
         # the variance that they have if nothing differs.
         is_lone = np.minimum(first, second) == 1
@@ -117,26 +114,23 @@ class BrunnerMunzel(Studentised):
         of_lone = (is_lone & ~np.bool_(self._adds_squares)) * weights**2 / (first + second)
         self._known_variance = of_lone[model.strata] @ less_means(places, model.strata) ** 2
 
-        [u], [variance] = self._parts(_native.Arrangements.own(size), ONE_ROW)
+        [u], [variance] = self._parts(*model.own_row, slice(None))
         self.observed = np.where(fit.is_finite, ratio(u, variance), np.nan)
-        self.reported = np.where(fit.is_finite, u, np.nan).reshape(design.shape)
+        self.reported = np.where(fit.is_finite, u, np.nan).reshape(design.samples[0].shape[:-1])
         self.unit = np.where(variance > 0, np.sqrt(variance), 1)
 
-    def _parts(
-        self, rows: _native.Arrangements, job: Job, columns: slice | Array = slice(None)
-    ) -> tuple[Array, Array]:
-        slots, ties = (for_engine(each[columns], np.uint32) for each in (self._slots, self._ties))
-        both = rows.placements(job, slots, ties, self._strata, self._adds_squares)
+    def _parts(self, rows: Rearrangements, indexes: range, columns: slice | Array) -> tuple[Array, Array]:
+        slots, first = self._slots[columns], self.design.sizes[0]
+        terms = {"columns": len(slots), "first": first, "slots": slots, "ties": self._ties[columns]}
+        both = rows.compute(indexes, first, strata=self._strata, adds_squares=self._adds_squares, **terms)
         return both[:, ::2], both[:, 1::2] + self._known_variance[columns]
 
     def null(self, rearrangements: Rearrangements, indexes: range) -> Array:
-        return ratio(*self._parts(rearrangements.engine(self.design.sizes[0]), rearrangements.job(indexes)))
+        return ratio(*self._parts(rearrangements, indexes, slice(None)))
 
     def ties(self) -> tuple[Array, Array]:
         tolerance = _RANK_ROUNDING * (1 + np.abs(np.nan_to_num(self.observed, posinf=0, neginf=0)))
         return self.observed - tolerance, self.observed + tolerance
 
     def _plain(self, rearrangements: Rearrangements, indexes: range, columns: Array) -> Array:
-        return self._parts(rearrangements.engine(self.design.sizes[0]), rearrangements.job(indexes), columns)[
-            0
-        ]
+        return self._parts(rearrangements, indexes, columns)[0]

@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import _native
 from .._table import rows_within
-from .arrays import Array, for_engine
+from .arrays import Array
 from .linear_statistic import LinearStatistic
 from .model import Fit, Formula, Model
 from .rearrangements import Rearrangements, engine_batch
@@ -18,6 +18,8 @@ from .rearrangements import Rearrangements, engine_batch
 # A batch has at most so many permuted weights. It takes its columns in blocks, whose sums stay in the cache.
 _BATCH_WEIGHTS = 1 << 18
 _BLOCK_SUMS = 1 << 17
+
+_Block = tuple[slice, Array, Array]
 
 
 def linear_statistic(model: Model, formula: Formula, fit: Fit) -> LinearStatistic:
@@ -33,22 +35,19 @@ def linear_statistic(model: Model, formula: Formula, fit: Fit) -> LinearStatisti
     return LinearStatistic(model, formula, fit)
 
 
-def _sums(
-    table: Array, weights: Array, square_weights: Array, rows: Array
-) -> Iterator[tuple[slice, Array, Array]]:
+def _sums(table: Array, weights: Array, square_weights: Array, rows: Array) -> Iterator[_Block]:
     """For each block of columns, weighted sums and those of the squares, as weights × rows × columns."""
     # The weights are permuted in place of the values: each gets those of the position it moves to.
     positions = np.empty_like(rows)
     np.put_along_axis(positions, rows, np.arange(len(table)), axis=1)
-    permuted = [
-        each.take(positions, axis=1, mode="wrap").reshape(-1, len(table))
-        for each in (weights, square_weights)
-    ]
-    width = rows_within(_BLOCK_SUMS, len(permuted[0]))
+    plain, of_squares = (
+        each.take(positions, 1).reshape(-1, len(table)) for each in (weights, square_weights)
+    )
+    width = rows_within(_BLOCK_SUMS, len(plain))
     for columns in (slice(start, start + width) for start in range(0, table.shape[1], width)):
         block = table[:, columns]
         shape = -1, len(rows), block.shape[1]
-        yield columns, (permuted[0] @ block).reshape(shape), (permuted[1] @ block**2).reshape(shape)
+        yield columns, (plain @ block).reshape(shape), (of_squares @ block**2).reshape(shape)
 
 
 class SummedT(LinearStatistic):
@@ -67,7 +66,7 @@ class SummedT(LinearStatistic):
         rows = rearrangements.rows(indexes)
         for columns, sums, [squares] in _sums(self.fit.residuals, self._weights, self.formula.weights, rows):
             block = np.empty_like(squares)
-            _native.robust_t(sums, squares, for_engine(self._errors[columns]), block)
+            _native.robust_t(sums, squares, self._errors[columns], block)
             t[:, columns] = block
         return t
 
@@ -78,15 +77,22 @@ class TwoGroups(SummedT):
     def __init__(self, model: Model, formula: Formula, fit: Fit) -> None:
         super().__init__(model, formula, fit)
         is_like_last = model.tested[0] == model.tested[0, -1]
-        self._own, other = sorted([np.flatnonzero(~is_like_last), np.flatnonzero(is_like_last)], key=len)
+        own, other = sorted([np.flatnonzero(~is_like_last), np.flatnonzero(is_like_last)], key=len)
         weights = np.r_[self._weights, formula.weights]
-        gains = weights[:, self._own[0]] - weights[:, other[0]]
-        self._table = np.c_[gains[0] * fit.residuals, gains[2] * fit.residuals**2]
-        self._rule = [weights[2, other[0]], gains[1] / gains[0]], self._errors[0].tolist()
-        self.batch = engine_batch(len(self._table))
+        gains = weights[:, own[0]] - weights[:, other[0]]
+        values = np.c_[gains[0] * fit.residuals, gains[2] * fit.residuals**2]
+        variance = weights[2, other[0]], gains[1] / gains[0]
+        self._terms = {
+            "positions": own,
+            "values": values,
+            "variance": variance,
+            "errors": tuple(self._errors[0]),
+        }
+        self._take = int(own[-1]) + 1
+        self.batch = engine_batch(len(values))
 
     def null(self, rearrangements: Rearrangements, indexes: range) -> Array:
-        return rearrangements.sum_at(indexes, self._own, self._table, self._rule)
+        return rearrangements.compute(indexes, self._take, **self._terms)
 
 
 class Groups(LinearStatistic):
@@ -100,7 +106,7 @@ class Groups(LinearStatistic):
         self._by_group = np.nonzero(groups)[1]
         self.batch = min(self.batch, rows_within(_BATCH_WEIGHTS, groups.size))
 
-    def _moments(self, rows: Array) -> Iterator[tuple[slice, Array, Array]]:
+    def _moments(self, rows: Array) -> Iterator[_Block]:
         if len(self.observed) > 1:
             return _sums(self.fit.residuals, self._weights, self._weights, rows)
         values = self.fit.residuals[rows[:, self._by_group], 0]
