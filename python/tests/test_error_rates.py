@@ -155,6 +155,19 @@ def test_doubling_a_tail_of_t_rejects_too_often_where_its_size_does_not():
     assert not is_at_most(UNEQUAL.rejections(released_t, 60_000), 6.5)
 
 
+def test_the_two_cases_without_a_cure_are_as_the_manual_says():
+    def skewed(design, y, seed):
+        """Log-normal, with a mean of 0."""
+        spreads = np.where(design.is_first, design.spread, 1)[:, None]
+        return linear(design, (np.exp(y / spreads) - np.exp(0.5)) * spreads, seed)
+
+    rates = [
+        100 * Design((5, 45), spread=3).rejections(linear, 8000).mean(),
+        100 * UNEQUAL.rejections(skewed, 8000).mean(),
+    ]
+    assert rates == pytest.approx([8, 11], abs=0.5)
+
+
 POWERS = {
     "20 and 20": (Design((20, 20), shift=0.8), 66, None),
     "events in two": (Design((100, 1900), rates=(0.08, 0.01)), 85, released_linear),

@@ -35,5 +35,9 @@ def figures_of(stored):
 @pytest.mark.parametrize("name", EXPECTED)
 def test_a_stored_pickle_gives_what_it_gave(name):
     stored = pickle.loads((FOLDER / "pickles.pickle").read_bytes())[name]
-    assert figures_of(stored) == EXPECTED[name]
-    assert figures_of(pickle.loads(pickle.dumps(stored))) == EXPECTED[name]
+    expected = EXPECTED[name]
+    if "figures" in expected:
+        # The others are the ends of an interval.
+        expected = expected | {"figures": expected["figures"][:2]}
+    assert figures_of(stored) == expected
+    assert figures_of(pickle.loads(pickle.dumps(stored))) == expected

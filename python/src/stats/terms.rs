@@ -1,5 +1,7 @@
 //! The inner loop of a permutation test: sums of data over one rearrangement, with no copy of the data.
 
+use std::iter::zip;
+
 use pyo3::FromPyObject;
 use yates::Error;
 use yates::request::Stop;
@@ -80,12 +82,7 @@ impl Terms {
             Self::Products { factors } => {
                 for (row, out) in each_row {
                     let (first, second) = row.split_at(row_len / 2);
-                    // In two running sums, so that no addition waits for the last.
-                    let pairs = first.iter().zip(second);
-                    let add = |[one, other]: [f64; 2], (&x, &y)| {
-                        [other, one + factors[at(x)] * factors[at(y)]]
-                    };
-                    out[0] = pairs.fold([0.0; 2], add).iter().sum();
+                    out[0] = products(first, second, |item| factors[at(item)]);
                 }
             }
             Self::Placements(placements) => {
@@ -98,6 +95,21 @@ impl Terms {
         }
         stop.check()
     }
+}
+
+/// In running sums, as in `sum`.
+#[inline(always)]
+fn products<T: Copy>(first: &[T], second: &[T], value_of: impl Fn(T) -> f64) -> f64 {
+    let ((first, last), (second, other_last)) = (first.as_chunks::<4>(), second.as_chunks::<4>());
+    let mut sums = [0.0; 4];
+    let mut add = |one: &[T], other: &[T]| {
+        for (sum, (&one, &other)) in zip(&mut sums, zip(one, other)) {
+            *sum += value_of(one) * value_of(other);
+        }
+    };
+    zip(first, second).for_each(|(one, other)| add(one, other));
+    add(last, other_last);
+    sums.iter().sum()
 }
 
 /// In four running sums, so that no addition waits for the last. The order depends on the row alone.

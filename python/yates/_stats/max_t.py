@@ -58,26 +58,28 @@ class MaxT:
         self._orders = []
         self._thresholds = []
         for side in self._sides:
-            extremity, of_low, of_high = self._extremity(np.array([observed, low, high]), side)
+            extremity, of_low, of_high = self._turned(np.array([observed, low, high]), side)
+            least = np.minimum(of_low, of_high)
+            if side == "two-sided":
+                extremity, least = np.abs(observed), np.maximum(low, -high)
             family = np.flatnonzero(~np.isnan(extremity))
             # From the least extreme column up.
             order = family[np.argsort(extremity[family], kind="stable")]
-            least = np.maximum(low, -high) if side == "two-sided" else np.minimum(of_low, of_high)
             self._orders.append(order)
             self._thresholds.append(least[order])
 
-    def _extremity(self, null: Array, side: str) -> Array:
+    def _turned(self, null: Array, side: str) -> Array:
         values = null.astype(float, copy=False)
         if self._scale:
             values = (values - self._scale.centre) / self._scale.widths[side]
-        return values if side == "greater" else np.asarray(-values if side == "less" else np.abs(values))
+        return -values if side == "less" else values
 
     def reached(self, null: Array) -> Array:
         """For each side and column, in how many resamples the maximum is as extreme as the data."""
         counts = []
         for side, order, thresholds in zip(self._sides, self._orders, self._thresholds, strict=True):
-            values = np.ascontiguousarray(self._extremity(null, side))
-            counts.append(_native.count_reached(values, order, thresholds))
+            values = np.ascontiguousarray(self._turned(null, side))
+            counts.append(_native.count_reached(values, order, thresholds, side == "two-sided"))
         return np.array(counts)
 
     def pvalues(self, shares: Array) -> Array:

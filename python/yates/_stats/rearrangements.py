@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .. import _native
-from .._arguments import Whole, thread_limit
+from .._arguments import Whole
 from .._permutations import Permutations
 from .._table import rows_within
 from .arrays import Array
@@ -42,7 +42,7 @@ class Rearrangements:
         self._table = partial(Permutations, size, stream=stream, strata=strata, literal=True, threads=threads)
         self._drawn = self._table(seed)
         self.seed: int = self._drawn.seed
-        self.threads = thread_limit(threads)
+        self.threads = self._drawn._threads
         self.are_rotations = are_rotations
         self.are_drawn = classes is None and not are_rotations
         self._labels = None if classes is None else np.c_[strata or np.zeros(size, int), classes]
@@ -59,7 +59,9 @@ class Rearrangements:
                 self._engines[take] = _native.Arrangements.drawn(self._table(self.seed, take=take)._engine)
             else:
                 self._engines[take] = _native.Arrangements.every(self._labels)
-        return self._engines[take].compute(SimpleNamespace(**terms), indexes.start, len(indexes), self.threads)
+        return self._engines[take].compute(
+            SimpleNamespace(**terms), indexes.start, len(indexes), self.threads
+        )
 
     def rows(self, indexes: range) -> Array:
         if self.are_drawn:

@@ -10,29 +10,35 @@ import numpy as np
 
 from .. import _native
 from .._table import rows_within
-from .arrays import Array
+from .arrays import EPS, Array
 from .linear_statistic import LinearStatistic
 from .model import Fit, Formula, Model
 from .rearrangements import Rearrangements, engine_batch
 
 # A batch has at most so many permuted weights. It takes its columns in blocks, whose sums stay in the cache.
-_BATCH_WEIGHTS = 1 << 18
+_BATCH_VALUES = 1 << 18
 _BLOCK_SUMS = 1 << 17
 
 _Block = tuple[slice, Array, Array]
 
 
 def linear_statistic(model: Model, formula: Formula, fit: Fit) -> LinearStatistic:
-    if formula.directions.size == 1 and len(fit.statistic) > 1:
-        return SummedT(model, formula, fit)
-    if formula.directions.size == 1 and len(model.basis) == 1:
+    if formula.directions.size == 1:
         weights = np.r_[model.tested, formula.weights]
         others = weights[:, (weights != weights[:, -1:]).any(axis=0)]
-        if (others == others[:, :1]).all():
+        if len(model.basis) == 1 and (others == others[:, :1]).all():
             return TwoGroups(model, formula, fit)
+        if len(fit.statistic) > 1:
+            return SummedT(model, formula, fit)
     if formula is model.formula and model.groups is not None:
         return Groups(model, formula, fit)
     return LinearStatistic(model, formula, fit)
+
+
+def _batch(weights: Array, columns: int) -> int:
+    """Few sums gain most from results that stay in the cache, and many from long matrix products."""
+    by_results = rows_within(_BATCH_VALUES * min(len(weights), 8), columns)
+    return min(max(by_results, 16), rows_within(_BATCH_VALUES, weights.size))
 
 
 def _sums(table: Array, weights: Array, square_weights: Array, rows: Array) -> Iterator[_Block]:
@@ -43,11 +49,14 @@ def _sums(table: Array, weights: Array, square_weights: Array, rows: Array) -> I
     plain, of_squares = (
         each.take(positions, 1).reshape(-1, len(table)) for each in (weights, square_weights)
     )
-    width = rows_within(_BLOCK_SUMS, len(plain))
+    are_equal = np.ptp(square_weights) <= EPS * square_weights.max()
+    width = rows_within(_BLOCK_SUMS, len(plain) + len(of_squares))
     for columns in (slice(start, start + width) for start in range(0, table.shape[1], width)):
         block = table[:, columns]
         shape = -1, len(rows), block.shape[1]
-        yield columns, (plain @ block).reshape(shape), (of_squares @ block**2).reshape(shape)
+        # The squares of a column add up to 1, so equal weights need no product.
+        squares = np.tile(of_squares[:, :1], block.shape[1]) if are_equal else of_squares @ block**2
+        yield columns, (plain @ block).reshape(shape), squares.reshape(shape)
 
 
 class SummedT(LinearStatistic):
@@ -58,21 +67,23 @@ class SummedT(LinearStatistic):
         super().__init__(model, formula, fit)
         weighted = model.basis * formula.weights
         self._weights = np.concatenate([model.basis, 2 * weighted - weighted @ model.basis.T @ model.basis])
+        self._factor = 1.0
         self._errors = np.c_[model.signal_error(fit.rounding), model.arithmetic + fit.rounding**2]
-        self.batch = min(self.batch, rows_within(_BATCH_WEIGHTS, self._weights.size))
+        self.batch = _batch(self._weights, len(fit.statistic))
 
     def null(self, rearrangements: Rearrangements, indexes: range) -> Array:
         t = np.empty((len(indexes), len(self.observed)))
         rows = rearrangements.rows(indexes)
         for columns, sums, [squares] in _sums(self.fit.residuals, self._weights, self.formula.weights, rows):
             block = np.empty_like(squares)
-            _native.robust_t(sums, squares, self._errors[columns], block)
+            parts = [sums[: len(self.model.basis)], sums[-len(self.model.basis) :], squares]
+            _native.robust_t(parts, self._factor, self._errors[columns], block)
             t[:, columns] = block
         return t
 
 
 class TwoGroups(SummedT):
-    """For one column with only two sets of weights, the smaller group's plain sums decide all."""
+    """With only two sets of weights, the sums of the smaller group decide all. The other has the rest."""
 
     def __init__(self, model: Model, formula: Formula, fit: Fit) -> None:
         super().__init__(model, formula, fit)
@@ -80,18 +91,18 @@ class TwoGroups(SummedT):
         own, other = sorted([np.flatnonzero(~is_like_last), np.flatnonzero(is_like_last)], key=len)
         weights = np.r_[self._weights, formula.weights]
         gains = weights[:, own[0]] - weights[:, other[0]]
-        values = np.c_[gains[0] * fit.residuals, gains[2] * fit.residuals**2]
-        variance = weights[2, other[0]], gains[1] / gains[0]
-        self._terms = {
-            "positions": own,
-            "values": values,
-            "variance": variance,
-            "errors": tuple(self._errors[0]),
-        }
-        self._take = int(own[-1]) + 1
-        self.batch = engine_batch(len(values))
+        self._weights, self._factor = model.tested, gains[1] / gains[0]
+        self.batch = _batch(model.tested, len(fit.statistic))
+        if len(fit.statistic) == 1:
+            values = np.c_[gains[0] * fit.residuals, gains[2] * fit.residuals**2]
+            variance, errors = (weights[2, other[0]], self._factor), tuple(self._errors[0])
+            self._terms = {"positions": own, "values": values, "variance": variance, "errors": errors}
+            self._take = int(own[-1]) + 1
+            self.batch = engine_batch(len(values))
 
     def null(self, rearrangements: Rearrangements, indexes: range) -> Array:
+        if len(self.observed) > 1:
+            return super().null(rearrangements, indexes)
         return rearrangements.compute(indexes, self._take, **self._terms)
 
 
@@ -104,7 +115,7 @@ class Groups(LinearStatistic):
         self._sizes = groups.sum(axis=1)[:, None, None]
         self._weights = groups / self._sizes[:, 0]
         self._by_group = np.nonzero(groups)[1]
-        self.batch = min(self.batch, rows_within(_BATCH_WEIGHTS, groups.size))
+        self.batch = _batch(groups, len(fit.statistic))
 
     def _moments(self, rows: Array) -> Iterator[_Block]:
         if len(self.observed) > 1:
