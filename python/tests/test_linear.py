@@ -329,7 +329,7 @@ def test_threads_and_workers_change_nothing(columns, options, client, capsys):
 def test_batches_change_nothing(monkeypatch):
     case = cases(10, 70, "tied")["pairs"]
     expected = case.run(seed=1, n_resamples=999, adjust="max")
-    monkeypatch.setattr("yates._stats.summed._BATCH_WEIGHTS", 200)
+    monkeypatch.setattr("yates._stats.summed._BATCH_VALUES", 200)
     monkeypatch.setattr("yates._stats.summed._BLOCK_SUMS", 200)
     result = case.run(seed=1, n_resamples=999, adjust="max")
     assert np.array_equal(

@@ -119,7 +119,7 @@ FAULTS = [
     (lambda d: {"strata": [1.0, np.inf] * 12}, "strata has a missing or infinite value (inf)"),
     (
         lambda d: {"strata": without_one(pd.to_datetime(d.age))},
-        "strata column 'age' has a missing or infinite value (NaT) at position 5",
+        "strata has a missing label (None) at position 5",
     ),
     (lambda d: {"x": [1.7e308, -1.7e308] * 12}, "holds ±1.7e+308, but the limit is 1e+303"),
     (
@@ -162,8 +162,7 @@ FAULTS = [
     ),
     (lambda d: {"y": d.spend.astype("category")}, "y column 'spend' holds labels"),
     (lambda d: {"y": d.spend * 1j}, "y column 'spend' holds 18j"),
-    (lambda d: {"x": pd.to_datetime(d.age, unit="D")}, "x column 'age' holds Timestamp("),
-    (lambda d: {"x": d.age.to_numpy("M8[D]")}, "x has dtype datetime64"),
+    (lambda d: {"x": pd.to_datetime(d.age, unit="D")}, "x column 'age' has dtype datetime64"),
     (
         lambda d: {"y": without_one(d.spend)},
         "y column 'spend' has a missing or infinite value (nan) at position 5",

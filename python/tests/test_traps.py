@@ -272,6 +272,27 @@ def test_narrow_floats_tie_as_their_decimals_do(container, statistic):
     assert permutation_test(data, statistic, exact=True).pvalue == pytest.approx(expected) == 70 / 252
 
 
+@pytest.mark.parametrize("statistic", ["mean", "t"])
+def test_differences_that_were_taken_before_the_call_keep_their_ties(statistic):
+    for seed in range(10):
+        before, after = np.random.default_rng(seed).integers(10_130, 10_136, (2, 12))
+        exact, rounded = after - before, after / 10 - before / 10
+        for sizes, kind in [([], "samples"), ([5], "independent")]:
+            results = [
+                permutation_test(np.split(each, sizes), statistic, permutation_type=kind, alternative="less")
+                for each in (exact, rounded)
+            ]
+            assert results[0].pvalue == results[1].pvalue
+
+
+def test_a_function_gets_a_series_of_times_as_numpys_times():
+    x, y = np.array([[5, 9, 14, 20], [1, 2, 7, 8]]) * 12
+    times = [pd.Series(pd.to_timedelta(each, "h")) for each in (x, y)]
+    assert (
+        permutation_test(times, mean, exact=True).pvalue == permutation_test((x, y), mean, exact=True).pvalue
+    )
+
+
 def test_the_engines_decimals_are_numpys():
     floats = np.random.default_rng(1).integers(0, 2**32, (300, 100), np.uint32).view(np.float32).T
     ours, theirs = widened(floats), floats.astype(str).astype(float)

@@ -10,6 +10,9 @@ from .. import _native
 Array = NDArray[Any]
 
 EPS = float(np.finfo(float).eps)
+# Data may have been rounded before the call, as differences are. So this share of a statistic's spread always
+# counts as a tie.
+LEAST_TIE = 1e-11
 
 
 def sum_rounding(terms: int) -> float:

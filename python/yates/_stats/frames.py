@@ -88,9 +88,9 @@ def frame_of(values: Any) -> Frame | None:
 def _column(argument: str, label: Hashable, series: Any) -> Column:
     import narwhals.stable.v2 as nw
 
-    if series.dtype.is_numeric() and not series.dtype.is_decimal():
+    if series.dtype.is_temporal() or (series.dtype.is_numeric() and not series.dtype.is_decimal()):
         return Column(argument, label, widened(series.to_numpy()))
-    # As Python's objects, which keep what numpy would lose: time zones, and the nulls of a dictionary.
+    # As Python's objects, which equal their categories, and keep the nulls of a dictionary.
     values = np.fromiter(series.to_list(), object, len(series))
     if series.dtype not in (nw.Categorical, nw.Enum):
         return Column(argument, label, values)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .. import _native
-from .arrays import Array, ratio
+from .arrays import LEAST_TIE, Array, ratio
 from .counting import Statistic
 from .model import Fit, Formula, Model
 from .rearrangements import Rearrangements, engine_batch
@@ -24,8 +24,10 @@ class LinearStatistic(Statistic):
 
     def ties(self) -> tuple[Array, Array]:
         """How far rounding, in the data or in the sums, can move a resample that equals the data."""
-        model, rounding = self.model, self.fit.rounding
-        [signal], [variance] = model.refits(self.formula, self.fit.residuals, rounding, *model.own_row)
+        model, rounding = self.model, np.maximum(self.fit.rounding, LEAST_TIE)
+        [signal], [variance] = model.refits(
+            self.formula, self.fit.residuals, self.fit.rounding, *model.own_row
+        )
         # From sums, a variance is a difference, and this is its larger term.
         largest = (model.tested**2).sum(axis=0) / model.slack @ self.fit.residuals**2
         error = (model.arithmetic + rounding**2) * largest + 2 * rounding * np.sqrt(largest * variance)

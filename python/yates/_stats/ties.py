@@ -7,7 +7,7 @@ distribution's width, and that share is the data's rounding error over the data'
 
 import numpy as np
 
-from .arrays import EPS, Array
+from .arrays import EPS, LEAST_TIE, Array
 
 
 def tolerance_of(observed: Array, pilot: Array, data: list[Array]) -> Array:
@@ -15,7 +15,7 @@ def tolerance_of(observed: Array, pilot: Array, data: list[Array]) -> Array:
     with np.errstate(all="ignore"):
         share = np.max([_rounding_over_width(array).ravel() for array in data], axis=0)
         # A statistic of another shape mixes the data's columns.
-        share = np.minimum(np.sqrt(EPS), share if share.shape == observed.shape else share.max())
+        share = np.clip(share if share.shape == observed.shape else share.max(), LEAST_TIE, np.sqrt(EPS))
         distances = np.abs(pilot.astype(float, copy=False) - observed)
         is_finite = np.isfinite(distances)
         by_data = share * distances.sum(axis=0, where=is_finite) / is_finite.sum(axis=0)
