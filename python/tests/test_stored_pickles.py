@@ -3,6 +3,8 @@ one may not."""
 
 import json
 import pickle
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +31,12 @@ def figures_of(stored):
         stored.confidence_interval()
     assert "pvalue" in repr(stored)
     return {"seed": stored.seed, "figures": np.round([stored.statistic, stored.pvalue], 9).tolist()}
+
+
+def test_stored_results_load_before_the_package_is_imported():
+    # As a pickle that begins with a result does.
+    code = "import pickle; print(pickle.loads(b'cyates._linear._result\\nLinearTestResult\\n.').__name__)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "LinearTestResult\n"
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
