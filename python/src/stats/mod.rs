@@ -42,7 +42,7 @@ impl<T> Deref for Values<T> {
 }
 
 /// Each value as it was most likely written: 0.1, and not 0.10000000149. numpy's way there, through text,
-/// takes ten times as long.
+/// takes six times as long.
 #[pyfunction]
 fn shortest_decimals(py: Python, values: Values<f32>) -> Bound<PyArray1<f64>> {
     let mut text = String::new();
