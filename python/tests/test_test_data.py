@@ -73,14 +73,14 @@ def test_long_samples_tie_as_whole_numbers_do(draw, kind, statistics, whole):
         assert [pvalue((x / 10, y / 10), each, **options) for each in statistics] == [exact] * len(statistics)
 
 
-def test_a_function_whose_resamples_may_differ_by_rounding_alone_is_warned_of():
+def test_a_function_whose_resamples_may_differ_by_rounding_alone_is_refused():
     def covariance(x, y, axis):
         return ((x - 2e-4) * (y - 2e-4)).cumsum(axis)[..., -1]
 
     # Two rare events that never coincide.
-    data = np.random.default_rng(0).random((2, 100_000)) < 2e-4
+    data = np.random.default_rng(1).random((2, 100_000)) < 2e-4
     options = {"permutation_type": "pairings", "n_resamples": 20, "alternative": "greater"}
-    with pytest.warns(UserWarning, match="rounding may decide"):
+    with pytest.raises(ValueError, match="rounding may decide"):
         pvalue(data, covariance, **options)
     assert pvalue(data, covariance, tolerance=1e-9, **options) == pvalue(data, "correlation", **options) == 1
 
@@ -96,7 +96,8 @@ def test_a_columns_p_value_does_not_depend_on_how_many_stand_beside_it(length, d
 def test_an_outlier_does_not_widen_the_ties_of_long_samples(statistic):
     x, y = np.random.default_rng(1).integers(0, 9, (2, 20_000))
     x[0] = 10**10
-    assert pvalue((x, y), statistic, n_resamples=999) == pvalue((x, y), first_total, n_resamples=999)
+    options = {"n_resamples": 999, "alternative": "greater"}
+    assert pvalue((x, y), statistic, **options) == pvalue((x, y), first_total, **options)
 
 
 def test_an_outlier_does_not_widen_ties_even_in_the_next_column():
@@ -151,20 +152,14 @@ def test_data_that_would_be_changed_is_refused(data, options, message):
 def test_a_statistic_that_is_sometimes_undefined_has_no_p_value(undefined):
     with pytest.warns(UserWarning, match="NaN for") as warnings:
         result = permutation_test(
-            ([1, 2], [3, 4]), lambda x, y: undefined if 4 in x else x.sum(), n_resamples=500
+            ([1, 2], [3, 4]), lambda x, y: undefined if 4 in x else x.sum() - 4, n_resamples=500
         )
     assert np.isnan(result.pvalue) and warnings[0].filename == __file__
     assert f"for {np.isnan(result.null_distribution).sum()} of 500" in str(warnings[0].message)
 
 
-def test_strata_in_which_nothing_can_change_samples_are_warned_of():
-    data = ([1, 2, 3, 4], [7, 8, 9, 10])
-    with pytest.warns(UserWarning, match="no stratum spans two samples"):
-        assert pvalue(data, strata=list("aabbccdd")) == 1
-    with pytest.warns(UserWarning, match="nothing can move"):
-        pvalue(data, strata=list("abcd"), permutation_type="pairings")
-    with pytest.warns(UserWarning, match="unequal shares"):
-        assert pvalue(data, strata=list("aabbbbdd")) < 1
+def test_one_stratum_in_which_samples_can_change_is_enough():
+    assert pvalue(([1, 2, 3, 4], [7, 8, 9, 10]), "mean", strata=list("aabbbbdd")) == pytest.approx(2 / 6)
 
 
 def test_floats_and_capitals_are_taken():

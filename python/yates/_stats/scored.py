@@ -43,10 +43,13 @@ class Scored(SampleStatistic):
         return self._of_rows(rearrangements, indexes)
 
     def ties(self) -> tuple[Array, Array]:
-        samples = self.design.samples
-        data = samples if self.design.kind in ("pairings", "shifts") else [np.concatenate(samples, axis=-1)]
+        is_correlation = self.design.kind in ("pairings", "shifts")
+        data = self.design.samples if is_correlation else [np.concatenate(self.design.samples, axis=-1)]
         tolerance = tolerance_of(self.observed, next(self.pilot()), data)
-        if self._name == "t":
+        if is_correlation:
+            # The products of two samples of unit length add up to at most 1.
+            tolerance = np.maximum(tolerance, sum_rounding(self.design.size))
+        elif self._name == "t":
             # Its variance is a difference, which is rounded more the further apart the samples lie.
             t = np.nan_to_num(np.abs(self.observed), posinf=0)
             tolerance += t * np.minimum(sum_rounding(self.design.size) * t**2, 0.5)
