@@ -109,8 +109,10 @@ class _Counter:
         for null in batches(self.statistic, self.rearrangements, indexes):
             counts[0] += true_by_column(self.tails.reached(null))
             counts[1] += true_by_column(null != null)
-            counts[2] += self.max_t.reached(null) if self.max_t else 0
-            kept += [null] * self.keep_null
+            if self.max_t:
+                counts[2] += self.max_t.reached(null)
+            if self.keep_null:
+                kept.append(null)
         return counts, kept
 
 
@@ -140,7 +142,7 @@ class Resamples:
         return np.asarray((extreme + own) / (self.count + own))
 
     def test(self, statistic: Statistic, tails: Tails, max_t: MaxT | None, keep_null: bool) -> Outcome:
-        shape = self.count * keep_null, len(statistic.observed)
+        shape = self.count if keep_null else 0, len(statistic.observed)
         cure = "pass keep_null=False, which gives the same p-values"
         null = allocate(shape, statistic.observed.dtype, "the null distribution", cure)
         counter = _Counter(statistic, self.rearrangements, tails, max_t, keep_null)

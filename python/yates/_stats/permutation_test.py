@@ -112,7 +112,7 @@ def permutation_test(
     max_t = _max_t(compute, low, high, side) if is_adjusted else None
     tails = Tails.of(side, low, high, compute.by_size)
     outcome = Resamples(rows, count, client, progress).test(compute, tails, max_t, bool(keep_null))
-    if isinstance(compute, Studentised):
+    if keep_null and isinstance(compute, Studentised):
         compute.to_reported(outcome.null, rows)
 
     shape = compute.reported.shape
