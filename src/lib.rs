@@ -68,3 +68,8 @@ pub fn vector_backend() -> Option<&'static str> {
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/rust.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../tests/released/manual-0.2.0/readme.md")]
+#[doc = include_str!("../tests/released/manual-0.2.0/rust.md")]
+struct ReleasedManual;

@@ -44,10 +44,7 @@ pub fn lines() {
         let commands = || {
             let mut commands = [yates("shuffle --seed 1"), Command::new("shuf")];
             for command in &mut commands {
-                command
-                    .arg(file.path())
-                    .env("RAYON_NUM_THREADS", "1")
-                    .env("LC_ALL", "C");
+                command.arg(file.path()).env("LC_ALL", "C");
             }
             commands
         };

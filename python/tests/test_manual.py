@@ -14,6 +14,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+RELEASED_EXAMPLES = sorted(ROOT.glob("tests/released/manual-*/*.md"))
 LARGEST_SEED = str(2**64 - 1)
 
 
@@ -29,8 +30,8 @@ def blocks(page, language):
 
 
 def for_each_page_with(language):
-    pages = [page for page in PAGES if blocks(page, language)]
-    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+    pages = [page for page in PAGES + RELEASED_EXAMPLES if blocks(page, language)]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 @for_each_page_with("console")

@@ -10,7 +10,7 @@ use crate::workspace::Scratch;
 
 const MAX_THREADS: usize = 1024;
 
-/// The threads that are worth having: one for each CPU, but at most `threads`, or else `RAYON_NUM_THREADS`.
+/// The threads that are worth having: one for each CPU, but at most `threads`.
 /// More would only hold memory, and make no row sooner.
 ///
 /// # Errors
@@ -22,16 +22,8 @@ pub fn thread_count(threads: Option<usize>) -> Result<usize, Error> {
         "threads",
         "threads is {most}, but must be from 1 to {MAX_THREADS}"
     );
-    // Rayon's own variable has always lowered the default.
-    let default = || {
-        std::env::var("RAYON_NUM_THREADS")
-            .ok()?
-            .parse()
-            .ok()
-            .filter(|&threads| threads > 0)
-    };
     let cpus = std::thread::available_parallelism().map_or(1, usize::from);
-    Ok(cpus.min(threads.or_else(default).unwrap_or(most)))
+    Ok(cpus.min(most))
 }
 
 pub(crate) struct Workers {

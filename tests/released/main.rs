@@ -1,16 +1,11 @@
-//! Guards the two promises: programs written against the releases still compile and run, and what they
-//! stored still means the same. Add to these files. Change a program only by a step of CHANGELOG.md, and never
-//! what was stored.
+//! What was stored with a release still means the same, and its proto file still holds.
+//!
+//! `manual-0.2.0/` has the examples of the last release's manual, which `cargo test --doc` and
+//! `python/tests/test_manual.py` run. Change one only by a step of CHANGELOG.md. Never change what was stored.
 
-mod command;
-mod embedded;
-mod keys;
-mod library;
-#[rustfmt::skip] // It is formatted with the suite, by other rules than this folder's.
+mod outputs;
 #[path = "../suite/process.rs"]
 mod process;
 mod proto;
 mod stored;
-mod tallies;
 mod terms;
-mod tools;

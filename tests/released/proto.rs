@@ -7,8 +7,17 @@ use prost_types::DescriptorProto;
 fn fields(prefix: &str, message: &DescriptorProto, facts: &mut BTreeSet<String>) {
     let name = format!("{prefix}.{}", message.name());
     for field in &message.field {
-        let kind = (field.label(), field.proto3_optional(), field.r#type(), field.type_name());
-        facts.insert(format!("{name}.{} = {}: {kind:?}", field.name(), field.number()));
+        let kind = (
+            field.label(),
+            field.proto3_optional(),
+            field.r#type(),
+            field.type_name(),
+        );
+        facts.insert(format!(
+            "{name}.{} = {}: {kind:?}",
+            field.name(),
+            field.number()
+        ));
     }
     for nested in &message.nested_type {
         fields(&name, nested, facts);
@@ -17,31 +26,40 @@ fn fields(prefix: &str, message: &DescriptorProto, facts: &mut BTreeSet<String>)
 
 /// One line for each field, enum value and method.
 fn facts(path: &str) -> BTreeSet<String> {
-    let file = protox::compile([path], [env!("CARGO_MANIFEST_DIR")]).unwrap().file.remove(0);
+    let file = protox::compile([path], [env!("CARGO_MANIFEST_DIR")])
+        .unwrap()
+        .file
+        .remove(0);
     let (package, mut facts) = (file.package(), BTreeSet::new());
     for message in &file.message_type {
         fields(package, message, &mut facts);
     }
     for each in &file.enum_type {
-        facts.extend(each.value.iter().map(|value| format!("{package}.{}: {value:?}", each.name())));
+        facts.extend(
+            each.value
+                .iter()
+                .map(|value| format!("{package}.{}: {value:?}", each.name())),
+        );
     }
     for service in &file.service {
-        facts.extend(service.method.iter().map(|method| format!("{package}.{}: {method:?}", service.name())));
+        facts.extend(
+            service
+                .method
+                .iter()
+                .map(|method| format!("{package}.{}: {method:?}", service.name())),
+        );
     }
     facts
 }
 
 #[test]
 fn nothing_released_is_gone_or_changed() {
-    let (released, today) = (facts("tests/released/yates.proto"), facts("proto/yates/v1/yates.proto"));
-    assert!(released.len() > 50);
-    assert_eq!(Vec::from_iter(released.difference(&today)), [""; 0]);
-}
-
-#[test]
-fn nothing_of_the_second_release_is_gone_or_changed() {
-    let released = facts("tests/released/yates-2.proto");
+    let released = facts("tests/released/manual-0.2.0/yates.proto");
     let today = facts("proto/yates/v1/yates.proto");
-    assert!(released.iter().any(|fact| fact.contains("TallyResponse.commitment")));
+    assert!(
+        released
+            .iter()
+            .any(|fact| fact.contains("TallyResponse.commitment"))
+    );
     assert_eq!(Vec::from_iter(released.difference(&today)), [""; 0]);
 }

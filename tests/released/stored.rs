@@ -11,17 +11,26 @@ use crate::process::{Server, yates};
 
 #[test]
 fn each_stored_file_gives_the_released_bytes_here_and_from_a_server() {
-    let folder = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released/stored-0.2.0"));
+    let folder = Path::new(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/released/stored-0.2.0"
+    ));
     let server = Server::start("");
-    let outputs =
-        Vec::from_iter(fs::read_dir(folder.join("output")).unwrap().map(|entry| entry.unwrap().path()));
+    let outputs = Vec::from_iter(
+        fs::read_dir(folder.join("output"))
+            .unwrap()
+            .map(|entry| entry.unwrap().path()),
+    );
     assert_eq!(outputs.len(), 26);
     for output in outputs {
         let name = output.file_stem().unwrap().to_str().unwrap();
         let ways = match output.extension().unwrap().to_str().unwrap() {
             "list" => vec![String::new()],
             format => {
-                vec![format!("--format {format}"), format!("--format {format} --server {}", server.url())]
+                vec![
+                    format!("--format {format}"),
+                    format!("--format {format} --server {}", server.url()),
+                ]
             }
         };
         for flags in ways {
@@ -46,16 +55,21 @@ fn a_random_request_gives_the_released_rows_or_unless_it_is_literal_an_error() {
         let case: Value = serde_json::from_str(line).unwrap();
         let is_as_released = |is_literal: bool| {
             let mut file = case["file"].clone();
-            let request =
-                ["/permute", "/deal", "/tally/deals"].into_iter().find(|path| file.pointer(path).is_some());
+            let request = ["/permute", "/deal", "/tally/deals"]
+                .into_iter()
+                .find(|path| file.pointer(path).is_some());
             file.pointer_mut(request.unwrap()).unwrap()["literal"] = is_literal.into();
             file["yates"] = 2.into();
             let saved = tempfile::NamedTempFile::new().unwrap();
             fs::write(&saved, file.to_string()).unwrap();
-            let run = yates("run --format jsonl").arg(saved.path()).output().unwrap();
+            let run = yates("run --format jsonl")
+                .arg(saved.path())
+                .output()
+                .unwrap();
             let is_refused = run.status.code() == Some(2) && run.stdout.is_empty();
             let hash = hex::encode(Sha256::digest(run.stdout));
-            (!is_refused).then(|| run.status.success() && hash.starts_with(case["sha256"].as_str().unwrap()))
+            (!is_refused)
+                .then(|| run.status.success() && hash.starts_with(case["sha256"].as_str().unwrap()))
         };
         assert_eq!(is_as_released(true), Some(true), "{line}");
         match is_as_released(false) {

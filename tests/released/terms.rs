@@ -1,6 +1,6 @@
-//! Request files of version 1. The results are those that the second release gives for the same flags.
+//! Request files of version 1. The results are those that 0.2.0 gives for the same flags.
 
-use crate::keys::KEY;
+use crate::outputs::KEY;
 use crate::process::yates;
 
 fn run(file: &str, hash: &str, flags: &str) -> String {
@@ -8,7 +8,11 @@ fn run(file: &str, hash: &str, flags: &str) -> String {
     std::fs::write(&key, KEY).unwrap();
     let mut command = yates(&format!("run {file} --sha256 {hash} {flags}"));
     command.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released"));
-    let output = command.args(["--salt", "5 8 21", "--key-file"]).arg(key.path()).output().unwrap();
+    let output = command
+        .args(["--salt", "5 8 21", "--key-file"])
+        .arg(key.path())
+        .output()
+        .unwrap();
     assert!(output.status.success(), "{output:?}");
     String::from_utf8(output.stdout).unwrap()
 }

@@ -22,41 +22,30 @@ const LOG_PATIENCE: std::time::Duration = std::time::Duration::from_millis(500);
 
 /// Run the gRPC server
 #[derive(clap::Args)]
-#[command(after_help = ABOUT, mut_args = |flag: clap::Arg| flag.hide_env(true))]
+#[command(after_help = ABOUT, mut_args = with_variable)]
 pub(crate) struct Args {
     /// The address to listen on; port 0 picks a free one
-    #[arg(
-        long,
-        env = "YATES_LISTEN",
-        value_name = "ADDRESS",
-        default_value = "127.0.0.1:50051"
-    )]
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:50051")]
     listen: String,
     /// The most worker threads [default: one for each CPU]
-    #[arg(long, env = "YATES_THREADS", value_name = "N", value_parser = whole::<usize>)]
+    #[arg(long, value_name = "N", value_parser = whole::<usize>)]
     threads: Option<usize>,
     /// Serve Prometheus metrics at http://ADDRESS/metrics, and a liveness check at /healthz
-    #[arg(long, env = "YATES_METRICS_LISTEN", value_name = "ADDRESS")]
+    #[arg(long, value_name = "ADDRESS")]
     metrics_listen: Option<String>,
     /// off, error, warn, info or debug; info logs each request
-    #[arg(
-        long,
-        env = "YATES_LOG_LEVEL",
-        value_name = "LEVEL",
-        default_value = "info"
-    )]
+    #[arg(long, value_name = "LEVEL", default_value = "info")]
     log_level: LevelFilter,
     /// Lines for people, or one JSON object to a line
     #[arg(
         long,
-        env = "YATES_LOG_FORMAT",
         value_name = "FORMAT",
         default_value = "text",
         ignore_case = true
     )]
     log_format: LogFormat,
     /// Refuse requests for seeded rows, which are predictable
-    #[arg(long, env = "YATES_SECRET_ONLY", value_parser = clap::builder::BoolishValueParser::new())]
+    #[arg(long, value_parser = clap::builder::BoolishValueParser::new())]
     secret_only: bool,
     #[command(flatten)]
     access: AccessFlags,
@@ -71,6 +60,11 @@ Example:
 
 Every flag but --quiet is also a variable: --max-streams is YATES_MAX_STREAMS.
 Write times as 500ms, 30s or 5m, and sizes as 64MiB.";
+
+fn with_variable(flag: clap::Arg) -> clap::Arg {
+    let name = format!("YATES_{}", flag.get_id().as_str().to_uppercase());
+    flag.env(name).hide_env(true)
+}
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum LogFormat {
@@ -94,26 +88,16 @@ impl LogFormat {
 #[command(next_help_heading = "Access (SIGHUP reads the files again)")]
 struct AccessFlags {
     /// Serve TLS with this PEM certificate chain
-    #[arg(
-        long,
-        env = "YATES_TLS_CERT",
-        value_name = "FILE",
-        requires = "tls_key"
-    )]
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
     /// The certificate's PEM private key
-    #[arg(
-        long,
-        env = "YATES_TLS_KEY",
-        value_name = "FILE",
-        requires = "tls_cert"
-    )]
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
     tls_key: Option<PathBuf>,
     /// Require a bearer token from this file, which has one on each line. Health checks need none
-    #[arg(long, env = "YATES_TOKEN_FILE", value_name = "FILE")]
+    #[arg(long, value_name = "FILE")]
     token_file: Option<PathBuf>,
     /// Listen beyond loopback without TLS or a token, behind a mesh or proxy that does their work
-    #[arg(long, env = "YATES_INSECURE", value_parser = clap::builder::BoolishValueParser::new())]
+    #[arg(long, value_parser = clap::builder::BoolishValueParser::new())]
     insecure: bool,
 }
 
@@ -121,43 +105,43 @@ struct AccessFlags {
 #[command(next_help_heading = "Limits")]
 struct LimitFlags {
     /// Open calls; more get RESOURCE_EXHAUSTED
-    #[arg(long, env = "YATES_MAX_STREAMS", value_name = "N")]
+    #[arg(long, value_name = "N")]
     #[arg(default_value_t = Config::default().max_streams, value_parser = whole::<u32>)]
     max_streams: u32,
     /// Open connections; more are closed at once
-    #[arg(long, env = "YATES_MAX_CONNECTIONS", value_name = "N")]
+    #[arg(long, value_name = "N")]
     #[arg(default_value_t = Config::default().max_connections, value_parser = whole::<u32>)]
     max_connections: u32,
     /// Streams of any kind on one connection; more wait in the client
-    #[arg(long, env = "YATES_MAX_STREAMS_PER_CONNECTION", value_name = "N")]
+    #[arg(long, value_name = "N")]
     #[arg(default_value_t = Config::default().max_streams_per_connection, value_parser = whole::<u32>)]
     max_streams_per_connection: u32,
     /// The largest request or response message, from 1MiB to 1GiB
-    #[arg(long, env = "YATES_MAX_MESSAGE_SIZE", value_name = "SIZE")]
+    #[arg(long, value_name = "SIZE")]
     #[arg(default_value_t = ByteSize(Config::default().max_message_size as u64))]
     max_message_size: ByteSize,
     /// Memory that all streams share for rows and requests [default: --long-row-memory plus 192MiB]
-    #[arg(long, env = "YATES_MAX_MEMORY", value_name = "SIZE")]
+    #[arg(long, value_name = "SIZE")]
     max_memory: Option<ByteSize>,
     /// The part of --max-memory for long rows and large requests [default: 80 × --max-message-size, but at most 5/8 of --max-memory]
-    #[arg(long, env = "YATES_LONG_ROW_MEMORY", value_name = "SIZE")]
+    #[arg(long, value_name = "SIZE")]
     long_row_memory: Option<ByteSize>,
     /// The rows that one call may get [default: no limit]
-    #[arg(long, env = "YATES_MAX_ROWS", value_name = "N", value_parser = whole::<u64>)]
+    #[arg(long, value_name = "N", value_parser = whole::<u64>)]
     max_rows: Option<u64>,
     /// The deals that one call may try [default: no limit]
-    #[arg(long, env = "YATES_MAX_TRIES", value_name = "N", value_parser = whole::<u64>)]
+    #[arg(long, value_name = "N", value_parser = whole::<u64>)]
     max_tries: Option<u64>,
     /// Reset a stream whose client takes no message for this long
-    #[arg(long, env = "YATES_STALL_TIMEOUT", value_name = "TIME")]
+    #[arg(long, value_name = "TIME")]
     #[arg(default_value_t = Config::default().stall_timeout.into(), value_parser = time)]
     stall_timeout: Duration,
     /// Close a connection that has had no stream for this long
-    #[arg(long, env = "YATES_IDLE_TIMEOUT", value_name = "TIME")]
+    #[arg(long, value_name = "TIME")]
     #[arg(default_value_t = Config::default().idle_timeout.into(), value_parser = time)]
     idle_timeout: Duration,
     /// How long streams may go on after SIGTERM or Ctrl-C
-    #[arg(long, env = "YATES_GRACE", value_name = "TIME")]
+    #[arg(long, value_name = "TIME")]
     #[arg(default_value_t = Config::default().grace.into(), value_parser = time)]
     grace: Duration,
 }
@@ -203,7 +187,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     // These come at any log level, since scripts wait for them.
     let announce = |message: String| {
         if !is_quiet() {
-            log.push(format.line("INFO", &message).as_bytes());
+            log.push(format.line("INFO", &message));
         }
     };
     let outcome = serve(&args, announce);

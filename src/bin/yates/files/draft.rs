@@ -1,4 +1,6 @@
 //! A file in the making, which takes its target's place in one step.
+//!
+//! `tempfile` alone would leave its file behind at Ctrl-C: gigabytes of rows, perhaps secret ones.
 
 use std::fs::{File, Metadata};
 use std::io;

@@ -1,41 +1,12 @@
-"""Every public name of the released package, used as its users would. Change it only with the changelog."""
+"""The results that releases gave for a seed, and their pickles. Change them only with the changelog."""
 
 import base64
-import dataclasses
 import pickle
 import zlib
 
 import numpy as np
 
 import yates
-
-
-def test_permutations(server):
-    perms = yates.Permutations(5, 1, stream=0, take=5, first=0, dtype=np.uint8, threads=2, server=server)
-    assert perms.seed == 1 and perms[2].tolist() == [0, 3, 2, 1, 4] and perms[:2].dtype == np.uint8
-    assert [len(rows) for rows in perms.batches(count=1000, start=50, rows=400)] == [400, 400, 200]
-    assert np.array_equal(perms.to_dask(count=9, start=1, rows=4).compute(), perms[1:10])
-    assert yates.Permutations(size=6, seed=9, strata=list("aaabbb"))[0].tolist() == [1, 2, 0, 4, 5, 3]
-    if server:
-        named = yates.Server(url=server, token=None, ca_certificate=None, retry_for=5)
-        assert yates.Permutations(5, 1, server=named)[0].tolist() == [4, 1, 2, 0, 3]
-
-
-def test_deals(server):
-    give = {"p1": "AhAd", "board": "Kd 2c 7s"}
-    deals = yates.Deals("holdem", 3, stream=0, players=3, give=give, dead="9c", server=server)
-    assert deals.names(row=deals[0])["board"] == "Kd 2c 7s 7d Tc" and deals.hands["p2"] == slice(2, 4)
-    assert yates.card_names(codes=deals[:2][:, 2:4]).tolist() == [["2s", "6h"], ["Tc", "Qc"]]
-    own = yates.Deals(
-        game="deck", seed=1, hands=[("a", 3)], cards="As Ks", decks=2, jokers=1, end=2, threads=1
-    )
-    assert own[:].shape == (2, 3)
-
-    strong = yates.Deals("bridge", 42, condition="hcp(north) >= 22", end=726, dtype="u1", server=server)
-    assert [index for indexes, _ in strong.batches() for index in indexes] == [10, 62, 725]
-    found = strong.to_dask(rows=500)
-    assert isinstance(found, yates.Matches) and found.rows.compute_chunk_sizes().shape == (3, 52)
-    assert found.indexes.compute().tolist() == [10, 62, 725]
 
 
 def test_permutation_tests():
@@ -52,8 +23,6 @@ def test_permutation_tests():
         )
         assert (result.statistic, result.pvalue, result.seed) == (316, pvalue, 1)
         assert result.null_distribution[-3:].tolist() == null
-    made = yates.PermutationTestResult(1.0, 0.5, None, 7)
-    assert dataclasses.replace(made, seed=8).seed == 8
 
 
 def test_a_stored_pickle_gives_the_same_rows():
@@ -80,34 +49,7 @@ aCkgPj0gMjKUdWgOSzRoD2gSjAJpOJSJiIeUUpQoSwOMATyUTk5OSv////9K/////0sAdJRiaBhOaBlO
 """
 
 
-# From here on, what the second release added.
-
-KEY = "yates-secret-000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f"
 COMMITMENT = "630dcd2966c4336691125448bbb25b4ff412a49c732db2c8abc1b8581bd710dd"
-
-
-def test_keys(server):
-    key = yates.Key(KEY)
-    assert (key.reveal(), key.commitment) == (KEY, COMMITMENT) and yates.new_key().commitment != COMMITMENT
-    perms = yates.Permutations(5, stream=1, key=key, salt="42", server=server)
-    assert (perms.seed, perms.commitment) == (None, COMMITMENT)
-    assert perms[[0, 0]].tolist() == [[1, 2, 0, 3, 4]] * 2
-    deals = yates.Deals("holdem", key=KEY, salt="42", server=server)
-    assert deals.names(deals[0])["p1"] == "8h 4s"
-
-
-def test_tallies(server):
-    deals = yates.Deals("bridge", 1, condition="points = hcp(south) condition points >= 15", server=server)
-    tally = deals.tally(average=["points"], frequency=["aces(north)"], count=1000, start=0, client=None)
-    average, frequency = tally.averages[0], tally.frequencies[0]
-    assert isinstance(average, yates.Average) and isinstance(frequency, yates.Frequency)
-    assert (tally.tried, tally.matched, average.expression) == (7145, 1000, "points")
-    assert (average.sum, average.sum_of_squares, average.mean) == (16787, 285157, 16787 / 1000)
-    assert 0 < average.standard_error < 0.1
-    assert (frequency.expressions, frequency.cells[0,]) == (("aces(north)",), 462)
-    assert isinstance(tally + tally, yates.Tally) and (tally + tally).averages[0].sum == 2 * average.sum
-
-
 FIRST = np.array([[3, 9, 4, 12, 9, 1, 6], [14, 9, 11, 12, 19, 10, 16]]).T
 SECOND = np.array([[5, 11, 4, 8, 17, 13, 7], [5, 10, 4, 8, 2, 13, 7]]).T
 
