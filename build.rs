@@ -37,8 +37,26 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         // New fields must not break programs that build messages, so those start from `default()`.
         .type_attribute(".", "#[non_exhaustive]")
         .skip_debug(with_keys)
-        .service_generator(Box::new(Stubs))
-        .compile_fds(descriptors)?;
+        .service_generator(tonic_prost_build::configure().service_generator())
+        .compile_fds(descriptors.clone())?;
+
+    // Our own server's stubs. They leave decoding and encoding to its workers.
+    let service = "crate::grpc::server::service";
+    std::fs::create_dir_all(out_dir.join("server"))?;
+    let mut stubs = tonic_prost_build::configure()
+        .build_client(false)
+        .out_dir(out_dir.join("server"))
+        .codec_path(format!("{service}::PassThrough"))
+        .extern_path(".yates.v1", "crate::grpc::proto");
+    for method in ["Permute", "Deal", "Tally"] {
+        stubs = stubs
+            .extern_path(format!(".yates.v1.{method}Request"), "::bytes::Bytes")
+            .extern_path(
+                format!(".yates.v1.{method}Response"),
+                format!("{service}::{method}Reply"),
+            );
+    }
+    stubs.compile_fds(descriptors)?;
     if cfg!(feature = "cli") {
         request_file(&out_dir.join("request_file"))?;
     }
@@ -62,28 +80,6 @@ fn request_file(out_dir: &std::path::Path) -> Result<(), Box<dyn std::error::Err
         .extern_path(".yates.v1", "::yates::grpc::proto")
         .compile_fds(compiler.file_descriptor_set())?;
     Ok(())
-}
-
-/// The client gets every method. The server's trait keeps the two that it was released with, since another
-/// would break each program that implements it. Our own server doesn't use it.
-#[cfg(feature = "grpc")]
-struct Stubs;
-
-#[cfg(feature = "grpc")]
-impl prost_build::ServiceGenerator for Stubs {
-    fn generate(&mut self, service: prost_build::Service, code: &mut String) {
-        let mut released = service.clone();
-        released
-            .methods
-            .retain(|method| ["Permute", "Deal"].contains(&&*method.proto_name));
-        let client = tonic_prost_build::configure().build_server(false);
-        let server = tonic_prost_build::configure().build_client(false);
-        for (builder, service) in [(client, service), (server, released)] {
-            let mut generator = builder.service_generator();
-            generator.generate(service, code);
-            generator.finalize(code);
-        }
-    }
 }
 
 #[cfg(not(feature = "grpc"))]

@@ -19,49 +19,32 @@
 //! machine and a server, see [`request`].
 //!
 //! With `default-features = false` the crate builds without tonic and tokio. The feature `grpc` adds
-//! the client, and `server` a server that can be embedded.
+//! the client, `server` a server that can be embedded, and `audit` the tests of fairness.
 
-pub mod boards;
-mod builders;
-mod cards;
-mod condition;
-pub mod dealer;
-#[cfg(feature = "grpc")]
-pub mod decoding;
-mod error;
 #[cfg(feature = "grpc")]
 pub mod grpc;
-pub mod labels;
 mod memory_limit;
-mod permute;
 pub mod request;
-mod rows;
-mod run;
-pub mod text;
-mod warnings;
-mod words;
-mod workspace;
 
-pub use builders::{
-    Counter, Deals, DealsBuilder, Format, Keyed, Permutations, PermutationsBuilder, Search, Seeded,
-    TallyBuilder,
+#[cfg(feature = "audit")]
+pub use yates_audit as audit;
+pub use yates_core::{
+    Average, Card, Counter, Deals, DealsBuilder, Error, Format, Frequency, Hand, Item, Key, Keyed,
+    Matches, Permutations, PermutationsBuilder, Rank, Search, Seeded, Suit, Tally, TallyBuilder,
+    labels, read_cards, vector_backend,
 };
-pub use cards::{Card, Hand, Rank, Suit, read_cards};
-pub use condition::tally::{Average, Frequency, Tally};
-pub use error::Error;
-pub use memory_limit::memory_limit;
-pub use request::Matches;
-pub use rows::Item;
-pub use words::Key;
 
-/// The widest vector instructions that are used on this CPU, such as `"AVX2"`, or `None` if none are.
-/// They change the speed, never a result.
-///
-/// ```
-/// println!("{}", yates::vector_backend().unwrap_or("none"));
-/// ```
-pub fn vector_backend() -> Option<&'static str> {
-    permute::Backend::widest().map(permute::Backend::name)
+pub use self::memory_limit::memory_limit;
+
+/// Bridge deals as numbered boards, in PBN and LIN.
+pub mod boards {
+    pub use yates_bridge::{Board, Boards, LinWriter, PbnWriter};
+    pub use yates_core::{Seat, Vulnerable};
+}
+
+/// Scripts of the bridge program `dealer`, run unchanged and on all cores.
+pub mod dealer {
+    pub use yates_bridge::Script;
 }
 
 #[cfg(doctest)]

@@ -3,13 +3,12 @@
 use numpy::{Element, PyArray2, PyArrayMethods};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use yates::request::{Plan, Request, Runner, Span, Stop, Subject, TallySpec};
+use yates::request::{Batch, Plan, Request, Span, Stop, Subject, TallySpec};
 
 use crate::error::to_python;
 use crate::fields::Fields;
 use crate::key::Key;
-use crate::pool::{interruptibly, pool};
-use crate::resume::Remainder;
+use crate::place::{Place, interruptibly};
 use crate::search::Search;
 use crate::tally::PlainTally;
 
@@ -51,7 +50,7 @@ impl Engine {
         Self::new(py, request)
     }
 
-    /// The same engine for the indexes that `search`, `tally` or `remainder` are to cover.
+    /// The same engine for the indexes that `search` or `tally` are to cover.
     fn over(&self, start: u64, count: Option<u64>, end: Option<u64>) -> PyResult<Self> {
         self.0
             .with_span(Span::new(start, count, end))
@@ -100,50 +99,35 @@ impl Engine {
         self.0.warnings()
     }
 
-    fn require_dtype(&self, name: &str, limit: u64) -> PyResult<()> {
-        self.0.require_dtype(name, limit).map_err(to_python)
+    #[getter]
+    fn max_value(&self) -> u32 {
+        self.0.max_value()
     }
 
-    fn check_packed(
-        &self,
-        count: u32,
-        row_length: u32,
-        item_bytes: u32,
-        data: &[u8],
-    ) -> PyResult<()> {
-        self.0
-            .check_packed(count, row_length, item_bytes, data)
-            .map_err(to_python)
+    /// An error if its key would travel in the clear. Nothing is sent.
+    fn require_private(&self, py: Python, place: Place) -> PyResult<()> {
+        place
+            .start(py, |runner| self.0.run(runner, |_: &Batch| ()))
+            .map(drop)
     }
 
-    fn remainder(&self) -> Remainder {
-        Remainder(Box::new(yates::request::Remainder::of(&self.0)))
+    fn search(&self, place: Place) -> Search {
+        Search::new(self.0.clone(), place)
     }
 
-    fn search(&self, threads: Option<usize>) -> Search {
-        Search::new(self.0.clone(), threads)
-    }
-
-    /// The totals come a few times a second, and Python answers Ctrl-C between them.
-    fn tally(&self, py: Python, threads: Option<usize>) -> PyResult<PlainTally> {
-        let pool = pool(py, threads)?;
-        let mut run = py
-            .detach(|| pool.install(|| self.0.tally(&Runner::current_pool())))
-            .map_err(to_python)?;
-        let mut total = yates::Tally::default();
-        while let Some(so_far) = py.detach(|| pool.install(|| run.next())) {
-            total = so_far.map_err(to_python)?;
-            py.check_signals()?;
-        }
-        Ok(PlainTally(total))
+    fn tally(&self, py: Python, place: Place) -> PyResult<PlainTally> {
+        let run = place.start(py, |runner| self.0.tally(runner))?;
+        place
+            .wait(py, &run.stopper(), || run.total())
+            .map(PlainTally)
     }
 
     /// Writes the rows from `start` on straight into `out`.
-    fn fill(&self, start: u64, out: &Bound<PyAny>, threads: Option<usize>) -> PyResult<()> {
+    fn fill(&self, start: u64, out: &Bound<PyAny>, place: Place) -> PyResult<()> {
         macro_rules! try_types {
             ($($item:ty)*) => {$(
                 if let Ok(out) = out.cast::<PyArray2<$item>>() {
-                    return self.fill_array(start, out, threads);
+                    return self.fill_array(start, out, place);
                 }
             )*};
         }
@@ -165,18 +149,34 @@ impl Engine {
         &self,
         start: u64,
         out: &Bound<PyArray2<T>>,
-        threads: Option<usize>,
+        place: Place,
     ) -> PyResult<()> {
+        let (py, plan) = (out.py(), &self.0);
         let mut array = out.try_readwrite()?;
-        let values = array.as_slice_mut()?;
-        let rows = (values.len() / self.0.row_len()) as u64;
-        // Waking a worker would take longer than making a few rows.
-        if self.0.fills_at_once(start..start.saturating_add(rows)) {
-            return out
-                .py()
-                .detach(|| self.0.fill(start, values, &Stop::default()))
-                .map_err(to_python);
+        let mut values = array.as_slice_mut()?;
+        let rows = (values.len() / plan.row_len()) as u64;
+        if let Place::Threads(threads) = place {
+            // Waking a worker would take longer than making a few rows.
+            if plan.fills_at_once(start..start.saturating_add(rows)) {
+                return py
+                    .detach(|| plan.fill(start, values, &Stop::default()))
+                    .map_err(to_python);
+            }
+            return interruptibly(py, threads, |stop| plan.fill(start, values, stop));
         }
-        interruptibly(out.py(), threads, |stop| self.0.fill(start, values, stop))
+        let span = Span::new(start, Some(rows), None);
+        let mut run = place.start(py, |runner| {
+            plan.with_span(span)?.run(runner, |_: &Batch| ())
+        })?;
+        place.wait(py, &run.stopper(), move || {
+            while run.next().transpose()?.is_some() {
+                let part = values.split_off_mut(..run.batch().len() * plan.row_len());
+                run.batch().copy_values(
+                    0,
+                    part.expect("the client takes no more rows than it asked for"),
+                );
+            }
+            Ok(())
+        })
     }
 }

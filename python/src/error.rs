@@ -1,7 +1,10 @@
 //! The library's errors as Python's exceptions.
 
 use pyo3::PyErr;
-use pyo3::exceptions::{PyLookupError, PyMemoryError, PyRuntimeError, PyValueError};
+use pyo3::exceptions::{
+    PyConnectionError, PyLookupError, PyMemoryError, PyPermissionError, PyRuntimeError,
+    PyValueError,
+};
 use yates::Error;
 
 pub fn to_python(error: Error) -> PyErr {
@@ -10,6 +13,8 @@ pub fn to_python(error: Error) -> PyErr {
         Error::Invalid { .. } => PyValueError::new_err(message),
         Error::NoMatch { .. } => PyLookupError::new_err(message),
         Error::OutOfMemory { .. } => PyMemoryError::new_err(message),
+        Error::Unreachable(_) => PyConnectionError::new_err(message),
+        Error::Unauthenticated(_) => PyPermissionError::new_err(message),
         _ => PyRuntimeError::new_err(message),
     }
 }

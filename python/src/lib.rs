@@ -4,17 +4,18 @@ mod engine;
 mod error;
 mod fields;
 mod key;
-mod pool;
-mod resume;
+mod place;
 mod search;
+mod server;
 mod stats;
 mod tally;
 
 use pyo3::prelude::*;
 use pyo3::types::PyString;
-use yates::request::{Span, thread_count};
+use yates::request::{Runner, Span};
 
 use self::error::to_python;
+use self::place::Place;
 
 /// The first index of these rows, and the one after the last.
 #[pyfunction]
@@ -25,12 +26,17 @@ fn index_range(start: u64, count: Option<u64>, end: Option<u64>) -> PyResult<(u6
 
 #[pyfunction]
 fn require_threads(threads: usize) -> PyResult<()> {
-    thread_count(Some(threads)).map(drop).map_err(to_python)
+    Runner::threads(threads).map(drop).map_err(to_python)
+}
+
+#[pyfunction]
+fn require_usable(py: Python, server: Place) -> PyResult<()> {
+    server.start(py, |_| Ok(()))
 }
 
 #[pyfunction]
 fn redacted(text: &str) -> String {
-    yates::text::redacted(text)
+    yates_core::text::redacted(text)
 }
 
 #[pyfunction]
@@ -53,10 +59,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
         .map(|card| card.to_string())
         .collect();
     module.add("CARD_NAMES", names)?;
-    module.add(
-        "DESCRIPTORS",
-        &include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"))[..],
-    )?;
+    module.add_function(wrap_pyfunction!(require_usable, module)?)?;
     module.add_function(wrap_pyfunction!(index_range, module)?)?;
     module.add_function(wrap_pyfunction!(require_threads, module)?)?;
     module.add_function(wrap_pyfunction!(redacted, module)?)?;
@@ -64,8 +67,6 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(key::new_key, module)?)?;
     module.add_function(wrap_pyfunction!(tally::add_tallies, module)?)?;
     module.add_class::<key::Key>()?;
-    module.add_class::<resume::Remainder>()?;
-    module.add_class::<resume::Retries>()?;
     module.add_class::<engine::Engine>()?;
     stats::register(module)
 }

@@ -4,43 +4,25 @@ use std::sync::{Mutex, PoisonError};
 
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
-use yates::request::{Plan, Span};
+use yates::request::{Batch, Plan, Span, Stop};
 use yates::{Error, Matches};
 
-use crate::error::to_python;
-use crate::pool::pool;
+use crate::place::Place;
 
 type IndexesAndCodes<'py> = (Bound<'py, PyArray1<u64>>, Bound<'py, PyArray1<u8>>);
 
-#[pyclass(frozen)]
-pub struct Search {
-    cursor: Mutex<Cursor>,
-    threads: Option<usize>,
-}
+/// The mutex is never locked. It lets Python share the iterator between threads.
+type Running = Mutex<Box<dyn Iterator<Item = Result<Matches, Error>> + Send>>;
 
-struct Cursor {
+#[pyclass]
+pub struct Search {
     plan: Plan,
+    place: Place,
     /// What has not been handed out yet.
     rest: Span,
-    running: Option<Box<dyn Iterator<Item = Result<Matches, Error>> + Send>>,
-    /// The process whose threads work for it.
+    running: Option<(Stop, Running)>,
+    /// The process whose threads or connection work for it.
     process: u32,
-}
-
-impl Search {
-    pub fn new(plan: Plan, threads: Option<usize>) -> Self {
-        let rest = plan.outlook().rest();
-        let cursor = Cursor {
-            plan,
-            rest,
-            running: None,
-            process: std::process::id(),
-        };
-        Self {
-            cursor: Mutex::new(cursor),
-            threads,
-        }
-    }
 }
 
 #[pymethods]
@@ -49,37 +31,46 @@ impl Search {
         this
     }
 
-    /// Each item is brief, so Python answers Ctrl-C between them.
-    fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<IndexesAndCodes<'py>>> {
-        let pool = pool(py, self.threads)?;
-        let found = py.detach(|| {
-            let cursor = &mut *self.cursor.lock().unwrap_or_else(PoisonError::into_inner);
-            pool.install(|| cursor.advance())
-        });
-        let found = found.map_err(to_python)?;
-        Ok(found.map(|found| (found.indexes.into_pyarray(py), found.codes.into_pyarray(py))))
+    fn __next__<'py>(&mut self, py: Python<'py>) -> PyResult<Option<IndexesAndCodes<'py>>> {
+        self.leave_inherited_run();
+        let (stop, running) = match &mut self.running {
+            Some(running) => running,
+            none => {
+                let run = self.place.start(py, |runner| {
+                    self.plan.with_span(self.rest)?.run(runner, |_: &Batch| ())
+                })?;
+                none.insert((run.stopper(), Mutex::new(Box::new(run.into_matches()))))
+            }
+        };
+        let running = running.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let Some(found) = self.place.wait(py, stop, || running.next().transpose())? else {
+            return Ok(None);
+        };
+        self.rest.start = found.next_start;
+        let owed = self
+            .rest
+            .count
+            .map(|count| count - found.indexes.len() as u64);
+        self.rest.count = owed.min(Some(u64::MAX - found.next_start));
+        Ok(Some((
+            found.indexes.into_pyarray(py),
+            found.codes.into_pyarray(py),
+        )))
     }
 }
 
-impl Cursor {
-    fn advance(&mut self) -> Result<Option<Matches>, Error> {
-        self.leave_inherited_run();
-        let running = match &mut self.running {
-            Some(running) => running,
-            none => none.insert(Box::new(self.plan.with_span(self.rest)?.matches()?)),
-        };
-        let found = running.next().transpose()?;
-        if let Some(found) = &found {
-            self.rest.start = found.next_start;
-            self.rest.count = self
-                .rest
-                .count
-                .map(|count| (count - found.indexes.len() as u64).min(u64::MAX - found.next_start));
+impl Search {
+    pub fn new(plan: Plan, place: Place) -> Self {
+        Self {
+            rest: plan.outlook().rest(),
+            plan,
+            place,
+            running: None,
+            process: std::process::id(),
         }
-        Ok(found)
     }
 
-    /// A forked child inherits a run, but not the threads that are making its batches and may hold its locks.
+    /// A forked child inherits a run, but its threads and its connection are the parent's.
     fn leave_inherited_run(&mut self) {
         if self.process != std::process::id() {
             self.process = std::process::id();
@@ -88,7 +79,7 @@ impl Cursor {
     }
 }
 
-impl Drop for Cursor {
+impl Drop for Search {
     fn drop(&mut self) {
         self.leave_inherited_run();
     }

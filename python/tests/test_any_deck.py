@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 from test_retries import mock
 
-from yates import Deals, _client
+from messages import MESSAGES
+from yates import Deals
 
 VECTORS = json.loads((Path(__file__).parents[2] / "tests/data/vectors-3.json").read_text())
 DECK = {"Forest": 24, "Sol Ring": 1, "Bear, the Elder": 35}
@@ -73,10 +74,10 @@ def test_bad_input_is_named(call, error, message):
 def relay(address, method, new_calls):
     """A server that breaks its first ``new_calls`` calls after a message, and then is one from before."""
     calls = itertools.count()
-    response = _client._MESSAGES[f"yates.v1.{method}Response"]
+    response = MESSAGES[f"yates.v1.{method}Response"]
 
     def answer(data, context):
-        request = _client._MESSAGES[f"yates.v1.{method}Request"].FromString(data)
+        request = MESSAGES[f"yates.v1.{method}Request"].FromString(data)
         is_new = next(calls) < new_calls
         if not is_new:
             deals = request.deals if method == "Tally" else request
@@ -92,7 +93,7 @@ def relay(address, method, new_calls):
 
 @pytest.mark.parametrize(("method", "new_calls"), [("Deal", 0), ("Deal", 1), ("Tally", 0)])
 @pytest.mark.parametrize("field", ["deck", "ranges"])
-def test_both_clients_refuse_a_server_that_ignores_a_field(serve, binary, method, new_calls, field):
+def test_python_and_the_command_refuse_a_server_that_ignores_a_field(serve, binary, method, new_calls, field):
     # Nothing but the list of features tells these rows from the standard cards' rows.
     deck = {f"c{code}": 1 for code in range(52)}
     options, flags = {

@@ -86,7 +86,7 @@ def example_client(request, shell, tmp_path):
     (tmp_path / "examples").mkdir()
     text = Path(shutil.copy(ROOT / "examples/client.py", tmp_path / "examples")).read_text()
     assert shell(sys.executable + re.search(r" -m grpc_tools.*", text)[0]).returncode == 0
-    both = "import yates_pb2_grpc, yates._client; print(yates.Permutations(5, seed=1)[0])"
+    both = "import yates_pb2_grpc, yates; print(yates.Permutations(5, seed=1)[0])"
     assert shell(f"cd examples && {sys.executable} -c '{both}'").stdout == "[4 1 2 0 3]\n"
     return f"{sys.executable} examples/client.py"
 

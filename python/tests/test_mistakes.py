@@ -6,7 +6,8 @@ import subprocess
 import pytest
 from test_retries import mock
 
-from yates import Deals, Permutations, _client
+from messages import MESSAGES
+from yates import Deals, Permutations
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -56,9 +57,9 @@ def test_an_event_that_never_came_has_an_upper_bound(server):
     assert usual.unseen_bound is None
 
 
-def test_both_clients_refuse_a_server_whose_imps_are_dealers(binary):
+def test_python_and_the_command_refuse_a_server_whose_imps_are_dealers(binary):
     average = {"expression": "imps(420)", "sum": "10", "sum_of_squares": "100"}
-    answer = _client._MESSAGES["yates.v1.TallyResponse"](
+    answer = MESSAGES["yates.v1.TallyResponse"](
         seed=1, next_start=1, tried=1, matched=1, averages=[average]
     )
     with mock(lambda *_: iter([answer]), "Tally") as old:

@@ -1,4 +1,4 @@
-"""Both clients against the manual's table of what is retried: Python's, and Rust's through the command."""
+"""The client against the manual's table of what is retried. The command has the same one."""
 
 import contextlib
 import re
@@ -13,10 +13,11 @@ from pathlib import Path
 import grpc
 import pytest
 
-from yates import Deals, Permutations, Server, _client
+from messages import MESSAGES
+from yates import Deals, Permutations, Server
 
 ROW = [4, 1, 2, 0, 3]
-Response = _client._MESSAGES["yates.v1.PermuteResponse"]
+Response = MESSAGES["yates.v1.PermuteResponse"]
 MANUAL = (Path(__file__).parents[2] / "docs/grpc.md").read_text()
 TABLE = {
     status: retried == "yes"
@@ -25,31 +26,13 @@ TABLE = {
 }
 
 
-@pytest.fixture(params=["Python", "Rust"])
-def fetch(request, binary):
-    """Gets row 0 of size 5 and seed 1, or the text of the error."""
-
-    def in_python(address, retry_for=20, certificate=None):
-        server = Server(address, None, certificate and certificate.read_bytes(), retry_for)
-        try:
-            return Permutations(5, 1, server=server)[0].tolist()
-        except (OSError, ValueError, LookupError, RuntimeError) as error:
-            return str(error)
-
-    def in_rust(address, retry_for=20, certificate=None):
-        flags = [
-            "--server",
-            address,
-            "--retry-for",
-            f"{retry_for}s",
-            *(["--ca-cert", certificate] * bool(certificate)),
-        ]
-        run = subprocess.run(
-            [binary, "permute", "5", "--seed", "1", *flags], capture_output=True, text=True, timeout=90
-        )
-        return run.stderr if run.returncode else list(map(int, run.stdout.split()))
-
-    return in_python if request.param == "Python" else in_rust
+def fetch(address, retry_for=20, certificate=None):
+    """Gets row 0 of size 5 and seed 1, or the error with its type."""
+    server = Server(address, None, certificate and certificate.read_bytes(), retry_for)
+    try:
+        return Permutations(5, 1, server=server)[0].tolist()
+    except (OSError, ValueError, RuntimeError) as error:
+        return f"{type(error).__name__}: {error}"
 
 
 @contextlib.contextmanager
@@ -74,7 +57,7 @@ def message(values):
 
 
 @pytest.mark.parametrize("code", [code for code in grpc.StatusCode if code.name != "OK"])
-def test_each_status_is_retried_or_not_as_the_manual_says(fetch, code):
+def test_each_status_is_retried_or_not_as_the_manual_says(code):
     calls = []
 
     def fail_once(request, context):
@@ -85,18 +68,23 @@ def test_each_status_is_retried_or_not_as_the_manual_says(fetch, code):
 
     with mock(fail_once) as address:
         outcome = fetch(address)
-    assert outcome == ROW if TABLE[code.name] else "the first call failed" in outcome and len(calls) == 1
+    if TABLE[code.name]:
+        assert outcome == ROW
+    else:
+        kinds = {"INVALID_ARGUMENT": "Value", "OUT_OF_RANGE": "Value", "UNAUTHENTICATED": "Permission"}
+        assert re.match(f"{kinds.get(code.name, 'Runtime')}Error: .*the first call failed", outcome)
+        assert len(calls) == 1
 
 
 @pytest.mark.parametrize("values", [[4], [*ROW, 0], [4, 1, 2, 0, 5]])
-def test_rows_of_another_kind_are_refused(fetch, values):
+def test_rows_of_another_kind_are_refused(values):
     with mock(lambda *_: iter([message(values)])) as address:
         assert re.search("wrong length|don't match the request", fetch(address))
 
 
 def test_deals_from_other_indexes_are_refused():
     packed = {"data": bytes(range(52)), "row_length": 52, "item_bytes": 1}
-    wrong = _client._MESSAGES["yates.v1.DealResponse"](
+    wrong = MESSAGES["yates.v1.DealResponse"](
         seed=1, next_start=9, count=1, indexes=[9], packed=packed
     )
     with mock(lambda *_: iter([wrong]), "Deal") as address, pytest.raises(RuntimeError, match="other rows"):
@@ -117,15 +105,46 @@ MISHAPS = {
 }
 
 
+def pump(source, sink, note=len):
+    with contextlib.suppress(OSError):
+        while data := source.recv(1 << 16):
+            sink.sendall(data)
+            note(data)
+    with contextlib.suppress(OSError):
+        sink.shutdown(socket.SHUT_RDWR)
+
+
+@contextlib.contextmanager
+def killed_after(serve, limit):
+    """The address of a server that is killed once it has sent ``limit`` bytes. Another must then finish the call."""
+    # On one worker, so that a tally takes several messages however many cores there are.
+    first, address = serve("--threads", "1")
+    second, other_address = serve(log_level="info")
+    sent = bytearray()
+
+    def note(data):
+        if first.poll() is None and (sent.extend(data) or len(sent) >= limit):
+            first.kill()
+
+    def run():
+        with contextlib.suppress(OSError):
+            for host, port in (each.split(":") for each in (address, other_address)):
+                near = sockets.enter_context(listener.accept()[0])
+                far = sockets.enter_context(socket.create_connection((host, int(port))))
+                for ends in [(near, far), (far, near, note)]:
+                    threading.Thread(target=pump, args=ends, daemon=True).start()
+
+    with socket.create_server(("127.0.0.1", 0)) as listener, contextlib.ExitStack() as sockets:
+        threading.Thread(target=run, daemon=True).start()
+        yield f"127.0.0.1:{listener.getsockname()[1]}"
+    second.terminate()
+    assert re.search(r"status=Ok .* start=[1-9]\d\d", second.stderr.read())
+
+
 @contextlib.contextmanager
 def proxy(mishap, address):
     """Answers the first connection's request with ``mishap``, and passes later connections on."""
     host, port = address.split(":")
-
-    def pump(source, sink):
-        with contextlib.suppress(OSError):
-            while data := source.recv(1 << 16):
-                sink.sendall(data)
 
     def run():
         with contextlib.suppress(OSError):
@@ -151,23 +170,23 @@ def proxy(mishap, address):
 
 
 @pytest.mark.parametrize("mishap", MISHAPS)
-def test_a_mishap_before_the_first_message_is_retried(fetch, serve, mishap):
+def test_a_mishap_before_the_first_message_is_retried(serve, mishap):
     with proxy(MISHAPS[mishap], serve()[1]) as address:
         assert fetch(address, retry_for=4) == ROW
 
 
-def test_a_frozen_server_is_given_up_on(fetch, serve):
+def test_a_frozen_server_is_given_up_on(serve):
     process, address = serve()
     assert fetch(address, retry_for=2) == ROW
     process.send_signal(signal.SIGSTOP)
     assert "the server has stopped sending" in fetch(address, retry_for=2)
 
 
-def test_a_closed_port_is_retried(fetch, serve):
+def test_a_closed_port_is_retried(serve):
     process, address = serve()
     process.kill()
     process.wait()
-    assert "cannot get row 0" in fetch(address, retry_for=0)
+    assert "ConnectionError: cannot get row 0" in fetch(address, retry_for=0)
     later = threading.Timer(0.5, serve, kwargs={"listen": address})
     later.start()
     assert fetch(address) == ROW
@@ -184,13 +203,12 @@ def test_a_slow_reader_is_not_taken_for_a_silent_server(serve):
 
 
 @pytest.mark.parametrize(("name", "trusted"), [("IP:127.0.0.1", "other"), ("DNS:elsewhere.invalid", "own")])
-def test_a_certificate_that_is_not_trusted_fails_at_once(fetch, serve, tmp_path, name, trusted):
+def test_a_certificate_that_is_not_trusted_fails_at_once(serve, tmp_path, name, trusted):
     for owner in ("own", "other"):
         make = f"openssl req -x509 -newkey rsa:2048 -nodes -keyout {owner}.key -out {owner} -subj /CN={owner}"
         make += f" -addext subjectAltName={name} -addext basicConstraints=critical,CA:FALSE"
         subprocess.run(make.split(), cwd=tmp_path, check=True, capture_output=True)
     _, address = serve("--tls-cert", tmp_path / "own", "--tls-key", tmp_path / "own.key")
-    outcome = fetch(f"https://{address}", retry_for=5, certificate=tmp_path / trusted)
-    # Python names the row only when it has run out of time.
-    assert "retrying" not in outcome and not outcome.startswith("cannot get row"), outcome
-    assert re.search("certificate|verif", outcome, re.IGNORECASE)
+    # It would not return if it tried again.
+    outcome = fetch(f"https://{address}", retry_for=float("inf"), certificate=tmp_path / trusted)
+    assert re.match("ConnectionError: .*invalid peer certificate", outcome)

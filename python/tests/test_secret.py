@@ -101,7 +101,7 @@ def test_no_repr_shows_the_key():
 
 
 @pytest.mark.parametrize("commitment", ["", "0" * 64])
-def test_both_clients_refuse_a_server_that_ignores_the_key(binary, tmp_path, commitment):
+def test_python_and_the_command_refuse_a_server_that_ignores_the_key(binary, tmp_path, commitment):
     (tmp_path / "key").write_text(KEY)
     predictable = message(ROW)
     predictable.commitment = commitment

@@ -1,12 +1,19 @@
+import multiprocessing
+import signal
+import socket
 import subprocess
+import sys
+import time
 
 import grpc
 import numpy as np
 import pytest
 
-from yates import Permutations, Server, _client
+from messages import MESSAGES
+from test_retries import killed_after
+from yates import Deals, Permutations, Server
 
-Request, Response = (_client._MESSAGES[f"yates.v1.Permute{kind}"] for kind in ("Request", "Response"))
+Request, Response = (MESSAGES[f"yates.v1.Permute{kind}"] for kind in ("Request", "Response"))
 
 
 def stub_of(channel):
@@ -15,20 +22,9 @@ def stub_of(channel):
     )
 
 
-def test_a_broken_stream_resumes(serve, monkeypatch):
-    process, address = serve()
-    rows_of = _client.rows_of
-
-    def restart_the_server_once(*arguments):
-        if process.poll() is None:
-            process.kill()
-            process.wait()
-            serve(listen=address)
-        return rows_of(*arguments)
-
-    monkeypatch.setattr(_client, "rows_of", restart_the_server_once)
-    rows = Permutations(52, 1, dtype=np.uint8, server=address)[5:2_000_000]
-    assert process.poll() is not None
+def test_a_broken_stream_resumes(serve):
+    with killed_after(serve, 10**6) as address:
+        rows = Permutations(52, 1, dtype=np.uint8, server=address)[5:2_000_000]
     assert np.array_equal(rows, Permutations(52, 1, dtype=np.uint8)[5:2_000_000])
 
 
@@ -81,9 +77,9 @@ def test_a_server_that_stays_away_is_an_error(serve):
         perms[3]
 
 
-def test_tls_and_the_token(serve, tmp_path):
+def test_tls_and_the_token(serve, tmp_path, monkeypatch):
     make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=yates"
-    make += " -addext subjectAltName=IP:127.0.0.1"
+    make += " -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE"
     subprocess.run(make.split(), cwd=tmp_path, check=True, capture_output=True)
     (tmp_path / "token").write_text("sesame\n")
     _, address = serve(
@@ -95,3 +91,67 @@ def test_tls_and_the_token(serve, tmp_path):
     assert "sesame" not in repr(server)
     with pytest.raises(PermissionError, match="token is wrong"):
         Permutations(5, 1, server=Server(f"https://{address}", "barley", certificate))[0]
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
+    assert Permutations(5, 1, server=Server(f"https://{address}", "sesame"))[0].tolist() == [4, 1, 2, 0, 3]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"token": "sésame"}, "printable ASCII"),
+        ({"token": "one\ntwo"}, "one line"),
+        ({"ca_certificate": b"junk"}, "not whole and valid PEM"),
+        ({"ca_certificate": b""}, "not whole and valid PEM"),
+    ],
+)
+def test_unusable_settings_are_refused_at_once(settings, message):
+    with pytest.raises(ValueError, match=message):
+        Server("https://localhost:1", **settings)
+
+
+def test_a_connection_that_was_closed_while_idle_costs_no_retry(serve):
+    perms = Permutations(5, 1, server=Server(serve("--idle-timeout", "100ms")[1], retry_for=0))
+    row = perms[0].tolist()
+    time.sleep(1.5)
+    assert perms[0].tolist() == row
+
+
+def test_dropping_a_search_cancels_its_call(serve):
+    process, address = serve(log_level="info")
+    next(Deals("bridge", 1, condition="hcp(north) > 9", server=address).batches(10**12))
+    assert "status=Cancelled" in next(line for line in process.stderr if "request" in line)
+
+
+def test_a_forked_child_has_a_connection_of_its_own(serve):
+    process, address = serve(log_level="info")
+    options = {"condition": "hcp(north) > 9", "end": 10**6}
+    expected = np.concatenate([found.indexes for found in Deals("bridge", 1, **options).batches()])
+    batches = Deals("bridge", 1, **options, server=Server(address, retry_for=0)).batches()
+    first = next(batches).indexes
+
+    def finish():
+        assert np.array_equal(np.concatenate([first, *(found.indexes for found in batches)]), expected)
+
+    child = multiprocessing.get_context("fork").Process(target=finish, daemon=True)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
+    finish()
+    process.terminate()
+    assert process.stderr.read().count("status=Ok") == 2
+
+
+@pytest.mark.parametrize("call", ["Permutations(5, 1, server=url)[0]", "Deals(server=url).tally('1', count=9)"])
+def test_ctrl_c_ends_a_wait_for_a_server(call):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        script = f"""
+import signal
+from yates import *
+signal.signal(signal.SIGINT, signal.default_int_handler)
+url = Server("127.0.0.1:{silent.getsockname()[1]}", retry_for=float("inf"))
+{call}"""
+        with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE) as child:
+            silent.settimeout(60)
+            with silent.accept()[0]:
+                child.send_signal(signal.SIGINT)
+                assert b"KeyboardInterrupt" in child.communicate(timeout=30)[1]

@@ -7,7 +7,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from yates import Deals, Tally, _client
+from test_retries import killed_after
+from yates import Deals, Tally
 
 END = 60_000
 CONDITION = "fit = spades(north) + spades(south)\ncondition hcp(east) >= 12"
@@ -112,32 +113,11 @@ def test_the_command_reports_the_same_numbers(binary, server, count):
     assert pairs == tally.frequencies[1].cells and int(rows[0]["count"]) == tally.tried
 
 
-def test_both_clients_add_up_a_tally_across_a_killed_server(binary, serve, monkeypatch):
-    # On one worker, so that the tally outlasts three messages however many cores there are.
-    (process, address) = serve("--threads", "1")
+def test_a_tally_adds_up_across_a_killed_server(serve):
     count = 10_000_000
-    expected = strong().tally(AVERAGES, FREQUENCIES, count)
-    tally_of = _client.tally_of
-    starts = []
-    run = subprocess.Popen(
-        command(binary, "-n", str(count), "--format", "jsonl", "--server", address),
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-    )
-
-    def restart_the_server_once(message):
-        starts.append(message.next_start - message.tried)
-        if len(starts) == 3:
-            process.kill()
-            process.wait()
-            serve(listen=address)
-        return tally_of(message)
-
-    monkeypatch.setattr(_client, "tally_of", restart_the_server_once)
-    assert strong(server=address).tally(AVERAGES, FREQUENCIES, count) == expected and starts[-1] > 0
-    line, said = run.communicate(timeout=120)
-    assert_same(line, expected)
-    assert b"retrying" in said
+    with killed_after(serve, 3000) as address:
+        tally = strong(server=address).tally(AVERAGES, FREQUENCIES, count)
+    assert tally == strong().tally(AVERAGES, FREQUENCIES, count)
 
 
 def test_a_range_has_its_exact_share():

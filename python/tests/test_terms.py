@@ -13,7 +13,7 @@ import pytest
 from test_secret import COMMITMENT, KEY
 from test_tables import ROOT, VECTORS
 
-from yates import _client
+from messages import MESSAGES
 
 SALT = "42,863.86"
 ALGORITHM = '"algorithm": "ALGORITHM_CHACHA20_V2"'
@@ -267,7 +267,7 @@ def verifier():
 
 @pytest.mark.parametrize("member", ["permute", "deal", "tally"])
 def test_the_verifier_knows_every_field_of_the_proto(verifier, member):
-    fields = _client._MESSAGES[f"yates.v1.{member.title()}Request"].DESCRIPTOR.fields
+    fields = MESSAGES[f"yates.v1.{member.title()}Request"].DESCRIPTOR.fields
     assert {field.json_name for field in fields} - {"key", "salt"} == set(verifier.FILE[member])
 
 

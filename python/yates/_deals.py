@@ -137,8 +137,6 @@ class Deals(Table):
     The other arguments are those of :class:`Permutations`.
     """
 
-    _METHOD = "Deal"
-
     @points_to_seed
     def __init__(
         self,
@@ -188,16 +186,6 @@ class Deals(Table):
 
     def _make_engine(self) -> Engine:
         return Engine.deals(self._fields)
-
-    def _request_fields(self) -> dict[str, Any]:
-        return {
-            **super()._request_fields(),
-            "hands": [{"name": name, "size": size} for name, size in self._fields["hands"]],
-            # The pickles of earlier releases have no deck and no ranges.
-            "deck": [{"name": name, "copies": copies} for name, copies in self._fields.get("deck", [])],
-            "give": dict(self._fields["give"]),
-            "ranges": dict(self._fields.get("ranges", [])),
-        }
 
     @property
     def hands(self) -> dict[str, slice]:
@@ -330,16 +318,7 @@ class Deals(Table):
         self, averages: list[str], frequencies: list[list[str]], start: int, count: int, end: int | None
     ) -> Tally:
         engine = self._engine.tallying(averages, frequencies).over(start, count, end)
-        if self._server is None or engine.remainder().is_complete:
-            return from_engine(engine.tally(self._threads))
-        from . import _client
-
-        fields = {
-            "deals": {**self._request_fields(), "end": end},
-            "averages": averages,
-            "frequencies": [{"expressions": expressions} for expressions in frequencies],
-        }
-        return _client.tally(self._server, fields, engine)
+        return from_engine(engine.tally(self._place(count)))
 
     def _limits(self, start: Whole, count: Whole | None) -> tuple[int, int]:
         """The first index, and the most deals that can come."""
@@ -349,15 +328,8 @@ class Deals(Table):
         return indexes.start, indexes.stop - indexes.start
 
     def _search(self, start: int, count: int, end: int | None) -> Iterator[Matches]:
-        found: Iterator[tuple[Any, NDArray[Any]]]
-        if self._server is None:
-            found = self._engine.over(start, count, end).search(self._threads)
-        else:
-            found = self._fetch(self._server, start, count, end)
-        for indexes, codes in found:
-            yield Matches(
-                np.asarray(indexes, np.uint64), codes.reshape(-1, self._row_len).astype(self._dtype)
-            )
+        for indexes, codes in self._engine.over(start, count, end).search(self._place(count)):
+            yield Matches(indexes, codes.reshape(-1, self._row_len).astype(self._dtype))
 
     def _matches_early(self, part: range) -> bool:
         probe = part[:_DASK_PROBE_DEALS]

@@ -35,8 +35,6 @@ class Permutations(Table):
         server: Fetch the same rows from this server instead of making them here.
     """
 
-    _METHOD = "Permute"
-
     @points_to_seed
     def __init__(
         self,

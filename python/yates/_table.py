@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -43,7 +43,6 @@ def rows_within(total: int, each: int) -> int:
 
 
 class Table:
-    _METHOD: ClassVar[str]
     # The index before which the rows end, if they do.
     _end: int | None = None
     _is_key_drawn = False
@@ -59,27 +58,28 @@ class Table:
     ) -> None:
         self._fields = fields
         self._row_len = self._engine.row_len
-        # A pickle and a server need the seed or key that the engine drew.
+        # A pickle needs the seed or key that the engine drew.
         fields["seed"] = self._engine.seed
         if "key" not in fields and self._engine.key is not None:
             fields["key"] = self._engine.key
             self._is_key_drawn = True
         self._dtype = integer_dtype(dtype)
-        self._engine.require_dtype(self._dtype.name, np.iinfo(self._dtype.name).max)
+        limit, highest = np.iinfo(self._dtype.name).max, self._engine.max_value
+        if highest > limit:
+            raise ValueError(f"dtype is {self._dtype.name}, which stops at {limit}, but values go up to {highest}")
         self._threads = thread_limit(threads)
         self._server = server if server is None or isinstance(server, Server) else Server(server)
         if self._server is not None:
-            self._server._require_private(has_key="key" in fields)
+            self._engine.require_private(self._server)
         for warning in self._engine.warnings:
             warn(warning)
 
     def _make_engine(self) -> Engine:
         raise NotImplementedError
 
-    def _request_fields(self) -> dict[str, Any]:
-        if "key" not in self._fields:
-            return self._fields
-        return {**self._fields, "key": self._fields["key"].reveal(), "algorithm": "ALGORITHM_CHACHA20_V2"}
+    def _place(self, rows: int) -> Server | int | None:
+        """Where so many rows are made: on the server, or on at most so many threads."""
+        return self._server if self._server is not None and rows else self._threads
 
     @cached_property
     def _engine(self) -> Engine:
@@ -204,13 +204,7 @@ class Table:
 
     def _rows(self, indexes: range) -> NDArray[Any]:
         out = np.empty((max(indexes.stop - indexes.start, 0), self._row_len), self._dtype)
-        if self._server is None:
-            self._engine.fill(indexes.start, out, self._threads)
-        else:
-            done = 0
-            for _, rows in self._fetch(self._server, indexes.start, len(out)):
-                out[done : done + len(rows)] = rows
-                done += len(rows)
+        self._engine.fill(indexes.start, out, self._place(len(out)))
         return out
 
     def _rows_at(self, indexes: NDArray[np.uint64]) -> NDArray[Any]:
@@ -225,17 +219,6 @@ class Table:
             last = indexes[run[-1]]
             out[run] = self._rows(range(int(first), int(last) + 1))[(indexes[run] - first).astype(np.intp)]
         return out
-
-    def _fetch(
-        self, server: Server, start: int, count: int, end: int | None = None
-    ) -> Iterator[tuple[list[int], NDArray[Any]]]:
-        """Each message's indexes, if a condition chose them, and its rows."""
-        from . import _client
-
-        fields = self._request_fields()
-        if end is not None:
-            fields = {**fields, "end": end}
-        return _client.rows(server, self._METHOD, fields, self._engine.over(start, count, end))
 
 
 def _dask_chunk(table: Table, start: int, block_info: Any = None) -> NDArray[Any]:

@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
+use yates_core::require;
 use zeroize::Zeroizing;
 
 use super::proto::{
     self, Algorithm, CardKind, Cell, DealRequest, FrequencySpec, HandSpec, PermuteRequest,
     TallyRequest, TallyResponse,
 };
-use crate::error::require;
 use crate::request::{Chance, DealSpec, PermuteSpec, Plan, Request, Span, Subject, TallySpec};
 use crate::{Average, Error, Frequency, Key, Tally};
 
@@ -46,24 +46,21 @@ impl TryFrom<PermuteRequest> for Request {
     type Error = Error;
 
     fn try_from(message: PermuteRequest) -> Result<Self, Error> {
-        let spec = PermuteSpec {
-            size: message.size,
-            take: message.take,
-            first: message.first,
-            strata: Some(message.strata).filter(|labels| !labels.is_empty()),
-        };
-        Ok(Self {
-            subject: spec.into(),
-            chance: chance_of(
-                message.algorithm,
-                message.seed,
-                message.stream,
-                message.key,
-                message.salt,
-            )?,
-            span: Span::new(message.start, message.count, None),
-            literal: message.literal,
-        })
+        let mut spec = PermuteSpec::new(message.size);
+        spec.take = message.take;
+        spec.first = message.first;
+        spec.strata = Some(message.strata).filter(|labels| !labels.is_empty());
+        let mut request = Self::new(spec);
+        request.chance = chance_of(
+            message.algorithm,
+            message.seed,
+            message.stream,
+            message.key,
+            message.salt,
+        )?;
+        request.span = Span::new(message.start, message.count, None);
+        request.literal = message.literal;
+        Ok(request)
     }
 }
 
@@ -129,37 +126,26 @@ impl DealRequest {
     }
 
     fn into_request(self, subject_of: impl FnOnce(DealSpec) -> Subject) -> Result<Request, Error> {
-        let spec = DealSpec {
-            game: if self.game.is_empty() {
-                "deck".into()
-            } else {
-                self.game
-            },
-            players: Some(self.players).filter(|&players| players > 0),
-            hands: self
-                .hands
-                .into_iter()
-                .map(|hand| (hand.name, hand.size))
-                .collect(),
-            cards: self.cards,
-            deck: self
-                .deck
-                .into_iter()
-                .map(|kind| (kind.name, kind.copies))
-                .collect(),
-            decks: Some(self.decks).filter(|&decks| decks > 0),
-            jokers: self.jokers,
-            give: sorted(self.give),
-            dead: self.dead,
-            ranges: sorted(self.ranges),
-            condition: Some(self.condition).filter(|text| !text.is_empty()),
-        };
-        Ok(Request {
-            subject: subject_of(spec),
-            chance: chance_of(self.algorithm, self.seed, self.stream, self.key, self.salt)?,
-            span: Span::new(self.start, self.count, self.end),
-            literal: self.literal,
-        })
+        let mut spec = DealSpec::new(if self.game.is_empty() {
+            "deck"
+        } else {
+            &self.game
+        });
+        spec.players = Some(self.players).filter(|&players| players > 0);
+        spec.hands = Vec::from_iter(self.hands.into_iter().map(|hand| (hand.name, hand.size)));
+        spec.cards = self.cards;
+        spec.deck = Vec::from_iter(self.deck.into_iter().map(|kind| (kind.name, kind.copies)));
+        spec.decks = Some(self.decks).filter(|&decks| decks > 0);
+        spec.jokers = self.jokers;
+        spec.give = sorted(self.give);
+        spec.dead = self.dead;
+        spec.ranges = sorted(self.ranges);
+        spec.condition = Some(self.condition).filter(|text| !text.is_empty());
+        let mut request = Request::new(subject_of(spec));
+        request.chance = chance_of(self.algorithm, self.seed, self.stream, self.key, self.salt)?;
+        request.span = Span::new(self.start, self.count, self.end);
+        request.literal = self.literal;
+        Ok(request)
     }
 }
 
@@ -189,11 +175,10 @@ impl TryFrom<TallyRequest> for Request {
     fn try_from(message: TallyRequest) -> Result<Self, Error> {
         let frequencies = message.frequencies.into_iter();
         message.deals.unwrap_or_default().into_request(|deals| {
-            Subject::Tally(TallySpec {
-                deals,
-                averages: message.averages,
-                frequencies: frequencies.map(|frequency| frequency.expressions).collect(),
-            })
+            let mut spec = TallySpec::new(deals);
+            spec.averages = message.averages;
+            spec.frequencies = frequencies.map(|frequency| frequency.expressions).collect();
+            spec.into()
         })
     }
 }
@@ -213,7 +198,7 @@ fn sorted(map: HashMap<String, String>) -> Vec<(String, String)> {
 }
 
 fn algorithm_of(chance: &Chance) -> i32 {
-    let algorithm = if chance.secure {
+    let algorithm = if chance.key.is_some() {
         Algorithm::Chacha20V2
     } else {
         Algorithm::Unspecified
@@ -239,19 +224,14 @@ fn chance_of(
         "algorithm is {algorithm}, but this server knows only ALGORITHM_XOSHIRO_V1 (1) and ALGORITHM_CHACHA20_V2 (2)"
     );
     let text = Zeroizing::new(key);
-    let key = if text.is_empty() {
-        None
-    } else {
-        Some(text.parse()?)
-    };
-    Ok(Chance {
-        seed,
-        stream,
-        secure: algorithm == Algorithm::Chacha20V2 as i32,
-        predictable: algorithm == Algorithm::XoshiroV1 as i32,
-        key,
-        salt,
-    })
+    let mut chance = Chance::default();
+    chance.seed = seed;
+    chance.stream = stream;
+    chance.secret = (algorithm != Algorithm::Unspecified as i32)
+        .then_some(algorithm == Algorithm::Chacha20V2 as i32);
+    chance.key = (!text.is_empty()).then(|| text.parse()).transpose()?;
+    chance.salt = salt;
+    Ok(chance)
 }
 
 impl TallyResponse {
@@ -280,28 +260,25 @@ impl TallyResponse {
 
     /// `None` if a number is missing or malformed.
     pub(crate) fn tally(&self) -> Option<Tally> {
-        let mut tally = Tally {
-            tried: self.tried?,
-            matched: self.matched?,
-            ..Tally::default()
-        };
-        for average in &self.averages {
-            tally.averages.push(Average {
-                expression: average.expression.clone(),
-                count: tally.matched,
-                sum: average.sum.parse().ok()?,
-                sum_of_squares: average.sum_of_squares.parse().ok()?,
-            });
+        let mut tally = Tally::default();
+        (tally.tried, tally.matched) = (self.tried?, self.matched?);
+        for sent in &self.averages {
+            let mut average = Average::default();
+            average.expression = sent.expression.clone();
+            average.count = tally.matched;
+            average.sum = sent.sum.parse().ok()?;
+            average.sum_of_squares = sent.sum_of_squares.parse().ok()?;
+            tally.averages.push(average);
         }
-        for frequency in &self.frequencies {
-            tally.frequencies.push(Frequency {
-                expressions: frequency.expressions.clone(),
-                cells: frequency
-                    .cells
-                    .iter()
-                    .map(|cell| (cell.values.clone(), cell.count))
-                    .collect(),
-            });
+        for sent in &self.frequencies {
+            let mut frequency = Frequency::default();
+            frequency.expressions = sent.expressions.clone();
+            frequency.cells = sent
+                .cells
+                .iter()
+                .map(|cell| (cell.values.clone(), cell.count))
+                .collect();
+            tally.frequencies.push(frequency);
         }
         Some(tally)
     }

@@ -3,16 +3,14 @@
 mod client;
 mod convert;
 mod debug;
+mod features;
 #[cfg(feature = "server")]
 pub mod server;
-mod small_file;
-mod tokens;
 
 /// The tonic that the stubs and errors here belong to, so that a program needs no matching version.
 pub use tonic::{self, Code, Status};
 
-pub use self::client::{Client, ClientBuilder, Messages, Resumable};
-pub use self::tokens::read_tokens;
+pub use self::client::{Client, ClientBuilder, Messages};
 
 /// The generated messages and stubs. Build a message from `default()`, since fields may be added.
 pub mod proto {

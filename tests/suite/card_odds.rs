@@ -20,11 +20,8 @@ fn plan(subject: impl Into<Subject>, end: u64) -> Plan {
 fn deals(spec: &DealSpec, end: u64) -> (Vec<u64>, Vec<u8>) {
     let mut indexes = Vec::new();
     let mut codes = Vec::new();
-    for matches in plan(spec.clone(), end)
-        .matches()
-        .unwrap()
-        .map(Result::unwrap)
-    {
+    let run = plan(spec.clone(), end).run(&Runner::current_pool(), |_: &yates::request::Batch| ());
+    for matches in run.unwrap().into_matches().map(Result::unwrap) {
         indexes.extend(matches.indexes);
         codes.extend(matches.codes);
     }

@@ -389,7 +389,7 @@ fn an_impossible_condition_fails_and_bad_input_is_refused() {
         ),
         (
             "holdem --give p1=QQ+,AK",
-            "\"QQ+,AK\" is a range: deal p1 from it with --range",
+            "\"QQ+,AK\" is a range: make it the range of p1",
         ),
         (
             "bridge --average hcp(north)",

@@ -266,7 +266,6 @@ fn the_wrong_call_for_a_plan_names_the_right_one() {
                 .unwrap_err(),
             "use run or tally",
         ),
-        (counting.matches().err().unwrap(), "use run or tally"),
         (search.tally(&runner).unwrap_err(), "or use run"),
         (counting.run(&runner, copy_rows).unwrap_err(), "use tally"),
         (
@@ -283,11 +282,14 @@ fn a_script_gives_the_whole_deals_of_its_search() {
     let source = b"condition hcp(north) > 17  produce 50  action average hcp(north)";
     let script = Script::parse(source, &42.into()).unwrap();
     let runner = Runner::current_pool();
-    let found: IndexedRows = script
-        .run(&runner, copy_rows)
-        .unwrap()
-        .flat_map(Result::unwrap)
-        .collect();
+    let mut found = IndexedRows::new();
+    let keep = |batch: &Batch, _| {
+        found.extend(copy_rows(batch));
+        Ok(())
+    };
+    script
+        .write_with(&runner, &mut std::io::sink(), keep)
+        .unwrap();
     assert!(found == rows_of(&plan_of(bridge("hcp(north) > 17"), first(50)), &runner));
 }
 

@@ -11,7 +11,7 @@ use super::enumeration::Enumeration;
 use super::terms::Terms;
 use crate::engine::Engine;
 use crate::error::to_python;
-use crate::pool::interruptibly;
+use crate::place::interruptibly;
 
 /// A thread makes rows of about this many items at a time: a few of the stream format's blocks.
 const PIECE_ITEMS: usize = 1 << 17;

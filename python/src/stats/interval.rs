@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use yates::Error;
 use yates::request::Stop;
 
-use crate::pool::interruptibly;
+use crate::place::interruptibly;
 
 /// The search takes these for 0 and for infinity, so that no bound is NaN.
 const NEAREST: f64 = 1e-100;

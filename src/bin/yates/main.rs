@@ -1,19 +1,13 @@
 //! The `yates` command: flags, files and formats around the library's public requests.
 
-mod audit;
-mod board_check;
-mod bridge_files;
 mod commands;
 mod deck_file;
 mod files;
 mod flags;
 mod formats;
-mod list;
 mod log_queue;
-mod memory;
 mod progress_bar;
 mod request_file;
-mod require;
 mod say;
 mod summary;
 mod write;
@@ -24,7 +18,7 @@ use std::sync::LazyLock;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use yates::Error;
-use yates::text::redacted;
+use yates_core::text::redacted;
 
 use self::commands::{announce, deal, dealer, key, permute, serve, shell, shuffle, verify};
 use self::say::insist;

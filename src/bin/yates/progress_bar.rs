@@ -64,42 +64,25 @@ impl Bar {
         self.bar.set_position(done);
     }
 
-    /// Begins the next of a job's passes. `what` says what it counts.
-    pub fn step(&self, what: &'static str, total: Option<u64>) -> Step<'_> {
-        Step {
-            bar: self,
-            what,
-            total,
+    /// Like `show`, for a job with several passes. `what` says what this one counts.
+    pub fn show_pass(&self, what: &'static str, done: u64, total: Option<u64>) {
+        if !self.is_due() {
+            return;
         }
+        if self.bar.message() != what {
+            self.bar.set_style(style_of(match total {
+                Some(_) => "{wide_bar} {human_pos} of {human_len} {msg}{left}",
+                None => "{human_pos} {msg}",
+            }));
+            self.bar.reset();
+            self.bar.set_message(what);
+            self.bar.set_length(total.unwrap_or(0));
+        }
+        self.bar.set_position(done);
     }
 
     fn is_due(&self) -> bool {
         self.began.elapsed() > QUIET_TIME
-    }
-}
-
-pub(crate) struct Step<'a> {
-    bar: &'a Bar,
-    what: &'static str,
-    total: Option<u64>,
-}
-
-impl Step<'_> {
-    pub fn show(&self, done: u64) {
-        if !self.bar.is_due() {
-            return;
-        }
-        let bar = &self.bar.bar;
-        if bar.message() != self.what {
-            bar.set_style(style_of(match self.total {
-                Some(_) => "{wide_bar} {human_pos} of {human_len} {msg}{left}",
-                None => "{human_pos} {msg}",
-            }));
-            bar.reset();
-            bar.set_message(self.what);
-            bar.set_length(self.total.unwrap_or(0));
-        }
-        bar.set_position(done);
     }
 }
 

@@ -9,7 +9,7 @@ use anyhow::Context;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::fmt::MakeWriter;
 use tracing_subscriber::prelude::*;
-use yates::text::{redacted, without_keys};
+use yates_core::text::{redacted, without_keys};
 
 /// Like standard error itself, it belongs to the whole process.
 static QUIET: AtomicBool = AtomicBool::new(false);

@@ -10,7 +10,6 @@ use yates::request::{Batch, Plan, Run, Work};
 use crate::files::open_output;
 use crate::flags::output::OutputFlags;
 use crate::formats::Encoder;
-use crate::memory::with_room;
 use crate::progress_bar::Bar;
 use crate::say::{inform, inform_of, warn_of};
 use crate::summary::summary;
@@ -51,9 +50,11 @@ impl Work for Encoding {
             return Ok(None);
         };
         let most = batch.len() * row_bytes;
-        let reusable = spent.flatten().filter(|bytes| bytes.capacity() >= most);
-        let mut bytes = reusable.map_or_else(|| with_room(most), Ok)?;
+        let mut bytes = spent.flatten().unwrap_or_default();
         bytes.clear();
+        bytes
+            .try_reserve_exact(most)
+            .map_err(|_| Error::out_of_memory(most as u64))?;
         let rows_before = batch
             .rows()
             .next()

@@ -1,20 +1,20 @@
 //! The way to a server: its address, TLS and token.
 
 use std::net::IpAddr;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tonic::client::Grpc;
 use tonic::codegen::http::uri::PathAndQuery;
 use tonic::metadata::AsciiMetadataValue;
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint};
 use tonic::{Request, Status, Streaming};
+use yates_core::require;
+use yates_core::text::{excerpt, redacted};
 
 use super::resumable::Resumable;
 use crate::Error;
-use crate::error::require;
-use crate::text::{excerpt, redacted};
-use crate::workspace::lock;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const STREAM_WINDOW: u32 = 4 << 20;
@@ -38,7 +38,6 @@ impl Connection {
     ) -> Result<Self, Error> {
         let endpoint = endpoint_of(url, ca_certificate)?;
         let authorization = token.as_deref().map(authorization_of).transpose()?;
-        expect_large_buffers();
         let channel = Arc::new(Mutex::new(endpoint.connect_lazy()));
         let connection = Self {
             endpoint: Arc::new(endpoint),
@@ -54,7 +53,7 @@ impl Connection {
 
     /// Makes later calls use a new connection. Open streams keep the old one.
     pub fn reconnect(&self) {
-        *lock(&self.channel) = self.endpoint.connect_lazy();
+        *self.channel.lock() = self.endpoint.connect_lazy();
     }
 
     /// An error unless nobody on the way can read what is sent. `what_needs` that is a subject and its verb.
@@ -81,7 +80,7 @@ impl Connection {
                 .metadata_mut()
                 .insert("authorization", authorization.clone());
         }
-        let channel = lock(&self.channel).clone();
+        let channel = self.channel.lock().clone();
         // The operator may have raised the server's limit.
         let mut grpc = Grpc::new(channel).max_decoding_message_size(usize::MAX);
         grpc.ready()
@@ -147,19 +146,16 @@ fn endpoint_of(url: &str, ca_certificate: Option<Vec<u8>>) -> Result<Endpoint, E
 }
 
 fn authorization_of(token: &str) -> Result<AsciiMetadataValue, Error> {
-    let mut value = AsciiMetadataValue::try_from(format!("Bearer {token}"))
-        .map_err(|_| Error::invalid("token", "the token must be one line of printable ASCII"))?;
+    let is_printable = token.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+    require!(
+        is_printable,
+        "token",
+        "the token must be one line of printable ASCII"
+    );
+    let mut value =
+        AsciiMetadataValue::try_from(format!("Bearer {token}")).expect("a header may hold that");
     value.set_sensitive(true);
     Ok(value)
-}
-
-/// h2 allocates a buffer for each frame that waits in a stream's window, and offers no way to reuse them.
-/// glibc would hand them back to the system whenever the reader catches up, and fault them in again. It
-/// keeps twice the largest block that it has seen freed, so it is shown one, which is never touched.
-fn expect_large_buffers() {
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(
-        4 * STREAM_WINDOW as usize,
-    )));
 }
 
 /// A status for people. For a transport error, only the root cause says what happened.

@@ -9,14 +9,16 @@ use tonic::{Status, Streaming};
 
 use super::connection::{Connection, describe};
 use super::resumable::Resumable;
-use crate::request::{Remainder, Retries};
+use super::resume_state::ResumeState;
+use super::retries::{Retries, SHORTEST_WAIT, may_pass};
 
 /// A stream that outlives its connections: every row arrives once and in order, or there is an error.
 pub struct Messages<R: Resumable> {
     connection: Connection,
     retry_for: Duration,
     request: R,
-    rest: Remainder,
+    /// An error if the request is malformed.
+    rest: Result<ResumeState, Status>,
     stream: Option<Streaming<R::Response>>,
     has_received: bool,
 }
@@ -26,7 +28,11 @@ impl<R: Resumable> Messages<R> {
         Self {
             connection,
             retry_for,
-            rest: request.remainder(),
+            rest: request
+                .clone()
+                .try_into()
+                .map(ResumeState::of)
+                .map_err(invalid),
             request,
             stream: None,
             has_received: false,
@@ -39,10 +45,10 @@ impl<R: Resumable> Messages<R> {
     /// At once if the request, the token or the server's certificate is refused. Otherwise when the time
     /// for retries has passed without a message.
     pub async fn message(&mut self) -> Result<Option<R::Response>, Status> {
-        if self.has_received && self.rest.is_complete() {
+        if self.has_received && self.rest.as_ref().is_ok_and(ResumeState::is_complete) {
             // Reading the end lets the server count the call as OK. Every row is here either way.
             if let Some(mut stream) = self.stream.take() {
-                timeout(Retries::SHORTEST_WAIT, stream.message()).await.ok();
+                timeout(SHORTEST_WAIT, stream.message()).await.ok();
             }
             return Ok(None);
         }
@@ -59,7 +65,7 @@ impl<R: Resumable> Messages<R> {
                 }
             };
             self.stream = None;
-            if !Retries::may_pass(status.code().into()) || is_distrust(&status) {
+            if !may_pass(status.code()) || is_distrust(&status) {
                 return Err(status);
             }
             let Some(pause) = retries.fail(began.elapsed()) else {
@@ -75,32 +81,45 @@ impl<R: Resumable> Messages<R> {
 
     /// The first index that is still owed.
     pub(super) fn next_index(&self) -> u64 {
-        self.rest.span().start
+        self.rest.as_ref().map_or(0, |rest| rest.span.start)
+    }
+
+    pub(super) fn is_open(&self) -> bool {
+        self.stream.is_some()
+    }
+
+    /// Ends the call that is open, and returns whether there was one.
+    pub(super) fn cancel(&mut self) -> bool {
+        self.stream.take().is_some()
     }
 
     async fn try_message(&mut self) -> Result<R::Response, Status> {
+        let rest = self.rest.as_mut().map_err(|status| status.clone())?;
         let stream = match &mut self.stream {
             Some(stream) => stream,
             none => {
-                if self.rest.chance().secure {
-                    let private = self.connection.require_private("secret rows need");
-                    private.map_err(|error| Status::invalid_argument(error.to_string()))?;
+                if rest.is_secret {
+                    self.connection
+                        .require_private("secret rows need")
+                        .map_err(invalid)?;
                 }
                 if self.has_received {
-                    self.request.ask_for(&self.rest);
+                    self.request.ask_for(rest);
                 }
-                self.request.name_algorithm()?;
-                self.rest.begin_call();
+                rest.begin_call();
                 none.insert(self.connection.open(self.request.clone()).await?)
             }
         };
         let message = stream.message().await?;
         let mut message = message.ok_or_else(|| Status::unavailable("the stream ended early"))?;
-        let received = self.request.receive(&mut message, &mut self.rest);
-        received.map_err(|error| Status::data_loss(error.to_string()))?;
+        self.request.receive(&mut message, rest)?;
         self.has_received = true;
         Ok(message)
     }
+}
+
+fn invalid(error: crate::Error) -> Status {
+    Status::invalid_argument(error.to_string())
 }
 
 /// rustls reports a certificate that it doesn't trust in this way.

@@ -4,12 +4,14 @@ mod connection;
 mod messages;
 mod remote;
 mod resumable;
+mod resume_state;
+mod retries;
 
 use std::time::Duration;
 
 use self::connection::Connection;
 pub use self::messages::Messages;
-pub use self::resumable::Resumable;
+use self::resumable::Resumable;
 use super::proto::{DealRequest, PermuteRequest, TallyRequest};
 use crate::Error;
 

@@ -3,122 +3,131 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::runtime::Runtime;
+use tokio::runtime::{Handle, Runtime};
 use tonic::{Code, Status};
+use yates_core::text::redacted;
 
 use super::connection::describe;
 use super::messages::Messages;
 use super::resumable::Resumable;
+use super::retries::may_pass;
 use super::{Client, ClientBuilder};
-use crate::Error;
-use crate::grpc::proto::{
-    DealRequest, DealResponse, Encoding, PackedRows, PermuteRequest, PermuteResponse, TallyRequest,
-};
-use crate::request::{Batch, Plan, Remote, RemoteRows, RemoteTallies, Runner, Span, Stop, Subject};
-use crate::text::redacted;
+use crate::grpc::proto::{DealRequest, Encoding, PackedRows, PermuteRequest, TallyRequest};
+use crate::request::{Plan, Remote, RemoteBatch, RemoteCall, Span, Stop, Subject};
+use crate::{Error, Tally};
 
 /// How often a wait for a message looks at its stop.
 const STOP_INTERVAL: Duration = Duration::from_millis(20);
 
-impl Runner {
-    /// On a server. Broken streams are resumed, and the work is done on the thread that reads the run.
-    ///
-    /// Its runs block on a tokio runtime of their own. So from async code, make, use and drop it inside
-    /// `spawn_blocking`, or use a [`Client`].
-    ///
-    /// # Errors
-    /// If the URL, the token or the certificate is malformed, or the token would travel in the clear.
-    pub fn server(client: ClientBuilder) -> Result<Self, Error> {
+/// For [`Runner::server`](crate::request::Runner::server).
+impl TryFrom<ClientBuilder> for Box<dyn Remote> {
+    type Error = Error;
+
+    fn try_from(client: ClientBuilder) -> Result<Self, Error> {
         // On one thread, rows stay in its cache. A connection that lapses behind a slow reader is resumed.
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build();
         let runtime = runtime
             .map_err(|error| Error::Internal(format!("cannot start the client: {error}")))?;
-        let url = redacted(&client.url).into();
-        let client = runtime.block_on(async { client.build() })?;
-        let mut runner = Self::current_pool();
-        runner.remote = Some(Arc::new(BlockingClient {
-            client,
-            url,
+        Ok(Box::new(BlockingClient {
+            url: redacted(&client.url).into(),
+            client: runtime.block_on(async { client.build() })?,
             runtime: Arc::new(runtime),
-        }));
-        Ok(runner)
+        }))
     }
 }
 
+#[derive(Clone)]
 struct BlockingClient {
     client: Client,
     url: Arc<str>,
     runtime: Arc<Runtime>,
 }
 
-impl BlockingClient {
-    fn call<R: Resumable>(&self, request: R, stop: Stop) -> BlockingCall<R> {
-        let messages = self.client.call(request);
-        BlockingCall {
-            messages,
-            url: Arc::clone(&self.url),
-            stop,
-            runtime: Arc::clone(&self.runtime),
-        }
-    }
-}
-
 impl Remote for BlockingClient {
-    fn admit(&self, plan: &Plan) -> Result<(), Error> {
-        match plan.origin().key() {
-            Some(_) => self.client.connection.require_private("secret rows need"),
-            None => Ok(()),
+    fn rows(&self, plan: &Plan, stop: Stop) -> Result<RemoteCall<RemoteBatch>, Error> {
+        let plan = self.admit(plan)?;
+        if matches!(plan.subject(), Subject::Permutations(_)) {
+            let mut request = PermuteRequest::try_from(&plan)?;
+            request.set_encoding(Encoding::Packed);
+            return Ok(self.call(request, stop, move |message, _| {
+                let covered = message.start()..message.start() + u64::from(message.count);
+                let bytes = checked(message.packed, message.count, &plan)?;
+                Ok(RemoteBatch {
+                    bytes,
+                    indexes: Vec::new(),
+                    covered,
+                })
+            }));
         }
+        let mut request = DealRequest::try_from(&plan)?;
+        request.set_encoding(Encoding::Packed);
+        Ok(self.call(request, stop, move |message, start| {
+            let covered = start..message.next_start();
+            let bytes = checked(message.packed, message.count, &plan)?;
+            Ok(RemoteBatch {
+                bytes,
+                indexes: message.indexes,
+                covered,
+            })
+        }))
     }
 
-    fn rows(&self, plan: &Plan, stop: Stop) -> Box<dyn RemoteRows> {
-        let open = with_open_span(plan);
-        match plan.subject() {
-            Subject::Permutations(_) => {
-                let mut request = PermuteRequest::try_from(&open).expect("that is its subject");
-                request.set_encoding(Encoding::Packed);
-                Box::new(Fetch::new(self.call(request, stop), plan))
-            }
-            Subject::Deals(_) => {
-                let mut request = DealRequest::try_from(&open).expect("that is its subject");
-                request.set_encoding(Encoding::Packed);
-                Box::new(Fetch::new(self.call(request, stop), plan))
-            }
-            Subject::Tally(_) => unreachable!("a tally is refused before its rows are asked for"),
-        }
-    }
-
-    fn tallies(&self, plan: &Plan, stop: Stop) -> RemoteTallies {
-        let request = TallyRequest::try_from(&with_open_span(plan));
-        let mut call = self.call(request.expect("any other plan is refused before"), stop);
-        let messages = std::iter::from_fn(move || call.message().transpose());
-        Box::new(messages.map(|message| Ok(message?.tally().expect("the client has checked it"))))
+    fn tallies(&self, plan: &Plan, stop: Stop) -> Result<RemoteCall<Tally>, Error> {
+        let request = TallyRequest::try_from(&self.admit(plan)?)?;
+        Ok(self.call(request, stop, |message, _| {
+            Ok(message.tally().expect("the client has checked it"))
+        }))
     }
 }
 
-/// A search gets an end, so that the server never gives up on it. The run does that by its own rule.
-fn with_open_span(plan: &Plan) -> Plan {
-    let outlook = plan.outlook();
-    let end = outlook
-        .is_search()
-        .then(|| plan.span().end.unwrap_or(u64::MAX));
-    let span = Span::new(plan.span().start, Some(outlook.most_rows()), end);
-    plan.with_span(span)
-        .expect("it has as many rows as the valid span")
+impl BlockingClient {
+    /// The plan to ask for. A search gets an end, so that the server never gives up on it: the run does that.
+    fn admit(&self, plan: &Plan) -> Result<Plan, Error> {
+        if plan.origin().key().is_some() {
+            self.client.connection.require_private("secret rows need")?;
+        }
+        let outlook = plan.outlook();
+        let end = outlook
+            .is_search()
+            .then(|| plan.span().end.unwrap_or(u64::MAX));
+        plan.with_span(Span::new(plan.span().start, Some(outlook.most_rows()), end))
+    }
+
+    /// `read` gets each message, and the index at which that begins.
+    fn call<R: Resumable, T>(
+        &self,
+        request: R,
+        stop: Stop,
+        read: impl Fn(R::Response, u64) -> Result<T, Error> + Send + 'static,
+    ) -> RemoteCall<T> {
+        let mut call = BlockingCall {
+            messages: self.client.call(request),
+            client: self.clone(),
+            stop,
+        };
+        Box::new(std::iter::from_fn(move || {
+            let start = call.messages.next_index();
+            let message = call.message().transpose()?;
+            Some(message.and_then(|message| read(message, start)))
+        }))
+    }
 }
 
 struct BlockingCall<R: Resumable> {
     messages: Messages<R>,
-    url: Arc<str>,
+    client: BlockingClient,
     stop: Stop,
-    runtime: Arc<Runtime>,
 }
 
 impl<R: Resumable> BlockingCall<R> {
     fn message(&mut self) -> Result<Option<R::Response>, Error> {
-        let outcome = self.runtime.block_on(async {
+        let outcome = self.client.runtime.block_on(async {
+            if !self.messages.is_open() {
+                // The server may have closed an idle connection since the last call.
+                let_the_connection_run().await;
+            }
             let mut message = std::pin::pin!(self.messages.message());
             loop {
                 self.stop.check()?;
@@ -131,101 +140,55 @@ impl<R: Resumable> BlockingCall<R> {
     }
 
     fn error_of(&self, status: &Status) -> Error {
-        if matches!(status.code(), Code::InvalidArgument | Code::OutOfRange) {
-            return Error::invalid("server", status.message());
-        }
-        let index = self.messages.next_index();
-        Error::Remote(format!(
-            "cannot get row {index} from {}: {}",
-            self.url,
-            describe(status)
-        ))
-    }
-}
-
-/// What the packed messages of permutations and deals have in common.
-#[derive(Default)]
-struct Received {
-    count: u32,
-    packed: PackedRows,
-    /// Those that a condition selected.
-    indexes: Vec<u64>,
-}
-
-impl From<PermuteResponse> for Received {
-    fn from(message: PermuteResponse) -> Self {
-        Self {
-            count: message.count,
-            packed: message.packed.unwrap_or_default(),
-            indexes: Vec::new(),
+        let (index, url) = (self.messages.next_index(), &self.client.url);
+        let message = format!("cannot get row {index} from {url}: {}", describe(status));
+        match status.code() {
+            Code::InvalidArgument | Code::OutOfRange => Error::invalid("server", status.message()),
+            Code::Unauthenticated => Error::Unauthenticated(message),
+            code if may_pass(code) => Error::Unreachable(message),
+            _ => Error::Remote(message),
         }
     }
 }
 
-impl From<DealResponse> for Received {
-    fn from(message: DealResponse) -> Self {
-        Self {
-            count: message.count,
-            packed: message.packed.unwrap_or_default(),
-            indexes: message.indexes,
+/// The server hears of the cancel now, and not with the next call.
+impl<R: Resumable> Drop for BlockingCall<R> {
+    fn drop(&mut self) {
+        if self.messages.cancel() && Handle::try_current().is_err() {
+            self.client.runtime.block_on(let_the_connection_run());
         }
     }
 }
 
-struct Fetch<R: Resumable> {
-    call: BlockingCall<R>,
-    plan: Plan,
-    /// The last message, and its first index.
-    received: Received,
-    start: u64,
+/// The runtime works only while it is waited on. One turn polls the socket, and the next acts on that.
+async fn let_the_connection_run() {
+    tokio::task::yield_now().await;
+    tokio::task::yield_now().await;
 }
 
-impl<R: Resumable> Fetch<R> {
-    fn new(call: BlockingCall<R>, plan: &Plan) -> Self {
-        Self {
-            call,
-            plan: plan.clone(),
-            received: Received::default(),
-            start: plan.span().start,
-        }
-    }
+/// The bytes of `count` rows, if they can be rows of `plan`.
+fn checked(packed: Option<PackedRows>, count: u32, plan: &Plan) -> Result<bytes::Bytes, Error> {
+    let PackedRows {
+        data,
+        row_length,
+        item_bytes,
+    } = packed.unwrap_or_default();
+    // Each width keeps its own type, so that the compiler compares many values at once.
+    let highest_value = match item_bytes {
+        1 => highest(&data, u8::from_le_bytes).into(),
+        2 => highest(&data, u16::from_le_bytes).into(),
+        _ => highest(&data, u32::from_le_bytes),
+    };
+    let fits = row_length as usize == plan.row_len()
+        && item_bytes as usize == plan.item_bytes()
+        && data.len() as u64 == u64::from(count) * (plan.row_len() * plan.item_bytes()) as u64
+        && highest_value <= plan.max_value();
+    let message = "a message from the server has rows that don't match the request";
+    fits.then_some(data)
+        .ok_or_else(|| Error::Remote(message.into()))
 }
 
-impl<R: Resumable + Send> RemoteRows for Fetch<R>
-where
-    Received: From<R::Response>,
-{
-    fn advance(&mut self) -> Result<bool, Error> {
-        // Letting go of the last rows first lets the connection reuse their memory.
-        self.received = Received::default();
-        self.start = self.call.messages.next_index();
-        let Some(message) = self.call.message()? else {
-            return Ok(false);
-        };
-        let received = Received::from(message);
-        let packed = &received.packed;
-        self.plan.check_packed(
-            received.count,
-            packed.row_length,
-            packed.item_bytes,
-            &packed.data,
-        )?;
-        self.received = received;
-        Ok(true)
-    }
-
-    fn batch(&self) -> Batch<'_> {
-        let covered = self.start..self.call.messages.next_index();
-        let selected = self
-            .plan
-            .outlook()
-            .is_search()
-            .then_some(&self.received.indexes[..]);
-        Batch::new(
-            self.plan.source(),
-            &self.received.packed.data,
-            covered,
-            selected,
-        )
-    }
+fn highest<const N: usize, T: Ord + Default>(data: &[u8], decode: impl Fn([u8; N]) -> T) -> T {
+    let values = data.as_chunks().0.iter().copied().map(decode);
+    values.fold(T::default(), T::max)
 }

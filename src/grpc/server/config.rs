@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use bytesize::ByteSize;
+use yates_core::require;
 
 use crate::Error;
-use crate::error::require;
 
 /// What chunks get beside the memory for long rows, unless `max_memory` is set.
 const DEFAULT_CHUNK_MEMORY: usize = 192 << 20;

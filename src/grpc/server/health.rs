@@ -1,37 +1,18 @@
-//! The standard services beside ours: health and reflection.
+//! The standard service for health checks.
 
 use std::sync::Arc;
 
 use futures_util::stream::{self, BoxStream, StreamExt};
-use tonic::codec::CompressionEncoding::Gzip;
-use tonic::service::Routes;
 use tonic::{Request, Response, Status};
 use tonic_health::pb::health_check_response::ServingStatus;
-use tonic_health::pb::health_server::{Health, HealthServer};
+use tonic_health::pb::health_server::Health;
 use tonic_health::pb::{HealthCheckRequest, HealthCheckResponse};
-use tonic_reflection::pb::v1::server_reflection_server::ServerReflectionServer;
 
-use super::reflection::Reflection;
 use super::service;
 use super::state::State;
 
-pub(super) const SERVICE_NAME: &str = "grpc.health.v1.Health";
-
-/// Ample for a health check or a reflection request.
-pub(super) const SMALL_REQUEST_BYTES: usize = 4096;
-
-pub(super) fn other_services(state: &Arc<State>) -> Routes {
-    let health = HealthServer::new(Reporter(Arc::clone(state)))
-        .accept_compressed(Gzip)
-        .max_decoding_message_size(SMALL_REQUEST_BYTES);
-    let reflection = ServerReflectionServer::new(Reflection::new())
-        .accept_compressed(Gzip)
-        .max_decoding_message_size(SMALL_REQUEST_BYTES);
-    Routes::new(health).add_service(reflection).prepare()
-}
-
 /// tonic's own ends the `Watch` of an unknown service, which the protocol says must stay open.
-struct Reporter(Arc<State>);
+pub(super) struct Reporter(pub Arc<State>);
 
 impl Reporter {
     fn status_of(&self, request: &Request<HealthCheckRequest>) -> ServingStatus {

@@ -8,7 +8,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
-pub(super) struct Metrics {
+pub(crate) struct Metrics {
     pub open_streams: Gauge,
     pub rows: Counter,
     pub deals_tried: Counter,

@@ -1,25 +1,27 @@
 //! A server that can be embedded. `yates serve` is this with flags and signals.
 //!
-//! tonic supplies statuses, health and reflection. The connections are our own, since tonic's can't be
-//! bounded in number or timed out while a peer is silent. So is the framing of the shuffle service, which
-//! admits a request before it is read and sends rows without a copy.
-//!
-//! `transport` moves the bytes, `admission` says who may call and what a call may hold, and `service` turns a
-//! request into replies, on the workers. `docs/architecture.md` shows which task owns what.
+//! `service` is the one that tonic generates, and `routes` puts it behind the `layers` that hold the policies. The
+//! loop of `connection`s is our own, since tonic's can't be bounded in number or timed out while a peer is silent.
+//! `docs/architecture.md` shows which task owns what.
 
-mod admission;
+mod access;
+mod budget;
+mod call;
 mod config;
+mod connection;
+mod failure;
 mod health;
-mod listening;
+mod layers;
+mod memory;
 mod metrics;
 mod monitor;
+mod peer;
 mod record;
 mod reflection;
+mod routes;
+mod scheduler;
 mod service;
 mod state;
-#[cfg(test)]
-mod tests;
-mod transport;
 
 use std::sync::Arc;
 
@@ -27,9 +29,9 @@ use futures_util::future::BoxFuture;
 use tokio::net::TcpListener;
 
 pub use self::config::Config;
-use self::service::{METHODS, Method};
+use self::connection::{Connections, FAREWELL};
+use self::service::Shuffler;
 use self::state::State;
-use self::transport::{Connections, FAREWELL};
 use crate::Error;
 
 /// The shuffle service, with health and reflection. Cloning is cheap, and gives the same server.
@@ -44,7 +46,7 @@ use crate::Error;
 #[derive(Clone)]
 pub struct Server {
     state: Arc<State>,
-    methods: &'static [Method],
+    router: axum::Router,
 }
 
 impl Server {
@@ -53,10 +55,9 @@ impl Server {
     /// # Errors
     /// If a setting is out of range, or a file can't be used.
     pub fn new(config: Config) -> Result<Self, Error> {
-        Ok(Self {
-            state: Arc::new(State::new(config)?),
-            methods: METHODS,
-        })
+        let state = Arc::new(State::new(config)?);
+        let router = routes::router(&state, Shuffler);
+        Ok(Self { state, router })
     }
 
     /// Serves until `shutdown` is done. Then it closes the port, tells clients to move on, and gives open
@@ -76,7 +77,7 @@ impl Server {
             Error::Internal(format!("cannot find the listener's address: {error}"))
         })?;
         state.config.check_address(address)?;
-        let mut connections = Connections::new(Arc::clone(state), self.methods);
+        let mut connections = Connections::new(Arc::clone(state), self.router.clone());
         tokio::select! {
             () = accept(&mut connections, listener) => {}
             () = shutdown => {}

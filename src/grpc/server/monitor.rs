@@ -11,9 +11,9 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::listening::next_connection;
+use super::connection::next_connection;
+use super::scheduler::Length;
 use super::state::State;
-use crate::run::Length;
 
 /// Beyond these, the oldest connection gives way. So memory is bounded, and a probe always gets in.
 const MAX_CONNECTIONS: usize = 16;

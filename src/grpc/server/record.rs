@@ -6,21 +6,22 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
+use axum::extract;
 use hyper::HeaderMap;
 use tokio::time::Instant;
 use tonic::{Code, Status};
+use yates_core::text::redacted;
 
 use super::metrics::Metrics;
 use crate::grpc::proto::{Algorithm, Encoding};
 use crate::request::{DealSpec, Origin, Request, Span, Subject};
-use crate::text::redacted;
 
 /// A longer text is cut, and ends in an ellipsis.
 const MAX_TEXT_BYTES: usize = 200;
 
 pub(crate) struct Record {
     metrics: Arc<Metrics>,
-    method: &'static str,
+    method: String,
     peer: SocketAddr,
     began: Instant,
     request_id: Option<String>,
@@ -62,19 +63,21 @@ struct Terms {
 }
 
 impl Record {
-    pub fn begin(
-        metrics: Arc<Metrics>,
-        method: &'static str,
-        peer: SocketAddr,
-        headers: &HeaderMap,
-    ) -> Self {
+    pub fn begin(metrics: Arc<Metrics>, peer: SocketAddr, request: &extract::Request) -> Self {
         metrics.open_streams.inc();
-        let request_id = headers
+        let request_id = request
+            .headers()
             .get("x-request-id")
             .and_then(|id| shown(&String::from_utf8_lossy(id.as_bytes())));
         Self {
             metrics,
-            method,
+            method: request
+                .uri()
+                .path()
+                .rsplit('/')
+                .next()
+                .unwrap_or_default()
+                .into(),
             peer,
             began: Instant::now(),
             request_id,
@@ -127,7 +130,7 @@ impl Drop for Record {
     fn drop(&mut self) {
         let (status, reason) = self.status.take().unwrap_or((Code::Cancelled, None));
         let time = self.began.elapsed();
-        self.metrics.note_ended(self.method, status, time);
+        self.metrics.note_ended(&self.method, status, time);
         let terms = self.terms.take().unwrap_or_default();
         tracing::info!(
             method = %self.method,
@@ -186,11 +189,12 @@ impl Terms {
                 frequencies: listed(spec.frequencies.iter().map(|pair| pair.join(", "))),
                 ..Self::of_deals(&spec.deals)
             },
+            _ => Self::default(),
         };
         Self {
             stream: Some(request.chance.stream),
             span: Some(request.span),
-            algorithm: request.chance.secure.then_some(Algorithm::Chacha20V2),
+            algorithm: (request.chance.secret == Some(true)).then_some(Algorithm::Chacha20V2),
             salt: shown(&request.chance.salt),
             literal: request.literal.then_some(true),
             encoding: Some(encoding).filter(|&encoding| encoding != Encoding::Unspecified),

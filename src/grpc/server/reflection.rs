@@ -10,16 +10,18 @@ use tonic_reflection::pb::v1::server_reflection_response::MessageResponse;
 use tonic_reflection::pb::v1::server_reflection_server::ServerReflection;
 use tonic_reflection::pb::v1::{ErrorResponse, ServerReflectionRequest, ServerReflectionResponse};
 use tonic_reflection::pb::{v1, v1alpha};
-
-use crate::text::redacted;
+use yates_core::text::redacted;
 
 const OUR_DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
 
+pub(super) const PATH: &str = "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo";
+pub(super) const V1ALPHA_PATH: &str =
+    "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo";
+
 /// The two versions have the same messages, so the newer one answers for both.
-pub(super) fn redirect_to_v1(uri: &mut Uri) {
-    if uri.path() == "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo" {
-        *uri = Uri::from_static("/grpc.reflection.v1.ServerReflection/ServerReflectionInfo");
-    }
+pub(super) async fn redirect_to_v1(mut request: axum::extract::Request) -> axum::extract::Request {
+    *request.uri_mut() = Uri::from_static(PATH);
+    request
 }
 
 /// It calls tonic's service directly, with no connection between.

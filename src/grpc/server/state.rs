@@ -1,20 +1,21 @@
 //! What all connections and calls share.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::admission::access::Access;
-use super::admission::memory::Budgets;
+use super::access::Access;
 use super::config::Config;
+use super::memory::Budgets;
 use super::metrics::Metrics;
+use super::scheduler::Scheduler;
 use crate::Error;
-use crate::run::{Scheduler, thread_count};
-use crate::workspace::lock;
+use crate::request::Runner;
 
-pub(super) struct State {
+pub(crate) struct State {
     pub config: Config,
     /// A reload replaces it, while connections keep the one that they began with.
     access: Mutex<Arc<Access>>,
@@ -41,7 +42,7 @@ impl State {
         Ok(Self {
             access: Mutex::new(Arc::new(Access::read(&config)?)),
             metrics: Arc::new(Metrics::new()),
-            scheduler: Scheduler::new(thread_count(config.threads)?)?,
+            scheduler: Scheduler::new(Runner::threads(config.threads)?.thread_count())?,
             large_request: Arc::default(),
             stream_slots: Arc::new(Semaphore::new(slots)),
             budgets: Budgets::new(&config),
@@ -53,13 +54,13 @@ impl State {
     }
 
     pub fn access(&self) -> Arc<Access> {
-        Arc::clone(&lock(&self.access))
+        Arc::clone(&self.access.lock())
     }
 
     pub fn reload_access(&self) -> Result<(), Error> {
         let mut access = Access::clone(&self.access());
         let outcome = access.read_again(&self.config);
-        *lock(&self.access) = Arc::new(access);
+        *self.access.lock() = Arc::new(access);
         outcome
     }
 }

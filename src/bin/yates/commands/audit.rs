@@ -6,15 +6,15 @@ use std::process::ExitCode;
 use anyhow::Context;
 use clap::builder::PossibleValuesParser;
 use yates::Error;
+use yates::audit::{self, Audit, ColumnPicks, Layout, MAX_SIZE, Shuffle, Verdict};
 use yates::request::{Chance, DealSpec, Request};
+use yates_core::require;
+use yates_input::note_input;
 
-use crate::audit::{self, Audit, Layout, MAX_SIZE, Shuffle, Verdict};
 use crate::deck_file::read_deck;
-use crate::files::{self, Destination, note_input, open_output};
-use crate::flags::columns::ColumnPicks;
+use crate::files::{Destination, open_output};
 use crate::flags::number::whole;
 use crate::progress_bar::Bar;
-use crate::require::require;
 use crate::say::{inform, print_verdict};
 
 /// Test whether a shuffle is fair: ours, or the rows in a file
@@ -141,8 +141,8 @@ fn audit_input(path: &Path, args: &Args) -> Result<Audit, Error> {
             "size is {size}, but an audit takes 1 to {MAX_SIZE} items"
         );
     }
-    let name = files::name(path);
-    let input = files::open(path)
+    let name = yates_input::name(path);
+    let input = yates_input::open(path)
         .map_err(|error| Error::invalid("input", format!("cannot read {name}: {error}")))?;
     let layout = Layout {
         name: &name,
@@ -150,6 +150,7 @@ fn audit_input(path: &Path, args: &Args) -> Result<Audit, Error> {
         deck: deck.as_deref(),
         columns: args.columns.as_ref(),
         max_rows: args.count.map_or(usize::MAX, |count| count as usize),
+        inform,
     };
     audit::audit_file(input, layout)
 }

@@ -3,16 +3,16 @@
 use std::sync::Arc;
 
 use yates::Error;
-use yates::boards::Boards;
+use yates::boards::{Boards, LinWriter, PbnWriter};
 use yates::request::{Plan, Request, Subject, TallySpec};
+use yates_core::require;
 
 use super::tally;
 use crate::flags::boards::BoardFlags;
 use crate::flags::deal::DealFlags;
 use crate::flags::output::{OutputFlags, OutputFormat};
 use crate::flags::rows::RowFlags;
-use crate::formats::{DealsAsText, Encoder, HandLines, Lin, Npy, Pbn, Raw};
-use crate::require::require;
+use crate::formats::{DealsAsText, Encoder, HandLines, Npy, Raw};
 use crate::say::warn;
 use crate::write::{certain_rows, write};
 
@@ -159,7 +159,7 @@ fn encoder_of(plan: &Plan, boards: Boards, flags: &OutputFlags) -> Result<Arc<dy
             certain_rows(plan).unwrap_or(0),
         )?),
         OutputFormat::Raw => Arc::new(Raw),
-        OutputFormat::Pbn => Arc::new(Pbn::new(plan, boards)?),
-        OutputFormat::Lin => Arc::new(Lin::new(plan, boards)?),
+        OutputFormat::Pbn => Arc::new(PbnWriter::new(plan, boards)?),
+        OutputFormat::Lin => Arc::new(LinWriter::new(plan, boards)?),
     })
 }

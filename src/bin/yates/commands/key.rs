@@ -4,9 +4,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use yates::Key;
+use yates_core::require;
 
 use crate::flags::key::{read_key, write_key};
-use crate::require::require;
 
 /// Save a new key for secret deals, and print its commitment
 #[derive(clap::Args)]

@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use yates::request::Subject;
+use yates_core::require;
+use yates_input::note_input;
 
 use super::{deal, permute, shuffle};
-use crate::files::note_input;
 use crate::flags::key::shown_salt;
 use crate::flags::number::byte_size;
 use crate::flags::output::OutputFlags;
 use crate::request_file::{Job, RequestFile};
-use crate::require::require;
 
 /// Run the terms that announce wrote, or a saved job
 #[derive(clap::Args)]
@@ -73,12 +73,11 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
             boards.require_fit(&plan)?;
             deal::write_deals(&plan, &boards, output, &notes)
         }
-        Job::Shuffle(mut request) => {
-            request.memory = args.memory;
+        Job::Shuffle(request) => {
             output.require_only_a_path()?;
             // The list must stay as it was announced.
             note_input(&request.path);
-            shuffle::write_lines(&request, output.path(), &notes)
+            shuffle::write_lines(&request, output.path(), args.memory, &notes)
         }
     }
 }

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use yates::Error;
+use yates_core::require;
+use yates_lists::{ListRequest, Shuffled, has_extension, is_named_as_table};
 
-use crate::files::{self, open_output};
+use crate::files::open_output;
 use crate::flags::key::KeyFlags;
 use crate::flags::number::{byte_size, whole};
-use crate::list::{ListRequest, Shuffled, has_extension, is_named_as_table};
 use crate::progress_bar::Bar;
-use crate::require::require;
-use crate::say::{inform, inform_of};
+use crate::say::{inform, inform_of, warn_of};
 
 /// Shuffle the lines of a file or the rows of a table, repeatably
 #[derive(clap::Args)]
@@ -122,7 +122,7 @@ impl Args {
                 || !(self.csv || is_named_as_table(&path)),
             "header",
             "{} is a table, so say whether its first row names the columns: add --header or --no-header",
-            files::name(&path)
+            yates_input::name(&path)
         );
         let is_csv_by_name =
             has_extension(&path, &["csv"]) && !self.literal && !self.zero_terminated;
@@ -137,7 +137,6 @@ impl Args {
             chance: self.keys.chance(self.seed, self.stream)?,
             start: self.start,
             sha256: None,
-            memory: self.memory,
         })
     }
 }
@@ -156,20 +155,38 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     write_lines(
         &request,
         args.output(),
+        args.memory,
         &args.keys.notes(&origin, args.seed),
     )
+}
+
+/// Reads the list and orders it, within `memory` or else a quarter of what the process may use.
+pub(super) fn read_list(
+    request: &ListRequest,
+    output: Option<&Path>,
+    memory: Option<u64>,
+) -> anyhow::Result<Shuffled> {
+    /// Where the system doesn't say.
+    const ASSUMED_MEMORY: u64 = 8 << 30;
+    let memory = memory.unwrap_or_else(|| yates::memory_limit().unwrap_or(ASSUMED_MEMORY) / 4);
+    let bar = Bar::new(true);
+    let shuffled = Shuffled::of(request, output, memory, &|what, done, total| {
+        bar.show_pass(what, done, total)
+    })?;
+    drop(bar);
+    warn_of(&shuffled.warnings);
+    Ok(shuffled)
 }
 
 /// `notes` go to standard error once the output is open.
 pub(super) fn write_lines(
     request: &ListRequest,
     output: Option<&Path>,
+    memory: Option<u64>,
     notes: &[String],
 ) -> anyhow::Result<()> {
-    let (mut destination, failure) = open_output(output, request.chance.secure)?;
-    let bar = Bar::new(true);
-    let shuffled = Shuffled::of(request, output, &bar)?;
-    drop(bar);
+    let (mut destination, failure) = open_output(output, request.chance.is_secret(false))?;
+    let shuffled = read_list(request, output, memory)?;
     inform_of(notes);
     if let Some(hash) = &shuffled.hash {
         inform(format_args!(
@@ -178,6 +195,9 @@ pub(super) fn write_lines(
         ));
     }
     let on_terminal = output.is_none() && std::io::stdout().is_terminal();
-    let written = shuffled.write(destination.writer(), &Bar::new(!on_terminal));
+    let bar = Bar::new(!on_terminal);
+    let written = shuffled.write(destination.writer(), &|what, done, total| {
+        bar.show_pass(what, done, total)
+    });
     written.and_then(|()| destination.finish()).context(failure)
 }

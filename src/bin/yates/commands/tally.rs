@@ -5,12 +5,12 @@ use std::io::{BufWriter, Write};
 use anyhow::Context;
 use yates::request::{Plan, TallyRun};
 use yates::{Error, Tally};
+use yates_core::require;
 
 use crate::files::open_output;
 use crate::flags::output::{OutputFlags, OutputFormat};
 use crate::formats::TallyReport;
 use crate::progress_bar::Bar;
-use crate::require::require;
 use crate::say::{inform_of, warn_of};
 use crate::summary::summary;
 

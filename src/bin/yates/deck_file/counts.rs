@@ -1,7 +1,8 @@
 //! Finding each line's count. All lines of a file have it in the same form, or none has one.
 
+use yates_input::Cells;
+
 use super::line::{Line, is_number, split_digits};
-use crate::files::Cells;
 
 const SEPARATORS: [char; 3] = [',', ';', '\t'];
 /// No cell further right is looked at. MTGO writes nine.

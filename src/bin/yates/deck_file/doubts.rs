@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use yates::text::excerpt;
+use yates_core::text::excerpt;
 
 use super::counts::is_header;
 use super::line::{Line, is_number, split_digits};

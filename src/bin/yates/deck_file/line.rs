@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use yates::text::excerpt;
+use yates_core::text::excerpt;
 
 pub(super) struct Line {
     pub number: u64,

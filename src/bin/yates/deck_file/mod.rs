@@ -11,10 +11,9 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use yates::Error;
-use yates::decoding::as_text;
+use yates_input::{Limits, Lines, as_text, open_decoded};
 
 use self::line::Line;
-use crate::files::{self, Limits, Lines, open_decoded};
 use crate::flags::number::whole;
 use crate::say::{inform, warn};
 
@@ -29,7 +28,7 @@ const MAX_FILLED_LINES: usize = 200_000;
 /// Each different name with its copies, in the order of the file. Validating a request checks the names.
 pub(crate) fn read_deck(path: &Path, is_literal: bool) -> Result<Vec<(String, u32)>, Error> {
     let input = open_decoded("deck", path).map_err(|error| with_hint(error, path))?;
-    let file = files::name(path);
+    let file = yates_input::name(path);
     let fault = |cause: String| Error::invalid("deck", format!("deck {file}: {cause}"));
     let lines = filled_lines(input).map_err(|error| fault(error.to_string()))?;
     let (cards, left_out) = if is_literal {

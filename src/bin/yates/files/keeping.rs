@@ -6,12 +6,10 @@ use std::path::Path;
 
 use anyhow::Context;
 use same_file::Handle;
-use yates::decoding::decoded;
 use yates::{Error, Key};
+use yates_core::require;
+use yates_input::{decoded, is_input, read_start};
 use zeroize::Zeroizing;
-
-use super::input::{is_input, read_start};
-use crate::require::require;
 
 /// How much of a file is searched for a key. A saved response has it in its first message.
 const SEARCHED_BYTES: usize = 1 << 20;

@@ -3,11 +3,11 @@
 use yates::Error;
 use yates::boards::{Boards, Seat, Vulnerable};
 use yates::request::Plan;
-use yates::text::{excerpt, without_keys};
+use yates_bridge::{as_pbn_date, require_bridge};
+use yates_core::text::{excerpt, without_keys};
 
 use super::number::whole;
 use crate::request_file::schema;
-use crate::require::require;
 use crate::say::warn;
 
 const MAX_TEXT_BYTES: usize = 200;
@@ -69,21 +69,6 @@ fn one_line(text: &str) -> Result<String, String> {
         ));
     }
     Ok(text.replace(char::is_control, " "))
-}
-
-/// `2026.12.25`, as PBN has it.
-pub(crate) fn as_pbn_date(text: &str) -> Option<String> {
-    let parts: Option<Vec<u32>> = text
-        .trim()
-        .split(['-', '.', '/'])
-        .map(|part| part.parse().ok())
-        .collect();
-    match parts?[..] {
-        [year @ 1000..=9999, month @ 1..=12, day @ 1..=31] => {
-            Some(format!("{year}.{month:02}.{day:02}"))
-        }
-        _ => None,
-    }
 }
 
 impl BoardFlags {
@@ -148,14 +133,4 @@ impl BoardFlags {
         }
         Ok(boards)
     }
-}
-
-/// `what` is only for bridge.
-pub(crate) fn require_bridge(plan: &Plan, what: &str) -> Result<(), Error> {
-    require!(
-        plan.is_bridge(),
-        "format",
-        "{what} is only for bridge: north, east, south and west with 13 of the 52 cards each"
-    );
-    Ok(())
 }

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use yates::Error;
 use yates::request::DealSpec;
+use yates_input::text_or_file;
 
 use super::number::whole;
 use crate::deck_file::read_deck;
-use crate::files::text_or_file;
 
 #[derive(clap::Args)]
 pub(crate) struct DealFlags {

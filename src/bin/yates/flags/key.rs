@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use yates::decoding::as_text;
 use yates::request::{Chance, Origin};
-use yates::text::redacted;
 use yates::{Error, Key};
+use yates_core::text::redacted;
+use yates_input::{as_text, cannot_read, read_bytes};
 use zeroize::Zeroizing;
 
-use crate::files::{cannot_read, create_new, read_bytes};
+use crate::files::create_new;
 use crate::say::warn;
 
 pub(crate) fn read_key(path: &Path) -> Result<Key, Error> {
@@ -82,7 +82,7 @@ impl KeyFlags {
         let mut chance = Chance::default();
         chance.seed = seed;
         chance.stream = stream;
-        chance.secure = self.secure || key.is_some();
+        chance.secret = (self.secure || key.is_some()).then_some(true);
         chance.key = key;
         chance.salt = self.salt.clone().unwrap_or_default();
         Ok(chance)

@@ -1,7 +1,6 @@
 //! Flags that several commands share, and the reading of their values.
 
 pub(crate) mod boards;
-pub(crate) mod columns;
 pub(crate) mod deal;
 pub(crate) mod key;
 pub(crate) mod number;

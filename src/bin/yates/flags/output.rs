@@ -4,14 +4,13 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use yates::Error;
 use yates::request::Runner;
+use yates_core::require;
 
 use super::number::whole;
 use super::remote::ServerFlags;
 use crate::formats::Dtype;
-use crate::require::require;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(crate) enum OutputFormat {
@@ -52,19 +51,10 @@ pub(crate) struct OutputFlags {
     #[arg(long, conflicts_with = "header")]
     no_header: bool,
     /// The integer type of an npy array [default: int64]
-    #[arg(long, value_name = "TYPE", ignore_case = true, value_parser = dtypes())]
+    #[arg(long, value_name = "TYPE", ignore_case = true)]
     pub dtype: Option<Dtype>,
     #[command(flatten)]
     server: ServerFlags,
-}
-
-fn dtypes() -> impl TypedValueParser<Value = Dtype> {
-    PossibleValuesParser::new(Dtype::ALL.map(Dtype::name)).map(|name| {
-        let named = Dtype::ALL
-            .into_iter()
-            .find(|dtype| dtype.name().eq_ignore_ascii_case(&name));
-        named.expect("clap has checked the name")
-    })
 }
 
 impl OutputFlags {

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use tracing::level_filters::LevelFilter;
 use yates::Error;
-use yates::grpc::{Client, ClientBuilder, read_tokens};
+use yates::grpc::{Client, ClientBuilder};
+use yates_input::{note_input, read_bytes, read_tokens};
 
 use super::number::duration;
-use crate::files::{note_input, read_bytes};
 use crate::say::start_logging;
 
 const MAX_CERTIFICATE_BYTES: usize = 16 << 20;

@@ -6,11 +6,10 @@ use std::path::Path;
 
 use yates::Error;
 use yates::labels::look_alikes;
-use yates::text::excerpt;
+use yates_core::require;
+use yates_core::text::excerpt;
+use yates_input::{Limits, Lines, cannot_read, open_decoded};
 
-use crate::files::{Limits, Lines, cannot_read, open_decoded};
-use crate::memory::push;
-use crate::require::require;
 use crate::say::warn;
 
 const LIMITS: Limits = Limits {
@@ -36,7 +35,10 @@ pub(crate) fn read_strata(path: &Path, size: u32, is_literal: bool) -> Result<Ve
             known.insert(label.into(), number);
             distinct.push(look_of(label));
         }
-        push(&mut numbers, number)?;
+        numbers
+            .try_reserve(1)
+            .map_err(|_| Error::out_of_memory(4 * numbers.len() as u64))?;
+        numbers.push(number);
     }
     require!(
         numbers.len() >= size as usize,

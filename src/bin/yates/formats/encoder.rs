@@ -47,11 +47,3 @@ impl Encoder for Raw {
 pub(super) fn if_short(bytes: usize) -> Option<usize> {
     (bytes <= 32 << 20).then_some(bytes)
 }
-
-/// A packed value of up to 4 bytes.
-#[inline(always)]
-pub(super) fn unpack<const N: usize>(item: [u8; N]) -> u32 {
-    let mut wide = [0; 4];
-    wide[..N].copy_from_slice(&item);
-    u32::from_le_bytes(wide)
-}

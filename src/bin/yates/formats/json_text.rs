@@ -1,6 +1,6 @@
 //! JSON that can be shown as it is.
 
-use yates::text::garbles_text;
+use yates_core::text::garbles_text;
 
 /// `json` with an escape for each character that JSON allows in a string, but that would break or reorder a line.
 pub(crate) fn safe_to_show(json: &str) -> String {

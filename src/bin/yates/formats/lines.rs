@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use yates::Error;
 use yates::request::{Batch, Plan};
+use yates_core::require;
 
-use super::encoder::{Encoder, PIECE_VALUES, if_short, unpack};
-use crate::require::require;
+use super::encoder::{Encoder, PIECE_VALUES, if_short};
 
 /// Room for ten digits, a separator and what may stand between two rows.
 const MAX_VALUE_BYTES: usize = 16;
@@ -134,6 +134,14 @@ impl Encoder for Lines {
     fn row_bytes(&self) -> Option<usize> {
         if_short(self.row_len * self.value_bytes + self.open.len() + self.close.len())
     }
+}
+
+/// A packed value of up to 4 bytes.
+#[inline(always)]
+fn unpack<const N: usize>(item: [u8; N]) -> u32 {
+    let mut wide = [0; 4];
+    wide[..N].copy_from_slice(&item);
+    u32::from_le_bytes(wide)
 }
 
 fn write_decimal(value: u32, separator: u8, text: &mut [u8]) -> usize {

@@ -1,22 +1,19 @@
 //! File formats: from batches of rows to bytes.
 
+mod boards;
 mod csv_cell;
 mod encoder;
 mod hands;
 mod json_text;
-mod lin;
 mod lines;
 mod npy;
-mod pbn;
 mod tally;
 mod text;
 
 pub(crate) use self::encoder::{Encoder, Raw};
 pub(crate) use self::hands::HandLines;
 pub(crate) use self::json_text::safe_to_show;
-pub(crate) use self::lin::Lin;
 pub(crate) use self::lines::Lines;
 pub(crate) use self::npy::{Dtype, Npy};
-pub(crate) use self::pbn::Pbn;
 pub(crate) use self::tally::TallyReport;
 pub(crate) use self::text::DealsAsText;

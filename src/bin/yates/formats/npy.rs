@@ -2,14 +2,14 @@
 
 use std::io::{self, Write};
 
-use yates::Error;
 use yates::request::{Batch, Plan};
+use yates::{Error, Item};
+use yates_core::require;
 
-use super::encoder::{Encoder, PIECE_VALUES, if_short, unpack};
-use crate::require::require;
+use super::encoder::{Encoder, PIECE_VALUES, if_short};
 
 /// numpy's integer types.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, clap::ValueEnum)]
 pub(crate) enum Dtype {
     Int8,
     Int16,
@@ -24,42 +24,12 @@ pub(crate) enum Dtype {
 }
 
 impl Dtype {
-    pub const ALL: [Self; 8] = [
-        Self::Int8,
-        Self::Int16,
-        Self::Int32,
-        Self::Int64,
-        Self::Uint8,
-        Self::Uint16,
-        Self::Uint32,
-        Self::Uint64,
-    ];
-
-    pub fn name(self) -> &'static str {
-        [
-            "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64",
-        ][self as usize]
-    }
-
-    fn max(self) -> u64 {
-        match self {
-            Self::Int8 => i8::MAX as u64,
-            Self::Int16 => i16::MAX as u64,
-            Self::Int32 => i32::MAX as u64,
-            Self::Int64 => i64::MAX as u64,
-            Self::Uint8 => u8::MAX.into(),
-            Self::Uint16 => u16::MAX.into(),
-            Self::Uint32 => u32::MAX.into(),
-            Self::Uint64 => u64::MAX,
-        }
-    }
-
     fn is_signed(self) -> bool {
-        matches!(self, Self::Int8 | Self::Int16 | Self::Int32 | Self::Int64)
+        (self as u8) < Self::Uint8 as u8
     }
 
     fn bytes(self) -> usize {
-        self.max().ilog2() as usize / 8 + 1
+        1 << (self as usize % 4)
     }
 }
 
@@ -72,7 +42,14 @@ pub(crate) struct Npy {
 impl Npy {
     pub fn new(plan: &Plan, dtype: Dtype, rows: u64) -> Result<Self, Error> {
         let row_len = plan.row_len() as u64;
-        plan.require_dtype(dtype.name(), dtype.max())?;
+        let name = format!("{dtype:?}").to_lowercase();
+        let limit = u64::MAX >> (64 - 8 * dtype.bytes() + usize::from(dtype.is_signed()));
+        let max = plan.max_value();
+        require!(
+            u64::from(max) <= limit,
+            "dtype",
+            "dtype is {name}, which stops at {limit}, but values go up to {max}"
+        );
         require!(
             rows.saturating_mul(row_len * dtype.bytes() as u64) <= i64::MAX as u64,
             "count",
@@ -116,10 +93,10 @@ impl Encoder for Npy {
             return out.write_all(batch.bytes());
         }
         match self.dtype.bytes() {
-            1 => widen_to::<1>(batch, out),
-            2 => widen_to::<2>(batch, out),
-            4 => widen_to::<4>(batch, out),
-            _ => widen_to::<8>(batch, out),
+            1 => widen::<u8>(batch, out),
+            2 => widen::<u16>(batch, out),
+            4 => widen::<u32>(batch, out),
+            _ => widen::<u64>(batch, out),
         }
     }
 
@@ -132,25 +109,14 @@ impl Encoder for Npy {
     }
 }
 
-fn widen_to<const TO: usize>(batch: &Batch, out: &mut dyn Write) -> io::Result<()> {
-    match batch.item_bytes() {
-        1 => widen::<1, TO>(batch.bytes(), out),
-        2 => widen::<2, TO>(batch.bytes(), out),
-        _ => widen::<4, TO>(batch.bytes(), out),
-    }
-}
-
 /// Writes in the CPU's byte order, which is the one that the header states.
-fn widen<const FROM: usize, const TO: usize>(packed: &[u8], out: &mut dyn Write) -> io::Result<()> {
-    let mut wide = [[0; TO]; PIECE_VALUES];
-    for piece in packed.as_chunks::<FROM>().0.chunks(PIECE_VALUES) {
-        for (wide, &value) in wide.iter_mut().zip(piece) {
-            wide.copy_from_slice(&u64::from(unpack(value)).to_le_bytes()[..TO]);
-            if cfg!(target_endian = "big") {
-                wide.reverse();
-            }
-        }
-        out.write_all(wide[..piece.len()].as_flattened())?;
+fn widen<T: Item + bytemuck::Pod>(batch: &Batch, out: &mut dyn Write) -> io::Result<()> {
+    let mut wide = [T::zeroed(); PIECE_VALUES];
+    let values = batch.bytes().len() / batch.item_bytes();
+    for first in (0..values).step_by(PIECE_VALUES) {
+        let piece = &mut wide[..PIECE_VALUES.min(values - first)];
+        batch.copy_values(first, piece);
+        out.write_all(bytemuck::cast_slice(piece))?;
     }
     Ok(())
 }

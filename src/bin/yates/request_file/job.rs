@@ -5,11 +5,11 @@ use std::path::Path;
 use yates::Error;
 use yates::grpc::proto::{DealRequest, PermuteRequest, TallyRequest};
 use yates::request::{Chance, Plan, Request, Subject};
+use yates_core::require;
+use yates_lists::ListRequest;
 
 use super::schema;
 use crate::flags::boards::BoardFlags;
-use crate::list::ListRequest;
-use crate::require::require;
 
 #[expect(clippy::large_enum_variant, reason = "a process has only one")]
 pub(crate) enum Job {
@@ -68,7 +68,7 @@ fn list_request(
         has_only_plain_letters && !matches!(&**name, "" | "." | ".." | "-"),
         "file",
         "shuffle.file is {}, but must be the name of a list beside the request file, and no path",
-        yates::text::excerpt(name)
+        yates_core::text::excerpt(name)
     );
     require!(
         !(shuffle.csv && shuffle.zero),
@@ -78,7 +78,7 @@ fn list_request(
     let mut chance = Chance::default();
     chance.seed = shuffle.seed;
     chance.stream = shuffle.stream;
-    chance.secure = is_secret;
+    chance.secret = is_secret.then_some(true);
     Ok(ListRequest {
         path: path.with_file_name(name),
         has_header: shuffle.header,
@@ -87,7 +87,6 @@ fn list_request(
         ends_in_nul: shuffle.zero,
         is_csv: shuffle.csv,
         is_literal: shuffle.literal,
-        memory: None,
         chance,
         start: shuffle.start,
         sha256: Some(super::digest("shuffle.sha256", &shuffle.sha256)?),

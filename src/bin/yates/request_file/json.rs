@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 use prost_reflect::{DescriptorPool, DynamicMessage, Kind, MessageDescriptor};
 use serde_core::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
-use yates::text::{excerpt, without_keys};
+use yates_core::text::{excerpt, without_keys};
 
 use super::schema::{RequestFile, VERSION};
 use crate::formats::safe_to_show;

@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 use yates::Error;
-use yates::text::excerpt;
+use yates_core::require;
+use yates_core::text::excerpt;
+use yates_input::read_bytes;
 
 pub(crate) use self::job::Job;
-use crate::files::{self, read_bytes};
 use crate::flags::key::{quoted_salt, read_key};
-use crate::require::require;
 
 const MAX_FILE_BYTES: usize = 16 << 20;
 
@@ -39,7 +39,7 @@ impl RequestFile {
     /// `text` has no byte order mark.
     fn parse(text: &[u8], path: &Path) -> Result<Self, Error> {
         let located =
-            |cause: String| Error::invalid("file", format!("{}: {cause}", files::name(path)));
+            |cause: String| Error::invalid("file", format!("{}: {cause}", yates_input::name(path)));
         let file = json::read(text).map_err(located)?;
         let (job, pledge) =
             job_and_pledge(file, path).map_err(|error| located(error.to_string()))?;
@@ -77,7 +77,7 @@ impl RequestFile {
 
     pub fn require_hash(&self, published: &str) -> Result<(), Error> {
         if digest("--sha256", published.trim())? != self.hash {
-            let name = files::name(&self.path);
+            let name = yates_input::name(&self.path);
             let message = format!("{name} is not the file that was published: its hash is");
             return Err(Error::mismatch("sha256", &message, &self.hash));
         }
@@ -86,7 +86,7 @@ impl RequestFile {
 
     /// Gives terms their key and salt. Without `key_file`, the key is the one beside them.
     pub fn unlock(&mut self, key_file: Option<&Path>, salt: Option<&str>) -> Result<(), Error> {
-        let name = files::name(&self.path);
+        let name = yates_input::name(&self.path);
         let Some(pledge) = &self.pledge else {
             require!(
                 key_file.is_none() && salt.is_none(),
@@ -145,10 +145,10 @@ fn job_and_pledge(file: schema::RequestFile, path: &Path) -> Result<(Job, Option
             "saltFrom is empty, but must say where the salt will come from, and how it is spelled"
         }
         Some(_) if chance.seed.is_some() => "it has a commitment, so it can't have a seed",
-        Some(_) if !chance.secure => {
+        Some(_) if !chance.is_secret(false) => {
             "it has a commitment, so its algorithm must be ALGORITHM_CHACHA20_V2"
         }
-        None if chance.secure => {
+        None if chance.is_secret(false) => {
             "it asks for secret rows, but has no commitment and saltFrom: use yates announce"
         }
         None if chance.seed.is_none() => {

@@ -1,35 +1,80 @@
-//! The methods of the shuffle service: from a request's bytes to its replies. A new one is a line in
-//! [`METHODS`].
+//! The shuffle service, as tonic generates it. Its messages pass tonic as bytes, so that workers decode and encode.
 
+mod caps;
+mod codec;
 mod deal;
-mod method;
-pub(super) mod permute;
+mod permute;
 mod preface;
-pub(super) mod rows;
+mod rows;
 mod run;
 mod start;
-mod status;
 mod tally;
+#[cfg(test)]
+mod tests;
+mod window;
 
-pub(super) use self::method::{Method, Replies, Reply};
-pub(super) use self::start::{Message, start, too_large};
+use futures_util::stream::{BoxStream, StreamExt, TryStreamExt};
+use hyper::body::Bytes;
+use tonic::{Request, Response, Status};
 
-pub(super) const SERVICE_NAME: &str = "yates.v1.ShuffleService";
+pub(super) use self::codec::PassThrough;
+use self::codec::Reply;
+pub(super) use self::generated::shuffle_service_server::{
+    SERVICE_NAME, ShuffleService, ShuffleServiceServer,
+};
+use self::start::start;
+use super::failure::Failure;
+use crate::grpc::proto::{DealResponse, PermuteResponse, TallyResponse};
 
-pub(super) const METHODS: &[Method] = &[
-    Method {
-        name: "Permute",
-        decode: permute::request_in,
-        begin: permute::begin,
-    },
-    Method {
-        name: "Deal",
-        decode: deal::request_in,
-        begin: deal::begin,
-    },
-    Method {
-        name: "Tally",
-        decode: tally::request_in,
-        begin: tally::begin,
-    },
-];
+/// `build.rs` gives it the types below in place of the proto's messages.
+mod generated {
+    include!(concat!(env!("OUT_DIR"), "/server/yates.v1.rs"));
+}
+
+pub(super) type PermuteReply = Reply<PermuteResponse>;
+pub(super) type DealReply = Reply<DealResponse>;
+pub(super) type TallyReply = Reply<TallyResponse>;
+
+pub(super) const METHODS: [&str; 3] = ["Permute", "Deal", "Tally"];
+
+pub(super) struct Shuffler;
+
+#[tonic::async_trait]
+impl ShuffleService for Shuffler {
+    type PermuteStream = BoxStream<'static, Result<PermuteReply, Status>>;
+    type DealStream = BoxStream<'static, Result<DealReply, Status>>;
+    type TallyStream = BoxStream<'static, Result<TallyReply, Status>>;
+
+    async fn permute(
+        &self,
+        request: Request<Bytes>,
+    ) -> Result<Response<Self::PermuteStream>, Status> {
+        respond(
+            start(request, permute::decode, permute::begin).await,
+            Failure::into_status,
+        )
+    }
+
+    async fn deal(&self, request: Request<Bytes>) -> Result<Response<Self::DealStream>, Status> {
+        respond(
+            start(request, deal::decode, deal::begin).await,
+            Failure::into_status,
+        )
+    }
+
+    async fn tally(&self, request: Request<Bytes>) -> Result<Response<Self::TallyStream>, Status> {
+        respond(
+            start(request, tally::decode, tally::begin).await,
+            Failure::into_tally_status,
+        )
+    }
+}
+
+fn respond<T: 'static>(
+    replies: Result<BoxStream<'static, Result<T, Failure>>, Failure>,
+    status_of: fn(Failure) -> Status,
+) -> Result<Response<BoxStream<'static, Result<T, Status>>>, Status> {
+    Ok(Response::new(
+        replies.map_err(status_of)?.map_err(status_of).boxed(),
+    ))
+}

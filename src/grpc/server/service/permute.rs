@@ -1,22 +1,25 @@
 //! `Permute`: from a request to its replies.
 
-use hyper::body::Bytes;
-use prost::Message;
-use tonic::Status;
+use std::sync::Arc;
 
-use super::method::{Replies, decode, encoding_of};
+use bytes::Bytes;
+use prost::Message;
+use yates_core::require;
+
+use super::codec::Replies;
 use super::preface::Preface;
-use super::rows::{ENVELOPE_BYTES, Encoder, Readable, replies};
-use crate::error::require;
+use super::rows::{ENVELOPE_BYTES, Readable, Rows, replies};
+use super::start::{decoded, encoding_of};
 use crate::grpc::proto::{Encoding, Permutation, PermuteRequest, PermuteResponse};
-use crate::grpc::server::admission::call::Call;
+use crate::grpc::server::call::Call;
+use crate::grpc::server::failure::Failure;
 use crate::request::{Batch, Plan, Request, Subject};
 
 /// The keys and lengths around a readable row's values.
 const ROW_ENVELOPE_BYTES: usize = 12;
 
-pub(crate) fn request_in(bytes: Bytes) -> Result<(Request, Encoding), Status> {
-    let request: PermuteRequest = decode(bytes)?;
+pub(super) fn decode(bytes: Bytes) -> Result<(Request, Encoding), Failure> {
+    let request: PermuteRequest = decoded(bytes)?;
     let encoding = encoding_of(request.encoding)?;
     Ok((request.try_into()?, encoding))
 }
@@ -25,8 +28,8 @@ pub(super) fn begin(
     plan: &Plan,
     encoding: Encoding,
     preface: Preface,
-    call: &Call,
-) -> Result<Box<dyn Replies>, Status> {
+    call: &Arc<Call>,
+) -> Result<Replies<PermuteResponse>, Failure> {
     let packed = encoding == Encoding::Packed;
     let field = match plan.subject() {
         Subject::Permutations(spec) if spec.take.is_some() => "take",
@@ -48,33 +51,22 @@ pub(super) fn begin(
 
     let readable = Readable {
         row_bytes: row_bytes + ROW_ENVELOPE_BYTES,
-        encode: Box::new(encode_readable),
+        encode: encode_readable,
     };
-    let encoder = Encoder {
-        describe,
-        readable: (!packed).then_some(readable),
-    };
-    replies(plan, encoder, preface, encode_preface, call)
+    replies(plan, (!packed).then_some(readable), preface, describe, call)
 }
 
-fn encode_preface(preface: Preface) -> Vec<u8> {
-    let message = PermuteResponse {
+pub(super) fn describe(preface: Preface, rows: Rows) -> PermuteResponse {
+    PermuteResponse {
         seed: preface.seed,
         commitment: preface.commitment,
         key: preface.key,
         warnings: preface.warnings,
+        start: Some(rows.next_index - u64::from(rows.count)),
+        count: rows.count,
+        packed: rows.packed,
         ..Default::default()
-    };
-    message.encode_to_vec()
-}
-
-pub(crate) fn describe(batch: &Batch) -> Vec<u8> {
-    let message = PermuteResponse {
-        start: Some(batch.covered.start),
-        count: batch.len() as u32,
-        ..Default::default()
-    };
-    message.encode_to_vec()
+    }
 }
 
 fn encode_readable(batch: &Batch, out: &mut Vec<u8>) {

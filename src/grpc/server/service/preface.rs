@@ -1,11 +1,12 @@
 //! Which rows a response is about.
 
 use crate::Key;
+use crate::grpc::features::features;
 use crate::request::Plan;
 
 /// What the responses of every method say beside their results.
 #[derive(Default)]
-pub(crate) struct Preface {
+pub(super) struct Preface {
     pub seed: Option<u64>,
     pub commitment: String,
     /// Only the first message has these.
@@ -24,7 +25,10 @@ impl Preface {
             commitment: origin.commitment().unwrap_or_default().into(),
             key: drawn_key.map(Key::reveal).unwrap_or_default(),
             warnings: plan.warnings().to_vec(),
-            features: plan.features().into_iter().map(String::from).collect(),
+            features: features(plan.subject(), plan.is_literal())
+                .into_iter()
+                .map(String::from)
+                .collect(),
         }
     }
 

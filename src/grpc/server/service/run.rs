@@ -1,87 +1,107 @@
 //! A plan's run for one call: within the operator's caps, on the call's memory and at its expense.
 
-use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use tonic::Status;
-
+use super::caps::Caps;
+use super::window::GrowingWindow;
 use crate::Error;
-use crate::grpc::server::admission::call::Call;
-use crate::grpc::server::admission::caps::{Capped, Caps};
-use crate::request::{Batch, Mapped, MappedChunk, Plan, Progress, Stop};
-use crate::run::{Driver, EarnedPace, Helpers, Length, Stage};
+use crate::grpc::server::call::Call;
+use crate::grpc::server::failure::Failure;
+use crate::grpc::server::memory::CallMemory;
+use crate::grpc::server::scheduler::{Account, Length};
+use crate::request::{Plan, Run, Runner, Scratch, Spawner, Task};
 
 /// How often a tally, or a search that finds nothing, reports how far it has come.
 pub(super) const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 
 pub(super) struct CallRun<T: Send + 'static> {
-    driver: Driver<Capped<T>>,
+    pub run: Run<T>,
+    pub window: GrowingWindow,
+    caps: Caps,
     /// Not for permutations, nor for a condition that is known to be false, which skips its deals.
     tries_deals: bool,
+    pub call: Arc<Call>,
 }
 
 impl<T: Send + 'static> CallRun<T> {
-    /// Reserves the first chunk. It must be called on a worker, which may make that chunk at once.
-    pub fn begin(plan: &Plan, stage: Mapped<T>, call: &Call) -> Result<Self, Status> {
-        let state = &call.state;
-        let tries_deals = !plan.hands().is_empty() && !stage.selection.is_impossible();
-        let caps = Caps::on(plan.subject(), &state.config);
-        let (stage, quota) = caps.apply(plan, stage, Arc::clone(&call.memory))?;
-        let pace = EarnedPace::new(
-            stage.cost(),
-            state.scheduler.threads(),
-            Arc::clone(&call.memory.chunks),
-            state.budgets.sure_chunk_bytes,
-        );
-        call.reserve(pace.bytes())?;
-        let helpers = Helpers::Shared(Arc::downgrade(&call.account));
-        let indexes = quota.progress.untried();
-        let mut driver = Driver::new(stage, quota, indexes, pace, helpers, Stop::default());
-        driver.begin_if_brief();
+    /// Reserves the first batch. It must be called on a worker, which may make that batch at once.
+    pub fn begin(
+        plan: &Plan,
+        call: &Arc<Call>,
+        start: impl FnOnce(&Plan, &Runner) -> Result<Run<T>, Error>,
+    ) -> Result<Self, Failure> {
+        let caps = Caps::on(plan, &call.state.config)?;
+        let threads = call.state.scheduler.threads();
+        let runner = Runner::spawning_on(CallSpawner {
+            account: Arc::downgrade(&call.account),
+            memory: Arc::clone(&call.memory),
+            threads,
+            is_beginning: AtomicBool::new(true),
+        });
+        let mut run = start(&plan.clone().capped(caps.rows, caps.tries), &runner)?;
+        let window = GrowingWindow::new(threads);
+        call.reserve(window.batch_bytes(&run))?;
+        run.set_window(window.window);
         Ok(Self {
-            driver,
-            tries_deals,
+            run,
+            window,
+            caps,
+            tries_deals: !plan.hands().is_empty() && !plan.is_impossible(),
+            call: Arc::clone(call),
         })
     }
 
-    /// Moves on to the next chunk, and returns whether there is one. Safe to cancel.
-    pub async fn advance(&mut self, call: &Call) -> Result<bool, Error> {
-        let has_chunk = self.driver.advance().await?;
-        if self.tries_deals {
-            call.record.note_deals_tried(self.progress().tried());
+    /// The result for the next batch, or `None` once the run has ended.
+    pub async fn next(&mut self) -> Result<Option<T>, Error> {
+        // Batches that are always ready would otherwise keep this thread from other streams.
+        tokio::task::coop::consume_budget().await;
+        let call = &self.call;
+        if self.run.progress().tried() > 0 {
+            let grant = |bytes| call.state.budgets.grow_window(&call.memory, bytes);
+            self.window.note_read(&mut self.run, grant);
         }
-        Ok(has_chunk)
+        let result = self.run.next_async().await.transpose()?;
+        if self.tries_deals {
+            call.record.note_deals_tried(self.run.progress().tried());
+        }
+        Ok(result)
     }
 
-    pub fn is_at_end(&self) -> bool {
-        self.driver.is_at_end()
+    /// An error if a cap is what ended the run.
+    pub fn check_end(&self) -> Result<(), Error> {
+        self.caps.check_end(self.run.progress())
+    }
+}
+
+/// Hands a run's tasks to the scheduler, on the call's account.
+struct CallSpawner {
+    account: Weak<Account>,
+    memory: Arc<CallMemory>,
+    threads: usize,
+    /// The first task is spawned on a worker.
+    is_beginning: AtomicBool,
+}
+
+impl Spawner for CallSpawner {
+    fn spawn(&self, task: Task) {
+        let length = Length::of(task.work());
+        if self.is_beginning.swap(false, Relaxed) && length == Length::Brief {
+            // This spares a small call its second hand-over.
+            task.run(&Scratch::default());
+        } else if let Some(account) = self.account.upgrade() {
+            // A task that has begun outlasts a cancelled call, and holds its tables.
+            let memory = Arc::clone(&self.memory);
+            account.submit(length, move |scratch| {
+                task.run(scratch);
+                drop(memory);
+            });
+        }
     }
 
-    pub fn progress(&self) -> Progress {
-        self.driver.state().progress
-    }
-
-    pub fn batch(&self) -> Batch<'_> {
-        self.driver.stage().inner.batch(self.driver.chunk())
-    }
-
-    pub fn chunk(&mut self) -> &mut MappedChunk<T> {
-        self.driver.chunk_mut()
-    }
-
-    /// Of a task that works on the current chunk's rows once more.
-    pub fn chunk_length(&self) -> Length {
-        let rows = 0..self.batch().len() as u64;
-        Length::of(self.driver.stage().cost().work_of(&rows))
-    }
-
-    /// Whether the chunk may have been cut short after its output was made, as the last of a search is.
-    pub fn needs_new_output(&self) -> bool {
-        self.is_at_end() && self.progress().is_search()
-    }
-
-    pub fn make_new_output(&mut self) -> Result<(), Error> {
-        let (stage, chunk) = self.driver.stage_and_chunk();
-        stage.inner.apply(chunk)
+    fn threads(&self) -> usize {
+        self.threads
     }
 }

@@ -6,17 +6,18 @@
 use std::io::Read;
 use std::sync::Arc;
 
-use bytesize::ByteSize;
-use hyper::body::Bytes;
+use bytes::Bytes;
 use tonic::Status;
 
-use super::method::{Method, Replies};
+use super::codec::Replies;
 use super::preface::Preface;
-use super::status::about_tally;
 use crate::Error;
-use crate::grpc::server::admission::call::Call;
-use crate::request::Subject;
-use crate::run::Length;
+use crate::grpc::proto::Encoding;
+use crate::grpc::server::call::Call;
+use crate::grpc::server::failure::Failure;
+use crate::grpc::server::layers::upload::{Upload, too_large};
+use crate::grpc::server::scheduler::Length;
+use crate::request::{Plan, Request};
 
 /// The longest messages that are decoded in a brief task, and in an ordinary one.
 const BRIEF_BYTES: usize = 2 << 10;
@@ -25,18 +26,33 @@ const ORDINARY_BYTES: usize = 64 << 10;
 const NO_SEED: &str = "there is no seed, so these deals are secret: to resume or repeat them, send this message's \
                        key, and for predictable deals send a seed";
 
-/// A request as it came.
-#[derive(Clone)]
-pub(crate) struct Message {
-    pub bytes: Bytes,
-    pub is_compressed: bool,
+type Decode = fn(Bytes) -> Result<(Request, Encoding), Failure>;
+
+/// Reserves what the replies to a valid request need, and starts on them.
+pub(super) type Begin<M> = fn(&Plan, Encoding, Preface, &Arc<Call>) -> Result<Replies<M>, Failure>;
+
+/// A request as it came, and the two functions of its method.
+struct Message<M> {
+    bytes: Bytes,
+    upload: Upload,
+    decode: Decode,
+    begin: Begin<M>,
 }
 
-pub(crate) async fn start(
-    message: Message,
-    method: &'static Method,
-    call: &Arc<Call>,
-) -> Result<Box<dyn Replies>, Status> {
+pub(super) async fn start<M: 'static>(
+    request: tonic::Request<Bytes>,
+    decode: Decode,
+    begin: Begin<M>,
+) -> Result<Replies<M>, Failure> {
+    let (_, mut extensions, bytes) = request.into_parts();
+    let call: Arc<Call> = extensions.remove().expect("a layer has begun the call");
+    let upload = extensions.remove().expect("a layer has read the request");
+    let message = Arc::new(Message {
+        bytes,
+        upload,
+        decode,
+        begin,
+    });
     let limit = call.state.config.max_message_size;
     let attempts = [
         (Length::Brief, BRIEF_BYTES),
@@ -48,64 +64,61 @@ pub(crate) async fn start(
         if message.bytes.len() > most_bytes {
             continue;
         }
-        let message = message.clone();
-        let task = move |call: &Call| attempt(message, length, most_bytes, method, call);
+        let message = Arc::clone(&message);
+        let task = move |call: &Arc<Call>| message.attempt(length, most_bytes, call);
         if let Some(replies) = call.work(length, task).await? {
             return Ok(replies);
         }
     }
     let turn = Arc::clone(&call.state.large_request).lock_owned().await;
-    let task = move |call: &Call| {
+    let task = move |call: &Arc<Call>| {
         let _turn = turn;
-        attempt(message, Length::Long, limit, method, call)
+        message.attempt(Length::Long, limit, call)
     };
     let replies = call.work(Length::Long, task).await?;
     replies.ok_or_else(|| too_large(limit + 1, limit))
 }
 
-/// `None` if the plain message has more than `most_bytes`, or needs a longer task.
-fn attempt(
-    message: Message,
-    length: Length,
-    most_bytes: usize,
-    method: &Method,
-    call: &Call,
-) -> Result<Option<Box<dyn Replies>>, Status> {
-    let bytes = message.plain(most_bytes + 1)?;
-    if bytes.len() > most_bytes {
-        return Ok(None);
-    }
-    let (request, encoding) = (method.decode)(bytes)?;
-    call.record.note_request(&request, encoding);
-    if call.state.config.secret_only && !request.is_secret() {
-        return Err(Status::failed_precondition(
-            "this server deals only secret rows: set algorithm to ALGORITHM_CHACHA20_V2, and give no seed",
-        ));
-    }
-    if Length::of(request.validation_work()) > length {
-        return Ok(None);
+impl<M> Message<M> {
+    /// `None` if the plain message has more than `most_bytes`, or needs a longer task.
+    fn attempt(
+        &self,
+        length: Length,
+        most_bytes: usize,
+        call: &Arc<Call>,
+    ) -> Result<Option<Replies<M>>, Failure> {
+        let bytes = self.plain(most_bytes + 1)?;
+        if bytes.len() > most_bytes {
+            return Ok(None);
+        }
+        let (request, encoding) = (self.decode)(bytes)?;
+        call.record.note_request(&request, encoding);
+        if call.state.config.secret_only && !request.is_secret() {
+            return Err(Failure(Status::failed_precondition(
+                "this server deals only secret rows: set algorithm to ALGORITHM_CHACHA20_V2, and give no seed",
+            )));
+        }
+        if Length::of(request.validation_work()) > length {
+            return Ok(None);
+        }
+
+        let known_bytes = request.table_bytes();
+        call.reserve(known_bytes)?;
+        let has_own_key = request.chance.key.is_some();
+        let lacks_seed = request.is_secret() && request.chance.secret.is_none() && !has_own_key;
+        let plan = request.validate()?;
+        call.reserve(plan.table_bytes() - known_bytes)?;
+        call.record.note_origin(plan.origin());
+        let mut preface = Preface::of(&plan, has_own_key);
+        // Some libraries read a missing seed as 0.
+        preface.warnings.extend(lacks_seed.then(|| NO_SEED.into()));
+        (self.begin)(&plan, encoding, preface, call).map(Some)
     }
 
-    call.reserve(request.table_bytes())?;
-    let has_own_key = request.chance.key.is_some();
-    let lacks_seed = request.is_secret_by_default();
-    let plan = match request.subject {
-        Subject::Tally(_) => request.validate().map_err(about_tally)?,
-        _ => request.validate()?,
-    };
-    call.reserve(plan.parts.card_table_bytes())?;
-    call.record.note_origin(plan.origin());
-    let mut preface = Preface::of(&plan, has_own_key);
-    // Some libraries read a missing seed as 0.
-    preface.warnings.extend(lacks_seed.then(|| NO_SEED.into()));
-    (method.begin)(&plan, encoding, preface, call).map(Some)
-}
-
-impl Message {
     /// A compressed one is inflated only up to `most_bytes`.
-    fn plain(self, most_bytes: usize) -> Result<Bytes, Status> {
-        if !self.is_compressed {
-            return Ok(self.bytes);
+    fn plain(&self, most_bytes: usize) -> Result<Bytes, Status> {
+        if !self.upload.is_compressed {
+            return Ok(self.bytes.clone());
         }
         let mut plain = Vec::new();
         flate2::bufread::MultiGzDecoder::new(&*self.bytes)
@@ -116,10 +129,16 @@ impl Message {
     }
 }
 
-pub(crate) fn too_large(len: usize, limit: usize) -> Status {
-    let limit = ByteSize(limit as u64);
-    let message = format!(
-        "the request has {len} bytes or more, but this server takes at most {limit} (max-message-size)"
-    );
-    Error::invalid("request", message).into()
+pub(super) fn decoded<M: prost::Message + Default>(bytes: Bytes) -> Result<M, Status> {
+    M::decode(bytes).map_err(|error| Status::internal(error.to_string()))
+}
+
+/// prost hands unknown numbers of an enum to the handler.
+pub(super) fn encoding_of(number: i32) -> Result<Encoding, Error> {
+    Encoding::try_from(number).map_err(|_| {
+        let message = format!(
+            "encoding is {number}, but must be ENCODING_READABLE (1) or ENCODING_PACKED (2)"
+        );
+        Error::invalid("encoding", message)
+    })
 }

@@ -11,15 +11,14 @@ use clap::parser::ValueSource;
 use clap::{ArgMatches, FromArgMatches};
 use yates::request::{Plan, Request};
 use yates::{Error, Key};
+use yates_core::require;
+use yates_lists::ListRequest;
 
 use super::{deal, permute, shuffle};
 use crate::files::create_new;
 use crate::flags::boards::BoardFlags;
 use crate::flags::key::write_key;
-use crate::list::{ListRequest, Shuffled};
-use crate::progress_bar::Bar;
 use crate::request_file::{Pledge, RequestFile, key_beside, schema};
-use crate::require::require;
 use crate::say::{inform, set_quiet, warn_of};
 
 /// Prepare a deal or draw that others can check afterwards
@@ -112,7 +111,7 @@ fn request_of(
     );
     require_only_terms(cli.find_subcommand(name).expect("it has matched"), flags)?;
     let with_key = |mut request: Request| {
-        request.chance.secure = true;
+        request.chance.secret = Some(true);
         request.chance.key = Some(key.clone());
         request
     };
@@ -162,7 +161,7 @@ fn require_only_terms(command: &clap::Command, flags: &ArgMatches) -> Result<(),
 
 fn of_shuffle(mut request: ListRequest, terms: &Path) -> anyhow::Result<schema::RequestFile> {
     // The list is checked by shuffling it, with a key that is then forgotten.
-    request.chance.secure = true;
+    request.chance.secret = Some(true);
     request.chance.key = Some(Key::draw()?);
     let list = &request.path;
     require!(
@@ -179,7 +178,7 @@ fn of_shuffle(mut request: ListRequest, terms: &Path) -> anyhow::Result<schema::
         list.display(),
         terms.display()
     );
-    let shuffled = Shuffled::of(&request, None, &Bar::new(true))?;
+    let shuffled = shuffle::read_list(&request, None, None)?;
     let entries = shuffled.entries;
     require!(
         request.entries_to_write(entries) > 0,

@@ -5,11 +5,12 @@ use std::path::Path;
 
 use clap::ValueEnum;
 use yates::Error;
+use yates::boards::{LinWriter, PbnWriter};
 use yates::dealer::Script;
-use yates::request::{DealSpec, Progress, Request, Runner};
+use yates::request::{Progress, Runner};
 
 use crate::flags::boards::BoardFlags;
-use crate::formats::{DealsAsText, Encoder, Lin, Pbn};
+use crate::formats::{DealsAsText, Encoder};
 use crate::progress_bar::Bar;
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -29,14 +30,11 @@ pub(super) fn encoder_of(
     let mut boards = flags.boards(false)?;
     boards.dealer = boards.dealer.or(script.boards().dealer);
     boards.vulnerable = boards.vulnerable.or(script.boards().vulnerable);
-    // A format needs to know only that the deals are bridge, and their seed or key.
-    let mut request = Request::new(DealSpec::new("bridge"));
-    request.chance = script.origin().chance();
-    let plan = request.validate()?;
+    let plan = script.plan();
     Ok(match format {
-        BoardFormat::Pbn => Box::new(Pbn::new(&plan, boards)?),
-        BoardFormat::Lin => Box::new(Lin::new(&plan, boards)?),
-        BoardFormat::Text => Box::new(DealsAsText::new(&plan, boards, on_terminal)),
+        BoardFormat::Pbn => Box::new(PbnWriter::new(plan, boards)?),
+        BoardFormat::Lin => Box::new(LinWriter::new(plan, boards)?),
+        BoardFormat::Text => Box::new(DealsAsText::new(plan, boards, on_terminal)),
     })
 }
 

@@ -11,14 +11,15 @@ use clap::ArgAction;
 use yates::Error;
 use yates::dealer::Script;
 use yates::request::{Progress, Runner};
+use yates_core::require;
+use yates_input::read_bytes;
 
 use self::boards::{BoardFormat, encoder_of, format_of, write_boards};
-use crate::files::{open_output, read_bytes};
+use crate::files::open_output;
 use crate::flags::boards::BoardFlags;
 use crate::flags::key::KeyFlags;
 use crate::flags::number::whole;
 use crate::progress_bar::Bar;
-use crate::require::require;
 use crate::say::{inform_of, is_quiet, warn_of};
 
 /// Run a script written for the bridge program dealer
@@ -171,8 +172,15 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
         &source,
         &args.keys.chance(args.seed, args.stream.unwrap_or(0))?,
     )?;
-    script.set_generate(args.generate.unwrap_or(0));
-    script.set_produce(args.produce.unwrap_or(0));
+    // As in dealer, a flag of 0 leaves the script's number.
+    script.generate = args
+        .generate
+        .filter(|&deals| deals > 0)
+        .unwrap_or(script.generate);
+    script.produce = args
+        .produce
+        .filter(|&deals| deals > 0)
+        .unwrap_or(script.produce);
     if args.no_pbn {
         script.suppress_pbn();
     }
@@ -190,20 +198,20 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
              --stream. To only renumber them, give --stream 0"
         );
     }
-    warn_of(script.warnings());
+    warn_of(script.plan().warnings());
     let on_terminal = output.is_none() && io::stdout().is_terminal();
     let encoder = format
         .map(|format| encoder_of(format, &script, args.boards, on_terminal))
         .transpose()?;
     let runner = Runner::threads(args.threads)?;
 
-    let (mut destination, failure) = open_output(output, script.origin().key().is_some())?;
+    let (mut destination, failure) = open_output(output, script.plan().origin().key().is_some())?;
     let is_verbose = args.verbose_switches.is_multiple_of(2);
     if is_verbose {
         // The closing counts have the seed or the commitment.
-        inform_of(args.keys.salt_note(script.origin()).as_slice());
+        inform_of(args.keys.salt_note(script.plan().origin()).as_slice());
     } else {
-        inform_of(&args.keys.notes(script.origin(), args.seed));
+        inform_of(&args.keys.notes(script.plan().origin(), args.seed));
     }
     let mut write = || {
         let mut out = BufWriter::with_capacity(64 << 10, destination.writer());
@@ -224,7 +232,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     };
     let end = write().context(failure.clone())?;
     // A file of boards has no closing counts that would show that some are missing.
-    if let Some(wanted) = script.produce().filter(|_| encoder.is_some()) {
+    if let Some(wanted) = Some(script.produce).filter(|&wanted| wanted > 0 && encoder.is_some()) {
         anyhow::ensure!(
             end.matched() == wanted,
             "{} deals gave only {} of the {wanted} boards: try more with generate or -g",
@@ -243,6 +251,6 @@ fn write_closing_counts(
 ) -> io::Result<()> {
     writeln!(out, "Generated {} hands", end.tried())?;
     writeln!(out, "Produced {} hands", end.matched())?;
-    writeln!(out, "Initial random {}", script.origin())?;
+    writeln!(out, "Initial random {}", script.plan().origin())?;
     writeln!(out, "Time needed {:8.3} sec", began.elapsed().as_secs_f64())
 }

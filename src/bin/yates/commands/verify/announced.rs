@@ -5,13 +5,13 @@ use std::path::Path;
 use yates::Error;
 use yates::boards::Boards;
 use yates::request::{Chance, DealSpec, Plan, Request, Span, Subject};
+use yates_core::require;
 
 use super::{Args, MAX_BOARDS};
-use crate::flags::boards::require_bridge;
 use crate::flags::key::shown_salt;
 use crate::request_file::{Job, RequestFile};
-use crate::require::require;
 use crate::say::warn_of;
+use yates_bridge::require_bridge;
 
 /// What the boards are checked against.
 pub(super) struct Announced {

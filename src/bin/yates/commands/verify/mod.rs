@@ -1,26 +1,34 @@
 //! `yates verify`.
 
 mod announced;
-mod boards_file;
 
-use std::path::PathBuf;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::builder::Resettable;
+use yates::Error;
+use yates::boards::Boards;
 use yates::request::{Batch, Runner};
-use yates::text::without_keys;
+use yates_bridge::BoardCheck;
+use yates_bridge::reading::Format;
+use yates_core::require;
+use yates_core::text::without_keys;
+use yates_input::{Limits, Lines, cannot_read, open_decoded, read_start};
 
 use self::announced::stated_terms;
-use self::boards_file::read_boards;
-use crate::board_check::BoardCheck;
 use crate::flags::boards::BoardFlags;
 use crate::flags::deal::DealFlags;
 use crate::flags::key::KeyFlags;
 use crate::flags::number::whole;
-use crate::require::require;
 use crate::say::{print_verdict, warn_of};
 
 const MAX_BOARDS: u64 = 1_000_000;
+
+const LIMITS: Limits = Limits {
+    line_bytes: 1 << 20,
+    file_bytes: 1 << 30,
+};
 
 /// Check that bridge boards were dealt as announced
 #[derive(clap::Args)]
@@ -93,8 +101,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let plan = &announced.plan;
     warn_of(plan.warnings());
 
-    let (games, mut faults) = read_boards(&args.file, &announced.boards)?;
-    let mut check = BoardCheck::new(announced.boards.clone(), games);
+    let mut check = read_boards(&args.file, announced.boards.clone())?;
     let mut run = plan.run(&Runner::threads(args.threads)?, |_: &Batch| ())?;
     while run.progress().matched() <= MAX_BOARDS && run.next().transpose()?.is_some() {
         for deal in run.batch().rows() {
@@ -110,7 +117,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     );
 
     let missing = check.missing();
-    faults.extend(check.finish());
+    let mut faults = check.finish();
     if dealt < count {
         faults.push(format!(
             "these terms give only {dealt} of the {count} boards"
@@ -130,4 +137,13 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     });
     print_verdict(&without_keys(&(report.join("\n") + "\n")))?;
     Ok(u8::from(!faults.is_empty()).into())
+}
+
+fn read_boards(file: &Path, boards: Boards) -> Result<BoardCheck, Error> {
+    let mut input = open_decoded("boards", file)?;
+    let start = read_start(&mut input, Format::START_BYTES)
+        .map_err(|error| cannot_read("boards", file, &error))?;
+    let lines = Lines::new(start.chain(input), LIMITS);
+    let check = BoardCheck::new(boards, &String::from_utf8_lossy(&start), lines);
+    check.map_err(|cause| Error::invalid("boards", format!("{}: {cause}", file.display())))
 }

@@ -1,0 +1,324 @@
+//! Making deals from permutations.
+
+use std::sync::Arc;
+
+use super::card::mask_of;
+use super::deck::Deck;
+use super::game::{Hand, SEATS};
+use super::ranged::RangedDraws;
+use super::setup::Setup;
+use crate::Error;
+use crate::permute::{Backend, ByteTable, Drawn, PermuteSpec, Shuffling};
+use crate::rows::{Source, Width, pack, unpack, with_width};
+use crate::warnings::Warnings;
+use crate::words::{Chance, Origin};
+use crate::workspace::{Workspace, zeroed};
+
+/// The rows of a valid request for deals.
+pub(crate) struct Dealing {
+    origin: Origin,
+    setup: Setup,
+    /// A row with the given cards in place.
+    template: Vec<u8>,
+    open_places: Vec<usize>,
+    draws: Draws,
+    /// Whether a draw is already the deal: nothing is given, and each index is its card's code.
+    draws_are_deals: bool,
+    /// The remaining cards for vectors, unless each index is its card's code or there are too many.
+    codes_of_draws: Option<ByteTable>,
+    max_code: u8,
+}
+
+/// What fills the open places.
+enum Draws {
+    /// Every card is given.
+    None,
+    /// Indexes into the remaining cards, one for each open place.
+    Shuffled(Shuffling),
+    Ranged(RangedDraws),
+}
+
+impl Dealing {
+    pub(super) fn new(origin: &Origin, setup: Setup) -> Result<Self, Error> {
+        let Setup {
+            given,
+            remaining,
+            ranged_hands,
+            ..
+        } = &setup;
+        let template: Vec<_> = given.iter().map(|code| code.unwrap_or(0)).collect();
+        let open_places: Vec<_> = (0..given.len())
+            .filter(|&place| given[place].is_none())
+            .collect();
+        let draws = if open_places.is_empty() {
+            Draws::None
+        } else if ranged_hands.is_empty() {
+            let spec = PermuteSpec {
+                take: Some(open_places.len() as u32),
+                ..PermuteSpec::new(remaining.len() as u32)
+            };
+            Draws::Shuffled(spec.validate(origin, &mut Warnings::new(false))?)
+        } else {
+            Draws::Ranged(RangedDraws::new(
+                origin,
+                ranged_hands,
+                &open_places,
+                remaining,
+            ))
+        };
+        let codes_are_indexes = remaining
+            .iter()
+            .enumerate()
+            .all(|(index, &code)| index == usize::from(code));
+        let needs_table = !codes_are_indexes && remaining.len() <= ByteTable::MAX_VECTOR_LEN;
+        Ok(Self {
+            origin: origin.clone(),
+            codes_of_draws: needs_table.then(|| ByteTable::new(remaining.clone())),
+            max_code: template
+                .iter()
+                .chain(remaining)
+                .fold(0, |max, &code| max.max(code)),
+            draws_are_deals: open_places.len() == given.len() && codes_are_indexes,
+            template,
+            open_places,
+            draws,
+            setup,
+        })
+    }
+
+    pub fn deck(&self) -> &Arc<Deck> {
+        &self.setup.deck
+    }
+
+    pub fn hands(&self) -> &[Hand] {
+        &self.setup.hands
+    }
+
+    pub fn is_omaha(&self) -> bool {
+        self.setup.is_omaha
+    }
+
+    pub fn remaining(&self) -> &[u8] {
+        &self.setup.remaining
+    }
+
+    /// More than the tables of these deals take.
+    pub fn table_bytes(&self) -> usize {
+        const PER_PLACE: usize = 32;
+        const PER_HAND: usize = 256;
+        const PER_NAMED_KIND: usize = 1024;
+        let deck = self.deck();
+        let kinds = if deck.is_named() {
+            deck.copies().len()
+        } else {
+            0
+        };
+        let of_pairs: usize = self
+            .setup
+            .ranged_hands
+            .iter()
+            .map(|hand| hand.bytes())
+            .sum();
+        // A tally has a second dealing, and each has its pairs twice.
+        PER_PLACE * self.row_len()
+            + PER_HAND * self.hands().len()
+            + PER_NAMED_KIND * kinds
+            + 4 * of_pairs
+            + 2 * self.remaining().len()
+    }
+
+    /// The codes of a hand's given cards, and how many more it is dealt.
+    pub fn given_and_open(&self, hand: usize) -> (&[u8], usize) {
+        let places = self.hands()[hand].places();
+        let open_before = |place| self.open_places.partition_point(|&open| open < place);
+        let open = open_before(places.end) - open_before(places.start);
+        (&self.template[places.start..places.end - open], open)
+    }
+
+    /// Whether every card that can be in a deal is a standard one, and neither doubled nor a joker.
+    pub fn are_all_different(&self) -> bool {
+        let given = self.setup.given.iter().flatten();
+        let codes: Vec<u8> = given.chain(self.remaining()).copied().collect();
+        !self.deck().is_named() && mask_of(&codes).count_ones() as usize == codes.len()
+    }
+
+    /// Whether some indexes may have no deal.
+    pub fn has_ranges(&self) -> bool {
+        !self.setup.ranged_hands.is_empty()
+    }
+
+    /// Whether it has been shown that no index has a deal.
+    pub fn always_clashes(&self) -> bool {
+        self.setup.always_clashes
+    }
+
+    /// Whether vectors can deal some places of a row and leave the others for later.
+    pub fn can_deal_in_part(&self) -> bool {
+        let most_cards = self.remaining().len().max(self.row_len());
+        !self.has_ranges() && most_cards <= ByteTable::MAX_VECTOR_LEN
+    }
+
+    /// The same deals, cut short after `places` and any hand with a range. That saves the work of dealing
+    /// the rest.
+    pub fn first_places(&self, places: usize) -> Result<Self, Error> {
+        let mut setup = self.setup.clone();
+        let for_ranges = setup.ranged_hands.last().map_or(0, |hand| hand.place + 2);
+        setup.given.truncate(places.max(for_ranges).max(1));
+        setup.hands = Vec::new();
+        Self::new(&self.origin, setup)
+    }
+
+    /// Deals like these, which tell nothing of the seed or key.
+    pub fn sample(&self) -> Result<Self, Error> {
+        Self::new(&Chance::from(0).settle(0)?, self.setup.clone())
+    }
+
+    /// Whether the four seats get 13 cards each from one standard deck.
+    pub fn is_bridge(&self) -> bool {
+        let hands = self
+            .hands()
+            .iter()
+            .map(|hand| (hand.name(), hand.places().len()));
+        self.deck().is_one_standard_deck() && hands.eq(SEATS.map(|seat| (seat, 13)))
+    }
+
+    /// Which of the draws fills a place. `None` if its card is given.
+    pub fn position_of(&self, place: usize) -> Option<usize> {
+        self.open_places.binary_search(&place).ok()
+    }
+
+    pub(super) fn given_at(&self, place: usize) -> u8 {
+        self.template[place]
+    }
+
+    pub(super) fn codes_of_draws(&self) -> Option<&ByteTable> {
+        self.codes_of_draws.as_ref()
+    }
+
+    /// The draws of some deals, not yet made. `None` if vectors don't suit them.
+    pub(super) fn draw<'a>(
+        &'a self,
+        start: u64,
+        count: usize,
+        backend: Backend,
+        workspace: Workspace<'a>,
+    ) -> Option<Result<Drawn<'a>, Error>> {
+        match &self.draws {
+            Draws::Shuffled(draws) if self.can_deal_in_part() => {
+                draws.draw(start, count, backend, workspace)
+            }
+            _ => None,
+        }
+    }
+
+    /// `count` whole rows from index `start` on, and the numbers of those that are deals.
+    pub(super) fn deal(
+        &self,
+        start: u64,
+        count: usize,
+        workspace: Workspace,
+    ) -> Result<(Vec<u8>, Vec<u32>), Error> {
+        if let Draws::Ranged(draws) = &self.draws {
+            let mut codes = self.template.repeat(count);
+            let numbers = draws.deal(start, &mut codes, self.row_len(), workspace)?;
+            return Ok((codes, numbers));
+        }
+        let mut codes = zeroed(count * self.row_len())?;
+        self.write(start, Width::One, &mut codes, workspace)?;
+        Ok((codes, (0..count as u32).collect()))
+    }
+
+    /// Fills `out` with the packed deals of `draws`.
+    pub(super) fn write_drawn(
+        &self,
+        draws: &Drawn,
+        out: &mut [u8],
+        workspace: Workspace,
+    ) -> Result<(), Error> {
+        if self.draws_are_deals {
+            draws.write(out);
+        } else {
+            let mut drawn =
+                workspace.borrow(out.len() / self.row_len() * self.open_places.len())?;
+            draws.write(&mut drawn);
+            self.place_cards::<1, 1>(&drawn, out);
+        }
+        Ok(())
+    }
+
+    fn place_cards<const DRAW: usize, const N: usize>(&self, draws: &[u8], out: &mut [u8]) {
+        let template: Vec<_> = self
+            .template
+            .iter()
+            .map(|&code| pack::<N>(code.into()))
+            .collect();
+        let draws = draws.as_chunks::<DRAW>().0;
+        let open = self.open_places.len();
+        for (number, row) in out
+            .as_chunks_mut()
+            .0
+            .chunks_exact_mut(template.len())
+            .enumerate()
+        {
+            row.copy_from_slice(&template);
+            for (&place, &index) in self.open_places.iter().zip(&draws[number * open..]) {
+                row[place] = pack(self.setup.remaining[unpack(index) as usize].into());
+            }
+        }
+    }
+}
+
+impl Source for Dealing {
+    fn row_len(&self) -> usize {
+        self.template.len()
+    }
+
+    fn max_value(&self) -> u32 {
+        self.max_code.into()
+    }
+
+    fn block_rows(&self) -> usize {
+        match &self.draws {
+            Draws::None => 1,
+            Draws::Shuffled(draws) => draws.block_rows(),
+            Draws::Ranged(draws) => draws.dice.block_rows,
+        }
+    }
+
+    fn row_work(&self) -> usize {
+        let of_draws = match &self.draws {
+            Draws::None => 0,
+            Draws::Shuffled(draws) => draws.row_work(),
+            // They go without vectors.
+            Draws::Ranged(_) => 4 * self.open_places.len(),
+        };
+        of_draws.max(self.row_len())
+    }
+
+    fn write(
+        &self,
+        start: u64,
+        width: Width,
+        out: &mut [u8],
+        workspace: Workspace,
+    ) -> Result<(), Error> {
+        let draws = match &self.draws {
+            Draws::None => {
+                with_width!(width, N => self.place_cards::<1, N>(&[], out));
+                return Ok(());
+            }
+            Draws::Shuffled(draws) => draws,
+            Draws::Ranged(_) => unreachable!("ranges are a search, whose rows come from LazyDeals"),
+        };
+        if self.draws_are_deals {
+            return draws.write(start, width, out, workspace);
+        }
+        let rows = out.len() / width.bytes() / self.row_len();
+        let mut drawn = workspace.borrow(rows * draws.packed_row_bytes())?;
+        draws.write(start, draws.packed_width(), &mut drawn, workspace)?;
+        with_width!(draws.packed_width(), DRAW => {
+            with_width!(width, N => self.place_cards::<DRAW, N>(&drawn, out))
+        });
+        Ok(())
+    }
+}

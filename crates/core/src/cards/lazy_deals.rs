@@ -1,0 +1,206 @@
+//! Deals whose cards are computed only when a condition reads them.
+
+use std::borrow::Cow;
+
+use bytemuck::Zeroable;
+
+use super::dealing::Dealing;
+use crate::Error;
+use crate::permute::{Backend, Drawn, Layout, Line, TILE};
+use crate::rows::Source;
+use crate::workspace::Workspace;
+
+/// The tiles that are looked at together: enough to spread the cost of interpreting a condition, and few
+/// enough to stay in the cache.
+const STRIP_TILES: usize = 8;
+
+pub(crate) struct LazyDeals<'a> {
+    form: Form<'a>,
+    backend: Option<Backend>,
+    /// Of the deals that are still there, counted from the first that it had.
+    numbers: Vec<u32>,
+}
+
+enum Form<'a> {
+    Undealt {
+        dealing: &'a Dealing,
+        draws: Drawn<'a>,
+    },
+    /// All that it had, as rows.
+    Dealt {
+        codes: Cow<'a, [u8]>,
+        row_len: usize,
+    },
+}
+
+/// Some tiles of the deals. Each has a line for each place. Any cards fill up the last tile.
+#[derive(Clone, Copy)]
+pub(crate) struct Strip<'a> {
+    lines: &'a [Line],
+    places: usize,
+}
+
+/// Rows that can be made from the deals that a condition has kept.
+pub(crate) trait FromLazyDeals: Source {
+    fn dealing(&self) -> &Dealing;
+
+    /// Fills `out` with a packed row for each deal.
+    fn write_kept(
+        &self,
+        lazy: &LazyDeals,
+        out: &mut [u8],
+        workspace: Workspace,
+    ) -> Result<(), Error>;
+}
+
+impl<'a> LazyDeals<'a> {
+    /// The deals of `count` indexes from `start` on.
+    pub fn new(
+        dealing: &'a Dealing,
+        start: u64,
+        count: usize,
+        backend: Option<Backend>,
+        workspace: Workspace<'a>,
+    ) -> Result<Self, Error> {
+        let draws = backend.and_then(|backend| dealing.draw(start, count, backend, workspace));
+        if let Some(draws) = draws.transpose()? {
+            return Ok(Self::with(Form::Undealt { dealing, draws }, count, backend));
+        }
+        let (codes, numbers) = dealing.deal(start, count, workspace)?;
+        let form = Form::Dealt {
+            codes: codes.into(),
+            row_len: dealing.row_len(),
+        };
+        Ok(Self {
+            form,
+            backend,
+            numbers,
+        })
+    }
+
+    pub fn of_rows(codes: &'a [u8], row_len: usize, backend: Option<Backend>) -> Self {
+        let count = codes.len() / row_len;
+        let codes = codes.into();
+        Self::with(Form::Dealt { codes, row_len }, count, backend)
+    }
+
+    fn with(form: Form<'a>, count: usize, backend: Option<Backend>) -> Self {
+        Self {
+            form,
+            backend,
+            numbers: (0..count as u32).collect(),
+        }
+    }
+
+    pub fn backend(&self) -> Option<Backend> {
+        self.backend
+    }
+
+    pub fn numbers(&self) -> &[u32] {
+        &self.numbers
+    }
+
+    /// The tiles of its longest strip.
+    pub fn strip_tiles(&self) -> usize {
+        self.numbers.len().div_ceil(TILE).min(STRIP_TILES)
+    }
+
+    /// Keeps the deals whose bits are set. There is a word for each tile.
+    pub fn keep(&mut self, tiles: &[u64]) {
+        let count: u32 = tiles.iter().map(|bits| bits.count_ones()).sum();
+        let mut kept = Vec::with_capacity(count as usize);
+        for (tile, mut bits) in (0..).zip(tiles.iter().copied()) {
+            while bits != 0 {
+                kept.push(tile * TILE as u32 + bits.trailing_zeros());
+                bits &= bits - 1;
+            }
+        }
+        kept.truncate(kept.partition_point(|&deal| (deal as usize) < self.numbers.len()));
+        if let Form::Undealt { draws, .. } = &mut self.form {
+            draws.keep(&kept);
+        }
+        for deal in &mut kept {
+            *deal = self.numbers[*deal as usize];
+        }
+        self.numbers = kept;
+    }
+
+    /// Visits all of its deals, with the cards of `places` laid out. Those rise.
+    pub fn lay_out(&self, places: &[usize], visit: &mut dyn FnMut(Strip)) {
+        if self.numbers.is_empty() {
+            return;
+        }
+        let lines_per_tile = places.last().map_or(1, |last| last + 1);
+        let mut strip = vec![Line::zeroed(); self.strip_tiles() * lines_per_tile];
+        let mut visit = |lines: &[Line]| {
+            visit(Strip {
+                lines,
+                places: lines_per_tile,
+            })
+        };
+        match &self.form {
+            Form::Undealt { dealing, draws } => {
+                let mut positions = Vec::new();
+                let mut open_places = Vec::new();
+                for &place in places {
+                    if let Some(position) = dealing.position_of(place) {
+                        positions.push(position);
+                        open_places.push(place);
+                        continue;
+                    }
+                    for tile in strip.chunks_exact_mut(lines_per_tile) {
+                        tile[place].0.fill(dealing.given_at(place));
+                    }
+                }
+                let layout = Layout {
+                    positions: &positions,
+                    lines: &open_places,
+                    lines_per_tile,
+                    codes: dealing.codes_of_draws(),
+                };
+                draws.lay_out(&layout, &mut strip, &mut visit);
+            }
+            Form::Dealt { codes, row_len } => {
+                for numbers in self.numbers.chunks(STRIP_TILES * TILE) {
+                    for (row, &number) in numbers.iter().enumerate() {
+                        let deal = &codes[number as usize * row_len..];
+                        let tile = &mut strip[row / TILE * lines_per_tile..];
+                        for &place in places {
+                            tile[place].0[row % TILE] = deal[place];
+                        }
+                    }
+                    visit(&strip[..numbers.len().div_ceil(TILE) * lines_per_tile]);
+                }
+            }
+        }
+    }
+}
+
+impl FromLazyDeals for Dealing {
+    fn dealing(&self) -> &Dealing {
+        self
+    }
+
+    fn write_kept(
+        &self,
+        lazy: &LazyDeals,
+        out: &mut [u8],
+        workspace: Workspace,
+    ) -> Result<(), Error> {
+        match &lazy.form {
+            Form::Undealt { draws, .. } => self.write_drawn(draws, out, workspace)?,
+            Form::Dealt { codes, row_len } => {
+                for (row, &number) in out.chunks_exact_mut(*row_len).zip(&lazy.numbers) {
+                    row.copy_from_slice(&codes[number as usize * row_len..][..*row_len]);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Strip<'a> {
+    pub fn tiles(self) -> impl ExactSizeIterator<Item = &'a [Line]> {
+        self.lines.chunks_exact(self.places)
+    }
+}

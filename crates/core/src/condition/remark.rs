@@ -1,0 +1,76 @@
+//! Faults and warnings, and where in a text they are.
+
+use std::collections::HashSet;
+
+use crate::Error;
+use crate::text::{garbles_text, masked};
+
+/// The characters shown on each side of a fault.
+const CONTEXT: usize = 40;
+
+/// More would bury the first, and swell a response.
+pub(super) const MAX_WARNINGS: usize = 10;
+
+/// A fault or a warning: at which byte of the text, and what is wrong.
+pub(super) struct Remark(pub usize, pub String);
+
+/// A text of a request.
+#[derive(Clone, Copy)]
+pub(super) struct Text<'a> {
+    pub field: &'static str,
+    /// What messages call it.
+    pub name: &'static str,
+    pub text: &'a str,
+}
+
+impl Remark {
+    /// The number of its line, and that line up to the place.
+    fn line_start<'a>(&self, text: &'a str) -> (usize, &'a str) {
+        let before = &text[..self.0];
+        let line_ends = before.matches(['\n', '\r']).count() - before.matches("\r\n").count();
+        (
+            line_ends + 1,
+            before.rsplit(['\n', '\r']).next().unwrap_or_default(),
+        )
+    }
+
+    fn located(&self, Text { name, text, .. }: Text) -> String {
+        let (line, left) = self.line_start(text);
+        format!(
+            "{name}, line {line}, column {}: {}",
+            left.chars().count() + 1,
+            self.1
+        )
+    }
+
+    pub fn into_error(self, whole @ Text { field, text, .. }: Text) -> Error {
+        let text = &masked(text);
+        let left = self.line_start(text).1;
+        let left: String = left
+            .chars()
+            .skip(left.chars().count().saturating_sub(CONTEXT))
+            .collect();
+        let right = text[self.0..]
+            .chars()
+            .take_while(|letter| !matches!(letter, '\n' | '\r'))
+            .take(CONTEXT);
+        let shown = String::from_iter(left.chars().chain(right)).replace(garbles_text, " ");
+        let indent = " ".repeat(left.chars().count());
+        Error::invalid(
+            field,
+            format!("{}\n  {shown}\n  {indent}^", self.located(whole)),
+        )
+    }
+}
+
+/// The first of these remarks about `text`. Each cause is given once.
+pub(super) fn as_warnings(remarks: impl Iterator<Item = Remark>, text: Text) -> Vec<String> {
+    let mut remarks = Vec::from_iter(remarks);
+    remarks.sort_by_key(|remark| remark.0);
+    let mut causes = HashSet::new();
+    let firsts = remarks.iter().filter(|remark| causes.insert(&remark.1));
+    firsts
+        .take(MAX_WARNINGS)
+        .map(|remark| remark.located(text))
+        .collect()
+}

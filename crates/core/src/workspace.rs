@@ -1,0 +1,174 @@
+//! What a long computation borrows from whoever runs it: scratch memory, and a flag that says to give up.
+
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::Error;
+
+/// `len` zeros, or an error where `vec!` would abort. A large buffer takes up no memory until it is written.
+pub(crate) fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>, Error> {
+    let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
+    bytemuck::allocation::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory { bytes })
+}
+
+/// Gives `buffer` this length, with any content. It keeps its memory if that is large enough.
+pub(crate) fn refit<T: Pod>(buffer: &mut Vec<T>, len: usize) -> Result<(), Error> {
+    if len > buffer.capacity() {
+        // The old one goes first, so that the two never count together.
+        *buffer = Vec::new();
+        *buffer = zeroed(len)?;
+    }
+    buffer.resize(len, T::zeroed());
+    Ok(())
+}
+
+/// Locks data that a panic can't leave half changed.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Stops work from another thread. Clones share one flag, which is never lowered.
+#[derive(Debug, Clone, Default)]
+pub struct Stop(Arc<AtomicBool>);
+
+impl Stop {
+    /// Makes the work end within milliseconds, with [`Error::Stopped`].
+    pub fn raise(&self) {
+        self.0.store(true, Relaxed);
+    }
+
+    /// For a long loop of your own.
+    ///
+    /// # Errors
+    /// [`Error::Stopped`], once the flag has been raised.
+    pub fn check(&self) -> Result<(), Error> {
+        if self.0.load(Relaxed) {
+            Err(Error::Stopped)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// Buffers that a thread keeps from batch to batch, since fresh ones cost a page fault for every 4 KiB.
+// They are a stack, so nested loans meet the same buffers in the same roles each time.
+#[derive(Default)]
+pub struct Scratch(Mutex<Vec<Vec<u64>>>);
+
+impl Scratch {
+    /// A workspace that nobody stops.
+    pub(crate) fn workspace(&self) -> Workspace<'_> {
+        static NEVER: AtomicBool = AtomicBool::new(false);
+        Workspace {
+            scratch: self,
+            stop: &NEVER,
+        }
+    }
+
+    pub(crate) fn workspace_until<'a>(&'a self, stop: &'a Stop) -> Workspace<'a> {
+        Workspace {
+            scratch: self,
+            stop: &stop.0,
+        }
+    }
+}
+
+/// A [`Scratch`] for each thread of a rayon pool, and for a reader outside it.
+pub(crate) struct Scratches(Vec<Scratch>);
+
+impl Scratches {
+    pub fn new(threads: usize) -> Self {
+        Self((0..=threads).map(|_| Scratch::default()).collect())
+    }
+
+    pub fn of_this_thread(&self) -> &Scratch {
+        let number = rayon::current_thread_index().map_or(0, |index| index + 1);
+        // A reader may belong to a larger pool. It then shares another thread's, which is safe.
+        &self.0[number % self.0.len()]
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Workspace<'a> {
+    scratch: &'a Scratch,
+    stop: &'a AtomicBool,
+}
+
+impl<'a> Workspace<'a> {
+    /// How many values a loop may touch between two calls of `check`: a few milliseconds' worth.
+    pub(crate) const STRIDE: usize = 1 << 20;
+
+    /// `len` items with any content.
+    pub(crate) fn borrow<T: Pod>(self, len: usize) -> Result<Loan<'a, T>, Error> {
+        let mut words = lock(&self.scratch.0).pop().unwrap_or_default();
+        let bytes = len * size_of::<T>();
+        if size_of_val(&words[..]) < bytes {
+            refit(&mut words, bytes.div_ceil(size_of::<u64>()))?;
+        }
+        Ok(Loan {
+            words,
+            bytes,
+            owner: self.scratch,
+            item: PhantomData,
+        })
+    }
+
+    /// `len` zeros.
+    pub(crate) fn borrow_zeroed<T: Pod>(self, len: usize) -> Result<Loan<'a, T>, Error> {
+        let mut loan = self.borrow(len)?;
+        for piece in loan.chunks_mut(Self::STRIDE) {
+            self.check()?;
+            piece.fill(T::zeroed());
+        }
+        Ok(loan)
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_stopped(self) -> bool {
+        self.stop.load(Relaxed)
+    }
+
+    #[inline(always)]
+    pub(crate) fn check(self) -> Result<(), Error> {
+        if self.is_stopped() {
+            Err(Error::Stopped)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// A slice of scratch memory, which goes back when this is dropped.
+pub(crate) struct Loan<'a, T> {
+    words: Vec<u64>,
+    bytes: usize,
+    owner: &'a Scratch,
+    item: PhantomData<T>,
+}
+
+impl<T: Pod> Deref for Loan<'_, T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        bytemuck::cast_slice(&bytemuck::cast_slice::<u64, u8>(&self.words)[..self.bytes])
+    }
+}
+
+impl<T: Pod> DerefMut for Loan<'_, T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        bytemuck::cast_slice_mut(
+            &mut bytemuck::cast_slice_mut::<u64, u8>(&mut self.words)[..self.bytes],
+        )
+    }
+}
+
+impl<T> Drop for Loan<'_, T> {
+    fn drop(&mut self) {
+        lock(&self.owner.0).push(std::mem::take(&mut self.words));
+    }
+}

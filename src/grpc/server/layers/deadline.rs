@@ -1,0 +1,84 @@
+//! Ending a call at its deadline, or at the server's end. tonic's own timeout covers only the headers.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use axum::Extension;
+use axum::body::{Body, Bytes, HttpBody};
+use axum::extract::Request;
+use axum::http::HeaderMap;
+use axum::middleware::Next;
+use axum::response::Response;
+use futures_util::future::{BoxFuture, OptionFuture};
+use hyper::body::Frame;
+use tonic::Status;
+
+use crate::grpc::server::call::shutting_down;
+use crate::grpc::server::failure::Failure;
+use crate::grpc::server::peer::Peer;
+
+pub(crate) async fn enforce(
+    Extension(peer): Extension<Arc<Peer>>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Failure> {
+    let timeout = request.headers().get("grpc-timeout");
+    let timeout = timeout.and_then(|value| parse_timeout(value.to_str().ok()?));
+    let deadline = OptionFuture::from(timeout.map(tokio::time::sleep));
+    let mut end: BoxFuture<_> = Box::pin(async move {
+        tokio::select! {
+            biased;
+            () = peer.state.ending.cancelled() => shutting_down(),
+            Some(()) = deadline => Status::deadline_exceeded("the deadline passed before all rows were sent"),
+        }
+    });
+    let response = tokio::select! {
+        biased;
+        status = &mut end => return Err(status.into()),
+        response = next.run(request) => response,
+    };
+    Ok(response.map(|body| Body::new(BodyUntil { body, end })))
+}
+
+/// Each frame of the body is whole messages, so a status can follow any of them.
+struct BodyUntil {
+    body: Body,
+    end: BoxFuture<'static, Status>,
+}
+
+impl HttpBody for BodyUntil {
+    type Data = Bytes;
+    type Error = axum::Error;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, Self::Error>>> {
+        let Poll::Ready(status) = self.end.as_mut().poll(context) else {
+            return Pin::new(&mut self.body).poll_frame(context);
+        };
+        let mut trailers = HeaderMap::new();
+        status.add_header(&mut trailers).map_err(axum::Error::new)?;
+        Poll::Ready(Some(Ok(Frame::trailers(trailers))))
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.body.is_end_stream()
+    }
+}
+
+fn parse_timeout(header: &str) -> Option<Duration> {
+    let (amount, unit) = header.split_at_checked(header.len().checked_sub(1)?)?;
+    let unit = match unit {
+        "H" => Duration::from_secs(3600),
+        "M" => Duration::from_secs(60),
+        "S" => Duration::from_secs(1),
+        "m" => Duration::from_millis(1),
+        "u" => Duration::from_micros(1),
+        "n" => Duration::from_nanos(1),
+        _ => return None,
+    };
+    unit.checked_mul(amount.parse().ok()?)
+}
