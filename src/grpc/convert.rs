@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use yates_core::require;
+use yates_core::{invalid, require};
 use zeroize::Zeroizing;
 
 use super::proto::{
@@ -184,9 +184,9 @@ impl TryFrom<TallyRequest> for Request {
 }
 
 fn other_subject(wanted: &str) -> Error {
-    Error::invalid(
+    invalid!(
         "subject",
-        format!("this message is for {wanted}, but the plan is not"),
+        "this message is for {wanted}, but the plan is not"
     )
 }
 

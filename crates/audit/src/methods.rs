@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use yates_core::{Batch, Error, PermuteSpec, Request, Runner, require};
+use yates_core::{Batch, Error, PermuteSpec, Request, Runner};
+use yates_input::require;
 
 use super::MAX_SIZE;
 use super::item::Item;
@@ -63,7 +64,6 @@ impl Shuffle {
         };
         require!(
             (1..=max).contains(&size),
-            "size",
             "size is {size}, but {} is audited for 1 to {max} items",
             self.name()
         );

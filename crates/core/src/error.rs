@@ -76,12 +76,20 @@ impl Error {
     }
 }
 
+/// An [`Error::Invalid`] for `$field`, with a formatted message.
+#[macro_export]
+macro_rules! invalid {
+    ($field:expr, $($message:tt)+) => {
+        $crate::Error::invalid($field, format!($($message)+))
+    };
+}
+
 /// Returns [`Error::Invalid`] for `$field`, with a formatted message, unless `$holds`.
 #[macro_export]
 macro_rules! require {
     ($holds:expr, $field:expr, $($message:tt)+) => {
         if !$holds {
-            return Err($crate::Error::invalid($field, format!($($message)+)).into());
+            return Err($crate::invalid!($field, $($message)+).into());
         }
     };
 }

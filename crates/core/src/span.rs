@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use crate::Error;
-use crate::require;
+use crate::{Error, require};
 
 /// From index `start`, up to `count` rows and before index `end`. With neither, `count` is 1.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

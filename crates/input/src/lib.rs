@@ -5,6 +5,7 @@ mod decoding;
 mod lines;
 mod opening;
 pub mod packed;
+mod refusal;
 mod tokens;
 
 pub use self::cells::Cells;

@@ -9,10 +9,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard};
 
 use same_file::Handle;
-use yates_core::{Error, require};
+use yates_core::Error;
 
 use crate::decoding::{as_text, decoded};
-use crate::packed;
+use crate::{packed, refusal, require};
 
 /// The files that this run reads.
 static INPUTS: Mutex<Vec<Handle>> = Mutex::new(Vec::new());
@@ -90,10 +90,7 @@ pub fn name(path: &Path) -> String {
 
 /// The error for the file that `flag` names.
 pub fn cannot_read(flag: &'static str, path: &Path, cause: &dyn Display) -> Error {
-    Error::invalid(
-        flag,
-        format!("cannot read {flag} {}: {cause}", path.display()),
-    )
+    refusal!("cannot read {flag} {}: {cause}", path.display())
 }
 
 /// The [`decoded`] bytes of the file that `flag` names, unless it is packed.
@@ -127,7 +124,6 @@ fn read_within(
         read_start(input, max_bytes + 1).map_err(|error| cannot_read(flag, path, &error))?;
     require!(
         bytes.len() <= max_bytes,
-        flag,
         "{flag} {} is longer than {max_bytes} bytes",
         path.display()
     );

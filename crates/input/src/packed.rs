@@ -2,6 +2,8 @@
 
 use yates_core::Error;
 
+use crate::refusal;
+
 /// Enough of a file for [`refuse`].
 pub const START_BYTES: usize = 16;
 
@@ -32,7 +34,7 @@ const FORMATS: [(&[u8], &str, Option<&str>); 13] = [
 
 /// An error if a file with this `start` is packed. `rest_of_pipe` is the command that would read its content.
 pub fn refuse(
-    field: &'static str,
+    _field: &'static str,
     name: &str,
     start: &[u8],
     rest_of_pipe: &str,
@@ -43,9 +45,8 @@ pub fn refuse(
     let pipe = unpacker
         .map(|unpacker| format!(", or use {unpacker} FILE | {rest_of_pipe}"))
         .unwrap_or_default();
-    Err(Error::invalid(
-        field,
-        format!("{name} is {what}, and not lines of text: save it as text or CSV first{pipe}"),
+    Err(refusal!(
+        "{name} is {what}, and not lines of text: save it as text or CSV first{pipe}"
     ))
 }
 

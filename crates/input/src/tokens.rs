@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use yates_core::{Error, require};
+use yates_core::Error;
 
 use crate::decoding::as_text;
 use crate::opening::read_secrets;
+use crate::{refusal, require};
 
 /// The bearer tokens in a file, one a line. There is at least one. `-` is standard input.
 ///
@@ -17,7 +18,6 @@ pub fn read_tokens(path: &Path) -> Result<Vec<String>, Error> {
     let tokens = any_tokens_in(path)?;
     require!(
         !tokens.is_empty(),
-        "token-file",
         "token-file {} must hold one word of printable ASCII on each line, but has no token",
         path.display()
     );
@@ -29,7 +29,7 @@ pub fn any_tokens_in(path: &Path) -> Result<Vec<String>, Error> {
     let name = path.display();
     let bytes = read_secrets("token-file", path)?;
     let text = as_text(&bytes, 1)
-        .map_err(|error| Error::invalid("token-file", format!("token-file {name}: {error}")))?
+        .map_err(|error| refusal!("token-file {name}: {error}"))?
         .replace("\r\n", "\n");
     let mut tokens = Vec::new();
     for (number, line) in (1..).zip(text.split(['\n', '\r']).map(str::trim)) {
@@ -38,7 +38,6 @@ pub fn any_tokens_in(path: &Path) -> Result<Vec<String>, Error> {
         }
         require!(
             line.bytes().all(|byte| byte.is_ascii_graphic()),
-            "token-file",
             "line {number} of token-file {name} must hold one word of printable ASCII, or a comment after #"
         );
         tokens.push(line.to_owned());

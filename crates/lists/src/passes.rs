@@ -2,7 +2,8 @@
 
 use std::io::{self, Seek, SeekFrom};
 
-use yates_core::{Error, require};
+use yates_core::Error;
+use yates_input::require;
 
 use super::entries::{Entries, Rules};
 use super::in_memory::{HeldEntries, Offsets};
@@ -53,7 +54,6 @@ impl Passes<'_> {
             let entry = spelling.trimmed(entry);
             require!(
                 !suspects.has_seen(entry),
-                "file",
                 "{name} has {} more than once, so that entry has more chances than others: remove the repeats, \
                  or add --literal if they are meant",
                 spelling.shown(entry)

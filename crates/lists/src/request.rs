@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use yates_core::{Chance, Error, PermuteSpec, Request, Stop, require};
+use yates_core::{Chance, Error, PermuteSpec, Request, Stop};
+use yates_input::require;
 
 use super::spelling::Entry;
 use crate::memory::zeros;
@@ -66,7 +67,6 @@ impl ListRequest {
         let take = self.entries_to_write(entries);
         require!(
             take <= entries,
-            "take",
             "--take is {take}, but the number of {}{}{} is only {entries}",
             if self.is_csv { "rows" } else { "lines" },
             if self.has_header {
@@ -80,14 +80,9 @@ impl ListRequest {
                 " that aren't blank"
             }
         );
-        require!(
-            self.take != Some(0),
-            "take",
-            "--take is 0, but must be at least 1"
-        );
+        require!(self.take != Some(0), "--take is 0, but must be at least 1");
         require!(
             take <= MAX_TAKE,
-            "take",
             "{take} entries are to be written, but at most {MAX_TAKE} can be: use --take"
         );
         let mut row = zeros(take as usize)?;

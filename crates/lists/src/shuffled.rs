@@ -4,8 +4,8 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use anyhow::ensure;
-use yates_core::{Error, require};
-use yates_input::{packed, read_start};
+use yates_core::Error;
+use yates_input::{packed, read_start, refusal, require};
 
 use super::entries::Rules;
 use super::in_memory::HeldEntries;
@@ -61,7 +61,7 @@ impl Shuffled {
                 return error;
             }
             let name = yates_input::name(&request.path);
-            Error::invalid("file", format!("cannot read {name}: {error}")).into()
+            refusal!("cannot read {name}: {error}").into()
         })
     }
 
@@ -166,7 +166,6 @@ fn open(
     let refuse = |is_in_place: bool| -> Result<(), Error> {
         require!(
             !is_in_place || !request.is_draw(),
-            "output",
             "the output is the list itself, so the entries that aren't drawn would be lost: name another file"
         );
         refuse_format(
@@ -190,7 +189,6 @@ fn open(
     if let Some(path) = replaced.filter(|_| is_stream && !is_same_file) {
         require!(
             source.len > 0,
-            "output",
             "{name} is empty, so what {} holds would be lost: to shuffle that, give its name",
             path.display()
         );
@@ -211,13 +209,12 @@ fn refuse_format(
         return Ok(());
     };
     let name = yates_input::name(&request.path);
-    let message = format!(
+    Err(refusal!(
         "{name} is no list, but {format}; to shuffle its lines anyway, {}add --literal",
         if is_in_place {
             "name another output and "
         } else {
             ""
         }
-    );
-    Err(Error::invalid("file", message))
+    ))
 }

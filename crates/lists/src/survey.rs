@@ -1,7 +1,8 @@
 //! What is amiss with a list's entries. That is an error, or for a literal request a warning.
 
 use anyhow::ensure;
-use yates_core::{Error, require};
+use yates_core::Error;
+use yates_input::require;
 
 use super::entries::Entries;
 use super::repeats::Repeats;
@@ -108,7 +109,6 @@ impl<'a> Survey<'a> {
         let cause = format!("{} {cause}", self.located(place));
         require!(
             self.request.is_literal,
-            "file",
             "{cause}; if it is right as it stands, add --literal"
         );
         self.warnings.push(cause);
@@ -128,7 +128,6 @@ impl<'a> Survey<'a> {
         };
         require!(
             !self.is_in_place,
-            "file",
             "{} {cause}; if it is right as it stands, name another output and add --literal",
             self.located(place)
         );
@@ -141,7 +140,6 @@ impl<'a> Survey<'a> {
         let place = from.place;
         require!(
             !self.must_be_text || memchr::memchr(0, entry).is_none(),
-            "output",
             "{} has a zero byte, and only text is shuffled in place: name another output",
             self.located(place)
         );
@@ -190,7 +188,6 @@ impl<'a> Survey<'a> {
         self.line_end = self.line_end.or(from.end);
         require!(
             !has_return && self.line_end == from.end,
-            "file",
             "line ends are mixed in {}, so programs differ on what the entries are: save it with only LF or \
              only CRLF",
             self.located(from.place)

@@ -10,8 +10,8 @@ use tonic::codegen::http::uri::PathAndQuery;
 use tonic::metadata::AsciiMetadataValue;
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint};
 use tonic::{Request, Status, Streaming};
-use yates_core::require;
 use yates_core::text::{excerpt, redacted};
+use yates_core::{invalid, require};
 
 use super::resumable::Resumable;
 use crate::Error;
@@ -102,9 +102,10 @@ fn endpoint_of(url: &str, ca_certificate: Option<Vec<u8>>) -> Result<Endpoint, E
     };
     let shown = excerpt(&url);
     let unusable = |error| {
-        Error::invalid(
+        invalid!(
             "server",
-            format!("cannot use server {shown}: {}", root_cause(&error)),
+            "cannot use server {shown}: {}",
+            root_cause(&error)
         )
     };
     let endpoint = Endpoint::from_shared(url)
@@ -127,8 +128,10 @@ fn endpoint_of(url: &str, ca_certificate: Option<Vec<u8>>) -> Result<Endpoint, E
         let tls = tls.ca_certificate(Certificate::from_pem(pem));
         return endpoint.tls_config(tls).map_err(|error| {
             let cause = root_cause(&error);
-            let message = format!("the CA certificate is not whole and valid PEM: {cause}");
-            Error::invalid("server", message)
+            invalid!(
+                "server",
+                "the CA certificate is not whole and valid PEM: {cause}"
+            )
         });
     }
     let is_http = endpoint.uri().scheme_str() == Some("http");

@@ -10,6 +10,7 @@ use tokio_rustls::rustls::pki_types::pem::{self, PemObject};
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::{TlsAcceptor, rustls};
 use tonic::Status;
+use yates_core::invalid;
 use yates_input::{any_tokens_in, read_secrets, read_tokens};
 
 use super::config::Config;
@@ -106,8 +107,10 @@ fn tls_acceptor(certificate: &Path, key: &Path) -> Result<TlsAcceptor, Error> {
     let unusable = |error| {
         let certificate = certificate.display();
         let key = key.display();
-        let message = format!("cannot use tls-cert {certificate} with tls-key {key}: {error}");
-        Error::invalid("tls-cert", message)
+        invalid!(
+            "tls-cert",
+            "cannot use tls-cert {certificate} with tls-key {key}: {error}"
+        )
     };
     let provider = rustls::crypto::aws_lc_rs::default_provider();
     let mut config = rustls::ServerConfig::builder_with_provider(provider.into())
@@ -137,9 +140,6 @@ fn read_pem<T>(
             }
             _ => "its PEM text is damaged".into(),
         };
-        Error::invalid(
-            flag,
-            format!("cannot use {flag} {}: {fault}", path.display()),
-        )
+        invalid!(flag, "cannot use {flag} {}: {fault}", path.display())
     })
 }

@@ -15,7 +15,7 @@ use std::io::Read;
 
 use yates_bridge::reading::{Format, other_format};
 use yates_core::Error;
-use yates_input::{Limits, decoded, packed, read_start};
+use yates_input::{Limits, decoded, packed, read_start, refusal};
 
 pub use self::columns::ColumnPicks;
 use self::row::Vocabulary;
@@ -51,7 +51,7 @@ pub struct Layout<'a> {
 pub fn audit_file(input: impl Read, layout: Layout) -> Result<Audit, Error> {
     read(decoded(input), layout).map_err(|cause| match cause.downcast() {
         Ok(ours) => *ours,
-        Err(cause) => Error::invalid("input", format!("{}: {cause}", layout.name)),
+        Err(cause) => refusal!("{}: {cause}", layout.name),
     })
 }
 

@@ -6,9 +6,8 @@ use super::deals::Deals;
 use super::format::{Format, Keyed, Seeded};
 use crate::cards::DealSpec;
 use crate::request::Request;
-use crate::require;
 use crate::words::Chance;
-use crate::{Error, Key};
+use crate::{Error, Key, require};
 
 /// The options of [`Deals`]. Cards are text in any of the usual spellings: `As Kd`, `♠AQ5 ♥KJ`,
 /// `AQ5.KJ..84`.

@@ -3,9 +3,9 @@
 use super::card::{Card, Rank, Suit};
 use super::kinds::Kinds;
 use super::read::{rank_named, read_cards};
-use crate::Error;
 use crate::text::excerpt;
 use crate::warnings::Warnings;
+use crate::{Error, invalid};
 
 /// The 52 cards and the joker.
 const STANDARD_CODES: usize = 53;
@@ -105,11 +105,11 @@ impl Deck {
         }
         let code_of = |name: &str| {
             kinds.code_of(name).ok_or_else(|| {
-                let message = format!(
+                invalid!(
+                    field,
                     "{field} has {}, but the deck has no such card (names are joined by |)",
                     excerpt(name)
-                );
-                Error::invalid(field, message)
+                )
             })
         };
         text.split('|').map(str::trim).map(code_of).collect()

@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use super::{Card, Rank};
-use crate::Error;
-use crate::require;
 use crate::text::excerpt;
+use crate::{Error, invalid, require};
 
 pub(super) const MAX_HANDS: usize = 1000;
 const MAX_NAME_BYTES: usize = 64;
@@ -105,9 +104,10 @@ impl Game {
             .find(|game| game.name.eq_ignore_ascii_case(name))
             .ok_or_else(|| {
                 let known = GAMES.map(|game| game.name).join(", ");
-                Error::invalid(
+                invalid!(
                     "game",
-                    format!("game is {}, but the games are {known}", excerpt(name)),
+                    "game is {}, but the games are {known}",
+                    excerpt(name)
                 )
             })
     }
@@ -134,12 +134,10 @@ impl Game {
                 let seats = (1..=players).map(|player| (format!("p{player}"), hole));
                 Ok(seats.chain(board.then(|| ("board".into(), 5))).collect())
             }
-            (_, Some(players)) => Err(Error::invalid(
+            (_, Some(players)) => Err(invalid!(
                 "players",
-                format!(
-                    "players is {players}, but is for holdem, omaha and draw, not {}: name the hands instead",
-                    self.name
-                ),
+                "players is {players}, but is for holdem, omaha and draw, not {}: name the hands instead",
+                self.name
             )),
             (&Layout::Whole(name), None) => Ok(vec![(name.into(), live as u32)]),
             (Layout::Fixed(hands), None) => Ok(hands

@@ -4,11 +4,10 @@ use std::collections::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::Error;
 use crate::labels::look_alikes;
-use crate::require;
 use crate::text::{excerpt, garbles_text, without_keys};
 use crate::warnings::Warnings;
+use crate::{Error, invalid, require};
 
 /// A code is one byte.
 const MAX_KINDS: usize = 256;
@@ -110,11 +109,11 @@ impl Kinds {
     pub fn require_clear_names(&self, warnings: &mut Warnings) -> Result<(), Error> {
         let garbling = self.names.iter().find(|name| name.contains(garbles_text));
         if let Some(name) = garbling.filter(|_| !warnings.is_literal) {
-            let message = format!(
+            return Err(invalid!(
+                "deck",
                 "the card {} has a character in its name that breaks or reorders a line of text: remove it",
                 excerpt(name)
-            );
-            return Err(Error::invalid("deck", message));
+            ));
         }
         let Some(codes) = look_alikes(&self.names) else {
             return Ok(());
@@ -124,9 +123,9 @@ impl Kinds {
             "{one} and {other} differ only in spacing or encoding, but are two kinds of card"
         );
         warnings.mistake(cause).map_err(|cause| {
-            Error::invalid(
+            invalid!(
                 "deck",
-                format!("{cause}: spell them alike, or set literal to keep both"),
+                "{cause}: spell them alike, or set literal to keep both"
             )
         })
     }
@@ -144,11 +143,11 @@ fn require_valid(name: &str) -> Result<(), Error> {
     );
     let is_banned = |&letter: &char| matches!(letter, '|' | '*') || letter.is_control();
     if let Some(letter) = name.chars().find(is_banned) {
-        let message = format!(
+        return Err(invalid!(
+            "deck",
             "the card {} has {letter:?} in its name, which can't hold |, * or a control character",
             shown()
-        );
-        return Err(Error::invalid("deck", message));
+        ));
     }
     require!(
         without_keys(name) == name,

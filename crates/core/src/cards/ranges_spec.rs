@@ -4,10 +4,9 @@ use super::game::{Hand, find_hand};
 use super::range::HoleRange;
 use super::ranged::RangedHand;
 use super::setup::Setup;
-use crate::Error;
-use crate::require;
 use crate::text::excerpt;
 use crate::warnings::Warnings;
+use crate::{Error, require};
 
 const MAX_TEXT_BYTES: usize = 64 << 10;
 

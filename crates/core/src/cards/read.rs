@@ -3,9 +3,8 @@
 use std::str::FromStr;
 
 use super::{Card, Rank, Suit};
-use crate::Error;
-use crate::require;
 use crate::text::excerpt;
+use crate::{Error, invalid, require};
 
 const MAX_TEXT_BYTES: usize = 1 << 20;
 
@@ -39,12 +38,7 @@ pub fn read_cards(field: &'static str, text: &str) -> Result<Vec<Card>, Error> {
             named_suits(&plain)
         }
     });
-    cards.map_err(|cause| {
-        Error::invalid(
-            field,
-            format!("cannot read {} in {field}: {cause}", excerpt(text)),
-        )
-    })
+    cards.map_err(|cause| invalid!(field, "cannot read {} in {field}: {cause}", excerpt(text)))
 }
 
 impl FromStr for Card {
@@ -53,9 +47,10 @@ impl FromStr for Card {
     fn from_str(text: &str) -> Result<Self, Error> {
         match read_cards("card", text)?[..] {
             [card] => Ok(card),
-            _ => Err(Error::invalid(
+            _ => Err(invalid!(
                 "card",
-                format!("{} is not exactly one card", excerpt(text)),
+                "{} is not exactly one card",
+                excerpt(text)
             )),
         }
     }

@@ -11,11 +11,10 @@ use super::ranges_spec::ranged_hands;
 use super::read::read_cards;
 use super::setup::Setup;
 use super::stock::Stock;
-use crate::Error;
-use crate::require;
 use crate::text::excerpt;
 use crate::warnings::Warnings;
 use crate::words::Origin;
+use crate::{Error, invalid, require};
 
 const MAX_DECKS: u32 = 1000;
 const MAX_CARDS: u64 = 100_000;
@@ -208,11 +207,11 @@ impl DealSpec {
             self.jokers
         );
         if let Some((name, _)) = self.deck.iter().find(|&&(_, copies)| copies == 0) {
-            let message = format!(
+            return Err(invalid!(
+                "deck",
                 "the card {} has 0 copies, but must have at least 1",
                 excerpt(name)
-            );
-            return Err(Error::invalid("deck", message));
+            ));
         }
         let cards = self.named_cards();
         let total = cards.saturating_mul(decks.into());

@@ -2,8 +2,7 @@
 
 use super::card::Card;
 use super::deck::Deck;
-use crate::Error;
-use crate::require;
+use crate::{Error, require};
 
 pub(super) struct Stock<'a> {
     pub deck: &'a Deck,

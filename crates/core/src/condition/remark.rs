@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use crate::Error;
 use crate::text::{garbles_text, masked};
+use crate::{Error, invalid};
 
 /// The characters shown on each side of a fault.
 const CONTEXT: usize = 40;
@@ -56,10 +56,7 @@ impl Remark {
             .take(CONTEXT);
         let shown = String::from_iter(left.chars().chain(right)).replace(garbles_text, " ");
         let indent = " ".repeat(left.chars().count());
-        Error::invalid(
-            field,
-            format!("{}\n  {shown}\n  {indent}^", self.located(whole)),
-        )
+        invalid!(field, "{}\n  {shown}\n  {indent}^", self.located(whole))
     }
 }
 

@@ -8,10 +8,9 @@ use super::remark::{MAX_WARNINGS, Remark, Text, as_warnings};
 use super::scanner::Scanner;
 use super::step::Step;
 use super::syntax::{Expression, Parser};
-use crate::Error;
 use crate::cards::{DealSpec, Dealing};
-use crate::require;
 use crate::warnings::Warnings;
+use crate::{Error, require};
 
 pub(crate) fn compile_condition(
     text: &str,

@@ -5,10 +5,9 @@ use std::sync::Arc;
 use super::kernel::Shape;
 use super::shuffling::Shuffling;
 use super::strata::Strata;
-use crate::Error;
-use crate::require;
 use crate::warnings::Warnings;
 use crate::words::Origin;
+use crate::{Error, invalid, require};
 
 /// The longest row: 4 GiB of `u32`.
 const MAX_TAKE: u32 = 1 << 30;
@@ -86,12 +85,12 @@ impl PermuteSpec {
         if let Some((members, taken)) =
             misrepresented.and_then(|strata| strata.out_of_proportion(take))
         {
-            let message = format!(
+            return Err(invalid!(
+                "take",
                 "take is {take}, but with strata that is no stratified sample: it keeps the first positions, so \
                  every row has {taken} items from a stratum of {members} of the {size}. To sample each stratum, \
                  take whole rows and keep some positions of each; to keep just the first positions, set literal"
-            );
-            return Err(Error::invalid("take", message));
+            ));
         }
         let shape = Shape {
             size: size as usize,

@@ -5,11 +5,10 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::Plan;
-use crate::Error;
-use crate::require;
 use crate::rows::{Cost, Item, Source, Width};
 use crate::span::Span;
 use crate::workspace::{Scratch, Scratches, Stop};
+use crate::{Error, require};
 
 impl Plan {
     /// Fills `out` with whole rows from index `start` on, whatever the plan's span, in parallel on the

@@ -7,19 +7,18 @@ use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use self::selection::Selection;
-use crate::Error;
 use crate::cards::{Dealing, Hand};
 use crate::condition::script::{CompiledScript, ScriptActions};
 use crate::condition::tally::Counting;
 use crate::condition::{Condition, compile_condition};
 use crate::progress::Progress;
 use crate::request::{Request, Subject};
-use crate::require;
 use crate::rows::Source;
 use crate::span::Span;
 use crate::text::redacted;
 use crate::warnings::Warnings;
 use crate::words::Origin;
+use crate::{Error, require};
 
 /// A valid [`Request`] whose seed or key is settled, ready to [`run`](Self::run), [`fill`](Self::fill) or
 /// [`tally`](Self::tally). Cloning is cheap.

@@ -23,12 +23,11 @@ pub use self::runner::Runner;
 pub use self::spawner::{Spawner, Task};
 pub use self::tally::TallyRun;
 pub use self::work::Work;
-use crate::Error;
 use crate::plan::{Plan, Selection};
 use crate::progress::Progress;
-use crate::require;
 use crate::rows::{Batch, Cost};
 use crate::workspace::Stop;
+use crate::{Error, invalid, require};
 
 /// Yields the result of some [`Work`] for each batch of a plan, in order. An error is the last item.
 ///
@@ -98,10 +97,7 @@ impl<T: Send + 'static> Run<T> {
         }
         let outcome = match &mut self.supply {
             Supply::Here(driver) => poll_fn(|cx| driver.poll_next(&mut self.progress, cx)).await,
-            Supply::Remote(_) => Err(Error::invalid(
-                "runner",
-                "a run on a server can't be awaited",
-            )),
+            Supply::Remote(_) => Err(invalid!("runner", "a run on a server can't be awaited")),
         };
         self.note(outcome)
     }

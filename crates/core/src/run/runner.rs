@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use super::remote::Remote;
 use super::spawner::{RayonSpawner, Spawner};
-use crate::Error;
-use crate::require;
+use crate::{Error, invalid, require};
 
 const MAX_THREADS: usize = 1024;
 
@@ -84,8 +83,10 @@ impl Runner {
         Ok(match &self.0 {
             Place::Spawner(spawner) => Some(Arc::clone(spawner)),
             Place::Server(_) => {
-                let message = "a server runs only rows and tallies: use a runner on this machine";
-                return Err(Error::invalid("server", message));
+                return Err(invalid!(
+                    "server",
+                    "a server runs only rows and tallies: use a runner on this machine"
+                ));
             }
             _ if !has_many_chunks || self.thread_count() == 1 => None,
             Place::CurrentPool => Some(Arc::new(RayonSpawner::on_current_pool())),

@@ -3,8 +3,7 @@
 use std::fmt;
 
 use super::{AnyGenerator, ChaCha, Key, Xoshiro};
-use crate::Error;
-use crate::require;
+use crate::{Error, require};
 
 const MAX_SALT_BYTES: usize = 1024;
 

@@ -7,9 +7,8 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 use zeroize::Zeroizing;
 
-use crate::Error;
-use crate::require;
 use crate::text::KEY_LABEL;
+use crate::{Error, invalid, require};
 
 /// 32 random bytes that fix secret rows, as a seed fixes predictable ones.
 ///
@@ -115,11 +114,9 @@ impl FromStr for Key {
                 Ok(())
             });
         };
-        Err(Error::invalid(
+        Err(invalid!(
             "key",
-            format!(
-                "key {fault}: a key is {KEY_LABEL} and 64 hexadecimal digits, as yates key writes it"
-            ),
+            "key {fault}: a key is {KEY_LABEL} and 64 hexadecimal digits, as yates key writes it"
         ))
     }
 }

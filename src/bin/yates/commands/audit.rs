@@ -8,8 +8,7 @@ use clap::builder::PossibleValuesParser;
 use yates::Error;
 use yates::audit::{self, Audit, ColumnPicks, Layout, MAX_SIZE, Shuffle, Verdict};
 use yates::request::{Chance, DealSpec, Request};
-use yates_core::require;
-use yates_input::note_input;
+use yates_input::{note_input, refusal, require};
 
 use crate::deck_file::read_deck;
 use crate::files::{Destination, open_output};
@@ -70,11 +69,7 @@ Exit status: 0 if all pass, 1 if any fails, and 2 for bad input or too few
 rows for a verdict.";
 
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
-    require!(
-        args.count != Some(0),
-        "count",
-        "count is 0, but an audit needs rows"
-    );
+    require!(args.count != Some(0), "count is 0, but an audit needs rows");
     // The plot is opened first, so that no long audit is wasted.
     for path in args.input.iter().chain(&args.deck) {
         note_input(path);
@@ -118,7 +113,6 @@ fn open_plot(path: &Path) -> anyhow::Result<(Destination, String)> {
         .is_none_or(|extension| extension.eq_ignore_ascii_case("svg"));
     require!(
         is_svg,
-        "plot",
         "plot is {}, but the picture is an SVG: end the name in .svg",
         path.display()
     );
@@ -137,13 +131,11 @@ fn audit_input(path: &Path, args: &Args) -> Result<Audit, Error> {
     if let Some(size) = size {
         require!(
             (1..=MAX_SIZE).contains(&size),
-            "size",
             "size is {size}, but an audit takes 1 to {MAX_SIZE} items"
         );
     }
     let name = yates_input::name(path);
-    let input = yates_input::open(path)
-        .map_err(|error| Error::invalid("input", format!("cannot read {name}: {error}")))?;
+    let input = yates_input::open(path).map_err(|error| refusal!("cannot read {name}: {error}"))?;
     let layout = Layout {
         name: &name,
         size,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use yates::Error;
 use yates::boards::{Boards, LinWriter, PbnWriter};
 use yates::request::{Plan, Request, Subject, TallySpec};
-use yates_core::require;
+use yates_input::require;
 
 use super::tally;
 use crate::flags::boards::BoardFlags;
@@ -93,7 +93,6 @@ impl Args {
         let shows_boards = has_boards && !self.is_tally();
         require!(
             shows_boards || !self.boards.are_given(),
-            "format",
             "--first-board, --dealer, --vulnerable, --event and --date show only in deals as text, pbn or lin"
         );
         let plan = request
@@ -109,7 +108,6 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     if let Some(first) = args.boards.later_first_board() {
         require!(
             !args.rows.may_repeat() || plan.is_literal(),
-            "first-board",
             "boards from {first} would get the same cards as boards from 1: for new cards, give another \
              --stream, or as --start the number of deals tried so far. To only renumber them, give --start 0"
         );
@@ -147,7 +145,7 @@ fn encoder_of(plan: &Plan, boards: Boards, flags: &OutputFlags) -> Result<Arc<dy
             let has_header = flags.header().unwrap_or(true);
             if has_header && plan.hands().iter().any(|hand| hand.name() == "index") {
                 let cause = "the header has two columns called index, the deal's and a hand's: rename the hand";
-                require!(plan.is_literal(), "format", "{cause}");
+                require!(plan.is_literal(), "{cause}");
                 warn(cause);
             }
             Arc::new(HandLines::csv(plan, has_header))

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use yates::Key;
-use yates_core::require;
+use yates_input::require;
 
 use crate::flags::key::{read_key, write_key};
 
@@ -34,14 +34,9 @@ pub(crate) fn run(Args { file, show }: Args) -> anyhow::Result<()> {
 }
 
 fn draw_into(path: &Path) -> anyhow::Result<Key> {
-    require!(
-        path != "-",
-        "file",
-        "a key is never printed: name a file for it"
-    );
+    require!(path != "-", "a key is never printed: name a file for it");
     require!(
         path.symlink_metadata().is_err(),
-        "file",
         "{} exists, and a key is never overwritten: name a new file, or add --show",
         path.display()
     );

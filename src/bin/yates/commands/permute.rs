@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use yates::Error;
 use yates::request::{PermuteSpec, Plan, Request};
+use yates_input::refusal;
 
 use crate::flags::number::whole;
 use crate::flags::output::{OutputFlags, OutputFormat};
@@ -69,11 +70,11 @@ pub(super) fn write_rows(plan: &Plan, flags: &OutputFlags, notes: &[String]) -> 
         )?),
         OutputFormat::Raw => Arc::new(Raw),
         format @ (OutputFormat::Pbn | OutputFormat::Lin) => {
-            let message = format!(
+            return Err(refusal!(
                 "format is {}, which is only for yates deal bridge",
                 format.name()
-            );
-            return Err(Error::invalid("format", message).into());
+            )
+            .into());
         }
     };
     write(plan, encoder, flags, notes)

@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use yates::request::Subject;
-use yates_core::require;
-use yates_input::note_input;
+use yates_input::{note_input, require};
 
 use super::{deal, permute, shuffle};
 use crate::flags::key::shown_salt;
@@ -61,11 +60,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     }
     match file.job {
         Job::Rows(request, boards) => {
-            require!(
-                args.memory.is_none(),
-                "memory",
-                "--memory is only for a shuffle"
-            );
+            require!(args.memory.is_none(), "--memory is only for a shuffle");
             let plan = request.validate()?;
             if matches!(plan.subject(), Subject::Permutations(_)) {
                 return permute::write_rows(&plan, output, &notes);

@@ -12,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 use tracing::level_filters::LevelFilter;
 use yates::Error;
 use yates::grpc::server::{Config, Server};
+use yates_input::refusal;
 
 use crate::flags::number::{duration, whole};
 use crate::log_queue::LogQueue;
@@ -241,10 +242,7 @@ async fn serve(args: &Args, announce: impl Fn(String)) -> anyhow::Result<()> {
 
 async fn resolve(flag: &'static str, address: &str) -> Result<Vec<SocketAddr>, Error> {
     let resolved = tokio::net::lookup_host(address).await.map_err(|error| {
-        Error::invalid(
-            flag,
-            format!("{flag} is {address:?}, but must be like 127.0.0.1:50051: {error}"),
-        )
+        refusal!("{flag} is {address:?}, but must be like 127.0.0.1:50051: {error}")
     })?;
     Ok(resolved.collect())
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use yates::Error;
-use yates_core::require;
+use yates_input::require;
 use yates_lists::{ListRequest, Shuffled, has_extension, is_named_as_table};
 
 use crate::files::open_output;
@@ -100,7 +100,7 @@ impl Unsupported {
                 "use --seed, or --key-file",
             ),
         ] {
-            require!(!is_given, "flag", "shuf's {flag} is not supported: {hint}");
+            require!(!is_given, "shuf's {flag} is not supported: {hint}");
         }
         Ok(())
     }
@@ -120,7 +120,6 @@ impl Args {
                 || self.no_header
                 || self.literal
                 || !(self.csv || is_named_as_table(&path)),
-            "header",
             "{} is a table, so say whether its first row names the columns: add --header or --no-header",
             yates_input::name(&path)
         );

@@ -5,7 +5,7 @@ use std::io::{BufWriter, Write};
 use anyhow::Context;
 use yates::request::{Plan, TallyRun};
 use yates::{Error, Tally};
-use yates_core::require;
+use yates_input::require;
 
 use crate::files::open_output;
 use crate::flags::output::{OutputFlags, OutputFormat};
@@ -21,7 +21,6 @@ pub(super) fn run(plan: &Plan, flags: &OutputFlags, notes: &[String]) -> anyhow:
             format,
             OutputFormat::Text | OutputFormat::Jsonl | OutputFormat::Csv
         ),
-        "format",
         "format is {}, but a tally is written as text, jsonl or csv",
         format.name()
     );

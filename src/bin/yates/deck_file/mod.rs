@@ -11,7 +11,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use yates::Error;
-use yates_input::{Limits, Lines, as_text, open_decoded};
+use yates_input::{Limits, Lines, as_text, open_decoded, refusal};
 
 use self::line::Line;
 use crate::flags::number::whole;
@@ -29,7 +29,7 @@ const MAX_FILLED_LINES: usize = 200_000;
 pub(crate) fn read_deck(path: &Path, is_literal: bool) -> Result<Vec<(String, u32)>, Error> {
     let input = open_decoded("deck", path).map_err(|error| with_hint(error, path))?;
     let file = yates_input::name(path);
-    let fault = |cause: String| Error::invalid("deck", format!("deck {file}: {cause}"));
+    let fault = |cause: String| refusal!("deck {file}: {cause}");
     let lines = filled_lines(input).map_err(|error| fault(error.to_string()))?;
     let (cards, left_out) = if is_literal {
         let cards = counts::as_written(lines).map_err(fault)?;
@@ -63,7 +63,7 @@ fn with_hint(error: Error, path: &Path) -> Error {
     match whole::<u32>(&path.to_string_lossy()) {
         Ok(decks) => {
             let hint = format!("to shuffle so many decks together, write --decks {decks}");
-            Error::invalid("deck", format!("{error}\n{hint}"))
+            refusal!("{error}\n{hint}")
         }
         Err(_) => error,
     }

@@ -7,8 +7,7 @@ use std::path::Path;
 use anyhow::Context;
 use same_file::Handle;
 use yates::{Error, Key};
-use yates_core::require;
-use yates_input::{decoded, is_input, read_start};
+use yates_input::{decoded, is_input, read_start, require};
 use zeroize::Zeroizing;
 
 /// How much of a file is searched for a key. A saved response has it in its first message.
@@ -44,12 +43,10 @@ pub(super) fn require_replaceable(path: &Path) -> Result<(), Error> {
         Zeroizing::new(read_start(decoded(file.as_file()), SEARCHED_BYTES).unwrap_or_default());
     require!(
         !holds_key(&start),
-        "output",
         "the output {name} holds a key, which would be lost: name another file"
     );
     require!(
         !is_input(&file),
-        "output",
         "the output {name} is also an input, which would be lost: name another file"
     );
     Ok(())

@@ -5,6 +5,7 @@ use yates::boards::{Boards, Seat, Vulnerable};
 use yates::request::Plan;
 use yates_bridge::{as_pbn_date, require_bridge};
 use yates_core::text::{excerpt, without_keys};
+use yates_input::refusal;
 
 use super::number::whole;
 use crate::request_file::schema;
@@ -54,7 +55,7 @@ fn member<T>(
 ) -> Result<Option<T>, Error> {
     let parsed = text.map(|text| {
         let fault = |cause| format!("boards.{name} is {}: {cause}", excerpt(&text));
-        parse(&text).map_err(|cause| Error::invalid("boards", fault(cause)))
+        parse(&text).map_err(|cause| refusal!("{}", fault(cause)))
     });
     parsed.transpose()
 }

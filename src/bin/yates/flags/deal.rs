@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use yates::Error;
 use yates::request::DealSpec;
-use yates_input::text_or_file;
+use yates_input::{refusal, text_or_file};
 
 use super::number::whole;
 use crate::deck_file::read_deck;
@@ -103,7 +103,7 @@ impl DealFlags {
                     "to read the condition from a file, write --condition @{}",
                     path.display()
                 );
-                Error::invalid("condition", format!("{message}\n{hint}"))
+                refusal!("{message}\n{hint}")
             }
             (error, _) => error,
         }

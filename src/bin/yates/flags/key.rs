@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use yates::request::{Chance, Origin};
 use yates::{Error, Key};
 use yates_core::text::redacted;
-use yates_input::{as_text, cannot_read, read_bytes};
+use yates_input::{as_text, cannot_read, read_bytes, refusal};
 use zeroize::Zeroizing;
 
 use crate::files::create_new;
@@ -16,9 +16,7 @@ pub(crate) fn read_key(path: &Path) -> Result<Key, Error> {
     let key = as_text(&bytes, 1)
         .map_err(|error| cannot_read("key-file", path, &error))?
         .parse();
-    let key = key.map_err(|error| {
-        Error::invalid("key-file", format!("key-file {}: {error}", path.display()))
-    })?;
+    let key = key.map_err(|error| refusal!("key-file {}: {error}", path.display()))?;
     if is_readable_by_others(path) {
         warn(format_args!(
             "others can read {0}: while the key is a secret, run chmod 600 {0}",

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 use yates::Error;
 use yates::request::Runner;
-use yates_core::require;
+use yates_input::{refusal, require};
 
 use super::number::whole;
 use super::remote::ServerFlags;
@@ -83,12 +83,10 @@ impl OutputFlags {
     pub fn require_only_a_path(&self) -> Result<(), Error> {
         require!(
             self.header().is_none(),
-            "header",
             "--header or --no-header would change the result of a shuffle, so only the file can say it"
         );
         require!(
             self.format.is_none() && self.dtype.is_none() && !self.server.is_given(),
-            "format",
             "a shuffle writes its own lines, here: leave out --format, --dtype and --server"
         );
         Ok(())
@@ -100,28 +98,22 @@ impl OutputFlags {
             (None, None) => OutputFormat::Text,
             (None, Some(extension)) => OutputFormat::from_str(&extension.to_string_lossy(), true)
                 .map_err(|_| {
-                let message = format!(
-                    "the output's extension {extension:?} is not a known format: add --format"
-                );
-                Error::invalid("format", message)
+                refusal!("the output's extension {extension:?} is not a known format: add --format")
             })?,
         };
         let name = format.name();
         require!(
             self.dtype.is_none() || format == OutputFormat::Npy,
-            "dtype",
             "dtype is for npy, but the format is {name}"
         );
         require!(
             self.header().is_none() || format == OutputFormat::Csv,
-            "header",
             "--{}header is for csv, but the format is {name}: add --format csv",
             if self.header { "" } else { "no-" }
         );
         let is_binary = matches!(format, OutputFormat::Npy | OutputFormat::Raw);
         require!(
             !is_binary || !self.writes_to_terminal(),
-            "format",
             "format is {name}, which is binary: add --output FILE, or send it to a pipe"
         );
         Ok(format)

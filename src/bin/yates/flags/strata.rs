@@ -6,9 +6,8 @@ use std::path::Path;
 
 use yates::Error;
 use yates::labels::look_alikes;
-use yates_core::require;
 use yates_core::text::excerpt;
-use yates_input::{Limits, Lines, cannot_read, open_decoded};
+use yates_input::{Limits, Lines, cannot_read, open_decoded, require};
 
 use crate::say::warn;
 
@@ -42,14 +41,12 @@ pub(crate) fn read_strata(path: &Path, size: u32, is_literal: bool) -> Result<Ve
     }
     require!(
         numbers.len() >= size as usize,
-        "strata",
         "strata {} has {} labels, but size is {size}: put one label on each line; an empty line is no label",
         path.display(),
         numbers.len()
     );
     require!(
         numbers.len() == size as usize,
-        "strata",
         "strata {} has {}{} labels, but size is {size}: if {} is a title, remove it{}",
         path.display(),
         if numbers.len() == most {
@@ -73,7 +70,6 @@ pub(crate) fn read_strata(path: &Path, size: u32, is_literal: bool) -> Result<Ve
         );
         require!(
             is_literal,
-            "strata",
             "{cause}: spell them alike, or add --literal to keep both"
         );
         warn(cause);

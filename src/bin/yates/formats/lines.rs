@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use yates::Error;
 use yates::request::{Batch, Plan};
-use yates_core::require;
+use yates_input::require;
 
 use super::encoder::{Encoder, PIECE_VALUES, if_short};
 
@@ -36,7 +36,6 @@ impl Lines {
         let has_header = has_header.unwrap_or(!plan.is_literal() && columns <= MAX_NAMED_COLUMNS);
         require!(
             !has_header || columns <= MAX_NAMED_COLUMNS,
-            "header",
             "a row has {columns} values, but --header names at most {MAX_NAMED_COLUMNS} columns"
         );
         Ok(Self {

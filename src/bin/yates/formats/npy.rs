@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use yates::request::{Batch, Plan};
 use yates::{Error, Item};
-use yates_core::require;
+use yates_input::require;
 
 use super::encoder::{Encoder, PIECE_VALUES, if_short};
 
@@ -47,12 +47,10 @@ impl Npy {
         let max = plan.max_value();
         require!(
             u64::from(max) <= limit,
-            "dtype",
             "dtype is {name}, which stops at {limit}, but values go up to {max}"
         );
         require!(
             rows.saturating_mul(row_len * dtype.bytes() as u64) <= i64::MAX as u64,
-            "count",
             "count is {rows}, but a numpy array holds less than 2^63 bytes"
         );
         Ok(Self {

@@ -5,7 +5,7 @@ use std::path::Path;
 use yates::Error;
 use yates::grpc::proto::{DealRequest, PermuteRequest, TallyRequest};
 use yates::request::{Chance, Plan, Request, Subject};
-use yates_core::require;
+use yates_input::{refusal, require};
 use yates_lists::ListRequest;
 
 use super::schema;
@@ -22,7 +22,6 @@ impl Job {
     pub(super) fn of(file: schema::RequestFile, path: &Path) -> Result<Self, Error> {
         require!(
             file.boards.is_none() || file.deal.is_some(),
-            "boards",
             "boards is only for a deal of bridge"
         );
         let is_version_1 = file.yates == 1;
@@ -36,8 +35,9 @@ impl Job {
                 return list_request(shuffle, is_secret, path).map(Self::Shuffle);
             }
             _ => {
-                let message = "it must have exactly one of permute, deal, tally and shuffle";
-                return Err(Error::invalid("file", message));
+                return Err(refusal!(
+                    "it must have exactly one of permute, deal, tally and shuffle"
+                ));
             }
         };
         request.literal |= is_version_1;
@@ -66,13 +66,11 @@ fn list_request(
         !name.contains(|letter: char| "/\\:".contains(letter) || letter.is_control());
     require!(
         has_only_plain_letters && !matches!(&**name, "" | "." | ".." | "-"),
-        "file",
         "shuffle.file is {}, but must be the name of a list beside the request file, and no path",
         yates_core::text::excerpt(name)
     );
     require!(
         !(shuffle.csv && shuffle.zero),
-        "file",
         "shuffle.csv and shuffle.zero exclude each other"
     );
     let mut chance = Chance::default();

@@ -8,9 +8,8 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 use yates::Error;
-use yates_core::require;
 use yates_core::text::excerpt;
-use yates_input::read_bytes;
+use yates_input::{read_bytes, refusal, require};
 
 pub(crate) use self::job::Job;
 use crate::flags::key::{quoted_salt, read_key};
@@ -38,8 +37,7 @@ impl RequestFile {
 
     /// `text` has no byte order mark.
     fn parse(text: &[u8], path: &Path) -> Result<Self, Error> {
-        let located =
-            |cause: String| Error::invalid("file", format!("{}: {cause}", yates_input::name(path)));
+        let located = |cause: String| refusal!("{}: {cause}", yates_input::name(path));
         let file = json::read(text).map_err(located)?;
         let (job, pledge) =
             job_and_pledge(file, path).map_err(|error| located(error.to_string()))?;
@@ -67,7 +65,6 @@ impl RequestFile {
         let text = json::write(&file);
         require!(
             text.len() <= MAX_FILE_BYTES,
-            "file",
             "the terms would be {} bytes long, but a request file may be at most {MAX_FILE_BYTES}",
             text.len()
         );
@@ -90,17 +87,15 @@ impl RequestFile {
         let Some(pledge) = &self.pledge else {
             require!(
                 key_file.is_none() && salt.is_none(),
-                "salt",
                 "{name} has a seed, so it is no terms, and takes no key and no salt: for a fair draw, use yates announce"
             );
             return Ok(());
         };
         let Some(salt) = salt else {
-            let message = format!(
+            return Err(refusal!(
                 "{name} needs --salt, which it says is {:?}",
                 pledge.salt_from
-            );
-            return Err(Error::invalid("salt", message));
+            ));
         };
         require_plain(salt)?;
         let key_file = key_file.map_or_else(|| key_beside(&self.path), Into::into);
@@ -132,10 +127,7 @@ fn job_and_pledge(file: schema::RequestFile, path: &Path) -> Result<(Job, Option
             salt_from: salt_from.clone(),
         }),
         _ => {
-            return Err(Error::invalid(
-                "file",
-                "terms need both commitment and saltFrom",
-            ));
+            return Err(refusal!("terms need both commitment and saltFrom"));
         }
     };
     let mut job = Job::of(file, path)?;
@@ -156,14 +148,13 @@ fn job_and_pledge(file: schema::RequestFile, path: &Path) -> Result<(Job, Option
         }
         _ => return Ok((job, pledge)),
     };
-    Err(Error::invalid("file", fault))
+    Err(refusal!("{fault}"))
 }
 
 /// A SHA-256 in lower case. The error doesn't quote it, since it may be most of a key.
 fn digest(name: &str, text: &str) -> Result<String, Error> {
     require!(
         text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit()),
-        "file",
         "{name} must be 64 hexadecimal digits"
     );
     Ok(text.to_ascii_lowercase())
@@ -175,7 +166,6 @@ fn require_plain(salt: &str) -> Result<(), Error> {
     let has_stray_space = salt.split(' ').any(str::is_empty);
     require!(
         is_printable && !has_stray_space,
-        "salt",
         "salt is {}, but must be printable ASCII, not empty, with no space at either end or doubled",
         if salt.len() > 1024 {
             excerpt(salt)

@@ -12,9 +12,9 @@ use axum::response::Response;
 use bytesize::ByteSize;
 use http_body_util::BodyExt;
 use tonic::Status;
+use yates_core::invalid;
 use yates_core::text::excerpt;
 
-use crate::Error;
 use crate::grpc::server::budget::Share;
 use crate::grpc::server::connection::StallTimer;
 use crate::grpc::server::failure::Failure;
@@ -77,10 +77,7 @@ pub(crate) async fn read_health_check(request: Request, next: Next) -> Result<Re
 
 pub(crate) fn too_large(len: usize, limit: usize) -> Failure {
     let limit = ByteSize(limit as u64);
-    let message = format!(
-        "the request has {len} bytes or more, but this server takes at most {limit} (max-message-size)"
-    );
-    Error::invalid("request", message).into()
+    invalid!("request", "the request has {len} bytes or more, but this server takes at most {limit} (max-message-size)").into()
 }
 
 async fn read_length(body: &mut Body, framed: &mut Vec<u8>) -> Result<usize, Status> {

@@ -1,6 +1,6 @@
 //! The operator's limits on the rows and tries of one call.
 
-use yates_core::require;
+use yates_core::{invalid, require};
 
 use crate::Error;
 use crate::grpc::server::config::Config;
@@ -48,10 +48,10 @@ impl Caps {
             format!("sends at most {} rows", self.rows)
         };
         let field = if rest.end.is_some() { "end" } else { "count" };
-        let message = format!(
+        Err(invalid!(
+            field,
             "this server {limit} for a request, so the search stopped at index {}",
             rest.start
-        );
-        Err(Error::invalid(field, message))
+        ))
     }
 }

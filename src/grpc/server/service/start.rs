@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use tonic::Status;
+use yates_core::invalid;
 
 use super::codec::Replies;
 use super::preface::Preface;
@@ -136,9 +137,9 @@ pub(super) fn decoded<M: prost::Message + Default>(bytes: Bytes) -> Result<M, St
 /// prost hands unknown numbers of an enum to the handler.
 pub(super) fn encoding_of(number: i32) -> Result<Encoding, Error> {
     Encoding::try_from(number).map_err(|_| {
-        let message = format!(
+        invalid!(
+            "encoding",
             "encoding is {number}, but must be ENCODING_READABLE (1) or ENCODING_PACKED (2)"
-        );
-        Error::invalid("encoding", message)
+        )
     })
 }

@@ -13,11 +13,10 @@ use super::remark::{Remark, Text, as_warnings};
 use super::step::{Function, Operator, Step};
 use super::syntax::Parser;
 use super::tally::{Counting, MAX_CELLS, Tally};
-use crate::Error;
 use crate::cards::{Card, DealSpec, Dealing, Seat};
-use crate::require;
 use crate::warnings::Warnings;
 use crate::words::Origin;
+use crate::{Error, require};
 
 pub(crate) struct CompiledScript {
     pub deals: Dealing,

@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use super::totals::{MAX_CELLS, Tally};
 use super::values::Values;
-use crate::Error;
 use crate::cards::Dealing;
 use crate::condition::evaluator::{Condition, Program};
-use crate::require;
 use crate::rows::Batch;
+use crate::{Error, require};
 
 /// Values that lie within a box of this many cells are counted in an array, and others by sorting.
 const MAX_DENSE_CELLS: u64 = 4096;

@@ -2,14 +2,13 @@
 
 use super::counting::Counting;
 use super::totals::Tally;
-use crate::Error;
 use crate::cards::{DealSpec, Dealing};
 use crate::condition::evaluator::Condition;
 use crate::condition::remark::Text;
 use crate::condition::texts::{compile, split_at_commas};
-use crate::require;
 use crate::text::{excerpt, garbles_text, without_keys};
 use crate::warnings::Warnings;
+use crate::{Error, require};
 
 const MAX_EXPRESSIONS: usize = 1000;
 

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::Error;
-use crate::require;
+use crate::{Error, require};
 
 /// In all frequencies together. Even so many fit a message of 4 MiB.
 pub(crate) const MAX_CELLS: usize = 100_000;

@@ -11,7 +11,7 @@ use clap::parser::ValueSource;
 use clap::{ArgMatches, FromArgMatches};
 use yates::request::{Plan, Request};
 use yates::{Error, Key};
-use yates_core::require;
+use yates_input::require;
 use yates_lists::ListRequest;
 
 use super::{deal, permute, shuffle};
@@ -52,14 +52,12 @@ pub(crate) fn run(args: Args, cli: clap::Command) -> anyhow::Result<()> {
     let extension = args.terms.extension().unwrap_or_default();
     require!(
         args.terms != Path::new("-") && !extension.eq_ignore_ascii_case("key"),
-        "terms",
         "the terms can't be called {}: name a new file, such as monday.json",
         args.terms.display()
     );
     for path in [&args.terms, &key_file] {
         require!(
             path.symlink_metadata().is_err(),
-            "terms",
             "{} exists, and announce replaces no file: give the terms another name",
             path.display()
         );
@@ -106,7 +104,6 @@ fn request_of(
     let (name, flags) = matches.subcommand().expect("clap requires a command");
     require!(
         matches!(name, "permute" | "deal" | "shuffle"),
-        "command",
         "the command is {name}, but only permute, deal and shuffle can be announced"
     );
     require_only_terms(cli.find_subcommand(name).expect("it has matched"), flags)?;
@@ -151,7 +148,6 @@ fn require_only_terms(command: &clap::Command, flags: &ArgMatches) -> Result<(),
         };
         require!(
             flags.value_source(id) != Some(ValueSource::CommandLine),
-            "command",
             "--{} has no place in terms: {reason}",
             flag.get_long().unwrap_or(id)
         );
@@ -166,14 +162,12 @@ fn of_shuffle(mut request: ListRequest, terms: &Path) -> anyhow::Result<schema::
     let list = &request.path;
     require!(
         list != Path::new("-"),
-        "file",
         "terms name their list, so it can't come from standard input: save it in a file"
     );
     let folder_of = |path: &Path| path.with_file_name(".").canonicalize().ok();
     let is_file_or_missing = list.is_file() || !list.exists();
     require!(
         is_file_or_missing && folder_of(list) == folder_of(terms) && list.to_str().is_some(),
-        "file",
         "the list {} must be a file with a name in UTF-8, in the same folder as {}",
         list.display(),
         terms.display()
@@ -182,7 +176,6 @@ fn of_shuffle(mut request: ListRequest, terms: &Path) -> anyhow::Result<schema::
     let entries = shuffled.entries;
     require!(
         request.entries_to_write(entries) > 0,
-        "file",
         "no line of {} would be drawn",
         list.display()
     );

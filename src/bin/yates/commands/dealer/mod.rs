@@ -11,8 +11,7 @@ use clap::ArgAction;
 use yates::Error;
 use yates::dealer::Script;
 use yates::request::{Progress, Runner};
-use yates_core::require;
-use yates_input::read_bytes;
+use yates_input::{read_bytes, require};
 
 use self::boards::{BoardFormat, encoder_of, format_of, write_boards};
 use crate::files::open_output;
@@ -131,7 +130,6 @@ impl Unsupported {
         ] {
             require!(
                 !is_given,
-                "flag",
                 "dealer's {flag} {purpose}, which is not supported: {advice}"
             );
         }
@@ -187,13 +185,11 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     let format = args.format.or_else(|| format_of(output?, &script));
     require!(
         format.is_some() || !args.boards.are_given(),
-        "format",
         "--first-board, --dealer, --vulnerable, --event and --date show only in boards: add --format pbn, lin or text"
     );
     if let Some(first) = args.boards.later_first_board() {
         require!(
             args.keys.key_file.is_none() || args.stream.is_some(),
-            "first-board",
             "boards from {first} could get the same cards as boards from 1: for new cards, give another \
              --stream. To only renumber them, give --stream 0"
         );

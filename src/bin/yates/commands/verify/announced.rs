@@ -5,13 +5,13 @@ use std::path::Path;
 use yates::Error;
 use yates::boards::Boards;
 use yates::request::{Chance, DealSpec, Plan, Request, Span, Subject};
-use yates_core::require;
+use yates_bridge::require_bridge;
+use yates_input::{refusal, require};
 
 use super::{Args, MAX_BOARDS};
 use crate::flags::key::shown_salt;
 use crate::request_file::{Job, RequestFile};
 use crate::say::warn_of;
-use yates_bridge::require_bridge;
 
 /// What the boards are checked against.
 pub(super) struct Announced {
@@ -27,7 +27,6 @@ impl Args {
     pub(super) fn announced_by_flags(&self, count: u64) -> Result<Announced, Error> {
         require!(
             (1..=MAX_BOARDS).contains(&count),
-            "count",
             "count is {count}, but must be from 1 to {MAX_BOARDS}"
         );
         let spec = self.deals.spec("bridge", self.literal)?;
@@ -53,7 +52,7 @@ impl Args {
         let mut file = RequestFile::read(path)?;
         file.require_hash(hash)?;
         file.unlock(self.keys.key_file.as_deref(), self.keys.salt.as_deref())?;
-        let refusal = |cause: &str| Error::invalid("terms", format!("{} {cause}", path.display()));
+        let refusal = |cause: &str| refusal!("{} {cause}", path.display());
         let pledge = file
             .pledge
             .ok_or_else(|| refusal("has a seed, so it is no terms, and proves nothing"))?;

@@ -12,9 +12,8 @@ use yates::boards::Boards;
 use yates::request::{Batch, Runner};
 use yates_bridge::BoardCheck;
 use yates_bridge::reading::Format;
-use yates_core::require;
 use yates_core::text::without_keys;
-use yates_input::{Limits, Lines, cannot_read, open_decoded, read_start};
+use yates_input::{Limits, Lines, cannot_read, open_decoded, read_start, refusal, require};
 
 use self::announced::stated_terms;
 use crate::flags::boards::BoardFlags;
@@ -112,7 +111,6 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let count = announced.count.unwrap_or(dealt);
     require!(
         (1..=MAX_BOARDS).contains(&count),
-        "terms",
         "the terms must give from 1 to {MAX_BOARDS} boards to be verified"
     );
 
@@ -145,5 +143,5 @@ fn read_boards(file: &Path, boards: Boards) -> Result<BoardCheck, Error> {
         .map_err(|error| cannot_read("boards", file, &error))?;
     let lines = Lines::new(start.chain(input), LIMITS);
     let check = BoardCheck::new(boards, &String::from_utf8_lossy(&start), lines);
-    check.map_err(|cause| Error::invalid("boards", format!("{}: {cause}", file.display())))
+    check.map_err(|cause| refusal!("{}: {cause}", file.display()))
 }
