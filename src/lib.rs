@@ -29,9 +29,9 @@ pub mod request;
 #[cfg(feature = "audit")]
 pub use yates_audit as audit;
 pub use yates_core::{
-    Average, Card, Counter, Deals, DealsBuilder, Error, Format, Frequency, Hand, Item, Key, Keyed,
-    Matches, Permutations, PermutationsBuilder, Rank, Search, Seeded, Suit, Tally, TallyBuilder,
-    labels, read_cards, vector_backend,
+    Average, Builder, Card, Counter, Deals, DealsBuilder, Error, Format, Frequency, Hand, Item,
+    Key, Keyed, Matches, Permutations, PermutationsBuilder, Rank, Search, Seeded, Suit, Table,
+    Tally, TallyBuilder, labels, read_cards, vector_backend,
 };
 
 pub use self::memory_limit::memory_limit;

@@ -37,17 +37,15 @@ impl Engine {
         averages: Vec<String>,
         frequencies: Vec<Vec<String>>,
     ) -> PyResult<Self> {
-        let mut request = self.0.request();
-        let Subject::Deals(deals) = request.subject else {
+        let Subject::Deals(deals) = self.0.subject() else {
             return Err(PyTypeError::new_err("only deals can be tallied"));
         };
-        let mut spec = TallySpec::new(deals);
+        let mut spec = TallySpec::new(deals.clone());
         spec.averages = averages;
         spec.frequencies = frequencies;
-        request.subject = spec.into();
-        // Each run brings its own span.
-        request.span.count = Some(0);
-        Self::new(py, request)
+        py.detach(|| self.0.with_subject(spec))
+            .map(Self)
+            .map_err(to_python)
     }
 
     /// The same engine for the indexes that `search` or `tally` are to cover.

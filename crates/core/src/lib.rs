@@ -20,8 +20,8 @@ mod words;
 mod workspace;
 
 pub use self::builders::{
-    Counter, Deals, DealsBuilder, Format, Keyed, Permutations, PermutationsBuilder, Search, Seeded,
-    TallyBuilder,
+    Builder, Counter, Deals, DealsBuilder, Format, Keyed, Permutations, PermutationsBuilder,
+    Search, Seeded, Table, TallyBuilder,
 };
 pub use self::cards::{Card, DealSpec, Hand, Rank, Seat, Suit, Vulnerable, read_cards};
 pub use self::condition::tally::{Average, BatchSums, Frequency, Tally, TallySpec};

@@ -1,18 +1,17 @@
-//! A plan for deals, as a typed table.
+//! Deals as a typed table.
 
-use std::marker::PhantomData;
-
-use super::format::{Format, Keyed, Seeded};
+use super::format::{Format, Seeded};
+use super::table::{Builder, Table};
 use crate::cards::DealSpec;
 use crate::plan::Plan;
 use crate::request::Subject;
 use crate::rows::Width;
-use crate::workspace::{Scratch, Stop};
-use crate::{Card, Error, Hand, Item};
+use crate::workspace::Scratch;
+use crate::{Card, Error, Hand, require};
 
 /// An endless table of card deals, in which deal `i` depends on the request and `i` alone.
 ///
-/// A deal is a row of cards, hand after hand. Cloning is cheap. Deals from a seed are predictable: for
+/// A deal is a row of cards, hand after hand. Deals from a seed are predictable: for
 /// cards that people play, give the builder a [`Key`](crate::Key).
 ///
 /// ```
@@ -22,37 +21,77 @@ use crate::{Card, Error, Hand, Item};
 /// assert_eq!(format!("{} {:?}", p1.name(), &deal[p1.places()]), "p1 [Ah, Ad]");
 /// # Ok::<(), yates::Error>(())
 /// ```
-#[derive(Debug, Clone)]
-pub struct Deals<F: Format = Seeded> {
-    pub(super) plan: Plan,
-    pub(super) format: PhantomData<F>,
-}
+pub type Deals<F = Seeded> = Table<DealSpec, F>;
 
-/// What the plan of some [`Deals`] or of their search deals.
-pub(super) fn deal_spec(plan: &Plan) -> DealSpec {
-    match plan.subject() {
-        Subject::Deals(spec) => spec.clone(),
-        _ => unreachable!("their builder asks for deals"),
-    }
-}
+/// The options of [`Deals`]. Cards are text in any of the usual spellings: `As Kd`, `♠AQ5 ♥KJ`,
+/// `AQ5.KJ..84`.
+pub type DealsBuilder<F = Seeded> = Builder<DealSpec, F>;
 
 impl Deals {
-    /// The seed. With it, the same request gives the same deals in every release.
-    pub fn seed(&self) -> u64 {
-        self.plan
-            .origin()
-            .seed()
-            .expect("a builder with a key gives the type parameter Keyed")
+    /// Starts a request for `deck`, `blackjack`, `bridge`, `holdem`, `omaha`, `draw` or `skat`.
+    pub fn builder(game: impl Into<String>) -> DealsBuilder {
+        Builder::new(DealSpec::new(game))
     }
 }
 
-impl Deals<Keyed> {
-    /// The [commitment](crate::Key::commitment) of the key.
-    pub fn commitment(&self) -> &str {
-        self.plan
-            .origin()
-            .commitment()
-            .expect("only a builder with a key gives the type parameter Keyed")
+impl<F: Format> DealsBuilder<F> {
+    /// The number of players in `holdem`, `omaha` or `draw`. Default: 2.
+    pub fn players(mut self, players: impl Into<Option<u32>>) -> Self {
+        self.spec.players = players.into();
+        self
+    }
+
+    /// Adds a hand. Any such hands replace the game's.
+    pub fn hand(mut self, name: impl Into<String>, size: u32) -> Self {
+        self.spec.hands.push((name.into(), size));
+        self
+    }
+
+    /// The cards of one deck, which may repeat. Default: the game's.
+    pub fn cards(mut self, cards: impl Into<String>) -> Self {
+        self.spec.cards = cards.into();
+        self
+    }
+
+    /// How many decks are shuffled together. Default: 6 for `blackjack`, otherwise 1.
+    pub fn decks(mut self, decks: impl Into<Option<u32>>) -> Self {
+        self.spec.decks = decks.into();
+        self
+    }
+
+    /// The jokers added to each deck. Default: 0.
+    pub fn jokers(mut self, jokers: u32) -> Self {
+        self.spec.jokers = jokers;
+        self
+    }
+
+    /// Cards that `hand` holds in every deal, ahead of its dealt ones.
+    pub fn give(mut self, hand: impl Into<String>, cards: impl Into<String>) -> Self {
+        self.spec.give.push((hand.into(), cards.into()));
+        self
+    }
+
+    /// Cards that are never dealt.
+    pub fn dead(mut self, cards: impl Into<String>) -> Self {
+        self.spec.dead = cards.into();
+        self
+    }
+
+    /// Validates the request.
+    ///
+    /// # Errors
+    /// If there is neither a seed nor a key, a game, card or hand is unknown, a card is used more often than
+    /// the decks hold it, the cards run out, or there are more than 1,000 decks, 1,000 hands or 100,000 cards.
+    pub fn build(self) -> Result<Deals<F>, Error> {
+        let is_fixed = self.chance.seed.is_some() || self.chance.key.is_some();
+        let deals = self.validate()?;
+        require!(
+            is_fixed,
+            "seed",
+            "there is neither a seed nor a key: for cards that people play, add .key(Key::draw()?), and for \
+             predictable deals add .seed(42)"
+        );
+        Ok(deals)
     }
 }
 
@@ -60,25 +99,6 @@ impl<F: Format> Deals<F> {
     /// The hands, in the order in which they stand in a deal.
     pub fn hands(&self) -> &[Hand] {
         self.plan.hands()
-    }
-
-    /// The number of cards in a deal.
-    pub fn row_len(&self) -> usize {
-        self.plan.row_len()
-    }
-
-    /// What is surprising in the request, or a mistake in a literal one. Show these to whoever made it.
-    pub fn warnings(&self) -> &[String] {
-        self.plan.warnings()
-    }
-
-    /// Fills `out` with the [card codes](crate::Card::code) of whole deals, from deal `start` on, in
-    /// parallel on the current rayon pool.
-    ///
-    /// # Errors
-    /// If `out` is not a whole number of deals, or the indexes reach 2^64 − 1.
-    pub fn fill<T: Item>(&self, start: u64, out: &mut [T]) -> Result<(), Error> {
-        self.plan.fill(start, out, &Stop::default())
     }
 
     /// Deal `index`. For many deals, [`fill`](Self::fill) is far faster.
@@ -95,5 +115,13 @@ impl<F: Format> Deals<F> {
             .into_iter()
             .map(|code| Card::from_code(code).expect("only cards are dealt"))
             .collect()
+    }
+}
+
+/// What the plan of some [`Deals`] or of their search deals.
+pub(super) fn deal_spec(plan: &Plan) -> DealSpec {
+    match plan.subject() {
+        Subject::Deals(spec) => spec.clone(),
+        _ => unreachable!("their builder asks for deals"),
     }
 }

@@ -2,17 +2,15 @@
 //! or a plan.
 
 mod deals;
-mod deals_builder;
 mod format;
 mod permutations;
-mod permutations_builder;
 mod search;
+mod table;
 mod tally;
 
-pub use self::deals::Deals;
-pub use self::deals_builder::DealsBuilder;
+pub use self::deals::{Deals, DealsBuilder};
 pub use self::format::{Format, Keyed, Seeded};
-pub use self::permutations::Permutations;
-pub use self::permutations_builder::PermutationsBuilder;
+pub use self::permutations::{Permutations, PermutationsBuilder};
 pub use self::search::Search;
+pub use self::table::{Builder, Table};
 pub use self::tally::{Counter, TallyBuilder};

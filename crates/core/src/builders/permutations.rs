@@ -1,71 +1,68 @@
-//! A plan for permutations, as a typed table.
+//! Permutations as a typed table.
 
-use std::marker::PhantomData;
+use std::hash::Hash;
 use std::ops::Range;
 
-use super::format::{Format, Keyed, Seeded};
-use crate::Error;
-use crate::plan::Plan;
-use crate::rows::{Item, Width};
-use crate::workspace::{Scratch, Stop, zeroed};
+use super::format::{Format, Seeded};
+use super::table::{Builder, Table};
+use crate::permute::PermuteSpec;
+use crate::rows::Width;
+use crate::workspace::{Scratch, zeroed};
+use crate::{Error, labels};
 
 /// An endless table of random permutations, in which row `i` depends on the request and `i` alone.
 ///
-/// Cloning is cheap. Rows are made when they are asked for, in any order.
-#[derive(Debug, Clone)]
-pub struct Permutations<F: Format = Seeded> {
-    pub(super) plan: Plan,
-    pub(super) format: PhantomData<F>,
-}
+/// Rows are made when they are asked for, in any order.
+pub type Permutations<F = Seeded> = Table<PermuteSpec, F>;
+
+/// The options of [`Permutations`].
+pub type PermutationsBuilder<F = Seeded> = Builder<PermuteSpec, F>;
 
 impl Permutations {
-    /// The seed, given or drawn. With it, the same request gives the same rows in every release.
-    pub fn seed(&self) -> u64 {
-        self.plan
-            .origin()
-            .seed()
-            .expect("a builder with a key gives the type parameter Keyed")
+    /// Starts a request for permutations of `0..size`.
+    pub fn builder(size: u32) -> PermutationsBuilder {
+        Builder::new(PermuteSpec::new(size))
     }
 }
 
-impl Permutations<Keyed> {
-    /// The [commitment](crate::Key::commitment) of the key.
-    pub fn commitment(&self) -> &str {
-        self.plan
-            .origin()
-            .commitment()
-            .expect("only a builder with a key gives the type parameter Keyed")
+impl<F: Format> PermutationsBuilder<F> {
+    /// Keeps only the first `take` values of each row, at most 2^30. Default: all of them.
+    pub fn take(mut self, take: impl Into<Option<u32>>) -> Self {
+        self.spec.take = take.into();
+        self
+    }
+
+    /// Adds `first` to every value, so that 1 gives `1..=size`. Default: 0.
+    pub fn first(mut self, first: u32) -> Self {
+        self.spec.first = first;
+        self
+    }
+
+    /// Gives each position a label, and moves items only among positions with equal labels, as paired
+    /// and blocked designs need. Default: no strata.
+    ///
+    /// ```
+    /// let request = yates::Permutations::builder(6).strata(["a", "a", "a", "b", "b", "b"]);
+    /// assert_eq!(request.seed(9).build()?.row(0), [1, 2, 0, 4, 5, 3]);
+    /// # Ok::<(), yates::Error>(())
+    /// ```
+    pub fn strata(mut self, labels: impl IntoIterator<Item: Hash + Eq>) -> Self {
+        self.spec.strata = Some(labels::numbered(labels));
+        self
+    }
+
+    /// Validates the request.
+    ///
+    /// # Errors
+    /// If `size` or `take` is 0, `take` is above `size` or 2^30, a value would not fit a `u32`, or
+    /// there is not one stratum label for each position. Unless it is literal, also if all labels differ, or
+    /// the first `take` positions don't have each label in proportion.
+    pub fn build(self) -> Result<Permutations<F>, Error> {
+        self.validate()
     }
 }
 
 impl<F: Format> Permutations<F> {
-    /// The number of values in a row.
-    pub fn row_len(&self) -> usize {
-        self.plan.row_len()
-    }
-
-    /// What is surprising in the request, or a mistake in a literal one. Show these to whoever made it.
-    pub fn warnings(&self) -> &[String] {
-        self.plan.warnings()
-    }
-
-    /// Fills `out` with whole rows, from row `start` on, in parallel on the current rayon pool.
-    ///
-    /// ```
-    /// let permutations = yates::Permutations::builder(52).seed(42).build()?;
-    /// let mut rows = vec![0u8; 100_000 * 52];
-    /// permutations.fill(0, &mut rows)?;
-    /// assert_eq!(rows[52..57], [16, 30, 27, 35, 43]);
-    /// # Ok::<(), yates::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    /// If `out` is not a whole number of rows, `T` is too narrow, the indexes reach 2^64 − 1, or there
-    /// is no memory for making a row.
-    pub fn fill<T: Item>(&self, start: u64, out: &mut [T]) -> Result<(), Error> {
-        self.plan.fill(start, out, &Stop::default())
-    }
-
     /// Row `index`. For many rows, [`fill`](Self::fill) and [`rows`](Self::rows) are far faster.
     ///
     /// ```

@@ -3,9 +3,7 @@
 use super::deals::{Deals, deal_spec};
 use super::format::Format;
 use crate::Error;
-use crate::cards::DealSpec;
 use crate::plan::Plan;
-use crate::request::Request;
 use crate::rows::Batch;
 use crate::run::{Matches, Runner};
 use crate::span::Span;
@@ -22,15 +20,9 @@ impl<F: Format> Deals<F> {
     /// # Errors
     /// If the condition is malformed, too large or a likely mistake, or the deck has doubled cards or jokers.
     pub fn search(&self, condition: &str) -> Result<Search, Error> {
-        let spec = DealSpec {
-            condition: Some(condition.into()),
-            ..deal_spec(&self.plan)
-        };
-        let plan = Request {
-            subject: spec.into(),
-            ..self.plan.request()
-        }
-        .validate()?;
+        let mut spec = deal_spec(&self.plan);
+        spec.condition = Some(condition.into());
+        let plan = self.plan.with_subject(spec)?;
         Ok(Search { plan })
     }
 }

@@ -5,10 +5,8 @@ use super::format::Format;
 use super::search::Search;
 use crate::condition::tally::TallySpec;
 use crate::plan::Plan;
-use crate::request::Request;
 use crate::run::Runner;
 use crate::span::Span;
-use crate::words::Chance;
 use crate::{Error, Tally};
 
 /// What to count in some deals, in the expression language of `dealer`.
@@ -25,8 +23,7 @@ use crate::{Error, Tally};
 #[must_use]
 pub struct TallyBuilder {
     spec: TallySpec,
-    chance: Chance,
-    literal: bool,
+    of_deals: Plan,
 }
 
 impl<F: Format> Deals<F> {
@@ -47,8 +44,7 @@ impl TallyBuilder {
     fn new(plan: &Plan) -> Self {
         Self {
             spec: TallySpec::new(deal_spec(plan)),
-            chance: plan.origin().chance(),
-            literal: plan.is_literal(),
+            of_deals: plan.clone(),
         }
     }
 
@@ -71,17 +67,8 @@ impl TallyBuilder {
     /// # Errors
     /// If one is malformed or a likely mistake, or the deck has doubled cards or jokers.
     pub fn build(self) -> Result<Counter, Error> {
-        // Each run brings its own span.
-        let span = Span::new(0, Some(0), None);
-        let request = Request {
-            subject: self.spec.into(),
-            chance: self.chance,
-            span,
-            literal: self.literal,
-        };
-        Ok(Counter {
-            plan: request.validate()?,
-        })
+        let plan = self.of_deals.with_subject(self.spec)?;
+        Ok(Counter { plan })
     }
 }
 

@@ -32,8 +32,6 @@ impl Hand {
 
 pub(super) struct Game {
     pub name: &'static str,
-    lowest: Rank,
-    pub decks: u32,
     layout: Layout,
 }
 
@@ -41,89 +39,61 @@ enum Layout {
     /// One hand of all the cards that aren't dead.
     Whole(&'static str),
     Fixed(&'static [(&'static str, u32)]),
-    Poker {
-        hole: u32,
-        board: bool,
-    },
+    /// The cards of each player, and of the board.
+    Poker(u32, Option<u32>),
 }
 
-const GAMES: [Game; 7] = {
-    const fn game(name: &'static str, layout: Layout) -> Game {
-        Game {
-            name,
-            lowest: Rank::Two,
-            decks: 1,
-            layout,
-        }
-    }
-    [
-        game("deck", Layout::Whole("deck")),
-        Game {
-            decks: 6,
-            ..game("blackjack", Layout::Whole("shoe"))
-        },
-        game(
-            "bridge",
-            Layout::Fixed(&[("north", 13), ("east", 13), ("south", 13), ("west", 13)]),
-        ),
-        game(
-            "holdem",
-            Layout::Poker {
-                hole: 2,
-                board: true,
-            },
-        ),
-        game(
-            "omaha",
-            Layout::Poker {
-                hole: 4,
-                board: true,
-            },
-        ),
-        game(
-            "draw",
-            Layout::Poker {
-                hole: 5,
-                board: false,
-            },
-        ),
-        Game {
-            lowest: Rank::Seven,
-            ..game(
-                "skat",
-                Layout::Fixed(&[("p1", 10), ("p2", 10), ("p3", 10), ("skat", 2)]),
-            )
-        },
-    ]
-};
+const BRIDGE: [(&str, u32); 4] = [("north", 13), ("east", 13), ("south", 13), ("west", 13)];
+const SKAT: [(&str, u32); 4] = [("p1", 10), ("p2", 10), ("p3", 10), ("skat", 2)];
+
+const GAMES: [Game; 7] = [
+    game("deck", Layout::Whole("deck")),
+    game("blackjack", Layout::Whole("shoe")),
+    game("bridge", Layout::Fixed(&BRIDGE)),
+    game("holdem", Layout::Poker(2, Some(5))),
+    game("omaha", Layout::Poker(4, Some(5))),
+    game("draw", Layout::Poker(5, None)),
+    game("skat", Layout::Fixed(&SKAT)),
+];
+
+const fn game(name: &'static str, layout: Layout) -> Game {
+    Game { name, layout }
+}
 
 impl Game {
     pub fn named(name: &str) -> Result<&'static Self, Error> {
-        GAMES
+        let game = GAMES
             .iter()
-            .find(|game| game.name.eq_ignore_ascii_case(name))
-            .ok_or_else(|| {
-                let known = GAMES.map(|game| game.name).join(", ");
-                invalid!(
-                    "game",
-                    "game is {}, but the games are {known}",
-                    excerpt(name)
-                )
-            })
+            .find(|game| game.name.eq_ignore_ascii_case(name));
+        game.ok_or_else(|| {
+            let known = GAMES.map(|game| game.name).join(", ");
+            invalid!(
+                "game",
+                "game is {}, but the games are {known}",
+                excerpt(name)
+            )
+        })
+    }
+
+    /// How many are shuffled together by default.
+    pub fn decks(&self) -> u32 {
+        if self.name == "blackjack" { 6 } else { 1 }
     }
 
     /// The cards of one deck.
     pub fn cards(&self) -> Vec<Card> {
-        (0..52)
-            .filter_map(Card::from_code)
-            .filter(|card| card.rank() >= Some(self.lowest))
-            .collect()
+        let lowest = if self.name == "skat" {
+            Rank::Seven
+        } else {
+            Rank::Two
+        };
+        (4 * lowest as u8..52).filter_map(Card::from_code).collect()
     }
 
     /// The names and sizes of the hands, when `live` cards aren't dead.
     pub fn hands(&self, players: Option<u32>, live: usize) -> Result<Vec<(String, u32)>, Error> {
         match (&self.layout, players) {
-            (&Layout::Poker { hole, board }, _) => {
+            (&Layout::Poker(hole, board), _) => {
                 let players = players.unwrap_or(2);
                 require!(
                     (1..MAX_HANDS).contains(&(players as usize)),
@@ -132,7 +102,9 @@ impl Game {
                     MAX_HANDS - 1
                 );
                 let seats = (1..=players).map(|player| (format!("p{player}"), hole));
-                Ok(seats.chain(board.then(|| ("board".into(), 5))).collect())
+                Ok(seats
+                    .chain(board.map(|size| ("board".into(), size)))
+                    .collect())
             }
             (_, Some(players)) => Err(invalid!(
                 "players",

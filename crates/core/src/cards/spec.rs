@@ -100,7 +100,7 @@ impl DealSpec {
 
     /// No fewer than its decks hold, if it is valid.
     pub(crate) fn most_cards(&self) -> usize {
-        let usual_decks = Game::named(&self.game).map_or(1, |game| game.decks);
+        let usual_decks = Game::named(&self.game).map_or(1, |game| game.decks());
         let decks = self.decks.unwrap_or(usual_decks);
         let deck = self.cards.len().max(52) as u64 + u64::from(self.jokers) + self.named_cards();
         deck.saturating_mul(decks.into()).min(MAX_CARDS) as usize
@@ -158,7 +158,7 @@ impl DealSpec {
     }
 
     fn whole_deck(&self, game: &Game, warnings: &mut Warnings) -> Result<Deck, Error> {
-        let decks = self.decks.unwrap_or(game.decks);
+        let decks = self.decks.unwrap_or(game.decks());
         let jokers = self.jokers;
         require!(
             (1..=MAX_DECKS).contains(&decks),

@@ -14,6 +14,24 @@ pub(super) const MAX_WARNINGS: usize = 10;
 /// A fault or a warning: at which byte of the text, and what is wrong.
 pub(super) struct Remark(pub usize, pub String);
 
+/// A [`Remark`] at byte `$at`, with a formatted cause.
+macro_rules! remark {
+    ($at:expr, $($cause:tt)+) => {
+        $crate::condition::remark::Remark($at, format!($($cause)+))
+    };
+}
+pub(super) use remark;
+
+/// Returns a [`remark`] unless `$holds`.
+macro_rules! require_at {
+    ($holds:expr, $($remark:tt)+) => {
+        if !$holds {
+            return Err($crate::condition::remark::remark!($($remark)+));
+        }
+    };
+}
+pub(super) use require_at;
+
 /// A text of a request.
 #[derive(Clone, Copy)]
 pub(super) struct Text<'a> {

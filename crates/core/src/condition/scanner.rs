@@ -2,11 +2,19 @@
 
 use std::ops::RangeInclusive;
 
-use super::remark::Remark;
+use super::remark::{Remark, remark};
+use crate::text::excerpt;
 
 /// A piece of the text, and its offset.
 #[derive(Clone, Copy)]
 pub(super) struct Word<'a>(pub usize, pub &'a str);
+
+impl Word<'_> {
+    /// What it `means`, or else the fault that it is not `wanted`.
+    pub fn read<T>(self, wanted: &str, means: impl FnOnce(&str) -> Option<T>) -> Result<T, Remark> {
+        means(self.1).ok_or_else(|| remark!(self.0, "{} is not {wanted}", excerpt(self.1)))
+    }
+}
 
 /// Always stands at a token, or at the end.
 #[derive(Clone, Copy)]

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 
 use super::measure::{POINT_COUNTS, PointCounts, Weights};
-use super::remark::Remark;
+use super::remark::{Remark, remark};
 use super::scanner::{Scanner, Word};
 use super::step::Operator::{self, *};
 use super::step::PokerValue;
@@ -297,15 +297,16 @@ impl<'a> Parser<'a> {
             "range" | "score" | "imp" | "imps" | "count" | "category" | "strength" | "min"
             | "max" | "abs" | "div" => self.scanner.advance("(".len())?,
             "rnd" => {
-                return Err(Remark(
+                return Err(remark!(
                     at,
-                    "dealer's rnd is not supported: it would be a second source of chance".into(),
+                    "dealer's rnd is not supported: it would be a second source of chance"
                 ));
             }
             _ => {
-                return Err(Remark(
+                return Err(remark!(
                     at,
-                    format!("unknown function {}: {FUNCTIONS}", excerpt(function)),
+                    "unknown function {}: {FUNCTIONS}",
+                    excerpt(function)
                 ));
             }
         };
@@ -396,13 +397,21 @@ impl<'a> Parser<'a> {
     }
 
     fn call(&mut self, function: Word<'a>) -> Result<Term<'a>, Remark> {
+        Ok(Term::Call(function, self.in_parentheses(Self::argument)?))
+    }
+
+    /// One item or more, with commas between them.
+    pub fn in_parentheses<T>(
+        &mut self,
+        mut item: impl FnMut(&mut Self) -> Result<T, Remark>,
+    ) -> Result<Vec<T>, Remark> {
         self.scanner.require("(", "\"(\"")?;
-        let mut arguments = vec![self.argument()?];
+        let mut items = vec![item(self)?];
         while self.scanner.eat(",")? {
-            arguments.push(self.argument()?);
+            items.push(item(self)?);
         }
         self.scanner.require(")", "\")\" or \",\"")?;
-        Ok(Term::Call(function, arguments))
+        Ok(items)
     }
 
     fn argument(&mut self) -> Result<Word<'a>, Remark> {
@@ -465,31 +474,27 @@ fn slip(left: Form, operator: Operator, right: Form) -> Option<&'static str> {
 }
 
 fn supported(word: Word) -> Result<Word, Remark> {
-    let advice = match word.1 {
-        "produce" => "use the option count",
-        "generate" => "use the option end",
-        "predeal" => "use the option give",
+    let option = match word.1 {
+        "produce" => "count",
+        "generate" => "end",
+        "predeal" => "give",
         "action" | "print" | "printall" | "printew" | "printpbn" | "printcompact"
-        | "printoneline" | "printes" => "use the option format",
-        "average" => "use the option average",
-        "frequency" => "use the option frequency",
-        "dealer" => "use the option dealer",
-        "vulnerable" => "use the option vulnerable",
+        | "printoneline" | "printes" => "format",
+        "average" | "frequency" | "dealer" | "vulnerable" => word.1,
         "trick" | "tricks" | "evalcontract" => {
             let recipe = "it needs a double-dummy solver: write PBN and give it to endplay, as docs/tallies.md shows";
-            return Err(Remark(
+            return Err(remark!(
                 word.0,
-                format!("dealer's {} is not supported: {recipe}", word.1),
+                "dealer's {} is not supported: {recipe}",
+                word.1
             ));
         }
         _ => return Ok(word),
     };
-    Err(Remark(
+    Err(remark!(
         word.0,
-        format!(
-            "dealer's {} has no place in an expression: {advice}, or run a whole script with yates dealer",
-            word.1
-        ),
+        "dealer's {} has no place in an expression: use the option {option}, or run a whole script with yates dealer",
+        word.1
     ))
 }
 

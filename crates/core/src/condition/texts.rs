@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::compile::Compiler;
 use super::evaluator::{Condition, Program};
-use super::remark::{MAX_WARNINGS, Remark, Text, as_warnings};
+use super::remark::{MAX_WARNINGS, Remark, Text, as_warnings, remark};
 use super::scanner::Scanner;
 use super::step::Step;
 use super::syntax::{Expression, Parser};
@@ -129,9 +129,9 @@ pub(super) fn read_condition(
         statements.push(parser.statement()?);
     }
     let lacking = || {
-        Remark(
+        remark!(
             last,
-            "there is no condition: = only defines a name, and == compares".into(),
+            "there is no condition: = only defines a name, and == compares"
         )
     };
     compiler.statements(&statements)?.ok_or_else(lacking)

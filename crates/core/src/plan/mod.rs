@@ -168,6 +168,19 @@ impl Plan {
         })
     }
 
+    /// A plan for something else with the same seed or key, such as a tally of these deals. It has no rows until it
+    /// is [given a span](Self::with_span).
+    ///
+    /// # Errors
+    /// If the subject is invalid.
+    pub fn with_subject(&self, subject: impl Into<Subject>) -> Result<Self, Error> {
+        let mut request = Request::new(subject);
+        request.chance = self.origin.chance();
+        request.span.count = Some(0);
+        request.literal = self.is_literal;
+        request.validate()
+    }
+
     /// The same plan, but a run on this machine stops short rather than give more than `rows` or try more than
     /// `tries`. [Its progress](Progress::rest) then shows what is left.
     pub fn capped(mut self, rows: u64, tries: u64) -> Self {
@@ -202,34 +215,30 @@ impl Plan {
 
     /// The hands, in the order in which they stand in a deal. Permutations have none.
     pub fn hands(&self) -> &[Hand] {
-        self.parts.dealing.as_deref().map_or(&[], Dealing::hands)
+        self.dealing().map_or(&[], Dealing::hands)
     }
 
     /// Whether north, east, south and west get 13 cards each from one standard deck.
     pub fn is_bridge(&self) -> bool {
-        self.parts
-            .dealing
-            .as_deref()
-            .is_some_and(Dealing::is_bridge)
+        self.dealing().is_some_and(Dealing::is_bridge)
     }
 
     /// The name of each card, by its code: `2c` to `As` and `X`, or those of [the deck](DealSpec::deck).
     /// Permutations have none.
     pub fn card_names(&self) -> Vec<&str> {
-        let dealing = self.parts.dealing.as_deref();
-        dealing.map_or_else(Vec::new, |dealing| dealing.deck().names())
+        self.dealing()
+            .map_or_else(Vec::new, |dealing| dealing.deck().names())
     }
 
     /// Whether the cards are [named by the request](DealSpec::deck), so that a code is no [`Card`](crate::Card).
     pub fn has_named_cards(&self) -> bool {
-        let dealing = self.parts.dealing.as_deref();
-        dealing.is_some_and(|dealing| dealing.deck().is_named())
+        self.dealing()
+            .is_some_and(|dealing| dealing.deck().is_named())
     }
 
     /// Whether some hands are dealt from [ranges](DealSpec::ranges).
     pub fn has_ranges(&self) -> bool {
-        let dealing = self.parts.dealing.as_deref();
-        dealing.is_some_and(Dealing::has_ranges)
+        self.dealing().is_some_and(Dealing::has_ranges)
     }
 
     /// Whether it has been shown that no deal matches. A run then skips them all.
@@ -241,7 +250,7 @@ impl Plan {
     pub fn table_bytes(&self) -> usize {
         let parts = &self.parts;
         self.subject.permutation_bytes()
-            + parts.dealing.as_deref().map_or(0, Dealing::table_bytes)
+            + self.dealing().map_or(0, Dealing::table_bytes)
             + parts.selection.condition().map_or(0, Condition::bytes)
             + parts
                 .counting
@@ -252,6 +261,10 @@ impl Plan {
     /// What [a script](Subject::Script) does with its deals.
     pub fn script(&self) -> Option<&ScriptActions> {
         self.parts.script.as_ref()
+    }
+
+    fn dealing(&self) -> Option<&Dealing> {
+        self.parts.dealing.as_deref()
     }
 
     pub(crate) fn selection(&self) -> Selection {

@@ -14,7 +14,7 @@ use crate::workspace::{Workspace, refit};
 const INDEX_BYTES: usize = 18;
 
 /// The words and the number of a lazy bridge deal.
-const PILE_BYTES: usize = 32;
+const LAZY_DEAL_BYTES: usize = 32;
 
 #[derive(Clone)]
 pub(crate) enum Selection {
@@ -65,7 +65,7 @@ impl Selection {
         Cost {
             least_rows: TILE,
             work: cost.work + self.condition().map_or(0, Condition::work),
-            cached_bytes: cost.cached_bytes.max(PILE_BYTES),
+            cached_bytes: cost.cached_bytes.max(LAZY_DEAL_BYTES),
             held_bytes: cost.held_bytes + INDEX_BYTES,
             ..cost
         }

@@ -6,11 +6,10 @@ use super::Compiler;
 use crate::cards::{Card, HoleRange, Suit, find_hand};
 use crate::condition::kaplan;
 use crate::condition::measure::{Measure, POINT_COUNTS};
-use crate::condition::remark::Remark;
+use crate::condition::remark::{Remark, remark, require_at};
 use crate::condition::scanner::Word;
 use crate::condition::step::{LENGTHS, Operator, PokerValue, ShapeSet, Step, shapes};
 use crate::condition::syntax::Pattern;
-use crate::text::excerpt;
 
 const MAX_PATTERNS: usize = 2000;
 const MAX_COUNTED_CARDS: usize = 1_000_000;
@@ -28,7 +27,7 @@ impl Compiler<'_> {
             let number = self.hand(name)?;
             let hand = &self.deals.hands()[number];
             if !numbers.insert(number) {
-                return Err(Remark(name.0, format!("{} is named twice", hand.name())));
+                return Err(remark!(name.0, "{} is named twice", hand.name()));
             }
             cards += hand.places().len();
         }
@@ -46,22 +45,21 @@ impl Compiler<'_> {
             "A|K"
         };
         let hand = self.deals.hands()[0].name();
-        let cause = format!(
+        Err(remark!(
+            at,
             "{function} needs a deck of standard cards, with no doubled cards and no jokers: for this deck \
              use count, as in count({hand}, \"{example}\")"
-        );
-        Err(Remark(at, cause))
+        ))
     }
 
     pub(super) fn count(&mut self, hands: &[Word], Word(at, text): Word) -> Result<Step, Remark> {
         let (hands, cards) = self.hands(hands)?;
         self.counted_cards += cards;
-        if self.counted_cards > MAX_COUNTED_CARDS {
-            let cause = format!(
-                "up to here count looks at more than {MAX_COUNTED_CARDS} cards of each deal"
-            );
-            return Err(Remark(at, cause));
-        }
+        require_at!(
+            self.counted_cards <= MAX_COUNTED_CARDS,
+            at,
+            "up to here count looks at more than {MAX_COUNTED_CARDS} cards of each deal"
+        );
         // Each star has every name searched.
         for _ in 0..text.matches('*').count().max(1) {
             self.count_pattern(at)?;
@@ -94,8 +92,10 @@ impl Compiler<'_> {
             "Omaha, with its two cards from the hand, needs an evaluator of your own"
         };
         let Word(at, function) = function;
-        let cause = format!("{function} takes 5 to 7 cards, but these are {cards}: {advice}");
-        Err(Remark(at, cause))
+        Err(remark!(
+            at,
+            "{function} takes 5 to 7 cards, but these are {cards}: {advice}"
+        ))
     }
 
     /// Refuses the games whose hands don't rank as the best five cards of a full deck do.
@@ -114,7 +114,7 @@ impl Compiler<'_> {
         } else {
             return Ok(());
         };
-        Err(Remark(at, format!("{function} {cause}")))
+        Err(remark!(at, "{function} {cause}"))
     }
 
     /// By dealer's manual `altcount 2` changes `pt2`, but in dealer itself it changes `pt0`.
@@ -128,13 +128,13 @@ impl Compiler<'_> {
             return Ok(());
         };
         let names = POINT_COUNTS[number + 2].0;
-        let cause = format!(
+        Err(remark!(
+            at,
             "altcount {number} doesn't change {function}: to change it, write altcount {}, and for its usual \
              count write {}",
             number + 2,
             names[names.len() - 2]
-        );
-        Err(Remark(at, cause))
+        ))
     }
 
     pub(super) fn call(
@@ -146,7 +146,7 @@ impl Compiler<'_> {
         if !self.warnings.is_literal {
             self.require_clear_count(Word(at, function))?;
         }
-        let usage = |arguments| Err(Remark(at, format!("{function} takes {arguments}")));
+        let usage = |arguments| Err(remark!(at, "{function} takes {arguments}"));
         let measure = if function == "quality" {
             Some((Measure::Quality, None))
         } else {
@@ -164,32 +164,16 @@ impl Compiler<'_> {
             (None, _) if function == "cccc" => usage("one hand"),
             (Some((Measure::Quality, _)), [_] | [_, _, _, ..]) => usage("a hand and a suit"),
             (Some((measure, suit)), &[hand]) => Ok(Step::Measure(self.hand(hand)?, measure, suit)),
-            (Some((measure, None)), &[hand, Word(at, suit)]) => {
-                let unknown = || {
-                    Remark(
-                        at,
-                        format!("{} is not spades, hearts, diamonds or clubs", excerpt(suit)),
-                    )
-                };
-                Ok(Step::Measure(
-                    self.hand(hand)?,
-                    measure,
-                    Some(Suit::named(suit).ok_or_else(unknown)?),
-                ))
+            (Some((measure, None)), &[hand, suit]) => {
+                let hand = self.hand(hand)?;
+                let suit = suit.read("spades, hearts, diamonds or clubs", Suit::named)?;
+                Ok(Step::Measure(hand, measure, Some(suit)))
             }
             (Some((_, None)), _) => usage("a hand, or a hand and a suit"),
             (Some(_), _) => usage("one hand"),
-            (None, &[hand, Word(at, name)]) => {
-                let card = name
-                    .parse::<Card>()
-                    .ok()
-                    .filter(|&card| card != Card::JOKER);
-                let card = card.ok_or_else(|| {
-                    Remark(
-                        at,
-                        format!("{} is not a card such as AS or TC", excerpt(name)),
-                    )
-                })?;
+            (None, &[hand, card]) => {
+                let named = |name: &str| name.parse().ok().filter(|&card| card != Card::JOKER);
+                let card = card.read("a card such as AS or TC", named)?;
                 Ok(Step::HasCard(self.hand(hand)?, card))
             }
             (None, _) => usage("a hand and a card"),
@@ -217,12 +201,11 @@ impl Compiler<'_> {
         let number = self.hand(hand)?;
         let name = self.deals.hands()[number].name();
         let size = self.deals.hands()[number].places().len();
-        if size != 2 {
-            return Err(Remark(
-                hand.0,
-                format!("range is for hands of 2 cards, but {name} holds {size}"),
-            ));
-        }
+        require_at!(
+            size == 2,
+            hand.0,
+            "range is for hands of 2 cards, but {name} holds {size}"
+        );
         self.count_pattern(at)?;
         let (range, doubts) = HoleRange::parse(text).map_err(|cause| Remark(at, cause))?;
         for doubt in doubts {
@@ -234,12 +217,11 @@ impl Compiler<'_> {
     /// Each shape, range or set costs a table.
     fn count_pattern(&mut self, at: usize) -> Result<(), Remark> {
         self.patterns += 1;
-        if self.patterns > MAX_PATTERNS {
-            return Err(Remark(
-                at,
-                format!("there are more than {MAX_PATTERNS} shapes, ranges and sets"),
-            ));
-        }
+        require_at!(
+            self.patterns <= MAX_PATTERNS,
+            at,
+            "there are more than {MAX_PATTERNS} shapes, ranges and sets"
+        );
         Ok(())
     }
 
@@ -248,26 +230,15 @@ impl Compiler<'_> {
         let hand = self.hand(hand)?;
         let size = self.deals.hands()[hand].places().len();
         let mut set: ShapeSet = Box::new([[[false; LENGTHS]; LENGTHS]; LENGTHS]);
-        if let [
-            Pattern {
-                excluded: true,
-                lengths: Word(at, text),
-                ..
-            },
-            ..,
-        ] = patterns
-        {
+        if patterns[0].excluded {
+            let Word(at, text) = patterns[0].lengths;
             let cause = format!(
                 "{text} is removed from no shapes at all: for all but it, write xxxx - {text}"
             );
-            self.warnings.mistake(Remark(*at, cause))?;
+            self.warnings.mistake(Remark(at, cause))?;
         }
-        for &Pattern {
-            excluded,
-            any_order,
-            lengths: Word(at, text),
-        } in patterns
-        {
+        for pattern in patterns {
+            let Word(at, text) = pattern.lengths;
             self.count_pattern(at)?;
             let wanted: Vec<_> = text
                 .chars()
@@ -276,9 +247,9 @@ impl Compiler<'_> {
             let cards = wanted.iter().flatten().sum::<usize>();
             let name = self.deals.hands()[hand].name();
             if !wanted.contains(&None) && cards != size {
-                return Err(Remark(
+                return Err(remark!(
                     at,
-                    format!("{text} has {cards} cards, but {name} holds {size}"),
+                    "{text} has {cards} cards, but {name} holds {size}"
                 ));
             }
             if cards > size {
@@ -290,7 +261,7 @@ impl Compiler<'_> {
             for shape @ [spades, hearts, diamonds, _] in shapes(size) {
                 let is_held = |(&length, held)| match length {
                     None => true,
-                    Some(length) if any_order => {
+                    Some(length) if pattern.any_order => {
                         shape.iter().filter(|&&other| other == length).count()
                             >= wanted
                                 .iter()
@@ -300,14 +271,16 @@ impl Compiler<'_> {
                     Some(length) => length == held,
                 };
                 if wanted.iter().zip(shape).all(is_held) {
-                    set[spades][hearts][diamonds] = !excluded;
+                    set[spades][hearts][diamonds] = !pattern.excluded;
                 }
             }
         }
         let is_empty = !set.as_flattened().as_flattened().contains(&true);
         if is_empty && !self.warnings.is_literal {
-            let cause = "these shapes fit no hand: they apply from left to right, so add shapes before you remove any";
-            return Err(Remark(patterns[0].lengths.0, cause.into()));
+            return Err(remark!(
+                patterns[0].lengths.0,
+                "these shapes fit no hand: they apply from left to right, so add shapes before you remove any"
+            ));
         }
         Ok(Step::Shape(hand, set))
     }

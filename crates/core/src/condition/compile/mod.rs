@@ -14,6 +14,7 @@ use super::scoring::{Contract, IMPS_DIFFER, ImpScale};
 use super::step::{Function, Operator, Step};
 use super::syntax::{Expression, Statement, Term};
 use crate::cards::Dealing;
+use crate::condition::remark::{remark, require_at};
 use crate::text::excerpt;
 use crate::warnings::Warnings;
 
@@ -78,14 +79,15 @@ impl<'a> Compiler<'a> {
                 Statement::Definition(Word(at, name), expression) => {
                     let value = self.value(expression)?;
                     if self.names.insert((*name).into(), value).is_some() {
-                        return Err(Remark(*at, format!("{} is defined twice", excerpt(name))));
+                        return Err(remark!(*at, "{} is defined twice", excerpt(name)));
                     }
                 }
                 Statement::Condition(expression) => {
                     if condition.is_some() && !self.warnings.is_literal {
-                        let cause =
-                            "a second condition begins here: join the two with \"and\" or \"or\"";
-                        return Err(Remark(expression.offset, cause.into()));
+                        return Err(remark!(
+                            expression.offset,
+                            "a second condition begins here: join the two with \"and\" or \"or\""
+                        ));
                     }
                     if let Some((at, _)) =
                         condition.replace((expression.offset, self.expression(expression)?))
@@ -127,22 +129,15 @@ impl<'a> Compiler<'a> {
             let mut pop = || stack.pop().expect("the grammar puts operands first").step;
             let step = match *term {
                 Term::Name(Word(at, name)) => {
-                    let unknown = || {
-                        Remark(
-                            at,
-                            format!(
-                                "{} is neither a function nor a name defined above",
-                                excerpt(name)
-                            ),
-                        )
-                    };
-                    stack.push(*self.names.get(name).ok_or_else(unknown)?);
+                    let unknown = "is neither a function nor a name defined above";
+                    let value = self.names.get(name);
+                    stack.push(*value.ok_or_else(|| remark!(at, "{} {unknown}", excerpt(name)))?);
                     continue;
                 }
                 Term::Number(Word(at, digits)) => Step::Constant(
                     digits
                         .parse()
-                        .map_err(|_| Remark(at, format!("numbers go up to {}", i32::MAX)))?,
+                        .map_err(|_| remark!(at, "numbers go up to {}", i32::MAX))?,
                 ),
                 Term::Call(function, ref arguments) => self.call(function, arguments)?,
                 Term::Shape(hand, ref patterns) => self.shape(hand, patterns)?,
@@ -187,12 +182,11 @@ impl<'a> Compiler<'a> {
                 self.checker.check(term, step, &self.steps)?;
             }
             stack.push(Value { step, is_rounded });
-            if self.steps.len() > MAX_STEPS {
-                return Err(Remark(
-                    offset,
-                    format!("up to here there are more than {MAX_STEPS} different terms"),
-                ));
-            }
+            require_at!(
+                self.steps.len() <= MAX_STEPS,
+                offset,
+                "up to here there are more than {MAX_STEPS} different terms"
+            );
         }
         Ok(stack[0])
     }
@@ -227,21 +221,10 @@ fn is_rounded(term: &Term, stack: &[Value]) -> bool {
     }
 }
 
-fn contract(Word(at, vulnerability): Word, name: Word) -> Result<Contract, Remark> {
-    if !matches!(vulnerability, "nv" | "vul") {
-        return Err(Remark(
-            at,
-            format!("{} is not nv or vul", excerpt(vulnerability)),
-        ));
-    }
-    let unknown = || {
-        Remark(
-            name.0,
-            format!(
-                "{} is not an undoubled contract such as x3N or x4S",
-                excerpt(name.1)
-            ),
-        )
-    };
-    Contract::named(name.1, vulnerability == "vul").ok_or_else(unknown)
+fn contract(vulnerability: Word, name: Word) -> Result<Contract, Remark> {
+    let side = |word: &str| ["nv", "vul"].iter().position(|&side| side == word);
+    let is_vulnerable = vulnerability.read("nv or vul", side)? == 1;
+    name.read("an undoubled contract such as x3N or x4S", |name| {
+        Contract::named(name, is_vulnerable)
+    })
 }

@@ -14,6 +14,7 @@ use super::step::{Function, Operator, Step};
 use super::syntax::Parser;
 use super::tally::{Counting, MAX_CELLS, Tally};
 use crate::cards::{Card, DealSpec, Dealing, Seat};
+use crate::condition::remark::{remark, require_at};
 use crate::warnings::Warnings;
 use crate::words::Origin;
 use crate::{Error, require};
@@ -46,10 +47,10 @@ impl CompiledScript {
         let is_literal = true;
         let mut parser = Parser::new(text.text, is_literal).map_err(located)?;
         if parser.is_at_end() {
-            parser.warnings.list.push(Remark(
-                0,
-                "the script is empty, so any deals are printed".into(),
-            ));
+            parser
+                .warnings
+                .list
+                .push(remark!(0, "the script is empty, so any deals are printed"));
         }
         let mut parts = Parts::parse(&mut parser, source).map_err(located)?;
         let actions = parts.actions.take().unwrap_or(vec![Action::All]);
@@ -170,12 +171,11 @@ fn counted_by(
                     .iter()
                     .map(|axis| u64::from(axis.high.abs_diff(axis.low)) + 3);
                 cells = cells.saturating_add(lengths.fold(1, u64::saturating_mul));
-                if cells > MAX_CELLS as u64 {
-                    let cause = format!(
-                        "up to here the frequencies have {cells} cells, but at most {MAX_CELLS} are counted"
-                    );
-                    return Err(Remark(parts.expressions[axes[0].value].offset, cause));
-                }
+                require_at!(
+                    cells <= MAX_CELLS as u64,
+                    parts.expressions[axes[0].value].offset,
+                    "up to here the frequencies have {cells} cells, but at most {MAX_CELLS} are counted"
+                );
                 for &Axis { value, low, high } in axes {
                     binned.push(compiler.number(Step::Unary(
                         Function::Clamp(low - 1, high + 1),

@@ -2,7 +2,7 @@
 
 use super::syntax::Length;
 use crate::cards::{Card, Seat, read_cards};
-use crate::condition::remark::Remark;
+use crate::condition::remark::{Remark, remark, require_at};
 use crate::condition::scanner::Word;
 
 /// Each seat's cards.
@@ -17,17 +17,17 @@ pub(super) fn given_cards(holdings: &[(Seat, Word)]) -> Result<[Vec<Card>; 4], R
         };
         for card in cards {
             if card == Card::JOKER || given.iter().flatten().any(|&other| other == card) {
-                return Err(Remark(
+                return Err(remark!(
                     at,
-                    format!("{card} is predealt twice, or is not in the deck"),
+                    "{card} is predealt twice, or is not in the deck"
                 ));
             }
-            if given[seat as usize].len() == 13 {
-                return Err(Remark(
-                    at,
-                    format!("{} is predealt more than 13 cards", seat.name()),
-                ));
-            }
+            require_at!(
+                given[seat as usize].len() != 13,
+                at,
+                "{} is predealt more than 13 cards",
+                seat.name()
+            );
             given[seat as usize].push(card);
         }
     }
@@ -44,16 +44,9 @@ pub(super) fn require_possible(given: &[Vec<Card>; 4], lengths: &[Length]) -> Re
             settled[seat][suit as usize] += 1;
         }
     }
-    for &Length {
-        offset,
-        seat,
-        suit,
-        cards,
-    } in lengths
-    {
-        let seat = seat as usize;
-        let suit = suit as usize;
-        let cards = cards as i32;
+    for length in lengths {
+        let (seat, suit) = (length.seat as usize, length.suit as usize);
+        let cards = length.cards as i32;
         let before = settled[seat][suit];
         let agrees = if is_open[seat][suit] {
             before <= cards
@@ -63,9 +56,9 @@ pub(super) fn require_possible(given: &[Vec<Card>; 4], lengths: &[Length]) -> Re
         settled[seat][suit] = cards;
         is_open[seat][suit] = false;
         if !agrees || !can_be_filled(&settled, &is_open) {
-            return Err(Remark(
-                offset,
-                "no deal has this length together with the rest of the predeal".into(),
+            return Err(remark!(
+                length.offset,
+                "no deal has this length together with the rest of the predeal"
             ));
         }
     }

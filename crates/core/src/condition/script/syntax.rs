@@ -2,10 +2,9 @@
 
 use super::action::{Action, Axis, Piece};
 use crate::cards::{Seat, Suit, Vulnerable};
-use crate::condition::remark::Remark;
+use crate::condition::remark::{Remark, require_at};
 use crate::condition::scanner::Word;
 use crate::condition::syntax::{Expression, Parser, Statement};
-use crate::text::excerpt;
 
 /// Expressions stand in `expressions`, and an action names them by their numbers there.
 #[derive(Default)]
@@ -47,10 +46,9 @@ impl<'a> Parts<'a> {
             } else if parser.scanner.eat("dealer")? {
                 parts.dealer = Some(seat(parser)?);
             } else if parser.scanner.eat("vulnerable")? {
-                let Word(at, name) = parser.scanner.word("none, ns, ew or all")?;
-                let unknown =
-                    || Remark(at, format!("{} is not none, ns, ew or all", excerpt(name)));
-                parts.vulnerable = Some(Vulnerable::named(name).ok_or_else(unknown)?);
+                let sides = "none, ns, ew or all";
+                parts.vulnerable =
+                    Some(parser.scanner.word(sides)?.read(sides, Vulnerable::named)?);
             } else if parser.scanner.eat("predeal")? {
                 parts.predeal(parser)?;
             } else if parser.scanner.eat("action")? {
@@ -127,11 +125,11 @@ impl<'a> Parts<'a> {
             "printpbn" => |_, _| Ok(Action::Pbn),
             "printcompact" => |parts, parser| Ok(Action::Compact(parts.optional_value(parser)?)),
             "printoneline" => |parts, parser| Ok(Action::OneLine(parts.optional_value(parser)?)),
-            "print" => |_, parser| Ok(Action::Pages(in_parentheses(parser, seat)?)),
+            "print" => |_, parser| Ok(Action::Pages(parser.in_parentheses(seat)?)),
             "printes" => |parts, parser| {
-                Ok(Action::Pieces(in_parentheses(parser, |parser| {
-                    parts.piece(parser)
-                })?))
+                Ok(Action::Pieces(
+                    parser.in_parentheses(|parser| parts.piece(parser))?,
+                ))
             },
             "average" => {
                 |parts, parser| Ok(Action::Average(parts.label(parser)?, parts.value(parser)?))
@@ -179,7 +177,7 @@ impl<'a> Parts<'a> {
     fn frequency(&mut self, parser: &mut Parser<'a>) -> Result<Action, Remark> {
         let label = self.label(parser)?.unwrap_or_default();
         let at = parser.scanner.offset;
-        let axes = in_parentheses(parser, |parser| {
+        let axes = parser.in_parentheses(|parser| {
             // One more on each side must fit too, for the values beyond them.
             let value = self.value(parser)?;
             let most = i64::from(i32::MAX) - 1;
@@ -192,24 +190,13 @@ impl<'a> Parts<'a> {
                 high: parser.scanner.number(low..=most)? as i32,
             })
         })?;
-        if axes.len() > 2 {
-            return Err(Remark(at, "a frequency has one or two expressions".into()));
-        }
+        require_at!(
+            axes.len() <= 2,
+            at,
+            "a frequency has one or two expressions"
+        );
         Ok(Action::Frequency(label, axes))
     }
-}
-
-fn in_parentheses<'a, T>(
-    parser: &mut Parser<'a>,
-    mut item: impl FnMut(&mut Parser<'a>) -> Result<T, Remark>,
-) -> Result<Vec<T>, Remark> {
-    parser.scanner.require("(", "\"(\"")?;
-    let mut items = vec![item(parser)?];
-    while parser.scanner.eat(",")? {
-        items.push(item(parser)?);
-    }
-    parser.scanner.require(")", "\")\" or \",\"")?;
-    Ok(items)
 }
 
 /// As in dealer, the first number that isn't 0 counts.
@@ -251,13 +238,8 @@ fn refuse_version_2(parser: &Parser) -> Result<(), Remark> {
 }
 
 fn seat(parser: &mut Parser) -> Result<Seat, Remark> {
-    let Word(at, name) = parser.scanner.word("a seat")?;
-    Seat::named(name).ok_or_else(|| {
-        Remark(
-            at,
-            format!("{} is not north, east, south or west", excerpt(name)),
-        )
-    })
+    let name = parser.scanner.word("a seat")?;
+    name.read("north, east, south or west", Seat::named)
 }
 
 fn holding<'a>(parser: &mut Parser<'a>) -> Result<Word<'a>, Remark> {
