@@ -15,28 +15,17 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     )?;
 
     let descriptors = compiler.file_descriptor_set();
-    // A message with a key gets the `Debug` of `src/grpc/debug.rs`, which leaves the key out.
-    let mut with_keys = Vec::new();
-    let mut macro_calls = String::new();
-    for message in descriptors.file.iter().flat_map(|file| &file.message_type) {
-        let fields = message.field.iter().map(|field| field.name());
-        let (keys, others): (Vec<_>, Vec<_>) = fields.partition(|&name| name == "key");
-        if !keys.is_empty() {
-            with_keys.push(format!(".yates.v1.{}", message.name()));
-            macro_calls += &format!(
-                "debug_without_key!({}: {});\n",
-                message.name(),
-                others.join(" ")
-            );
-        }
-    }
-    std::fs::write(out_dir.join("debug_without_key.rs"), macro_calls)?;
-
     prost_build::Config::new()
         .bytes(["."])
         // New fields must not break programs that build messages, so those start from `default()`.
         .type_attribute(".", "#[non_exhaustive]")
-        .skip_debug(with_keys)
+        // A key must not get into a log.
+        .skip_debug(["."])
+        .type_attribute(".", "#[derive(derive_more::Debug)]")
+        .field_attribute(
+            "key",
+            r#"#[debug("{:?}", if key.is_empty() { "" } else { "…" })]"#,
+        )
         .service_generator(tonic_prost_build::configure().service_generator())
         .compile_fds(descriptors.clone())?;
 

@@ -2,7 +2,6 @@
 
 mod client;
 mod convert;
-mod debug;
 mod features;
 #[cfg(feature = "server")]
 pub mod server;

@@ -3,27 +3,14 @@
 use statrs::distribution::{Binomial, DiscreteCDF};
 
 use super::findings::{
-    Finding, MIN_PER_CELL, MIN_ROWS, MIN_ROWS_IF_SKEWED, NEIGHBOURING_ROWS, POSITIONS,
-    REPEATED_ROWS, Test, both_tails, chi_squared, mean_test,
+    Finding, MIN_PER_CELL, MIN_ROWS, MIN_ROWS_IF_SKEWED, both_tails, chi_squared, findings,
+    mean_test,
 };
 use super::orders::TESTS_OF_ORDER;
 use super::positions::PositionTable;
 use super::repeats::Repeats;
 
 const MAX_SIZE_FOR_PAIRS: usize = 128;
-
-const ITEMS: Test = Test(
-    "items",
-    "some items are drawn more often than others, or all too equally often",
-);
-const SINGLE_ITEM: Test = Test(
-    "single item",
-    "the rarest or the commonest item is too far from its share",
-);
-const PAIRS: Test = Test(
-    "pairs",
-    "some items come together too often, as when neighbours are drawn as one",
-);
 
 /// Sums over rows, in memory that doesn't grow with their number.
 pub(super) struct Draws {
@@ -45,23 +32,14 @@ impl Draws {
     /// `groups` are the lengths of a row's sorted runs.
     pub fn new(size: usize, groups: &[usize]) -> Self {
         let table = PositionTable::new(size, groups);
-        let drawn = if table.positions.len() < size {
-            table.positions.len()
-        } else {
-            groups[0]
-        };
+        let take = table.positions.len();
+        let drawn = if take < size { take } else { groups[0] };
+        let paired = if size <= MAX_SIZE_FOR_PAIRS { size } else { 0 };
         Self {
             table,
             drawn,
             counts: vec![0; size],
-            pairs: vec![
-                0;
-                if size <= MAX_SIZE_FOR_PAIRS {
-                    size * size
-                } else {
-                    0
-                }
-            ],
+            pairs: vec![0; paired * paired],
             shared: 0,
             repeats: Repeats::new(choose(size, drawn)),
             set: Vec::new(),
@@ -94,11 +72,9 @@ impl Draws {
     /// The rarest and the commonest item, each with its count.
     pub fn extremes(&self) -> [(u32, u64); 2] {
         let counts = (0..).zip(self.counts.iter().copied());
-        [
-            counts.clone().min_by_key(|&(_, count)| count),
-            counts.max_by_key(|&(_, count)| count),
-        ]
-        .map(|extreme| extreme.expect("there are items"))
+        let rarest = counts.clone().min_by_key(|&(_, count)| count);
+        let commonest = counts.max_by_key(|&(_, count)| count);
+        [rarest, commonest].map(|extreme| extreme.expect("there are items"))
     }
 
     /// How often fairness expects each item.
@@ -108,42 +84,35 @@ impl Draws {
 
     /// The chance that a draw holds so many given items.
     fn chance_of(&self, items: usize) -> f64 {
-        (0..items)
-            .map(|taken| {
-                self.drawn.saturating_sub(taken) as f64 / (self.counts.len() - taken) as f64
-            })
-            .product()
+        let size = self.counts.len();
+        let of_next = |taken| self.drawn.saturating_sub(taken) as f64 / (size - taken) as f64;
+        (0..items).map(of_next).product()
     }
 
     pub fn findings(&self) -> Vec<Finding> {
+        let has_rows = self.table.needs(MIN_ROWS);
         let run = [
-            ITEMS.found(self.all_items()),
-            SINGLE_ITEM.found(self.single_item()),
-            PAIRS.found(self.all_pairs()),
-            POSITIONS.found(self.table.p_value()),
-            REPEATED_ROWS.found(
-                self.table
-                    .needs(MIN_ROWS)
-                    .and_then(|()| self.repeats.p_value()),
+            ("items", self.all_items()),
+            ("single item", self.single_item()),
+            ("pairs", self.all_pairs()),
+            ("positions", self.table.p_value()),
+            (
+                "repeated rows",
+                has_rows.and_then(|()| self.repeats.p_value()),
             ),
-            NEIGHBOURING_ROWS.found(self.neighbours()),
+            ("neighbouring rows", self.neighbours()),
         ];
-        let skipped = TESTS_OF_ORDER
-            .map(|test| test.found(Err("only for whole rows in their drawn order".into())));
-        run.into_iter().chain(skipped).collect()
+        let skipped = |test| (test, Err("only for whole rows in their drawn order".into()));
+        findings(run.into_iter().chain(TESTS_OF_ORDER.map(skipped)))
     }
 
     fn all_items(&self) -> Result<f64, String> {
-        let n = self.counts.len() as f64;
-        let share = self.chance_of(1);
-        self.table
-            .needs((MIN_PER_CELL / share.min(1.0 - share)).ceil() as u64)?;
+        let size = self.counts.len();
+        let (n, share) = (size as f64, self.chance_of(1));
+        self.table.needs(MIN_PER_CELL / share.min(1.0 - share))?;
         let variance = self.expected() * (1.0 - share) * n / (n - 1.0);
-        let deviations = self
-            .counts
-            .iter()
-            .map(|&count| (count as f64 - self.expected(), variance));
-        Ok(chi_squared(deviations, self.counts.len() - 1))
+        let deviation = |&count: &u64| (count as f64 - self.expected(), variance);
+        Ok(chi_squared(self.counts.iter().map(deviation), size - 1))
     }
 
     /// One bad ball is lost sooner in the sum over all of them than on its own.
@@ -172,17 +141,15 @@ impl Draws {
             return Err("needs two items drawn and two left".into());
         }
         let variance = self.chance_of(2) - 2.0 * self.chance_of(3) + self.chance_of(4);
-        self.table.needs((MIN_PER_CELL / variance).ceil() as u64)?;
+        self.table.needs(MIN_PER_CELL / variance)?;
         let n = size as f64;
         let k = self.drawn as f64;
         let rows = self.table.rows as f64;
         let deviation = |lower: usize, higher: usize| {
             let both = (self.counts[lower] + self.counts[higher]) as f64;
             let explained = (k - 1.0) / (n - 2.0) * (both - rows * k / (n - 1.0));
-            (
-                self.pairs[lower * size + higher] as f64 - explained,
-                rows * variance,
-            )
+            let count = self.pairs[lower * size + higher] as f64;
+            (count - explained, rows * variance)
         };
         let pairs =
             (0..size).flat_map(|higher| (0..higher).map(move |lower| deviation(lower, higher)));
@@ -194,13 +161,9 @@ impl Draws {
         let k = self.drawn as f64;
         let variance = (k * (n - k) / n).powi(2) / (n - 1.0);
         self.table
-            .needs((MIN_ROWS_IF_SKEWED as f64 / 2.0 / variance).ceil() as u64)?;
-        Ok(mean_test(
-            self.table.rows - 1,
-            self.shared as f64,
-            k * k / n,
-            variance,
-        ))
+            .needs(MIN_ROWS_IF_SKEWED as f64 / 2.0 / variance)?;
+        let (steps, shared) = (self.table.rows - 1, self.shared as f64);
+        Ok(mean_test(steps, shared, k * k / n, variance))
     }
 }
 

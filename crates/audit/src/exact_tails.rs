@@ -24,28 +24,19 @@ impl Distribution {
             (0..=items.min(MOST)).map(term).sum::<f64>()
         };
         let chances = (0..=size.min(MOST)).map(|k| inverse_factorial(k) * none_stay(size - k));
-        Self {
-            least: 0,
-            chances: chances.collect(),
-        }
+        Self::from_zero(chances.collect())
     }
 
     /// Of its cycles. The item at place j closes one with chance 1 / j, whatever the others do.
     pub fn of_cycles(size: usize) -> Self {
-        (1..=size).fold(Self::zero(), |sum, place| {
+        (1..=size).fold(Self::from_zero(vec![1.0]), |sum, place| {
             let closes = 1.0 / place as f64;
-            sum.plus(&Self {
-                least: 0,
-                chances: vec![1.0 - closes, closes],
-            })
+            sum.plus(&Self::from_zero(vec![1.0 - closes, closes]))
         })
     }
 
-    fn zero() -> Self {
-        Self {
-            least: 0,
-            chances: vec![1.0],
-        }
+    fn from_zero(chances: Vec<f64>) -> Self {
+        Self { least: 0, chances }
     }
 
     /// Of the sum of two independent values.
@@ -57,11 +48,8 @@ impl Distribution {
             }
         }
         while chances.pop_if(|chance| *chance < LEAST_CHANCE).is_some() {}
-        let dropped = chances
-            .iter()
-            .take_while(|&&chance| chance < LEAST_CHANCE)
-            .count();
-        chances.drain(..dropped);
+        let kept = chances.iter().position(|&chance| chance >= LEAST_CHANCE);
+        let dropped = chances.drain(..kept.unwrap_or(0)).count();
         Self {
             least: self.least + other.least + dropped,
             chances,
@@ -70,7 +58,7 @@ impl Distribution {
 
     /// Tests the `sum` of so many independent values.
     pub fn p_value(&self, terms: u64, sum: u64) -> f64 {
-        let mut all = Self::zero();
+        let mut all = Self::from_zero(vec![1.0]);
         for bit in (0..=terms.ilog2()).rev() {
             all = all.plus(&all);
             if terms >> bit & 1 == 1 {

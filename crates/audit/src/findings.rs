@@ -9,40 +9,12 @@ const FALSE_ALARMS: f64 = 0.001;
 pub(super) const MIN_PER_CELL: f64 = 10.0;
 
 /// The rows that the normal approximation needs for a symmetric statistic, and for a skewed one.
-pub(super) const MIN_ROWS: u64 = 100;
+pub(super) const MIN_ROWS: f64 = 100.0;
 pub(super) const MIN_ROWS_IF_SKEWED: u64 = 1000;
 
-/// A test's name, and what its failure means.
-#[derive(Clone, Copy)]
-pub(super) struct Test(pub &'static str, pub &'static str);
-
-pub(super) const POSITIONS: Test = Test(
-    "positions",
-    "some items favour some positions, or are spread more evenly than chance allows",
-);
-pub(super) const REPEATED_ROWS: Test = Test(
-    "repeated rows",
-    "whole rows recur too often, as when workers share a seed, or too seldom",
-);
-pub(super) const NEIGHBOURING_ROWS: Test = Test(
-    "neighbouring rows",
-    "a row is too like or unlike the one before it, as with seeds from a clock",
-);
-
-impl Test {
-    pub fn found(self, p_value: Result<f64, String>) -> Finding {
-        Finding {
-            name: self.0,
-            meaning: self.1,
-            p_value,
-        }
-    }
-}
-
+/// One test's result.
 pub(super) struct Finding {
     pub name: &'static str,
-    /// What a failure means.
-    pub meaning: &'static str,
     /// Two-sided, or why the test was skipped.
     pub p_value: Result<f64, String>,
 }
@@ -60,12 +32,10 @@ pub enum Verdict {
 
 impl Verdict {
     pub(super) fn of(findings: &[Finding]) -> Self {
+        let threshold = threshold(findings);
         if findings.iter().all(|finding| finding.p_value.is_err()) {
             Self::None
-        } else if findings
-            .iter()
-            .any(|finding| finding.fails(threshold(findings)))
-        {
+        } else if findings.iter().any(|finding| finding.fails(threshold)) {
             Self::Fail
         } else {
             Self::Pass
@@ -75,19 +45,48 @@ impl Verdict {
 
 /// The p-value below which a test fails, by Bonferroni's correction.
 pub(super) fn threshold(findings: &[Finding]) -> f64 {
-    FALSE_ALARMS
-        / findings
-            .iter()
-            .filter(|finding| finding.p_value.is_ok())
-            .count()
-            .max(1) as f64
+    let tested = findings.iter().filter(|finding| finding.p_value.is_ok());
+    FALSE_ALARMS / tested.count().max(1) as f64
+}
+
+/// From each test's name and p-value.
+pub(super) fn findings(
+    tests: impl IntoIterator<Item = (&'static str, Result<f64, String>)>,
+) -> Vec<Finding> {
+    let finding = |(name, p_value)| Finding { name, p_value };
+    tests.into_iter().map(finding).collect()
 }
 
 impl Finding {
     pub fn fails(&self, threshold: f64) -> bool {
-        self.p_value
-            .as_ref()
-            .is_ok_and(|&p_value| p_value < threshold)
+        matches!(self.p_value, Ok(p_value) if p_value < threshold)
+    }
+
+    /// What a failure means.
+    pub fn meaning(&self) -> &'static str {
+        match self.name {
+            "positions" => {
+                "some items favour some positions, or are spread more evenly than chance allows"
+            }
+            "repeated rows" => {
+                "whole rows recur too often, as when workers share a seed, or too seldom"
+            }
+            "neighbouring rows" => {
+                "a row is too like or unlike the one before it, as with seeds from a clock"
+            }
+            "orders" => "some orders come more often than others, or all come too equally often",
+            "fixed points" => "items stay in their place too often or too seldom",
+            "cycles" => "rows have too many or too few cycles, as when an index is off by one",
+            "inversions" => "rows lean towards the sorted order or its reverse",
+            "rising sequences" => {
+                "consecutive items keep their order too often or too seldom, as after a few riffles"
+            }
+            "rising in inverse" => "the values along a row rise too often or too seldom",
+            "items" => "some items are drawn more often than others, or all too equally often",
+            "single item" => "the rarest or the commonest item is too far from its share",
+            "pairs" => "some items come together too often, as when neighbours are drawn as one",
+            other => unreachable!("there is no test {other}"),
+        }
     }
 }
 

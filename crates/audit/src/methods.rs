@@ -115,15 +115,12 @@ fn of_the_engine(size: usize, count: u64, seed: u64) -> Result<Batches, Error> {
     request.chance = seed.into();
     request.span.count = Some(count);
     let values_of = move |batch: &Batch| {
-        let mut values = Vec::with_capacity(batch.len() * size);
-        for row in batch.rows() {
-            values.extend(row.values());
-        }
+        let mut values = vec![0; batch.len() * size];
+        batch.copy_values(0, &mut values);
         values
     };
-    Ok(Box::new(
-        request.validate()?.run(&Runner::threads(1)?, values_of)?,
-    ))
+    let run = request.validate()?.run(&Runner::threads(1)?, values_of)?;
+    Ok(Box::new(run))
 }
 
 fn of_a_classic(
@@ -163,9 +160,9 @@ fn reject(random: &mut fastrand::Rng, row: &mut [u32]) {
 
 /// Swaps each position with any position at all. Biased: n^n paths can't spread evenly over n! orders.
 fn naive_swap(random: &mut fastrand::Rng, row: &mut [u32]) {
-    row.iter_mut()
-        .zip(0..)
-        .for_each(|(item, position)| *item = position);
+    for (item, position) in row.iter_mut().zip(0..) {
+        *item = position;
+    }
     for position in 0..row.len() {
         row.swap(position, random.usize(..row.len()));
     }

@@ -2,39 +2,20 @@
 
 use super::exact_tails::Distribution;
 use super::findings::{
-    Finding, MIN_PER_CELL, MIN_ROWS, MIN_ROWS_IF_SKEWED, NEIGHBOURING_ROWS, POSITIONS,
-    REPEATED_ROWS, Test, chi_squared, mean_test,
+    Finding, MIN_PER_CELL, MIN_ROWS, MIN_ROWS_IF_SKEWED, chi_squared, findings, mean_test,
 };
 use super::positions::PositionTable;
 use super::repeats::Repeats;
 
 const MAX_SIZE_TO_COUNT_ORDERS: usize = 8;
 
-pub(super) const TESTS_OF_ORDER: [Test; 6] = [
-    Test(
-        "orders",
-        "some orders come more often than others, or all come too equally often",
-    ),
-    Test(
-        "fixed points",
-        "items stay in their place too often or too seldom",
-    ),
-    Test(
-        "cycles",
-        "rows have too many or too few cycles, as when an index is off by one",
-    ),
-    Test(
-        "inversions",
-        "rows lean towards the sorted order or its reverse",
-    ),
-    Test(
-        "rising sequences",
-        "consecutive items keep their order too often or too seldom, as after a few riffles",
-    ),
-    Test(
-        "rising in inverse",
-        "the values along a row rise too often or too seldom",
-    ),
+pub(super) const TESTS_OF_ORDER: [&str; 6] = [
+    "orders",
+    "fixed points",
+    "cycles",
+    "inversions",
+    "rising sequences",
+    "rising in inverse",
 ];
 
 /// Sums over rows, in memory that doesn't grow with their number.
@@ -59,25 +40,19 @@ pub(super) struct Orders {
 
 impl Orders {
     pub fn new(size: usize, has_copies: bool) -> Self {
+        let count = (1..=size as u64).try_fold(1, u64::checked_mul);
+        let counted = count.filter(|_| size <= MAX_SIZE_TO_COUNT_ORDERS);
         Self {
             size,
             table: PositionTable::new(size, &vec![1; size]),
-            orders: vec![
-                0;
-                if size <= MAX_SIZE_TO_COUNT_ORDERS {
-                    (1..=size).product()
-                } else {
-                    0
-                }
-            ],
+            orders: vec![0; counted.unwrap_or(0) as usize],
             fixed_points: 0,
             cycles: 0,
             inversions: 0,
             rising: 0,
             inverse_rising: 0,
             agreements: 0,
-            repeats: (!has_copies)
-                .then(|| Repeats::new((1..=size as u64).try_fold(1, u64::checked_mul))),
+            repeats: (!has_copies).then(|| Repeats::new(count)),
             previous: Vec::new(),
             inverse: vec![0; size],
             seen: SeenSet::new(size),
@@ -110,22 +85,16 @@ impl Orders {
         self.rising += 1 + descents(&self.inverse);
         self.inverse_rising += 1 + descents(row);
         self.cycles += take_apart_cycles(&mut self.inverse);
-        self.agreements += row
-            .iter()
-            .zip(&self.previous)
-            .filter(|(now, before)| now == before)
-            .count() as u64;
+        let pairs = row.iter().zip(&self.previous);
+        self.agreements += pairs.filter(|(now, before)| now == before).count() as u64;
         row.clone_into(&mut self.previous);
     }
 
     pub fn findings(&self) -> Vec<Finding> {
         let n = self.size as f64;
         let rows = self.table.rows;
-        let [harmonic, harmonic_squares] = [1, 2].map(|power| {
-            (1..=self.size)
-                .map(|j| (j as f64).powi(-power))
-                .sum::<f64>()
-        });
+        let sum_of_powers = |power| (1..=self.size).map(|j| (j as f64).powi(power)).sum::<f64>();
+        let harmonic = sum_of_powers(-1);
         let steady = |sum: f64, mean, variance| {
             self.table.needs(MIN_ROWS)?;
             Ok(mean_test(rows, sum, mean, variance))
@@ -141,59 +110,46 @@ impl Orders {
         // Where a row equals the one before it are the fixed points of the step between them.
         let matches = |terms, sum| skewed(terms, sum, 1.0, 1.0, Distribution::of_fixed_points);
         let rising = |sum: u64| steady(sum as f64, (n + 1.0) / 2.0, (n + 1.0) / 12.0);
-        let cycles_variance = harmonic - harmonic_squares;
+        let variance = harmonic - sum_of_powers(-2);
+        let cycles = skewed(
+            rows,
+            self.cycles,
+            harmonic,
+            variance,
+            Distribution::of_cycles,
+        );
         let pairs = n * (n - 1.0) / 2.0;
-        let inversions_variance = pairs * (2.0 * n + 5.0) / 36.0;
-        let [
-            orders,
-            fixed_points,
-            cycles,
-            inversions,
-            rising_sequences,
-            rising_in_inverse,
-        ] = TESTS_OF_ORDER;
-        vec![
-            POSITIONS.found(self.table.p_value()),
-            orders.found(self.all_orders()),
-            fixed_points.found(matches(rows, self.fixed_points)),
-            cycles.found(skewed(
-                rows,
-                self.cycles,
-                harmonic,
-                cycles_variance,
-                Distribution::of_cycles,
-            )),
-            inversions.found(steady(
-                self.inversions as f64,
-                pairs / 2.0,
-                inversions_variance,
-            )),
-            rising_sequences.found(rising(self.rising)),
-            rising_in_inverse.found(rising(self.inverse_rising)),
-            REPEATED_ROWS.found(self.repeated_rows()),
-            NEIGHBOURING_ROWS.found(matches(rows.saturating_sub(1), self.agreements)),
-        ]
+        let variance = pairs * (2.0 * n + 5.0) / 36.0;
+        let inversions = steady(self.inversions as f64, pairs / 2.0, variance);
+        let neighbours = matches(rows.saturating_sub(1), self.agreements);
+        findings([
+            ("positions", self.table.p_value()),
+            ("orders", self.all_orders()),
+            ("fixed points", matches(rows, self.fixed_points)),
+            ("cycles", cycles),
+            ("inversions", inversions),
+            ("rising sequences", rising(self.rising)),
+            ("rising in inverse", rising(self.inverse_rising)),
+            ("repeated rows", self.repeated_rows()),
+            ("neighbouring rows", neighbours),
+        ])
     }
 
     fn all_orders(&self) -> Result<f64, String> {
         if self.orders.is_empty() {
             return Err(format!("only for up to {MAX_SIZE_TO_COUNT_ORDERS} items"));
         }
-        self.table
-            .needs(MIN_PER_CELL as u64 * self.orders.len() as u64)?;
-        let expected = self.table.rows as f64 / self.orders.len() as f64;
-        let deviations = self
-            .orders
-            .iter()
-            .map(|&count| (count as f64 - expected, expected));
-        Ok(chi_squared(deviations, self.orders.len() - 1))
+        let orders = self.orders.len();
+        self.table.needs(MIN_PER_CELL * orders as f64)?;
+        let expected = self.table.rows as f64 / orders as f64;
+        let deviation = |&count: &u64| (count as f64 - expected, expected);
+        Ok(chi_squared(self.orders.iter().map(deviation), orders - 1))
     }
 
     fn repeated_rows(&self) -> Result<f64, String> {
-        let repeats = self
-            .repeats
-            .as_ref()
-            .ok_or("not for items that have copies")?;
+        let Some(repeats) = &self.repeats else {
+            return Err("not for items that have copies".into());
+        };
         self.table.needs(MIN_ROWS)?;
         repeats.p_value()
     }

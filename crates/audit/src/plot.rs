@@ -1,14 +1,11 @@
 //! The position tables as a heat map.
 
-use std::fmt::Write;
-
-use svg::Document;
 use svg::node::element::{Group, Path, Rectangle, Text};
+use svg::{Document, Node};
 
 use super::findings::Verdict;
 use super::item::Item;
 use super::outcome::Audit;
-use super::report::printable;
 
 const SIDE: f64 = 312.0;
 const LEFT: f64 = 64.0;
@@ -23,24 +20,20 @@ const MIN_SPAN: f64 = 8.0;
 
 /// An SVG picture with a panel for each audit, all on one colour scale.
 pub fn heat_map(audits: &[Audit]) -> String {
+    let mut span = 1f64;
     let cells = audits
         .iter()
-        .flat_map(|audit| audit.evidence.table().cells())
-        .filter(|&(_, expected)| expected > 0.0);
-    let widest = cells.map(|(count, expected)| {
-        excess(count, expected)
-            .abs()
-            .max(100.0 * MIN_SPAN / expected.sqrt())
-    });
-    let span = widest.fold(0.0, f64::max).ceil().max(1.0);
+        .flat_map(|audit| audit.evidence.table().cells());
+    for (count, expected) in cells.filter(|&(_, expected)| expected > 0.0) {
+        let noise = 100.0 * MIN_SPAN / expected.sqrt();
+        span = span.max(excess(count, expected).abs().max(noise).ceil());
+    }
 
     let width = PANEL * audits.len() as f64 + 110.0;
     let height = TOP + SIDE + 52.0;
-    let title = format!(
-        "How often each item lands at each position, in {} rows",
-        audits[0].evidence.table().rows
-    );
-    let document = Document::new()
+    let rows = audits[0].evidence.table().rows;
+    let title = format!("How often each item lands at each position, in {rows} rows");
+    let mut document = Document::new()
         .set("viewBox", (0, 0, width, height))
         .set("width", width)
         .set("height", height)
@@ -48,17 +41,12 @@ pub fn heat_map(audits: &[Audit]) -> String {
         .set("font-size", 12)
         .add(rectangle(0.0, 0.0, width, height, "white"))
         .add(label(width / 2.0, 22.0, &title).set("font-size", 14));
-    let parts = audits
-        .iter()
-        .map(|audit| panel(audit, span))
-        .chain([colour_scale(span)]);
-    let placed = parts.zip(0..).map(|(part, at)| {
-        part.set(
-            "transform",
-            format!("translate({} {TOP})", LEFT + PANEL * f64::from(at)),
-        )
-    });
-    placed.fold(document, Document::add).to_string()
+    let panels = audits.iter().map(|audit| panel(audit, span));
+    for (part, at) in panels.chain([colour_scale(span)]).zip(0..) {
+        let left = LEFT + PANEL * f64::from(at);
+        document.append(part.set("transform", format!("translate({left} {TOP})")));
+    }
+    document.to_string()
 }
 
 /// By how many percent a count is above its fair share.
@@ -78,39 +66,28 @@ fn panel(audit: &Audit, span: f64) -> Group {
     let mut outlines = vec![String::new(); 2 * SHADES as usize + 1];
     for (cell, (count, expected)) in table.cells().enumerate() {
         let shade = (excess(count, expected) / span * f64::from(SHADES)).round() as i32;
-        write!(
-            outlines[(shade + SHADES) as usize],
-            "M{} {}h1v1h-1z",
-            cell / bins,
-            cell % bins
-        )
-        .expect("it is a string");
+        let (x, y) = (cell / bins, cell % bins);
+        outlines[(shade + SHADES) as usize] += &format!("M{x} {y}h1v1h-1z");
     }
-    let paths = outlines
-        .into_iter()
-        .zip(-SHADES..)
-        .filter(|(outline, _)| !outline.is_empty());
-    let grid = Group::new()
-        .set(
-            "transform",
-            format!("scale({} {})", SIDE / columns as f64, SIDE / bins as f64),
-        )
+    let scale = format!("scale({} {})", SIDE / columns as f64, SIDE / bins as f64);
+    let mut grid = Group::new()
+        .set("transform", scale)
         .set("shape-rendering", "crispEdges");
-    let grid = paths.fold(grid, |grid, (outline, shade)| {
-        grid.add(Path::new().set("d", outline).set("fill", colour(shade)))
-    });
+    for (outline, shade) in outlines.into_iter().zip(-SHADES..) {
+        if !outline.is_empty() {
+            grid.append(Path::new().set("d", outline).set("fill", colour(shade)));
+        }
+    }
 
     let verdict = match audit.verdict() {
         Verdict::Pass => "passes",
         Verdict::Fail => "fails",
         Verdict::None => "no verdict",
     };
-    let name = audit.printable_name();
-    let name = name
-        .char_indices()
-        .rev()
-        .nth(28)
-        .map_or(name.clone(), |(from, _)| format!("…{}", &name[from..]));
+    let mut name = audit.printable_name();
+    if let Some((from, _)) = name.char_indices().nth_back(28) {
+        name.replace_range(..from, "…");
+    }
     let mut panel = Group::new()
         .add(grid)
         .add(rectangle(0.0, 0.0, SIDE, SIDE, "none").set("stroke", "#888"))
@@ -122,12 +99,7 @@ fn panel(audit: &Audit, span: f64) -> Group {
         panel = panel.add(label(at, SIDE + 18.0, &(first + tick).to_string()));
     }
     for (tick, at) in ticks(table.items.len()) {
-        let name = audit
-            .items
-            .get(tick)
-            .map(|name| printable(&name.to_string()))
-            .unwrap_or_default();
-        let name: String = name.chars().take(7).collect();
+        let name = format!("{:.7}", audit.printable_item(tick).unwrap_or_default());
         panel = panel.add(label(-6.0, at + 4.0, &name).set("text-anchor", "end"));
     }
     panel
@@ -144,24 +116,17 @@ fn colour_scale(span: f64) -> Group {
     let left = -48.0;
     let step = SIDE / f64::from(2 * SHADES + 1);
     let top = |shade: i32| f64::from(SHADES - shade) * step;
-    let scale = (-SHADES..=SHADES).fold(
-        Group::new().set("shape-rendering", "crispEdges"),
-        |scale, shade| scale.add(rectangle(left, top(shade), 16.0, step, &colour(shade))),
-    );
-    let marks = [
-        (SHADES, format!("+{span}%")),
-        (0, "fair share".into()),
-        (-SHADES, format!("−{span}%")),
-    ];
-    marks.into_iter().fold(
-        scale.add(rectangle(left, 0.0, 16.0, SIDE, "none").set("stroke", "#888")),
-        |scale, (shade, text)| {
-            scale.add(
-                label(left + 22.0, top(shade) + step / 2.0 + 4.0, &text)
-                    .set("text-anchor", "start"),
-            )
-        },
-    )
+    let mut scale = Group::new().set("shape-rendering", "crispEdges");
+    for shade in -SHADES..=SHADES {
+        scale.append(rectangle(left, top(shade), 16.0, step, &colour(shade)));
+    }
+    scale.append(rectangle(left, 0.0, 16.0, SIDE, "none").set("stroke", "#888"));
+    let (above, below) = (format!("+{span}%"), format!("−{span}%"));
+    for (shade, text) in [(SHADES, &*above), (0, "fair share"), (-SHADES, &below)] {
+        let mark = label(left + 22.0, top(shade) + step / 2.0 + 4.0, text);
+        scale.append(mark.set("text-anchor", "start"));
+    }
+    scale
 }
 
 /// From blue through white to red, which colour-blind readers can tell apart too.

@@ -30,13 +30,9 @@ impl Bins {
         };
         let members = |(group, &len)| std::iter::repeat_n((group * bins / groups.len()) as u8, len);
         let bin_of: Vec<_> = (0usize..).zip(groups).flat_map(members).collect();
-        Self {
-            bin_sizes: bin_of
-                .chunk_by(u8::eq)
-                .map(|bin| bin.len() as u64)
-                .collect(),
-            bin_of,
-        }
+        let sizes = bin_of.chunk_by(u8::eq).map(|bin| bin.len() as u64);
+        let bin_sizes = sizes.collect();
+        Self { bin_sizes, bin_of }
     }
 
     pub fn len(&self) -> usize {
@@ -44,9 +40,7 @@ impl Bins {
     }
 
     fn smallest_bin(&self) -> f64 {
-        self.bin_sizes
-            .iter()
-            .fold(u64::MAX, |smallest, &size| smallest.min(size)) as f64
+        self.bin_sizes.iter().copied().fold(u64::MAX, u64::min) as f64
     }
 }
 
@@ -75,22 +69,16 @@ impl PositionTable {
     /// The count of each cell, and what fairness expects there.
     pub fn cells(&self) -> impl Iterator<Item = (f64, f64)> {
         let per_pair = self.rows as f64 / self.items.len() as f64;
-        let pairs_of = |positions: u64| {
-            self.items
-                .bin_sizes
-                .iter()
-                .map(move |items| positions * items)
-        };
+        let item_bins = &self.items.bin_sizes;
+        let pairs_of = |positions: u64| item_bins.iter().map(move |items| positions * items);
         let pairs = self.positions.bin_sizes.iter().copied().flat_map(pairs_of);
-        self.counts
-            .iter()
-            .zip(pairs)
-            .map(move |(&count, pairs)| (count as f64, per_pair * pairs as f64))
+        let cells = self.counts.iter().zip(pairs);
+        cells.map(move |(&count, pairs)| (count as f64, per_pair * pairs as f64))
     }
 
     /// Refuses a test that needs more rows, or any test of a single item.
-    pub fn needs(&self, rows: u64) -> Result<(), String> {
-        let rows = rows.max(MIN_ROWS);
+    pub fn needs(&self, rows: f64) -> Result<(), String> {
+        let rows = rows.max(MIN_ROWS).ceil() as u64;
         match self.items.len() {
             1 => Err("one item has only one order".into()),
             _ if self.rows < rows => Err(format!("needs {rows} rows")),
@@ -104,32 +92,23 @@ impl PositionTable {
         let take = self.positions.len() as f64;
         let position_bins = self.positions.bin_sizes.len();
         let item_bins = self.items.bin_sizes.len();
-        if position_bins == 1 && item_bins > 1 {
-            return Err(if take == 1.0 {
-                "a draw has only one position"
-            } else {
-                "the draws are sorted"
-            }
-            .into());
+        match (position_bins, item_bins) {
+            (1, 2..) if take == 1.0 => return Err("a draw has only one position".into()),
+            (1, 2..) => return Err("the draws are sorted".into()),
+            _ => self.needs(
+                MIN_PER_CELL * n / self.positions.smallest_bin() / self.items.smallest_bin(),
+            )?,
         }
-        self.needs(
-            (MIN_PER_CELL * n / self.positions.smallest_bin() / self.items.smallest_bin()).ceil()
-                as u64,
-        )?;
         let drawn: Vec<u64> = (0..item_bins)
             .map(|bin| self.counts[bin..].iter().step_by(item_bins).sum())
             .collect();
         let deviations = self.cells().enumerate().map(|(cell, (count, expected))| {
             let share = self.positions.bin_sizes[cell / item_bins] as f64 / take;
+            let deviation = count - share * drawn[cell % item_bins] as f64;
             // No row holds an item twice, which inflates Pearson's sum by n / (n − 1).
-            (
-                count - share * drawn[cell % item_bins] as f64,
-                expected * n / (n - 1.0),
-            )
+            (deviation, expected * n / (n - 1.0))
         });
-        Ok(chi_squared(
-            deviations,
-            (position_bins - 1) * (item_bins - 1),
-        ))
+        let freedom = (position_bins - 1) * (item_bins - 1);
+        Ok(chi_squared(deviations, freedom))
     }
 }

@@ -55,13 +55,9 @@ impl Repeats {
 
     /// Tests the number of pairs of equal rows in the sample.
     pub fn p_value(&self) -> Result<f64, String> {
-        if self
-            .outcomes
-            .is_some_and(|outcomes| outcomes < MIN_OUTCOMES)
-        {
-            return Err(format!(
-                "only if {MIN_OUTCOMES} different rows are possible"
-            ));
+        if let Some(..MIN_OUTCOMES) = self.outcomes {
+            let cause = format!("only if {MIN_OUTCOMES} different rows are possible");
+            return Err(cause);
         }
         let sampled = self.counts.values().sum::<u64>() as f64;
         let pairs = self.counts.values().fold(0u64, |pairs, &count| {
@@ -72,9 +68,7 @@ impl Repeats {
             return Ok(mean_test(1, pairs as f64, expected, expected));
         }
         let poisson = Poisson::new(expected.max(f64::MIN_POSITIVE)).expect("the mean is positive");
-        Ok(both_tails(
-            poisson.cdf(pairs),
-            pairs.checked_sub(1).map_or(1.0, |fewer| poisson.sf(fewer)),
-        ))
+        let above = pairs.checked_sub(1).map_or(1.0, |fewer| poisson.sf(fewer));
+        Ok(both_tails(poisson.cdf(pairs), above))
     }
 }

@@ -1,7 +1,5 @@
 //! Audits as text for people, and as JSON for scripts.
 
-use std::fmt::Write;
-
 use serde_json::{Value as Json, json};
 use yates_core::text::without_keys;
 
@@ -14,13 +12,16 @@ const SAMPLE_VALUES_SHOWN: usize = 24;
 impl Audit {
     fn nanoseconds_per_row(&self) -> Option<f64> {
         let rows = self.evidence.table().rows;
-        self.time
-            .filter(|_| rows > 0)
-            .map(|time| time.as_secs_f64() * 1e9 / rows as f64)
+        let time = self.time.filter(|_| rows > 0)?;
+        Some(time.as_secs_f64() * 1e9 / rows as f64)
     }
 
     pub(super) fn printable_name(&self) -> String {
         printable(&self.name)
+    }
+
+    pub(super) fn printable_item(&self, number: usize) -> Option<String> {
+        Some(printable(&self.items.get(number)?.to_string()))
     }
 
     fn what_the_rows_are(&self) -> String {
@@ -45,12 +46,8 @@ impl Audit {
             return None;
         };
         let [rarest, commonest] = draws.extremes().map(|(item, count)| {
-            let name = self
-                .items
-                .get(item as usize)
-                .map_or("one that never came".into(), |name| {
-                    printable(&name.to_string())
-                });
+            let name = self.printable_item(item as usize);
+            let name = name.unwrap_or("one that never came".into());
             format!("{name}, {count} times")
         });
         Some(format!(
@@ -60,39 +57,32 @@ impl Audit {
     }
 
     /// The audit's column of the table, from its name to its verdict.
-    fn column(&self, findings: &[Finding]) -> Vec<String> {
-        let p_values = findings.iter().map(|finding| {
+    fn column(&self) -> Vec<String> {
+        let findings = &self.evidence.findings();
+        let time = self.nanoseconds_per_row();
+        let time = time.map_or("-".into(), |time| format!("{time:.0} ns"));
+        let mut cells = vec![self.printable_name(), time];
+        for finding in findings {
             let number = match finding.p_value {
                 Err(_) => "skipped".into(),
                 Ok(p_value @ 0.001..) => format!("{p_value:.3}"),
                 Ok(p_value @ 1e-300..) => format!("{p_value:.1e}"),
                 Ok(_) => "<1e-300".into(),
             };
-            number
-                + if finding.fails(threshold(findings)) {
-                    " FAIL"
-                } else {
-                    ""
-                }
+            let fails = finding.fails(threshold(findings));
+            cells.push(number + if fails { " FAIL" } else { "" });
+        }
+        cells.push(match Verdict::of(findings) {
+            Verdict::Pass => "pass".into(),
+            Verdict::Fail => "FAIL".into(),
+            Verdict::None => "none".into(),
         });
-        let time = self
-            .nanoseconds_per_row()
-            .map_or("-".into(), |time| format!("{time:.0} ns"));
-        let verdict = match Verdict::of(findings) {
-            Verdict::Pass => "pass",
-            Verdict::Fail => "FAIL",
-            Verdict::None => "none",
-        };
-        [self.printable_name(), time]
-            .into_iter()
-            .chain(p_values)
-            .chain([verdict.into()])
-            .collect()
+        cells
     }
 }
 
 /// A file's name or a label, with its control characters made visible.
-pub(super) fn printable(text: &str) -> String {
+fn printable(text: &str) -> String {
     let is_unprintable =
         |letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}');
     without_keys(&text.replace(is_unprintable, "\u{fffd}"))
@@ -100,86 +90,56 @@ pub(super) fn printable(text: &str) -> String {
 
 /// The audits side by side. There is at least one, and all have the same size and count.
 pub fn text(audits: &[Audit]) -> String {
-    let findings: Vec<_> = audits
-        .iter()
-        .map(|audit| audit.evidence.findings())
-        .collect();
-    let tests = &findings[0];
-    let labels = ["", "time per row"]
-        .into_iter()
-        .chain(tests.iter().map(|test| test.name))
-        .chain(["verdict"]);
-    let mut columns = vec![labels.map(String::from).collect::<Vec<_>>()];
-    columns.extend(
-        audits
+    let tests = audits[0].evidence.findings();
+    let mut labels = vec![String::new(), "time per row".into()];
+    labels.extend(tests.iter().map(|test| test.name.into()));
+    labels.push("verdict".into());
+    let mut table = vec![String::new(); labels.len()];
+    let columns = audits.iter().map(Audit::column);
+    for cells in [labels].into_iter().chain(columns) {
+        let width = cells
             .iter()
-            .zip(&findings)
-            .map(|(audit, findings)| audit.column(findings)),
-    );
-
-    let mut text = format!("{}; two-sided p-values\n\n", audits[0].what_the_rows_are());
-    let mut line = |line: &str| {
-        writeln!(text, "{}", line.trim_end()).expect("writing to a string cannot fail")
-    };
-    let widths: Vec<_> = columns
-        .iter()
-        .map(|cells| {
-            cells
-                .iter()
-                .map(|cell| cell.chars().count())
-                .max()
-                .unwrap_or(0)
-        })
-        .collect();
-    for row in 0..columns[0].len() {
-        line(
-            &columns
-                .iter()
-                .zip(&widths)
-                .map(|(cells, width)| format!("{:width$}   ", cells[row]))
-                .collect::<String>(),
-        );
+            .map(|cell| cell.chars().count())
+            .fold(0, usize::max);
+        for (line, cell) in table.iter_mut().zip(cells) {
+            *line += &format!("{cell:width$}   ");
+        }
     }
 
-    if let Some(extremes) = audits[0].extremes() {
-        line(&format!("\n{extremes}"));
-    }
-    line("\nFirst row:");
+    let mut lines = vec![
+        format!("{}; two-sided p-values", audits[0].what_the_rows_are()),
+        String::new(),
+    ];
+    lines.extend(table);
+    lines.extend(audits[0].extremes().map(|extremes| format!("\n{extremes}")));
+    lines.push("\nFirst row:".into());
     for audit in audits {
-        let values: Vec<_> = audit
-            .sample
-            .iter()
-            .take(SAMPLE_VALUES_SHOWN)
-            .map(|value| printable(&value.to_string()))
-            .collect();
-        let more = if audit.sample.len() > values.len() {
-            " …"
-        } else {
-            ""
-        };
-        line(&format!(
-            "  {:18} {}{more}",
+        let shown = audit.sample.iter().take(SAMPLE_VALUES_SHOWN);
+        let mut values = Vec::from_iter(shown.map(|value| printable(&value.to_string())));
+        values.extend((audit.sample.len() > values.len()).then(|| "…".into()));
+        lines.push(format!(
+            "  {:18} {}",
             audit.printable_name(),
             values.join(" ")
         ));
     }
-    line("\nWhat a failure means:");
-    for test in tests {
-        let remark = test.p_value.as_ref().map_or_else(
-            |reason| format!("(skipped: {reason})"),
-            |_| test.meaning.into(),
-        );
-        line(&format!("  {:18} {remark}", test.name));
-    }
-    line(&match Verdict::of(tests) {
+    lines.push("\nWhat a failure means:".into());
+    lines.extend(tests.iter().map(|test| match &test.p_value {
+        Ok(_) => format!("  {:18} {}", test.name, test.meaning()),
+        Err(reason) => format!("  {:18} (skipped: {reason})", test.name),
+    }));
+    lines.push(match Verdict::of(&tests) {
         Verdict::None => "\nEvery test was skipped, so there is no verdict.".into(),
         _ => format!(
             "\nA test fails below {:.1e}, so a fair source fails about 1 run in 1,000.\n\
              Passing is no proof of fairness: these tests find only some faults, and only above the noise.",
-            threshold(tests)
+            threshold(&tests)
         ),
     });
-    text
+    lines
+        .iter()
+        .flat_map(|line| [line.trim_end(), "\n"])
+        .collect()
 }
 
 /// The same for programs, with the `seed` of the rows if they were made here.
@@ -192,7 +152,7 @@ pub fn json(audits: &[Audit], seed: Option<u64>) -> Json {
                 "p_value": finding.p_value.as_ref().ok(),
                 "failed": finding.fails(threshold(&findings)),
                 "skipped": finding.p_value.as_ref().err(),
-                "meaning": finding.meaning,
+                "meaning": finding.meaning(),
             })
         };
         let [rarest, commonest] = match &audit.evidence {

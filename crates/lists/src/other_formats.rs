@@ -9,10 +9,7 @@ pub(super) const START_BYTES: usize = 64 << 10;
 const JSON: &str = "one JSON document: write an entry on each line, as jq -c '.[]' does";
 
 /// What a file with this `start` is, and what to do, unless it may be a list.
-pub(super) fn other_format(start: &[u8], ends_in_nul: bool) -> Option<&'static str> {
-    if ends_in_nul {
-        return None;
-    }
+pub(super) fn other_format(start: &[u8]) -> Option<&'static str> {
     let text = text_of(start);
     let begins_with = |mark: &[u8]| {
         text.get(..mark.len())

@@ -1,5 +1,6 @@
 //! Going through a list, whether it is in memory or in a file.
 
+use std::collections::HashSet;
 use std::io::{self, Seek, SeekFrom};
 
 use yates_core::Error;
@@ -7,7 +8,7 @@ use yates_input::require;
 
 use super::entries::{Entries, Rules};
 use super::in_memory::{HeldEntries, Offsets};
-use super::repeats::Suspects;
+use super::repeats::hash_of;
 use super::request::ListRequest;
 use super::runs::Runs;
 use super::source::Source;
@@ -49,11 +50,11 @@ impl Passes<'_> {
     pub fn refuse_repeat(&mut self, list: &Surveyed, count: u32, hash: u64) -> anyhow::Result<()> {
         let spelling = self.rules.spelling;
         let name = yates_input::name(&self.request.path);
-        let mut suspects = Suspects::with_hash(hash);
+        let mut seen = HashSet::new();
         let mut check = |entry: &[u8]| -> Result<(), Error> {
             let entry = spelling.trimmed(entry);
             require!(
-                !suspects.has_seen(entry),
+                hash_of(entry) != hash || seen.insert(entry.to_vec()),
                 "{name} has {} more than once, so that entry has more chances than others: remove the repeats, \
                  or add --literal if they are meant",
                 spelling.shown(entry)

@@ -65,20 +65,20 @@ impl ListRequest {
     pub(super) fn order(&self, entries: u32) -> Result<Vec<u32>, Error> {
         const MAX_TAKE: u32 = 1 << 30;
         let take = self.entries_to_write(entries);
+        let noun = if self.is_csv { "rows" } else { "lines" };
+        let below = if self.has_header {
+            " below the header"
+        } else {
+            ""
+        };
+        let filled = if self.is_literal {
+            ""
+        } else {
+            " that aren't blank"
+        };
         require!(
             take <= entries,
-            "--take is {take}, but the number of {}{}{} is only {entries}",
-            if self.is_csv { "rows" } else { "lines" },
-            if self.has_header {
-                " below the header"
-            } else {
-                ""
-            },
-            if self.is_literal {
-                ""
-            } else {
-                " that aren't blank"
-            }
+            "--take is {take}, but the number of {noun}{below}{filled} is only {entries}"
         );
         require!(self.take != Some(0), "--take is 0, but must be at least 1");
         require!(

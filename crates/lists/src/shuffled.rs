@@ -107,11 +107,8 @@ impl Shuffled {
             Surveyed::Runs(runs) => {
                 let max_memory = if request.is_draw() { memory / 2 } else { 0 };
                 let spool = passes.source.spool_for_runs(max_memory)?;
-                Store::Runs(runs.store(
-                    &mut passes.below_header("MiB ordered")?,
-                    &mut row,
-                    spool,
-                )?)
+                let mut entries = passes.below_header("MiB ordered")?;
+                Store::Runs(runs.store(&mut entries, &mut row, spool)?)
             }
         };
         ensure!(!source.has_changed()?, CHANGED);
@@ -168,11 +165,8 @@ fn open(
             !is_in_place || !request.is_draw(),
             "the output is the list itself, so the entries that aren't drawn would be lost: name another file"
         );
-        refuse_format(
-            request,
-            is_in_place,
-            other_format(&start, request.ends_in_nul),
-        )
+        let format = other_format(&start).filter(|_| !request.ends_in_nul);
+        refuse_format(request, is_in_place, format)
     };
     refuse(is_same_file)?;
 
@@ -209,12 +203,12 @@ fn refuse_format(
         return Ok(());
     };
     let name = yates_input::name(&request.path);
+    let elsewhere = if is_in_place {
+        "name another output and "
+    } else {
+        ""
+    };
     Err(refusal!(
-        "{name} is no list, but {format}; to shuffle its lines anyway, {}add --literal",
-        if is_in_place {
-            "name another output and "
-        } else {
-            ""
-        }
+        "{name} is no list, but {format}; to shuffle its lines anyway, {elsewhere}add --literal"
     ))
 }

@@ -5,10 +5,11 @@ use yates_core::Error;
 use yates_input::require;
 
 use super::entries::Entries;
-use super::repeats::Repeats;
+use super::repeats::{hash_of, repeated};
 use super::request::ListRequest;
 use super::spelling::{Entry, LineEnd, Spelling};
 use super::title::{FirstEntries, names_the_separator};
+use crate::memory::push;
 
 /// If repeats get only a warning, they are looked for among so many entries.
 const MAX_ENTRIES_TO_WARN_OF: u32 = 1_000_000;
@@ -40,7 +41,7 @@ pub(super) struct Survey<'a> {
     line_end: Option<LineEnd>,
     is_torn: bool,
     blanks: u64,
-    repeats: Repeats,
+    hashes: Vec<u64>,
     pub warnings: Vec<String>,
 }
 
@@ -73,7 +74,7 @@ impl<'a> Survey<'a> {
             line_end: None,
             is_torn: false,
             blanks: 0,
-            repeats: Repeats::default(),
+            hashes: Vec::new(),
             warnings: Vec::new(),
         }
     }
@@ -97,11 +98,8 @@ impl<'a> Survey<'a> {
     }
 
     fn located(&self, place: u64) -> String {
-        format!(
-            "{} {place} of {}",
-            self.spelling.noun(),
-            yates_input::name(&self.request.path)
-        )
+        let name = yates_input::name(&self.request.path);
+        format!("{} {place} of {name}", self.spelling.noun())
     }
 
     /// Only a literal request goes on after a mistake in the entry at `place`, and is warned of it.
@@ -205,7 +203,7 @@ impl<'a> Survey<'a> {
         if !self.is_strict && self.spelling.letters(content).all(is_filling) {
             self.blanks += 1;
         } else if self.is_strict || self.entries < MAX_ENTRIES_TO_WARN_OF {
-            self.repeats.add(content)?;
+            push(&mut self.hashes, hash_of(content))?;
         }
         Ok(())
     }
@@ -218,28 +216,24 @@ impl<'a> Survey<'a> {
                 "has fewer columns than most: if it is a title, remove it, or the real header is shuffled too",
             )?;
         }
-        let mut suspects = std::mem::take(&mut self.repeats).repeated_hashes();
+        let mut suspects = repeated(std::mem::take(&mut self.hashes));
         if self.is_strict {
             suspects.dedup();
             return Ok(suspects);
         }
-        let at_least = if self.entries > MAX_ENTRIES_TO_WARN_OF {
-            "at least "
-        } else {
-            ""
-        };
         let noun = self.spelling.noun();
-        let described = |(count, kind): (u64, String)| {
-            (count > 0).then(|| format!("{kind} {noun}{}", if count == 1 { "" } else { "s" }))
+        let described = |count: u64, kind: &str| match count {
+            0 => None,
+            1 => Some(format!("1 {kind} {noun}")),
+            _ => Some(format!("{count} {kind} {noun}s")),
         };
-        let faults = [
-            (self.blanks, format!("{} empty", self.blanks)),
-            (
-                suspects.len() as u64,
-                format!("{at_least}{} repeated", suspects.len()),
-            ),
-        ];
-        let faults = Vec::from_iter(faults.into_iter().filter_map(described));
+        let mut faults = Vec::from_iter(described(self.blanks, "empty"));
+        faults.extend(described(suspects.len() as u64, "repeated").map(
+            |repeats| match self.entries {
+                ..=MAX_ENTRIES_TO_WARN_OF => repeats,
+                _ => format!("at least {repeats}"),
+            },
+        ));
         if !faults.is_empty() {
             self.warnings.push(format!(
                 "{} has {}, and each can be drawn like any other: remove them unless that is meant",

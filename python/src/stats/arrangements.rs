@@ -63,24 +63,9 @@ impl Arrangements {
                 let items = out.len() / results * row_len;
                 match &self.0 {
                     Rows::Drawn(plan) => match plan.item_bytes() {
-                        1 => terms.reduce::<u8>(
-                            &drawn(plan, start, items, stop)?,
-                            row_len,
-                            out,
-                            stop,
-                        ),
-                        2 => terms.reduce::<u16>(
-                            &drawn(plan, start, items, stop)?,
-                            row_len,
-                            out,
-                            stop,
-                        ),
-                        _ => terms.reduce::<u32>(
-                            &drawn(plan, start, items, stop)?,
-                            row_len,
-                            out,
-                            stop,
-                        ),
+                        1 => reduce_drawn::<u8>(plan, start, items, &terms, out, stop),
+                        2 => reduce_drawn::<u16>(plan, start, items, &terms, out, stop),
+                        _ => reduce_drawn::<u32>(plan, start, items, &terms, out, stop),
                     },
                     Rows::Every(every) => {
                         terms.reduce(&every.rows(start, items), row_len, out, stop)
@@ -92,13 +77,15 @@ impl Arrangements {
     }
 }
 
-fn drawn<T: Item + Default>(
+fn reduce_drawn<T: Item + Default + Into<u32>>(
     plan: &Plan,
     start: u64,
     items: usize,
+    terms: &Terms,
+    out: &mut [f64],
     stop: &Stop,
-) -> Result<Vec<T>, Error> {
+) -> Result<(), Error> {
     let mut rows = vec![T::default(); items];
     plan.fill(start, &mut rows, stop)?;
-    Ok(rows)
+    terms.reduce(&rows, plan.row_len(), out, stop)
 }

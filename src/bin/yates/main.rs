@@ -11,6 +11,7 @@ mod request_file;
 mod say;
 mod summary;
 mod write;
+mod write_tally;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -96,6 +97,10 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
 }
 
 fn report_usage(error: &clap::Error) -> ExitCode {
+    if let Some(hint) = flags::foreign::hint_for(error) {
+        insist(format_args!("error: {hint}"));
+        return ExitCode::from(2);
+    }
     // clap quotes what it can't use, which might be a key.
     let message = redacted(&error.to_string());
     if message == error.to_string() {

@@ -1,4 +1,4 @@
-//! What a search says when it is done.
+//! What a search or a tally says when it is done.
 
 use yates::request::Plan;
 
@@ -13,7 +13,8 @@ const TAIL: f64 = 0.025;
 pub(crate) fn summary(plan: &Plan, tried: u64, matched: u64) -> String {
     let mut line = format!("tried {tried} deals, {matched} matched");
     // With ranges, the share would be no chance of the game.
-    if tried > 0 && (!plan.has_ranges() || plan.is_literal()) {
+    let has_share = !plan.has_ranges() || plan.is_literal();
+    if tried > 0 && plan.outlook().is_search() && has_share {
         let interval = if matched.min(tried - matched) >= MANY || plan.is_literal() {
             wilson_interval(tried, matched)
         } else {

@@ -5,14 +5,16 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use yates::Error;
-use yates::request::{Batch, Plan, Run, Work};
+use yates::request::{Batch, Plan, Run, Subject, Work};
 
-use crate::files::open_output;
+use crate::files::Output;
+use crate::flags::boards::BoardFlags;
 use crate::flags::output::OutputFlags;
-use crate::formats::Encoder;
+use crate::formats::{Encoder, certain_rows};
 use crate::progress_bar::Bar;
 use crate::say::{inform, inform_of, warn_of};
 use crate::summary::summary;
+use crate::write_tally::write_tally;
 
 /// Smaller writes are gathered.
 const WRITE_BYTES: usize = 64 << 10;
@@ -69,31 +71,22 @@ impl Work for Encoding {
     }
 }
 
-/// The number of rows, unless fewer may come. Running out of indexes from below 2^63 takes millennia.
-pub(crate) fn certain_rows(plan: &Plan) -> Option<u64> {
-    let span = plan.span();
-    let may_end_early = span.end.is_some() || span.start > u64::MAX / 2;
-    let outlook = plan.outlook();
-    if outlook.is_search() && may_end_early {
-        None
-    } else {
-        Some(outlook.most_rows())
-    }
-}
-
-/// `notes` go to standard error once the output is open.
+/// Writes the plan's rows or its tally. `notes` go to standard error once the output is open.
 pub(crate) fn write(
     plan: &Plan,
-    encoder: Arc<dyn Encoder>,
+    boards: &BoardFlags,
     flags: &OutputFlags,
     notes: &[String],
 ) -> anyhow::Result<()> {
+    if matches!(plan.subject(), Subject::Tally(_)) {
+        return write_tally(plan, flags, notes);
+    }
+    let encoder = flags.encoder(plan, boards.boards(plan.is_literal())?)?;
     warn_of(plan.warnings());
     let mut run = plan.run(&flags.runner()?, Encoding::new(plan, Arc::clone(&encoder)))?;
 
-    let (mut destination, failure) = open_output(flags.path(), plan.origin().key().is_some())?;
+    let mut out = Output::open(flags.path(), plan.origin().key().is_some())?;
     inform_of(notes);
-    let out = destination.writer();
     let on_terminal = flags.writes_to_terminal();
     if encoder.states_count() && certain_rows(plan).is_none() {
         // The header has to wait for the count.
@@ -101,22 +94,17 @@ pub(crate) fn write(
         copy(
             &mut run,
             &*encoder,
-            &mut spool,
+            &mut Output::temporary(spool.try_clone()?),
             on_terminal,
-            "cannot write a temporary file",
         )?;
-        out.write_all(&encoder.header(run.progress().matched()))
-            .context(failure.clone())?;
-        spool
-            .rewind()
-            .and_then(|()| std::io::copy(&mut spool, out))
-            .context(failure.clone())?;
+        out.write_all(&encoder.header(run.progress().matched()))?;
+        spool.rewind()?;
+        std::io::copy(&mut spool, &mut out)?;
     } else {
-        out.write_all(&encoder.header(plan.outlook().most_rows()))
-            .context(failure.clone())?;
-        copy(&mut run, &*encoder, out, on_terminal, &failure)?;
+        out.write_all(&encoder.header(plan.outlook().most_rows()))?;
+        copy(&mut run, &*encoder, &mut out, on_terminal)?;
     }
-    destination.finish().context(failure)?;
+    out.finish()?;
     let end = run.progress();
     if end.is_search() {
         inform(summary(plan, end.tried(), end.matched()));
@@ -127,9 +115,8 @@ pub(crate) fn write(
 fn copy(
     run: &mut Run<Encoded>,
     encoder: &dyn Encoder,
-    out: &mut dyn Write,
+    out: &mut Output,
     on_terminal: bool,
-    failure: &str,
 ) -> anyhow::Result<()> {
     // A search can be silent for long, so it shows its progress even between deals on a terminal.
     let bar = Bar::new(run.progress().is_search() || !on_terminal);
@@ -145,12 +132,11 @@ fn copy(
                 }
                 out.flush()
             };
-            let outcome = if on_terminal {
+            if on_terminal {
                 bar.hide_for(write)
             } else {
                 write()
-            };
-            outcome.with_context(|| failure.to_owned())?;
+            }?;
         }
         run.recycle(encoded);
         rows_before = run.progress().matched();

@@ -91,13 +91,9 @@ fn header_of(mut input: impl Read) -> Result<NpyHeader, Fault> {
             excerpt(text.trim())
         ))?;
     }
-    NpyHeader::from_reader(&[&start, &len, text.as_bytes()].concat()[..]).map_err(|error| {
-        format!(
-            "the npy header can't be read: {}",
-            excerpt(&error.to_string())
-        )
-        .into()
-    })
+    let header = NpyHeader::from_reader(&[&start, &len, text.as_bytes()].concat()[..]);
+    let unreadable = |cause: String| format!("the npy header can't be read: {}", excerpt(&cause));
+    Ok(header.map_err(|error| unreadable(error.to_string()))?)
 }
 
 fn numbers_of<'a>(mut file: NpyFile<impl Read + 'a>) -> Result<Numbers<'a>, String> {

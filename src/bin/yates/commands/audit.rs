@@ -1,9 +1,9 @@
 //! `yates audit`.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Context;
 use clap::builder::PossibleValuesParser;
 use yates::Error;
 use yates::audit::{self, Audit, ColumnPicks, Layout, MAX_SIZE, Shuffle, Verdict};
@@ -11,7 +11,7 @@ use yates::request::{Chance, DealSpec, Request};
 use yates_input::{note_input, refusal, require};
 
 use crate::deck_file::read_deck;
-use crate::files::{Destination, open_output};
+use crate::files::Output;
 use crate::flags::number::whole;
 use crate::progress_bar::Bar;
 use crate::say::{inform, print_verdict};
@@ -82,9 +82,9 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
             (audit_methods(&args, seed)?, Some(seed))
         }
     };
-    if let Some((mut plot, failure)) = plot {
-        let written = plot.writer().write_all(audit::heat_map(&audits).as_bytes());
-        written.and_then(|()| plot.finish()).context(failure)?;
+    if let Some(mut plot) = plot {
+        plot.write_all(audit::heat_map(&audits).as_bytes())?;
+        plot.finish()?;
     }
     let report = if args.json {
         format!("{}\n", audit::json(&audits, seed))
@@ -101,13 +101,11 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn draw_seed() -> Result<u64, Error> {
-    Ok(Chance::default()
-        .settle(0)?
-        .seed()
-        .expect("the default is a seed"))
+    let origin = Chance::default().settle(0)?;
+    Ok(origin.seed().expect("the default is a seed"))
 }
 
-fn open_plot(path: &Path) -> anyhow::Result<(Destination, String)> {
+fn open_plot(path: &Path) -> anyhow::Result<Output> {
     let is_svg = path
         .extension()
         .is_none_or(|extension| extension.eq_ignore_ascii_case("svg"));
@@ -116,7 +114,7 @@ fn open_plot(path: &Path) -> anyhow::Result<(Destination, String)> {
         "plot is {}, but the picture is an SVG: end the name in .svg",
         path.display()
     );
-    open_output(Some(path), false)
+    Output::open(Some(path), false)
 }
 
 fn audit_input(path: &Path, args: &Args) -> Result<Audit, Error> {

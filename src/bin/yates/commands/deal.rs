@@ -1,20 +1,14 @@
 //! `yates deal`.
 
-use std::sync::Arc;
-
 use yates::Error;
-use yates::boards::{Boards, LinWriter, PbnWriter};
 use yates::request::{Plan, Request, Subject, TallySpec};
 use yates_input::require;
 
-use super::tally;
 use crate::flags::boards::BoardFlags;
 use crate::flags::deal::DealFlags;
-use crate::flags::output::{OutputFlags, OutputFormat};
+use crate::flags::output::OutputFormat;
 use crate::flags::rows::RowFlags;
-use crate::formats::{DealsAsText, Encoder, HandLines, Npy, Raw};
-use crate::say::warn;
-use crate::write::{certain_rows, write};
+use crate::write::write;
 
 /// Deal poker, bridge, skat, blackjack or your own cards
 #[derive(clap::Args)]
@@ -71,11 +65,8 @@ impl Args {
         }
         let mut tally = TallySpec::new(deals);
         tally.averages = self.average.clone();
-        tally.frequencies = self
-            .frequency
-            .iter()
-            .map(|text| vec![text.clone()])
-            .collect();
+        let one_text = |text: &String| vec![text.clone()];
+        tally.frequencies = self.frequency.iter().map(one_text).collect();
         Ok(tally.into())
     }
 
@@ -112,52 +103,6 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
              --stream, or as --start the number of deals tried so far. To only renumber them, give --start 0"
         );
     }
-    write_deals(
-        &plan,
-        &args.boards,
-        &args.rows.output,
-        &args.rows.notes(&plan),
-    )
-}
-
-/// Or their tally.
-pub(super) fn write_deals(
-    plan: &Plan,
-    boards: &BoardFlags,
-    flags: &OutputFlags,
-    notes: &[String],
-) -> anyhow::Result<()> {
-    if matches!(plan.subject(), Subject::Tally(_)) {
-        return tally::run(plan, flags, notes);
-    }
-    write(
-        plan,
-        encoder_of(plan, boards.boards(plan.is_literal())?, flags)?,
-        flags,
-        notes,
-    )
-}
-
-fn encoder_of(plan: &Plan, boards: Boards, flags: &OutputFlags) -> Result<Arc<dyn Encoder>, Error> {
-    Ok(match flags.format()? {
-        OutputFormat::Text => Arc::new(DealsAsText::new(plan, boards, flags.writes_to_terminal())),
-        OutputFormat::Csv => {
-            let has_header = flags.header().unwrap_or(true);
-            if has_header && plan.hands().iter().any(|hand| hand.name() == "index") {
-                let cause = "the header has two columns called index, the deal's and a hand's: rename the hand";
-                require!(plan.is_literal(), "{cause}");
-                warn(cause);
-            }
-            Arc::new(HandLines::csv(plan, has_header))
-        }
-        OutputFormat::Jsonl => Arc::new(HandLines::jsonl(plan)),
-        OutputFormat::Npy => Arc::new(Npy::new(
-            plan,
-            flags.dtype.unwrap_or_default(),
-            certain_rows(plan).unwrap_or(0),
-        )?),
-        OutputFormat::Raw => Arc::new(Raw),
-        OutputFormat::Pbn => Arc::new(PbnWriter::new(plan, boards)?),
-        OutputFormat::Lin => Arc::new(LinWriter::new(plan, boards)?),
-    })
+    let rows = &args.rows;
+    write(&plan, &args.boards, &rows.output, &rows.notes(&plan))
 }

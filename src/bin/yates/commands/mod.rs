@@ -10,5 +10,4 @@ pub(crate) mod run;
 pub(crate) mod serve;
 pub(crate) mod shell;
 pub(crate) mod shuffle;
-mod tally;
 pub(crate) mod verify;

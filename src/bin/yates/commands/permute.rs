@@ -1,17 +1,14 @@
 //! `yates permute`.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use yates::Error;
-use yates::request::{PermuteSpec, Plan, Request};
-use yates_input::refusal;
+use yates::request::{PermuteSpec, Request};
 
+use crate::flags::boards::BoardFlags;
 use crate::flags::number::whole;
-use crate::flags::output::{OutputFlags, OutputFormat};
 use crate::flags::rows::RowFlags;
 use crate::flags::strata::read_strata;
-use crate::formats::{Encoder, Lines, Npy, Raw};
 use crate::write::write;
 
 /// Write random permutations of 0 to SIZE-1, one to a row
@@ -55,27 +52,11 @@ impl Args {
 
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     let plan = args.request()?.validate()?;
-    write_rows(&plan, &args.rows.output, &args.rows.notes(&plan))
-}
-
-pub(super) fn write_rows(plan: &Plan, flags: &OutputFlags, notes: &[String]) -> anyhow::Result<()> {
-    let encoder: Arc<dyn Encoder> = match flags.format()? {
-        OutputFormat::Text => Arc::new(Lines::text(plan)),
-        OutputFormat::Csv => Arc::new(Lines::csv(plan, flags.header())?),
-        OutputFormat::Jsonl => Arc::new(Lines::jsonl(plan)),
-        OutputFormat::Npy => Arc::new(Npy::new(
-            plan,
-            flags.dtype.unwrap_or_default(),
-            plan.outlook().most_rows(),
-        )?),
-        OutputFormat::Raw => Arc::new(Raw),
-        format @ (OutputFormat::Pbn | OutputFormat::Lin) => {
-            return Err(refusal!(
-                "format is {}, which is only for yates deal bridge",
-                format.name()
-            )
-            .into());
-        }
-    };
-    write(plan, encoder, flags, notes)
+    let rows = &args.rows;
+    write(
+        &plan,
+        &BoardFlags::default(),
+        &rows.output,
+        &rows.notes(&plan),
+    )
 }

@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use yates::request::Subject;
 use yates_input::{note_input, require};
 
-use super::{deal, permute, shuffle};
+use super::shuffle;
 use crate::flags::key::shown_salt;
 use crate::flags::number::byte_size;
 use crate::flags::output::OutputFlags;
 use crate::request_file::{Job, RequestFile};
+use crate::write::write;
 
 /// Run the terms that announce wrote, or a saved job
 #[derive(clap::Args)]
@@ -62,11 +62,8 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
         Job::Rows(request, boards) => {
             require!(args.memory.is_none(), "--memory is only for a shuffle");
             let plan = request.validate()?;
-            if matches!(plan.subject(), Subject::Permutations(_)) {
-                return permute::write_rows(&plan, output, &notes);
-            }
             boards.require_fit(&plan)?;
-            deal::write_deals(&plan, &boards, output, &notes)
+            write(&plan, &boards, output, &notes)
         }
         Job::Shuffle(request) => {
             output.require_only_a_path()?;

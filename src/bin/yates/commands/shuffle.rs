@@ -3,12 +3,11 @@
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
 use yates::Error;
 use yates_input::require;
 use yates_lists::{ListRequest, Shuffled, has_extension, is_named_as_table};
 
-use crate::files::open_output;
+use crate::files::Output;
 use crate::flags::key::KeyFlags;
 use crate::flags::number::{byte_size, whole};
 use crate::progress_bar::Bar;
@@ -59,51 +58,6 @@ pub(crate) struct Args {
     output: Option<PathBuf>,
     #[command(flatten)]
     keys: KeyFlags,
-    #[command(flatten)]
-    unsupported: Unsupported,
-}
-
-/// The flags of shuf that get a hint.
-#[derive(clap::Args)]
-struct Unsupported {
-    #[arg(short, long, hide = true, num_args = 0..)]
-    echo: Option<Vec<String>>,
-    #[arg(short, long, hide = true)]
-    input_range: Option<String>,
-    #[arg(short, long, hide = true)]
-    repeat: bool,
-    #[arg(long, hide = true)]
-    random_source: Option<PathBuf>,
-}
-
-impl Unsupported {
-    fn refuse(&self) -> Result<(), Error> {
-        for (is_given, flag, hint) in [
-            (
-                self.echo.is_some(),
-                "-e",
-                "use printf '%s\\n' Ann Bob Cy | yates shuffle",
-            ),
-            (
-                self.input_range.is_some(),
-                "-i",
-                "for 1 to 100, use seq 1 100 | yates shuffle, or yates permute 100 --first 1",
-            ),
-            (
-                self.repeat,
-                "-r",
-                "for 9 draws with replacement from 1 to 100, use yates permute 100 --first 1 --take 1 -n 9",
-            ),
-            (
-                self.random_source.is_some(),
-                "--random-source",
-                "use --seed, or --key-file",
-            ),
-        ] {
-            require!(!is_given, "shuf's {flag} is not supported: {hint}");
-        }
-        Ok(())
-    }
 }
 
 impl Args {
@@ -113,7 +67,6 @@ impl Args {
 
     /// It reads the key's file, if there is one.
     pub(super) fn request(&self) -> Result<ListRequest, Error> {
-        self.unsupported.refuse()?;
         let path = self.file.clone().unwrap_or("-".into());
         require!(
             self.header
@@ -184,7 +137,7 @@ pub(super) fn write_lines(
     memory: Option<u64>,
     notes: &[String],
 ) -> anyhow::Result<()> {
-    let (mut destination, failure) = open_output(output, request.chance.is_secret(false))?;
+    let mut out = Output::open(output, request.chance.is_secret(false))?;
     let shuffled = read_list(request, output, memory)?;
     inform_of(notes);
     if let Some(hash) = &shuffled.hash {
@@ -195,8 +148,8 @@ pub(super) fn write_lines(
     }
     let on_terminal = output.is_none() && std::io::stdout().is_terminal();
     let bar = Bar::new(!on_terminal);
-    let written = shuffled.write(destination.writer(), &|what, done, total| {
+    shuffled.write(&mut out, &|what, done, total| {
         bar.show_pass(what, done, total)
-    });
-    written.and_then(|()| destination.finish()).context(failure)
+    })?;
+    Ok(out.finish()?)
 }

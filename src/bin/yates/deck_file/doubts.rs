@@ -60,11 +60,8 @@ pub(super) fn refuse_unclear_names(cards: &[Line]) -> Result<(), String> {
         let last_word = card.name.rsplit_once(char::is_whitespace);
         last_word.is_some_and(|(_, word)| is_number(word))
     };
-    let is_table = 2 * cards
-        .iter()
-        .filter(|card| has_several_cells(&card.name))
-        .count()
-        > cards.len();
+    let with_cells = cards.iter().filter(|card| has_several_cells(&card.name));
+    let is_table = 2 * with_cells.count() > cards.len();
     let names = HashSet::<&str>::from_iter(cards.iter().map(|card| &*card.name));
     let advice_for = |card: &Line| {
         let name = &*card.name;
@@ -80,19 +77,9 @@ pub(super) fn refuse_unclear_names(cards: &[Line]) -> Result<(), String> {
                 && set_code(word)
                     .is_some_and(|code| code == code.to_uppercase() && !is_number(code))
         });
-        if is_bare && has_count_in_another_form(name) {
-            Some(COUNT_FIRST)
-        } else if is_bare && (is_title || card.number == first.number && is_header(card)) {
-            Some(TITLE)
-        } else if !is_bare && name.starts_with("of ") {
-            Some(NUMBER_IN_NAME)
-        } else if is_table && has_several_cells(name) {
-            Some(COLUMNS)
-        } else if is_other_printing {
-            Some("if that only names a set, remove it, so that the printings add up")
-        } else {
-            None
-        }
+        let is_title = is_title || card.number == first.number && is_header(card);
+        let of_printing = "if that only names a set, remove it, so that the printings add up";
+        advice_on(card, is_title, is_table).or(is_other_printing.then_some(of_printing))
     };
     let below_header = &cards[usize::from(cards.len() > 1 && is_header(first))..];
     if is_bare && below_header.iter().all(ends_in_number) {
@@ -131,29 +118,28 @@ pub(super) fn warnings(cards: &[Line]) -> Vec<String> {
 
 fn warning_of(card: &Line) -> Option<String> {
     let name = &*card.name;
-    let is_bare = card.count.is_none();
     let is_title = ["#", "//", "```"].iter().any(|mark| name.starts_with(mark))
         || name.ends_with(':')
         || is_header(card)
         || matches!(&*name.to_lowercase(), "deck" | "main deck" | "sideboard");
-    let advice = if is_bare && has_count_in_another_form(name) {
-        COUNT_FIRST
-    } else if is_bare && is_title {
-        TITLE
-    } else if !is_bare && name.starts_with("of ") {
-        NUMBER_IN_NAME
-    } else if has_several_cells(name) {
-        COLUMNS
-    } else if name.contains(['\u{a0}', '\u{200b}']) {
-        "it has a space that is no ordinary one, so a name that you type won't fit it"
-    } else {
-        return None;
-    };
+    let odd_space = "it has a space that is no ordinary one, so a name that you type won't fit it";
+    let has_odd_space = name.contains(['\u{a0}', '\u{200b}']);
+    let advice = advice_on(card, is_title, true).or(has_odd_space.then_some(odd_space))?;
     Some(format!(
         "line {} is taken for a card called {}: {advice}",
         card.number,
         excerpt(name)
     ))
+}
+
+/// What to do about a doubtful line. It may look like a title, and the file may be a table.
+fn advice_on(card: &Line, is_title: bool, is_table: bool) -> Option<&'static str> {
+    match card.count {
+        None if has_count_in_another_form(&card.name) => Some(COUNT_FIRST),
+        None if is_title => Some(TITLE),
+        Some(_) if card.name.starts_with("of ") => Some(NUMBER_IN_NAME),
+        _ => (is_table && has_several_cells(&card.name)).then_some(COLUMNS),
+    }
 }
 
 /// As in `24,Forest`, `24xForest`, `Forest;24`, `Forest: 24`, `Forest x24` or `Forest (24)`.

@@ -4,6 +4,7 @@ use std::fmt;
 
 use yates_core::text::excerpt;
 
+#[derive(Default)]
 pub(super) struct Line {
     pub number: u64,
     /// As it was written, without the space around it.
@@ -25,10 +26,7 @@ impl Line {
             number,
             text: text.into(),
             name: text.into(),
-            count: None,
-            left_out: None,
-            follows_gap: false,
-            commented_title: None,
+            ..Self::default()
         }
     }
 

@@ -2,6 +2,7 @@
 
 pub(crate) mod boards;
 pub(crate) mod deal;
+pub(crate) mod foreign;
 pub(crate) mod key;
 pub(crate) mod number;
 pub(crate) mod output;

@@ -10,7 +10,10 @@ use yates_input::{refusal, require};
 
 use super::number::whole;
 use super::remote::ServerFlags;
-use crate::formats::Dtype;
+use crate::formats::{DealsAsText, Dtype, Encoder, HandLines, Lines, Npy, Raw};
+use std::sync::Arc;
+use yates::boards::{Boards, LinWriter, PbnWriter};
+use yates::request::Plan;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(crate) enum OutputFormat {
@@ -52,7 +55,7 @@ pub(crate) struct OutputFlags {
     no_header: bool,
     /// The integer type of an npy array [default: int64]
     #[arg(long, value_name = "TYPE", ignore_case = true)]
-    pub dtype: Option<Dtype>,
+    dtype: Option<Dtype>,
     #[command(flatten)]
     server: ServerFlags,
 }
@@ -63,6 +66,30 @@ impl OutputFlags {
             Some(client) => Runner::server(client),
             None => Runner::threads(self.threads),
         }
+    }
+
+    /// What writes the plan's rows in this format.
+    pub fn encoder(&self, plan: &Plan, boards: Boards) -> Result<Arc<dyn Encoder>, Error> {
+        use OutputFormat::{Csv, Jsonl, Lin, Pbn, Text};
+        let are_deals = !plan.hands().is_empty();
+        Ok(match self.format()? {
+            OutputFormat::Npy => Arc::new(Npy::new(plan, self.dtype.unwrap_or_default())?),
+            OutputFormat::Raw => Arc::new(Raw),
+            Text if are_deals => {
+                Arc::new(DealsAsText::new(plan, boards, self.writes_to_terminal()))
+            }
+            Csv if are_deals => Arc::new(HandLines::csv(plan, self.header().unwrap_or(true))?),
+            Jsonl if are_deals => Arc::new(HandLines::jsonl(plan)),
+            Pbn if are_deals => Arc::new(PbnWriter::new(plan, boards)?),
+            Lin if are_deals => Arc::new(LinWriter::new(plan, boards)?),
+            Text => Arc::new(Lines::text(plan)),
+            Csv => Arc::new(Lines::csv(plan, self.header())?),
+            Jsonl => Arc::new(Lines::jsonl(plan)),
+            other => Err(refusal!(
+                "format is {}, which is only for yates deal bridge",
+                other.name()
+            ))?,
+        })
     }
 
     /// `None` for standard output.

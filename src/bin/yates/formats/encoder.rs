@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use yates::request::Batch;
+use yates::request::{Batch, Plan};
 
 /// The values encoded between writes, so that a long row needs no long buffer.
 pub(super) const PIECE_VALUES: usize = 4096;
@@ -40,6 +40,13 @@ impl Encoder for Raw {
     fn row_bytes(&self) -> Option<usize> {
         None
     }
+}
+
+/// The number of rows, unless fewer may come. Running out of indexes from below 2^63 takes millennia.
+pub(crate) fn certain_rows(plan: &Plan) -> Option<u64> {
+    let (span, outlook) = (plan.span(), plan.outlook());
+    let may_end_early = outlook.is_search() && (span.end.is_some() || span.start > u64::MAX / 2);
+    (!may_end_early).then(|| outlook.most_rows())
 }
 
 /// The memory in which a worker may encode a row of `bytes`. A longer one is encoded as it is written,

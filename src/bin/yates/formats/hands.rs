@@ -6,6 +6,9 @@ use yates::request::{Batch, Plan};
 
 use super::csv_cell::needs_apostrophe;
 use super::encoder::Encoder;
+use crate::say::warn;
+use yates::Error;
+use yates_input::require;
 
 /// An index, and what opens and closes its line.
 const MAX_INDEX_BYTES: usize = 40;
@@ -30,27 +33,30 @@ struct Spelling {
 }
 
 impl HandLines {
-    pub fn csv(plan: &Plan, has_header: bool) -> Self {
+    pub fn csv(plan: &Plan, has_header: bool) -> Result<Self, Error> {
         let names: Vec<_> = plan.hands().iter().map(|hand| hand.name()).collect();
+        if has_header && names.contains(&"index") {
+            let cause =
+                "the header has two columns called index, the deal's and a hand's: rename the hand";
+            require!(plan.is_literal(), "{cause}");
+            warn(cause);
+        }
+        let header = has_header.then(|| format!("index,{}\n", names.join(",")));
         let spell = |name: &str| Spelling {
             text: name.replace('"', "\"\""),
             // Where numbers have a decimal comma, a spreadsheet splits cells at a semicolon.
             needs_quotes: name.contains([',', ';', '"']),
             needs_apostrophe: needs_apostrophe(name),
         };
-        Self {
+        Ok(Self {
             plan: plan.clone(),
-            header: if has_header {
-                format!("index,{}\n", names.join(","))
-            } else {
-                String::new()
-            },
+            header: header.unwrap_or_default(),
             before_index: "",
             before_hands: vec![",".into(); names.len()],
             cards: plan.card_names().into_iter().map(spell).collect(),
             between_cards: if plan.has_named_cards() { "|" } else { " " },
             close: "\n",
-        }
+        })
     }
 
     pub fn jsonl(plan: &Plan) -> Self {
@@ -114,16 +120,8 @@ impl Encoder for HandLines {
     fn row_bytes(&self) -> Option<usize> {
         let frame_of = |before: &String| before.len() + "\"'\"".len();
         let frame: usize = self.before_hands.iter().map(frame_of).sum();
-        let longest_card = self
-            .cards
-            .iter()
-            .map(|card| card.text.len())
-            .max()
-            .unwrap_or(0);
-        Some(
-            MAX_INDEX_BYTES
-                + frame
-                + (longest_card + self.between_cards.len()) * self.plan.row_len(),
-        )
+        let longest = self.cards.iter().map(|card| card.text.len()).max();
+        let card_bytes = longest.unwrap_or(0) + self.between_cards.len();
+        Some(MAX_INDEX_BYTES + frame + card_bytes * self.plan.row_len())
     }
 }

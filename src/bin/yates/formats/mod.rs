@@ -10,7 +10,7 @@ mod npy;
 mod tally;
 mod text;
 
-pub(crate) use self::encoder::{Encoder, Raw};
+pub(crate) use self::encoder::{Encoder, Raw, certain_rows};
 pub(crate) use self::hands::HandLines;
 pub(crate) use self::json_text::safe_to_show;
 pub(crate) use self::lines::Lines;

@@ -6,7 +6,7 @@ use yates::request::{Batch, Plan};
 use yates::{Error, Item};
 use yates_input::require;
 
-use super::encoder::{Encoder, PIECE_VALUES, if_short};
+use super::encoder::{Encoder, PIECE_VALUES, certain_rows, if_short};
 
 /// numpy's integer types.
 #[derive(Debug, Clone, Copy, Default, clap::ValueEnum)]
@@ -40,7 +40,8 @@ pub(crate) struct Npy {
 }
 
 impl Npy {
-    pub fn new(plan: &Plan, dtype: Dtype, rows: u64) -> Result<Self, Error> {
+    pub fn new(plan: &Plan, dtype: Dtype) -> Result<Self, Error> {
+        let rows = certain_rows(plan).unwrap_or(0);
         let row_len = plan.row_len() as u64;
         let name = format!("{dtype:?}").to_lowercase();
         let limit = u64::MAX >> (64 - 8 * dtype.bytes() + usize::from(dtype.is_signed()));
@@ -79,11 +80,8 @@ impl Encoder for Npy {
             "{{'descr': '{order}{kind}{bytes}', 'fortran_order': False, 'shape': ({rows}, {row_len}, ), }}"
         );
         // Format 1.0, padded to 128 bytes, which any shape fits: 118 follow the first 10.
-        [
-            &b"\x93NUMPY\x01\x00\x76\x00"[..],
-            format!("{fields:117}\n").as_bytes(),
-        ]
-        .concat()
+        let start = b"\x93NUMPY\x01\x00\x76\x00";
+        [start, format!("{fields:117}\n").as_bytes()].concat()
     }
 
     fn encode(&self, batch: &Batch, _rows_before: u64, out: &mut dyn Write) -> io::Result<()> {

@@ -7,6 +7,7 @@ use yates::request::Plan;
 use yates::{Average, Frequency, Tally};
 
 use super::csv_cell::needs_apostrophe;
+use crate::summary::summary;
 
 /// The length of the longest bar.
 const BAR: f64 = 40.0;
@@ -17,9 +18,12 @@ pub(crate) struct TallyReport<'a> {
 }
 
 impl TallyReport<'_> {
-    /// `summary` says how many deals were tried and matched.
-    pub fn text(&self, summary: &str, with_bars: bool, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(out, "{summary}")?;
+    pub fn text(&self, with_bars: bool, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(
+            out,
+            "{}",
+            summary(self.plan, self.tally.tried, self.tally.matched)
+        )?;
         for average in &self.tally.averages {
             writeln!(out, "{}", self.line_of(average))?;
         }
@@ -73,78 +77,52 @@ impl TallyReport<'_> {
         count as f64 / self.tally.matched as f64
     }
 
-    /// One line. It is put together by hand, since a JSON object would sort its keys.
+    /// One line. serde_json sorts an object's keys, or else takes 72 bytes for 32 in every value of a request file.
     pub fn jsonl(&self, out: &mut dyn Write) -> io::Result<()> {
-        let Tally {
-            tried,
-            matched,
-            averages,
-            frequencies,
-            ..
-        } = self.tally;
-        let averages = averages.iter().map(|average| {
+        let averages = listed(&self.tally.averages, |average| {
             let expression = json!(average.expression);
-            let mean = json!(average.mean());
-            let error = json!(average.standard_error());
+            let (mean, error) = (json!(average.mean()), json!(average.standard_error()));
             format!(r#"{{"expression":{expression},"mean":{mean},"standard_error":{error}}}"#)
         });
-        let frequencies = frequencies.iter().map(|frequency| {
-            let cells = frequency.cells.iter().map(|(values, count)| {
+        let frequencies = listed(&self.tally.frequencies, |frequency| {
+            let expressions = json!(frequency.expressions);
+            let cells = listed(&frequency.cells, |(values, count)| {
                 format!(r#"{{"values":{},"count":{count}}}"#, json!(values))
             });
-            format!(
-                r#"{{"expressions":{},"cells":[{}]}}"#,
-                json!(frequency.expressions),
-                joined(cells)
-            )
+            format!(r#"{{"expressions":{expressions},"cells":{cells}}}"#)
         });
         write!(out, r#"{{"seed":{},"#, json!(self.plan.origin().seed()))?;
         if let Some(commitment) = self.plan.origin().commitment() {
             write!(out, r#""commitment":"{commitment}","#)?;
         }
+        let (tried, matched) = (self.tally.tried, self.tally.matched);
+        write!(out, r#""tried":{tried},"matched":{matched},"#)?;
         writeln!(
             out,
-            r#""tried":{tried},"matched":{matched},"averages":[{}],"frequencies":[{}]}}"#,
-            joined(averages),
-            joined(frequencies)
+            r#""averages":{averages},"frequencies":{frequencies}}}"#
         )
     }
 
+    /// A stored request must keep its bytes, and no setting of the `csv` crate quotes just the expressions.
     pub fn csv(&self, has_header: bool, out: &mut dyn Write) -> io::Result<()> {
-        let Tally {
-            tried,
-            matched,
-            averages,
-            frequencies,
-            ..
-        } = self.tally;
+        const HEADER: &str =
+            "kind,expression,value,second_expression,second_value,count,share,mean,standard_error";
         if has_header {
-            writeln!(
-                out,
-                "kind,expression,value,second_expression,second_value,count,share,mean,standard_error"
-            )?;
+            writeln!(out, "{HEADER}")?;
         }
+        let (tried, matched) = (self.tally.tried, self.tally.matched);
         writeln!(out, "tried,,,,,{tried},,,\nmatched,,,,,{matched},,,")?;
-        for average in averages {
+        for average in &self.tally.averages {
+            let name = cell(&average.expression);
             let [mean, error] = [average.mean(), average.standard_error()]
                 .map(|value| value.map_or(String::new(), |value| value.to_string()));
-            writeln!(
-                out,
-                "average,{},,,,{matched},,{mean},{error}",
-                cell(&average.expression)
-            )?;
+            writeln!(out, "average,{name},,,,{matched},,{mean},{error}")?;
         }
-        for Frequency {
-            expressions, cells, ..
-        } in frequencies
-        {
-            let names: Vec<_> = expressions.iter().map(|text| cell(text)).collect();
-            for (values, &count) in cells {
-                let first = format!("{},{}", names[0], values[0]);
-                let second = match (names.get(1), values.get(1)) {
-                    (Some(name), Some(value)) => format!("{name},{value}"),
-                    _ => ",".into(),
-                };
+        for frequency in &self.tally.frequencies {
+            let names = Vec::from_iter(frequency.expressions.iter().map(|text| cell(text)));
+            for (values, &count) in &frequency.cells {
+                let pair = |at: usize| Some(format!("{},{}", names.get(at)?, values[at]));
+                let [first, second] = [0, 1].map(|at| pair(at).unwrap_or(",".into()));
                 let share = self.share(count);
                 writeln!(out, "frequency,{first},{second},{count},{share},,")?;
             }
@@ -180,8 +158,9 @@ fn write_aligned(lines: &[Line], out: &mut dyn Write) -> io::Result<()> {
     Ok(())
 }
 
-fn joined(items: impl Iterator<Item = String>) -> String {
-    Vec::from_iter(items).join(",")
+fn listed<T>(items: impl IntoIterator<Item = T>, spell: impl Fn(T) -> String) -> String {
+    let items = Vec::from_iter(items.into_iter().map(spell));
+    format!("[{}]", items.join(","))
 }
 
 fn one_line(text: &str) -> String {

@@ -6,20 +6,18 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::Context;
 use clap::ArgAction;
-use yates::Error;
 use yates::dealer::Script;
 use yates::request::{Progress, Runner};
 use yates_input::{read_bytes, require};
 
 use self::boards::{BoardFormat, encoder_of, format_of, write_boards};
-use crate::files::open_output;
+use crate::files::Output;
 use crate::flags::boards::BoardFlags;
 use crate::flags::key::KeyFlags;
 use crate::flags::number::whole;
 use crate::progress_bar::Bar;
-use crate::say::{inform_of, is_quiet, warn_of};
+use crate::say::{inform, inform_of, warn_of};
 
 /// Run a script written for the bridge program dealer
 #[derive(clap::Args)]
@@ -61,8 +59,6 @@ pub(crate) struct Args {
     /// Print the version
     #[arg(short = 'V')]
     version: bool,
-    #[command(flatten)]
-    unsupported: Unsupported,
     /// The most threads to use [default: one for each CPU]
     #[arg(long, value_name = "N", value_parser = whole::<usize>)]
     threads: Option<usize>,
@@ -76,65 +72,6 @@ pub(crate) struct Args {
     boards: BoardFlags,
     #[command(flatten)]
     keys: KeyFlags,
-}
-
-/// The flags of dealer that get an error.
-#[derive(clap::Args)]
-struct Unsupported {
-    #[arg(short = '2', hide = true)]
-    two_way: bool,
-    #[arg(short = '3', hide = true)]
-    three_way: bool,
-    #[arg(short = 'e', hide = true)]
-    exhaust: bool,
-    #[arg(short = 'l', hide = true, num_args = 0..=1)]
-    library: Option<Option<String>>,
-    #[arg(short = 't', hide = true, num_args = 0..=1)]
-    time_limit: Option<Option<String>>,
-}
-
-impl Unsupported {
-    fn refuse(&self) -> Result<(), Error> {
-        let independent = "every deal here is independent of the others";
-        for (is_given, flag, purpose, advice) in [
-            (
-                self.two_way,
-                "-2",
-                "repeats each deal with east and west swapped",
-                independent,
-            ),
-            (
-                self.three_way,
-                "-3",
-                "repeats each deal with east, south and west in every order",
-                independent,
-            ),
-            (
-                self.exhaust,
-                "-e",
-                "lists every layout of two hands",
-                "sample them with -g",
-            ),
-            (
-                self.library.is_some(),
-                "-l",
-                "reads solved deals from library.dat",
-                "there is no solver",
-            ),
-            (
-                self.time_limit.is_some(),
-                "-t",
-                "stops after some seconds",
-                "limit the deals with -g",
-            ),
-        ] {
-            require!(
-                !is_given,
-                "dealer's {flag} {purpose}, which is not supported: {advice}"
-            );
-        }
-        Ok(())
-    }
 }
 
 /// As in dealer, a negative seed counts down from 2^64.
@@ -151,25 +88,16 @@ Examples:
   yates dealer stayman.dlr -p 16 --format pbn -o lesson.pbn";
 
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {
-    args.unsupported.refuse()?;
     if args.version {
-        return Ok(writeln!(
-            std::io::stdout(),
-            "yates {}",
-            env!("CARGO_PKG_VERSION")
-        )?);
+        let version = env!("CARGO_PKG_VERSION");
+        return Ok(writeln!(io::stdout(), "yates {version}")?);
     }
     let began = Instant::now();
     let output = args.output.as_deref().filter(|path| *path != "-");
-    let source = read_bytes(
-        "script",
-        args.script.as_deref().unwrap_or(Path::new("-")),
-        Script::MAX_BYTES,
-    )?;
-    let mut script = Script::parse(
-        &source,
-        &args.keys.chance(args.seed, args.stream.unwrap_or(0))?,
-    )?;
+    let path = args.script.as_deref().unwrap_or(Path::new("-"));
+    let source = read_bytes("script", path, Script::MAX_BYTES)?;
+    let chance = args.keys.chance(args.seed, args.stream.unwrap_or(0))?;
+    let mut script = Script::parse(&source, &chance)?;
     // As in dealer, a flag of 0 leaves the script's number.
     script.generate = args
         .generate
@@ -201,52 +129,42 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
         .transpose()?;
     let runner = Runner::threads(args.threads)?;
 
-    let (mut destination, failure) = open_output(output, script.plan().origin().key().is_some())?;
+    let origin = script.plan().origin();
+    let mut destination = Output::open(output, origin.key().is_some())?;
     let is_verbose = args.verbose_switches.is_multiple_of(2);
     if is_verbose {
         // The closing counts have the seed or the commitment.
-        inform_of(args.keys.salt_note(script.plan().origin()).as_slice());
+        inform_of(args.keys.salt_note(origin).as_slice());
     } else {
-        inform_of(&args.keys.notes(script.plan().origin(), args.seed));
+        inform_of(&args.keys.notes(origin, args.seed));
     }
-    let mut write = || {
-        let mut out = BufWriter::with_capacity(64 << 10, destination.writer());
-        let end;
-        if let Some(encoder) = &encoder {
-            end = write_boards(&script, &runner, &**encoder, &mut out, on_terminal)?;
-            if is_verbose && !is_quiet() {
-                write_closing_counts(&script, end, began, &mut io::stderr())?;
-            }
-        } else {
-            let bar = Bar::new(!(script.prints_deals() && on_terminal));
-            end = script.write(&runner, &mut out, move |progress| bar.follow(progress))?;
-            if is_verbose {
-                write_closing_counts(&script, end, began, &mut out)?;
-            }
-        }
-        out.flush().map(|()| end)
+    let closing_counts = |end: Progress| {
+        let (tried, matched) = (end.tried(), end.matched());
+        let seconds = began.elapsed().as_secs_f64();
+        format!(
+            "Generated {tried} hands\nProduced {matched} hands\nInitial random {origin}\nTime needed {seconds:8.3} sec"
+        )
     };
-    let end = write().context(failure.clone())?;
-    // A file of boards has no closing counts that would show that some are missing.
-    if let Some(wanted) = Some(script.produce).filter(|&wanted| wanted > 0 && encoder.is_some()) {
+    let mut out = BufWriter::with_capacity(64 << 10, &mut destination);
+    if let Some(encoder) = &encoder {
+        let end = write_boards(&script, &runner, &**encoder, &mut out, on_terminal)?;
+        if is_verbose {
+            inform(closing_counts(end));
+        }
+        // A file of boards has no closing counts that would show that some are missing.
+        let (tried, matched, wanted) = (end.tried(), end.matched(), script.produce);
         anyhow::ensure!(
-            end.matched() == wanted,
-            "{} deals gave only {} of the {wanted} boards: try more with generate or -g",
-            end.tried(),
-            end.matched()
+            matched >= wanted,
+            "{tried} deals gave only {matched} of the {wanted} boards: try more with generate or -g"
         );
+    } else {
+        let bar = Bar::new(!(script.prints_deals() && on_terminal));
+        let end = script.write(&runner, &mut out, move |progress| bar.follow(progress))?;
+        if is_verbose {
+            writeln!(out, "{}", closing_counts(end))?;
+        }
     }
-    destination.finish().context(failure)
-}
-
-fn write_closing_counts(
-    script: &Script,
-    end: Progress,
-    began: Instant,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    writeln!(out, "Generated {} hands", end.tried())?;
-    writeln!(out, "Produced {} hands", end.matched())?;
-    writeln!(out, "Initial random {}", script.plan().origin())?;
-    writeln!(out, "Time needed {:8.3} sec", began.elapsed().as_secs_f64())
+    out.flush()?;
+    drop(out);
+    Ok(destination.finish()?)
 }

@@ -5,32 +5,65 @@ use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf, is_separator};
 
-use anyhow::Context;
-
 use super::draft::Draft;
 use super::keeping::require_replaceable;
 
-pub(crate) enum Destination {
+/// Its errors say what could not be written.
+pub(crate) struct Output {
+    destination: Destination,
+    name: String,
+}
+
+enum Destination {
     /// Standard output, a pipe or a device, which can't be replaced as a whole.
     Stream(Box<dyn Write>),
     File(Draft),
 }
 
-/// Opens `path`, or standard output for `None`. Also gives what to say if writing fails. Only its owner can read
-/// a file that `is_secret`.
-pub(crate) fn open_output(
-    path: Option<&Path>,
-    is_secret: bool,
-) -> anyhow::Result<(Destination, String)> {
-    let failure = format!(
-        "cannot write {}",
-        path.unwrap_or("to standard output".as_ref()).display()
-    );
-    let destination = Destination::open(path, is_secret).context(failure.clone())?;
-    if let (Destination::File(_), Some(path)) = (&destination, path) {
-        require_replaceable(path)?;
+impl Output {
+    /// Opens `path`, or standard output for `None`. Only its owner can read a file that `is_secret`.
+    pub fn open(path: Option<&Path>, is_secret: bool) -> anyhow::Result<Self> {
+        let name = path.map_or("to standard output".into(), |path| {
+            path.display().to_string()
+        });
+        let destination =
+            Destination::open(path, is_secret).map_err(|error| failure(&name, error))?;
+        if let (Destination::File(_), Some(path)) = (&destination, path) {
+            require_replaceable(path)?;
+        }
+        Ok(Self { destination, name })
     }
-    Ok((destination, failure))
+
+    pub fn temporary(file: File) -> Self {
+        Self {
+            destination: Destination::Stream(Box::new(file)),
+            name: "a temporary file".into(),
+        }
+    }
+
+    pub fn finish(self) -> io::Result<()> {
+        let finished = match self.destination {
+            Destination::Stream(mut stream) => stream.flush(),
+            Destination::File(draft) => draft.publish(),
+        };
+        finished.map_err(|error| failure(&self.name, error))
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let written = self.destination.writer().write(bytes);
+        written.map_err(|error| failure(&self.name, error))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let flushed = self.destination.writer().flush();
+        flushed.map_err(|error| failure(&self.name, error))
+    }
+}
+
+fn failure(name: &str, error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("cannot write {name}: {error}"))
 }
 
 impl Destination {
@@ -53,17 +86,10 @@ impl Destination {
         }
     }
 
-    pub fn writer(&mut self) -> &mut dyn Write {
+    fn writer(&mut self) -> &mut dyn Write {
         match self {
             Self::Stream(stream) => stream,
             Self::File(draft) => draft.file(),
-        }
-    }
-
-    pub fn finish(self) -> io::Result<()> {
-        match self {
-            Self::Stream(mut stream) => stream.flush(),
-            Self::File(draft) => draft.publish(),
         }
     }
 }

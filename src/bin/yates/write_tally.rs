@@ -1,20 +1,22 @@
-//! `yates deal` with `--average` or `--frequency`.
+//! Counting a plan's tally, and writing it out.
 
 use std::io::{BufWriter, Write};
 
-use anyhow::Context;
 use yates::request::{Plan, TallyRun};
 use yates::{Error, Tally};
 use yates_input::require;
 
-use crate::files::open_output;
+use crate::files::Output;
 use crate::flags::output::{OutputFlags, OutputFormat};
 use crate::formats::TallyReport;
 use crate::progress_bar::Bar;
 use crate::say::{inform_of, warn_of};
-use crate::summary::summary;
 
-pub(super) fn run(plan: &Plan, flags: &OutputFlags, notes: &[String]) -> anyhow::Result<()> {
+pub(crate) fn write_tally(
+    plan: &Plan,
+    flags: &OutputFlags,
+    notes: &[String],
+) -> anyhow::Result<()> {
     let format = flags.format()?;
     require!(
         matches!(
@@ -26,7 +28,7 @@ pub(super) fn run(plan: &Plan, flags: &OutputFlags, notes: &[String]) -> anyhow:
     );
     warn_of(plan.warnings());
     let run = plan.tally(&flags.runner()?)?;
-    let (mut destination, failure) = open_output(flags.path(), plan.origin().key().is_some())?;
+    let mut destination = Output::open(flags.path(), plan.origin().key().is_some())?;
     inform_of(notes);
     let tally = with_progress_bar(run)?;
 
@@ -37,21 +39,15 @@ pub(super) fn run(plan: &Plan, flags: &OutputFlags, notes: &[String]) -> anyhow:
     if format != OutputFormat::Text {
         inform_of(&report.lines_of_unseen());
     }
-    let mut out = BufWriter::new(destination.writer());
-    let written = match format {
-        OutputFormat::Jsonl => report.jsonl(&mut out),
-        OutputFormat::Csv => report.csv(flags.header().unwrap_or(true), &mut out),
-        _ => report.text(
-            &first_line(plan, &tally),
-            flags.writes_to_terminal(),
-            &mut out,
-        ),
-    };
-    written
-        .and_then(|()| out.flush())
-        .context(failure.clone())?;
+    let mut out = BufWriter::new(&mut destination);
+    match format {
+        OutputFormat::Jsonl => report.jsonl(&mut out)?,
+        OutputFormat::Csv => report.csv(flags.header().unwrap_or(true), &mut out)?,
+        _ => report.text(flags.writes_to_terminal(), &mut out)?,
+    }
+    out.flush()?;
     drop(out);
-    destination.finish().context(failure)
+    Ok(destination.finish()?)
 }
 
 fn with_progress_bar(mut run: TallyRun) -> Result<Tally, Error> {
@@ -62,12 +58,4 @@ fn with_progress_bar(mut run: TallyRun) -> Result<Tally, Error> {
         bar.follow(run.progress());
     }
     Ok(tally)
-}
-
-fn first_line(plan: &Plan, tally: &Tally) -> String {
-    if plan.outlook().is_search() {
-        summary(plan, tally.tried, tally.matched)
-    } else {
-        format!("tried {0} deals, {0} matched", tally.tried)
-    }
 }
