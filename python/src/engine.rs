@@ -50,10 +50,8 @@ impl Engine {
 
     /// The same engine for the indexes that `search` or `tally` are to cover.
     fn over(&self, start: u64, count: Option<u64>, end: Option<u64>) -> PyResult<Self> {
-        self.0
-            .with_span(Span::new(start, count, end))
-            .map(Self)
-            .map_err(to_python)
+        let plan = self.0.with_span(Span::new(start, count, end));
+        plan.map(Self).map_err(to_python)
     }
 
     #[getter]
@@ -74,11 +72,8 @@ impl Engine {
     /// The name and size of each hand; empty for permutations.
     #[getter]
     fn hands(&self) -> Vec<(&str, usize)> {
-        self.0
-            .hands()
-            .iter()
-            .map(|hand| (hand.name(), hand.places().len()))
-            .collect()
+        let hands = self.0.hands().iter();
+        Vec::from_iter(hands.map(|hand| (hand.name(), hand.places().len())))
     }
 
     /// By code.
@@ -168,11 +163,10 @@ impl Engine {
         })?;
         place.wait(py, &run.stopper(), move || {
             while run.next().transpose()?.is_some() {
-                let part = values.split_off_mut(..run.batch().len() * plan.row_len());
-                run.batch().copy_values(
-                    0,
-                    part.expect("the client takes no more rows than it asked for"),
-                );
+                // The client takes no more rows than it asked for.
+                let (part, rest) = values.split_at_mut(run.batch().len() * plan.row_len());
+                run.batch().copy_values(0, part);
+                values = rest;
             }
             Ok(())
         })

@@ -45,28 +45,25 @@ fn look_alikes(labels: Vec<Bound<PyString>>) -> Option<[usize; 2]> {
 }
 
 #[pymodule]
-fn _native(module: &Bound<PyModule>) -> PyResult<()> {
-    // Builds the jump tables now, so that no fork can catch another thread halfway through them.
-    let farthest = yates::Permutations::builder(1 << 16)
-        .take(1)
-        .seed(0)
-        .stream(u64::MAX)
-        .build()
-        .map_err(to_python)?;
-    farthest.rows(u64::MAX - 3..u64::MAX).for_each(drop);
-    let names: Vec<_> = (0..=u8::MAX)
-        .filter_map(yates::Card::from_code)
-        .map(|card| card.to_string())
-        .collect();
-    module.add("CARD_NAMES", names)?;
-    module.add_function(wrap_pyfunction!(require_usable, module)?)?;
-    module.add_function(wrap_pyfunction!(index_range, module)?)?;
-    module.add_function(wrap_pyfunction!(require_threads, module)?)?;
-    module.add_function(wrap_pyfunction!(redacted, module)?)?;
-    module.add_function(wrap_pyfunction!(look_alikes, module)?)?;
-    module.add_function(wrap_pyfunction!(key::new_key, module)?)?;
-    module.add_function(wrap_pyfunction!(tally::add_tallies, module)?)?;
-    module.add_class::<key::Key>()?;
-    module.add_class::<engine::Engine>()?;
-    stats::register(module)
+mod _native {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{
+        engine::Engine, index_range, key::Key, key::new_key, look_alikes, redacted,
+        require_threads, require_usable, tally::add_tallies,
+    };
+
+    #[pymodule_init]
+    fn init(module: &Bound<PyModule>) -> PyResult<()> {
+        // Builds the jump tables now, so that no fork can catch another thread halfway through them.
+        let farthest = yates::Permutations::builder(1 << 16)
+            .take(1)
+            .stream(u64::MAX);
+        let farthest = farthest.seed(0).build().map_err(crate::to_python)?;
+        farthest.rows(u64::MAX - 3..u64::MAX).for_each(drop);
+        let cards = (0..=u8::MAX).filter_map(yates::Card::from_code);
+        module.add("CARD_NAMES", Vec::from_iter(cards.map(yates::Card::name)))?;
+        crate::stats::register(module)
+    }
 }

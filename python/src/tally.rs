@@ -53,27 +53,21 @@ impl<'py> IntoPyObject<'py> for PlainTally {
 
     fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
         let tally = self.0;
-        let averages = tally.averages.iter().map(|each| {
+        let averages = Vec::from_iter(tally.averages.iter().map(|it| {
+            let (mean, error, bound) = (it.mean(), it.standard_error(), it.unseen_bound());
             (
-                &each.expression,
-                each.mean(),
-                each.standard_error(),
-                each.sum,
-                each.sum_of_squares,
-                each.unseen_bound(),
+                &it.expression,
+                mean,
+                error,
+                it.sum,
+                it.sum_of_squares,
+                bound,
             )
-        });
-        let frequencies = tally
-            .frequencies
-            .iter()
-            .map(|each| (&each.expressions, Vec::from_iter(&each.cells)));
-        (
-            tally.tried,
-            tally.matched,
-            Vec::from_iter(averages),
-            Vec::from_iter(frequencies),
-        )
-            .into_pyobject(py)
+        }));
+        let frequencies = tally.frequencies.iter();
+        let frequencies =
+            Vec::from_iter(frequencies.map(|it| (&it.expressions, Vec::from_iter(&it.cells))));
+        (tally.tried, tally.matched, averages, frequencies).into_pyobject(py)
     }
 }
 

@@ -90,22 +90,14 @@ impl DealRequest {
     fn of(spec: &DealSpec, plan: &Plan) -> Self {
         let chance = &plan.origin().chance();
         let span = plan.span();
+        let hand = |(name, size)| HandSpec { name, size };
+        let kind = |(name, copies)| CardKind { name, copies };
         Self {
             game: spec.game.clone(),
             players: spec.players.unwrap_or(0),
-            hands: spec
-                .hands
-                .iter()
-                .cloned()
-                .map(|(name, size)| HandSpec { name, size })
-                .collect(),
+            hands: spec.hands.iter().cloned().map(hand).collect(),
             cards: spec.cards.clone(),
-            deck: spec
-                .deck
-                .iter()
-                .cloned()
-                .map(|(name, copies)| CardKind { name, copies })
-                .collect(),
+            deck: spec.deck.iter().cloned().map(kind).collect(),
             decks: spec.decks.unwrap_or(0),
             jokers: spec.jokers,
             give: spec.give.iter().cloned().collect(),
@@ -126,11 +118,8 @@ impl DealRequest {
     }
 
     fn into_request(self, subject_of: impl FnOnce(DealSpec) -> Subject) -> Result<Request, Error> {
-        let mut spec = DealSpec::new(if self.game.is_empty() {
-            "deck"
-        } else {
-            &self.game
-        });
+        let game = Some(self.game).filter(|game| !game.is_empty());
+        let mut spec = DealSpec::new(game.unwrap_or("deck".into()));
         spec.players = Some(self.players).filter(|&players| players > 0);
         spec.hands = Vec::from_iter(self.hands.into_iter().map(|hand| (hand.name, hand.size)));
         spec.cards = self.cards;
@@ -198,12 +187,8 @@ fn sorted(map: HashMap<String, String>) -> Vec<(String, String)> {
 }
 
 fn algorithm_of(chance: &Chance) -> i32 {
-    let algorithm = if chance.key.is_some() {
-        Algorithm::Chacha20V2
-    } else {
-        Algorithm::Unspecified
-    };
-    algorithm.into()
+    let secret = chance.key.as_ref().map(|_| Algorithm::Chacha20V2);
+    secret.unwrap_or_default().into()
 }
 
 fn key_of(chance: &Chance) -> String {
@@ -273,11 +258,8 @@ impl TallyResponse {
         for sent in &self.frequencies {
             let mut frequency = Frequency::default();
             frequency.expressions = sent.expressions.clone();
-            frequency.cells = sent
-                .cells
-                .iter()
-                .map(|cell| (cell.values.clone(), cell.count))
-                .collect();
+            let cell = |cell: &Cell| (cell.values.clone(), cell.count);
+            frequency.cells = sent.cells.iter().map(cell).collect();
             tally.frequencies.push(frequency);
         }
         Some(tally)

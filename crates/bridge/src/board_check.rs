@@ -40,15 +40,11 @@ impl BoardCheck {
             faults: Vec::new(),
         };
         for game in games {
-            match game
-                .board
-                .as_ref()
-                .and_then(|number| number.trim().parse().ok())
-            {
-                Some(number) => check.unchecked.entry(number).or_default().push(game),
-                None => check.faults.push(format!(
-                    "the game on line {} is extra: it has no board number",
-                    game.line
+            let line = game.line;
+            match game.board.as_ref().map(|number| number.trim().parse()) {
+                Some(Ok(number)) => check.unchecked.entry(number).or_default().push(game),
+                _ => (check.faults).push(format!(
+                    "the game on line {line} is extra: it has no board number"
                 )),
             }
         }
@@ -59,53 +55,35 @@ impl BoardCheck {
     pub fn next_board(&mut self, deal: &[u8]) {
         let board = self.boards.board(self.checked);
         self.checked += 1;
+        let mut fault = |what: String| {
+            self.faults
+                .push(format!("board {} is {what}", board.number))
+        };
         let Some(games) = self.unchecked.remove(&board.number) else {
-            return self
-                .faults
-                .push(format!("board {} is missing", board.number));
+            return fault("missing".into());
         };
         let mut causes_so_far = HashSet::new();
         let mut seats = [Evidence::Unstated; 4];
         for game in &games {
-            let causes = differences(game, board, deal, &mut seats);
-            // The other tables would only say the same again.
-            for cause in causes
-                .into_iter()
-                .filter(|cause| causes_so_far.insert(cause.clone()))
-            {
-                self.faults.push(format!(
-                    "board {} is wrong, on line {}: {cause}",
-                    board.number, game.line
-                ));
+            for cause in differences(game, board, deal, &mut seats) {
+                // The other tables would only say the same again.
+                if causes_so_far.insert(cause.clone()) {
+                    fault(format!("wrong, on line {}: {cause}", game.line));
+                }
             }
         }
         self.present += 1;
-        self.unlike +=
-            u64::from(seats.contains(&Evidence::Wrong) && !seats.contains(&Evidence::Right));
-        let has_deal = games.iter().any(|game| game.deal.is_some());
-        if let Some(seat) = seats
-            .iter()
-            .position(|&seat| seat == Evidence::Unstated)
-            .filter(|_| has_deal)
-        {
-            self.faults.push(format!(
-                "board {} is missing the cards of {}",
-                board.number,
-                Seat::ALL[seat].name()
-            ));
+        self.unlike += u64::from(seats.iter().max() == Some(&Evidence::Wrong));
+        if games.iter().all(|game| game.deal.is_none()) {
+            fault("missing its Deal tag".into());
+        } else if let Some(seat) = seats.iter().position(|&seat| seat == Evidence::Unstated) {
+            fault(format!("missing the cards of {}", Seat::ALL[seat].name()));
         }
-        for (tag, is_stated) in [
-            ("Deal", has_deal),
-            ("Dealer", games.iter().any(|game| game.dealer.is_some())),
-            (
-                "Vulnerable",
-                games.iter().any(|game| game.vulnerable.is_some()),
-            ),
-        ] {
-            if !is_stated {
-                self.faults
-                    .push(format!("board {} is missing its {tag} tag", board.number));
-            }
+        if games.iter().all(|game| game.dealer.is_none()) {
+            fault("missing its Dealer tag".into());
+        }
+        if games.iter().all(|game| game.vulnerable.is_none()) {
+            fault("missing its Vulnerable tag".into());
         }
     }
 
@@ -116,11 +94,10 @@ impl BoardCheck {
 
     /// Everything that is wrong, missing or extra.
     pub fn finish(mut self) -> Vec<String> {
-        self.faults.extend(
-            self.unchecked.iter().map(|(number, games)| {
-                format!("board {number} is extra, on line {}", games[0].line)
-            }),
-        );
+        for (number, games) in &self.unchecked {
+            let fault = format!("board {number} is extra, on line {}", games[0].line);
+            self.faults.push(fault);
+        }
         if self.present > 0 && self.unlike == self.present {
             self.faults.truncate(FIRST_FAULTS);
             self.faults
@@ -145,27 +122,21 @@ fn differences(
     seats: &mut [Evidence; 4],
 ) -> Vec<String> {
     let mut causes = Vec::new();
-    if let Some(dealer) = game
-        .dealer
-        .as_ref()
-        .filter(|text| Seat::named(text) != Some(board.dealer))
-    {
+    let mut differs = |what: &str, text: &str, right: &str| {
         causes.push(format!(
-            "the dealer is {}, but should be {}",
-            excerpt(dealer),
-            board.dealer.name()
+            "{what} is {}, but should be {right}",
+            excerpt(text)
         ));
+    };
+    if let Some(text) = &game.dealer
+        && Seat::named(text) != Some(board.dealer)
+    {
+        differs("the dealer", text, board.dealer.name());
     }
-    if let Some(text) = game
-        .vulnerable
-        .as_ref()
-        .filter(|text| Vulnerable::named(text) != Some(board.vulnerable))
+    if let Some(text) = &game.vulnerable
+        && Vulnerable::named(text) != Some(board.vulnerable)
     {
-        causes.push(format!(
-            "vulnerable is {}, but should be {}",
-            excerpt(text),
-            board.vulnerable.name()
-        ));
+        differs("vulnerable", text, board.vulnerable.name());
     }
     let Some(text) = &game.deal else {
         return causes;
@@ -176,29 +147,20 @@ fn differences(
     };
     for (seat, hand) in hands.into_iter().enumerate() {
         let Some(hand) = hand else { continue };
-        let mut dealt: Vec<_> = deal[13 * seat..][..13]
-            .iter()
-            .copied()
-            .filter_map(Card::from_code)
-            .collect();
+        let codes = deal[13 * seat..][..13].iter().copied();
+        let mut dealt = Vec::from_iter(codes.filter_map(Card::from_code));
         let mut held = read_cards("deal", hand).unwrap_or_default();
         for cards in [&mut dealt, &mut held] {
             cards.sort_by_key(|card| std::cmp::Reverse((card.suit(), card.rank())));
         }
-        seats[seat] = seats[seat].max(if held == dealt {
-            Evidence::Right
-        } else {
-            Evidence::Wrong
-        });
-        if held != dealt {
-            let names: Vec<_> = dealt.iter().map(Card::to_string).collect();
-            causes.push(format!(
-                "{} holds {}, but was dealt {}",
-                Seat::ALL[seat].name(),
-                excerpt(hand),
-                names.join(" ")
-            ));
+        if held == dealt {
+            seats[seat] = Evidence::Right;
+            continue;
         }
+        seats[seat] = seats[seat].max(Evidence::Wrong);
+        let dealt = Vec::from_iter(dealt.into_iter().map(Card::name)).join(" ");
+        let (seat, hand) = (Seat::ALL[seat].name(), excerpt(hand));
+        causes.push(format!("{seat} holds {hand}, but was dealt {dealt}"));
     }
     causes
 }

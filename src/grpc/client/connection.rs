@@ -10,6 +10,7 @@ use tonic::codegen::http::uri::PathAndQuery;
 use tonic::metadata::AsciiMetadataValue;
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint};
 use tonic::{Request, Status, Streaming};
+use tonic_prost::ProstCodec;
 use yates_core::text::{excerpt, redacted};
 use yates_core::{invalid, require};
 
@@ -75,21 +76,16 @@ impl Connection {
 
     pub async fn open<R: Resumable>(&self, request: R) -> Result<Streaming<R::Response>, Status> {
         let mut request = Request::new(request);
-        if let Some(authorization) = &self.authorization {
-            request
-                .metadata_mut()
-                .insert("authorization", authorization.clone());
+        if let Some(token) = self.authorization.clone() {
+            request.metadata_mut().insert("authorization", token);
         }
         let channel = self.channel.lock().clone();
         // The operator may have raised the server's limit.
         let mut grpc = Grpc::new(channel).max_decoding_message_size(usize::MAX);
-        grpc.ready()
-            .await
-            .map_err(|error| Status::from_error(error.into()))?;
-        let codec = tonic_prost::ProstCodec::default();
-        let response = grpc
-            .server_streaming(request, PathAndQuery::from_static(R::PATH), codec)
-            .await?;
+        let unready = |error: tonic::transport::Error| Status::from_error(error.into());
+        grpc.ready().await.map_err(unready)?;
+        let (path, codec) = (PathAndQuery::from_static(R::PATH), ProstCodec::default());
+        let response = grpc.server_streaming(request, path, codec).await?;
         Ok(response.into_inner())
     }
 }

@@ -49,10 +49,8 @@ pub struct ClientBuilder {
 impl ClientBuilder {
     /// Sends this bearer token with every request. Default: none.
     pub fn token(self, token: impl Into<Option<String>>) -> Self {
-        Self {
-            token: token.into(),
-            ..self
-        }
+        let token = token.into();
+        Self { token, ..self }
     }
 
     /// Trusts these PEM certificates for an `https` URL. Default: the system's.

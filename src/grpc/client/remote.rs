@@ -1,5 +1,6 @@
 //! Running a plan on a server, for a reader that blocks.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -51,26 +52,16 @@ impl Remote for BlockingClient {
         if matches!(plan.subject(), Subject::Permutations(_)) {
             let mut request = PermuteRequest::try_from(&plan)?;
             request.set_encoding(Encoding::Packed);
-            return Ok(self.call(request, stop, move |message, _| {
-                let covered = message.start()..message.start() + u64::from(message.count);
-                let bytes = checked(message.packed, message.count, &plan)?;
-                Ok(RemoteBatch {
-                    bytes,
-                    indexes: Vec::new(),
-                    covered,
-                })
+            return Ok(self.call(request, stop, move |message, start| {
+                let covered = start..start + u64::from(message.count);
+                batch_of(message.packed, Vec::new(), covered, &plan)
             }));
         }
         let mut request = DealRequest::try_from(&plan)?;
         request.set_encoding(Encoding::Packed);
         Ok(self.call(request, stop, move |message, start| {
             let covered = start..message.next_start();
-            let bytes = checked(message.packed, message.count, &plan)?;
-            Ok(RemoteBatch {
-                bytes,
-                indexes: message.indexes,
-                covered,
-            })
+            batch_of(message.packed, message.indexes, covered, &plan)
         }))
     }
 
@@ -166,26 +157,30 @@ async fn let_the_connection_run() {
     tokio::task::yield_now().await;
 }
 
-/// The bytes of `count` rows, if they can be rows of `plan`.
-fn checked(packed: Option<PackedRows>, count: u32, plan: &Plan) -> Result<bytes::Bytes, Error> {
-    let PackedRows {
-        data,
-        row_length,
-        item_bytes,
-    } = packed.unwrap_or_default();
+/// An error unless these can be rows of `plan`. That there are as many as the message counts has been checked.
+fn batch_of(
+    packed: Option<PackedRows>,
+    indexes: Vec<u64>,
+    covered: Range<u64>,
+    plan: &Plan,
+) -> Result<RemoteBatch, Error> {
+    let shape = (plan.row_len() as u32, plan.item_bytes() as u32);
     // Each width keeps its own type, so that the compiler compares many values at once.
-    let highest_value = match item_bytes {
-        1 => highest(&data, u8::from_le_bytes).into(),
-        2 => highest(&data, u16::from_le_bytes).into(),
-        _ => highest(&data, u32::from_le_bytes),
+    let highest_of = |packed: &PackedRows| match packed.item_bytes {
+        1 => highest(&packed.data, u8::from_le_bytes).into(),
+        2 => highest(&packed.data, u16::from_le_bytes).into(),
+        _ => highest(&packed.data, u32::from_le_bytes),
     };
-    let fits = row_length as usize == plan.row_len()
-        && item_bytes as usize == plan.item_bytes()
-        && data.len() as u64 == u64::from(count) * (plan.row_len() * plan.item_bytes()) as u64
-        && highest_value <= plan.max_value();
+    let packed = packed.filter(|packed| {
+        (packed.row_length, packed.item_bytes) == shape && highest_of(packed) <= plan.max_value()
+    });
     let message = "a message from the server has rows that don't match the request";
-    fits.then_some(data)
-        .ok_or_else(|| Error::Remote(message.into()))
+    let bytes = packed.ok_or_else(|| Error::Remote(message.into()))?.data;
+    Ok(RemoteBatch {
+        bytes,
+        indexes,
+        covered,
+    })
 }
 
 fn highest<const N: usize, T: Ord + Default>(data: &[u8], decode: impl Fn([u8; N]) -> T) -> T {

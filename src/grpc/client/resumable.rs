@@ -37,16 +37,9 @@ impl Resumable for PermuteRequest {
             "starts at the wrong index",
         )?;
         let row_len = self.take.unwrap_or(self.size).into();
-        check_rows(
-            message.count,
-            row_len,
-            message.permutations.len(),
-            message.packed.as_ref(),
-        )?;
-        let are_whole = message
-            .permutations
-            .iter()
-            .all(|row| row.values.len() as u64 == row_len);
+        let rows = &message.permutations;
+        check_rows(message.count, row_len, rows.len(), message.packed.as_ref())?;
+        let are_whole = rows.iter().all(|row| row.values.len() as u64 == row_len);
         check(are_whole, "has rows of the wrong length")?;
         rest.take_origin(message.seed, &message.commitment, &message.key)?;
         let count = message.count.into();
@@ -66,20 +59,12 @@ impl Resumable for DealRequest {
     fn receive(&self, message: &mut DealResponse, rest: &mut ResumeState) -> Result<(), Status> {
         check(message.next_start.is_some(), "starts at the wrong index")?;
         let row_len = message.hands.iter().map(|hand| u64::from(hand.size)).sum();
-        check_rows(
-            message.count,
-            row_len,
-            message.deals.len(),
-            message.packed.as_ref(),
-        )?;
+        let deals = &message.deals;
+        check_rows(message.count, row_len, deals.len(), message.packed.as_ref())?;
         rest.take_origin(message.seed, &message.commitment, &message.key)?;
         rest.take_features(&message.features);
-        let readable_indexes: Vec<_> = message.deals.iter().filter_map(|deal| deal.index).collect();
-        let indexes = if message.packed.is_some() {
-            &message.indexes
-        } else {
-            &readable_indexes
-        };
+        let readable = Vec::from_iter(deals.iter().filter_map(|deal| deal.index));
+        let indexes = (message.packed.as_ref()).map_or(&readable, |_| &message.indexes);
         rest.take_rows(message.next_start(), message.count.into(), indexes)
     }
 }
@@ -117,15 +102,11 @@ fn check_rows(
     let Some(packed) = packed else {
         return check(readable == count as usize, INCOMPLETE);
     };
-    let values = u128::from(count) * u128::from(packed.row_length);
-    check(
-        packed.data.len() as u128 == values * u128::from(packed.item_bytes),
-        INCOMPLETE,
-    )?;
-    check(
-        u64::from(packed.row_length) == row_len,
-        "has rows of the wrong length",
-    )
+    let row_bytes = u128::from(packed.row_length) * u128::from(packed.item_bytes);
+    let is_complete = packed.data.len() as u128 == u128::from(count) * row_bytes;
+    check(is_complete, INCOMPLETE)?;
+    let are_whole = u64::from(packed.row_length) == row_len;
+    check(are_whole, "has rows of the wrong length")
 }
 
 #[cfg(test)]

@@ -50,11 +50,7 @@ impl ResumeState {
 
     /// The field `key` for the next call.
     pub fn key_text(&self) -> String {
-        self.chance
-            .key
-            .as_ref()
-            .map(Key::reveal)
-            .unwrap_or_default()
+        self.chance.key.iter().map(Key::reveal).collect()
     }
 
     /// Whether nothing is owed.
@@ -98,18 +94,13 @@ impl ResumeState {
     ) -> Result<(), Status> {
         if !self.is_secret {
             self.chance.seed = self.chance.seed.or(seed);
-            return check(
-                seed.is_some() && seed == self.chance.seed,
-                "has the wrong seed",
-            );
+            let is_same = seed.is_some() && seed == self.chance.seed;
+            return check(is_same, "has the wrong seed");
         }
         // A server that ignores the key can't know its commitment, so its predictable rows stop here.
         let key = self.chance.key.clone().or_else(|| drawn_key.parse().ok());
-        let is_committed = key
-            .as_ref()
-            .is_some_and(|key| key.commitment() == commitment);
         check(
-            is_committed,
+            key.as_ref().map(Key::commitment) == Some(commitment),
             "lacks the key's commitment, so its rows may not be secret",
         )?;
         self.chance.key = key;

@@ -11,7 +11,7 @@ use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::{TlsAcceptor, rustls};
 use tonic::Status;
 use yates_core::invalid;
-use yates_input::{any_tokens_in, read_secrets, read_tokens};
+use yates_input::{any_tokens_in, read_secrets, read_tokens, require};
 
 use super::config::Config;
 use crate::Error;
@@ -36,22 +36,17 @@ impl Access {
         let mut faults = Vec::new();
         match config.token_file.as_deref().map(any_tokens_in).transpose() {
             Ok(tokens) => self.tokens = tokens,
-            Err(error) => faults.push(("token-file", format!("kept the old tokens: {error}"))),
+            Err(error) => faults.push(format!("kept the old tokens: {error}")),
         }
         if self.tokens.as_ref().is_some_and(Vec::is_empty) {
-            faults.push((
-                "token-file",
-                "no token is left, so every call is refused".into(),
-            ));
+            faults.push("no token is left, so every call is refused".into());
         }
         match tls_of(config) {
             Ok(tls) => self.tls = tls,
-            Err(error) => faults.push(("tls-cert", format!("kept the old certificate: {error}"))),
+            Err(error) => faults.push(format!("kept the old certificate: {error}")),
         }
-        let (fields, causes): (Vec<_>, Vec<_>) = faults.into_iter().unzip();
-        fields.first().map_or(Ok(()), |field| {
-            Err(Error::invalid(field, causes.join("; ")))
-        })
+        require!(faults.is_empty(), "{}", faults.join("; "));
+        Ok(())
     }
 
     pub fn needs_token(&self) -> bool {
@@ -84,13 +79,9 @@ impl Access {
 }
 
 fn tls_of(config: &Config) -> Result<Option<TlsAcceptor>, Error> {
-    let files = config.tls_cert.as_ref().zip(config.tls_key.as_ref());
-    files
-        .map(|(certificate, key)| tls_acceptor(certificate, key))
-        .transpose()
-}
-
-fn tls_acceptor(certificate: &Path, key: &Path) -> Result<TlsAcceptor, Error> {
+    let Some((certificate, key)) = config.tls_cert.as_ref().zip(config.tls_key.as_ref()) else {
+        return Ok(None);
+    };
     let chain = read_pem("tls-cert", certificate, "certificate", |text| {
         let chain: Vec<_> = CertificateDer::pem_slice_iter(text).collect::<Result<_, _>>()?;
         if chain.is_empty() {
@@ -98,12 +89,8 @@ fn tls_acceptor(certificate: &Path, key: &Path) -> Result<TlsAcceptor, Error> {
         }
         Ok(chain)
     })?;
-    let private_key = read_pem(
-        "tls-key",
-        key,
-        "unencrypted private key",
-        PrivateKeyDer::from_pem_slice,
-    )?;
+    let content = "unencrypted private key";
+    let private_key = read_pem("tls-key", key, content, PrivateKeyDer::from_pem_slice)?;
     let unusable = |error| {
         let certificate = certificate.display();
         let key = key.display();
@@ -120,7 +107,7 @@ fn tls_acceptor(certificate: &Path, key: &Path) -> Result<TlsAcceptor, Error> {
         .with_single_cert(chain, private_key)
         .map_err(unusable)?;
     config.alpn_protocols = vec![b"h2".to_vec()];
-    Ok(Arc::new(config).into())
+    Ok(Some(Arc::new(config).into()))
 }
 
 /// The parser's own messages list bytes, which may be a key's, so they are replaced.

@@ -109,13 +109,11 @@ impl Config {
             "max-message-size is {}, but must be from 1 MiB to 1 GiB",
             size(self.max_message_size)
         );
+        let per_connection = self.max_streams_per_connection;
         for (name, count) in [
             ("max-streams", self.max_streams),
             ("max-connections", self.max_connections),
-            (
-                "max-streams-per-connection",
-                self.max_streams_per_connection,
-            ),
+            ("max-streams-per-connection", per_connection),
         ] {
             require!(count > 0, name, "{name} is 0, but must be at least 1");
         }

@@ -36,9 +36,7 @@ impl Health for Reporter {
     ) -> Result<Response<HealthCheckResponse>, Status> {
         match self.status_of(&request) {
             ServingStatus::ServiceUnknown => Err(Status::not_found("there is no such service")),
-            status => Ok(Response::new(HealthCheckResponse {
-                status: status.into(),
-            })),
+            status => Ok(Response::new(message(status))),
         }
     }
 
@@ -53,11 +51,12 @@ impl Health for Reporter {
             stream::iter([now]).chain(drained.take(usize::from(now == ServingStatus::Serving)));
         let ended = stream::once(self.0.ending.clone().cancelled_owned())
             .map(|()| Err(Status::unavailable("the server has shut down")));
-        let messages = changes.map(|status| {
-            Ok(HealthCheckResponse {
-                status: status.into(),
-            })
-        });
+        let messages = changes.map(message).map(Ok);
         Ok(Response::new(messages.chain(ended).boxed()))
     }
+}
+
+fn message(status: ServingStatus) -> HealthCheckResponse {
+    let status = status.into();
+    HealthCheckResponse { status }
 }

@@ -38,23 +38,14 @@ impl Metrics {
     /// The counters as they are now, in the OpenMetrics format.
     pub fn page(&self) -> String {
         let mut registry = Registry::with_prefix("yates");
+        let rows = "Rows and deals handed to connections";
+        let tried = "Deals looked at, whether they matched or not";
+        let seconds = "How long calls took";
         registry.register("open_streams", "Calls under way", self.open_streams.clone());
-        registry.register(
-            "rows",
-            "Rows and deals handed to connections",
-            self.rows.clone(),
-        );
-        registry.register(
-            "deals_tried",
-            "Deals looked at, whether they matched or not",
-            self.deals_tried.clone(),
-        );
+        registry.register("rows", rows, self.rows.clone());
+        registry.register("deals_tried", tried, self.deals_tried.clone());
         registry.register("requests", "Calls that have ended", self.requests.clone());
-        registry.register(
-            "request_duration_seconds",
-            "How long calls took",
-            self.seconds.clone(),
-        );
+        registry.register("request_duration_seconds", seconds, self.seconds.clone());
         let mut text = String::new();
         prometheus_client::encoding::text::encode(&mut text, &registry)
             .expect("writing to a string cannot fail");

@@ -27,6 +27,7 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use tokio::net::TcpListener;
+use tokio::time::timeout;
 
 pub use self::config::Config;
 use self::connection::{Connections, FAREWELL};
@@ -86,23 +87,18 @@ impl Server {
         state.draining.cancel();
         state.calls.close();
         tracing::info!(open_streams = state.calls.len(), "shutting down");
-        let calls_end = tokio::time::timeout(state.config.grace, state.calls.wait());
+        let calls_end = timeout(state.config.grace, state.calls.wait());
         state.ending.run_until_cancelled(calls_end).await;
         state.ending.cancel();
-        tokio::time::timeout(FAREWELL, connections.closed())
-            .await
-            .ok();
+        timeout(FAREWELL, connections.closed()).await.ok();
         Ok(())
     }
 
     /// Serves `/metrics` for Prometheus and `/healthz` for liveness probes, in plain HTTP, until a shutdown
     /// begins or the future is dropped.
     pub async fn serve_metrics(&self, listener: TcpListener) {
-        let state = &self.state;
-        state
-            .draining
-            .run_until_cancelled(answer_scrapes(state, listener))
-            .await;
+        let scrapes = answer_scrapes(&self.state, listener);
+        self.state.draining.run_until_cancelled(scrapes).await;
     }
 
     /// The most bytes that a process with nothing but this server holds, whatever its clients do.
@@ -142,9 +138,6 @@ fn answer_scrapes(state: &Arc<State>, listener: TcpListener) -> BoxFuture<'_, ()
 
 impl std::fmt::Debug for Server {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter
-            .debug_tuple("Server")
-            .field(&self.state.config)
-            .finish()
+        write!(formatter, "Server({:?})", self.state.config)
     }
 }

@@ -2,12 +2,11 @@
 
 use std::fmt::Display;
 use std::net::SocketAddr;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use axum::extract;
 use hyper::HeaderMap;
+use parking_lot::Mutex;
 use tokio::time::Instant;
 use tonic::{Code, Status};
 use yates_core::text::redacted;
@@ -25,13 +24,19 @@ pub(crate) struct Record {
     peer: SocketAddr,
     began: Instant,
     request_id: Option<String>,
-    terms: OnceLock<Terms>,
-    seed: OnceLock<u64>,
-    commitment: OnceLock<String>,
-    rows: AtomicU64,
-    tried: AtomicU64,
-    /// With its message. A call that ends without one was cancelled.
-    status: OnceLock<(Code, Option<String>)>,
+    notes: Mutex<Notes>,
+}
+
+/// What comes to be known while the call goes on.
+#[derive(Default)]
+struct Notes {
+    terms: Terms,
+    seed: Option<u64>,
+    commitment: Option<String>,
+    rows: u64,
+    tried: u64,
+    /// A call that ends without one was cancelled.
+    status: Option<Status>,
 }
 
 /// A request's fields as the log shows them. Those that it left out are `None`.
@@ -65,84 +70,65 @@ struct Terms {
 impl Record {
     pub fn begin(metrics: Arc<Metrics>, peer: SocketAddr, request: &extract::Request) -> Self {
         metrics.open_streams.inc();
-        let request_id = request
-            .headers()
-            .get("x-request-id")
-            .and_then(|id| shown(&String::from_utf8_lossy(id.as_bytes())));
+        let (_, method) = request.uri().path().rsplit_once('/').unwrap_or_default();
+        let id = request.headers().get("x-request-id");
         Self {
             metrics,
-            method: request
-                .uri()
-                .path()
-                .rsplit('/')
-                .next()
-                .unwrap_or_default()
-                .into(),
+            method: method.into(),
             peer,
             began: Instant::now(),
-            request_id,
-            terms: OnceLock::new(),
-            seed: OnceLock::new(),
-            commitment: OnceLock::new(),
-            rows: AtomicU64::new(0),
-            tried: AtomicU64::new(0),
-            status: OnceLock::new(),
+            request_id: id.and_then(|id| shown(&String::from_utf8_lossy(id.as_bytes()))),
+            notes: Mutex::default(),
         }
     }
 
     pub fn note_request(&self, request: &Request, encoding: Encoding) {
-        self.terms.get_or_init(|| Terms::of(request, encoding));
-        if let Some(seed) = request.chance.seed {
-            self.seed.get_or_init(|| seed);
-        }
+        let terms = Terms::of(request, encoding);
+        let notes = &mut *self.notes.lock();
+        (notes.terms, notes.seed) = (terms, request.chance.seed);
     }
 
     pub fn note_origin(&self, origin: &Origin) {
-        if let Some(seed) = origin.seed() {
-            self.seed.get_or_init(|| seed);
-        }
-        if let Some(commitment) = origin.commitment() {
-            self.commitment.get_or_init(|| commitment.into());
-        }
+        let notes = &mut *self.notes.lock();
+        (notes.seed, notes.commitment) = (origin.seed(), origin.commitment().map(String::from));
     }
 
     pub fn note_rows(&self, rows: u64) {
-        self.rows.fetch_add(rows, Relaxed);
+        self.notes.lock().rows += rows;
         self.metrics.rows.inc_by(rows);
     }
 
     /// `so_far` counts from the call's start.
     pub fn note_deals_tried(&self, so_far: u64) {
-        let before = self.tried.swap(so_far, Relaxed);
+        let before = std::mem::replace(&mut self.notes.lock().tried, so_far);
         self.metrics.deals_tried.inc_by(so_far - before);
     }
 
     /// Notes the status, if these headers or trailers carry it.
     pub fn note_status(&self, headers: &HeaderMap) {
-        if let Some(status) = Status::from_header_map(headers) {
-            self.status
-                .get_or_init(|| (status.code(), shown(status.message())));
-        }
+        self.notes.lock().status = Status::from_header_map(headers);
     }
 }
 
 impl Drop for Record {
     fn drop(&mut self) {
-        let (status, reason) = self.status.take().unwrap_or((Code::Cancelled, None));
+        let notes = self.notes.get_mut();
+        let terms = &notes.terms;
+        let status = notes.status.as_ref().map_or(Code::Cancelled, Status::code);
+        let reason = notes.status.as_ref().and_then(|it| shown(it.message()));
         let time = self.began.elapsed();
         self.metrics.note_ended(&self.method, status, time);
-        let terms = self.terms.take().unwrap_or_default();
         tracing::info!(
             method = %self.method,
-            seed = self.seed.take(),
-            commitment = self.commitment.take(),
-            rows = *self.rows.get_mut(),
+            seed = notes.seed,
+            commitment = notes.commitment,
+            rows = notes.rows,
             ?time,
             ?status,
             reason,
             peer = %self.peer,
             request_id = self.request_id,
-            tried = Some(*self.tried.get_mut()).filter(|&tried| tried > 0),
+            tried = Some(notes.tried).filter(|&tried| tried > 0),
             size = terms.size,
             take = terms.take,
             first = terms.first,

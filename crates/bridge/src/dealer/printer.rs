@@ -49,11 +49,8 @@ impl<'a> Printer<'a> {
                 self.printed += 1;
             }
         }
-        if self
-            .actions
-            .iter()
-            .any(|action| matches!(action, Action::Pages(_)))
-        {
+        let prints_pages = |action| matches!(action, &Action::Pages(_));
+        if self.actions.iter().any(prints_pages) {
             self.kept.try_reserve(batch.bytes().len())?;
             self.kept.extend(batch.bytes());
         }

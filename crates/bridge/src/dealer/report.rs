@@ -74,11 +74,8 @@ fn list(
         match count(frequency, &[value]) {
             count if (low..=high).contains(&value) => writeln!(out, "{value:5}\t{count:8}")?,
             0 => {}
-            count => writeln!(
-                out,
-                "{}\t{count:8}",
-                if value < low { "Low" } else { "High" }
-            )?,
+            count if value < low => writeln!(out, "Low\t{count:8}")?,
+            count => writeln!(out, "High\t{count:8}")?,
         }
     }
     Ok(())
@@ -116,13 +113,9 @@ fn table(frequency: &Frequency, rows: Axis, columns: Axis, out: &mut dyn Write) 
 
 /// C's `%g`: six significant digits without trailing zeros, and an exponent if it is far from 1.
 fn six_digits(value: f64) -> String {
-    let trimmed = |digits: &str| {
-        let has_fraction = digits.contains('.');
-        String::from(if has_fraction {
-            digits.trim_end_matches('0').trim_end_matches('.')
-        } else {
-            digits
-        })
+    let trimmed = |digits: &str| match digits.contains('.') {
+        true => String::from(digits.trim_end_matches('0').trim_end_matches('.')),
+        false => digits.into(),
     };
     let scientific = format!("{value:.5e}");
     let (mantissa, exponent) = scientific.split_once('e').expect("it has an exponent");

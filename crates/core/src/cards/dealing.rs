@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::card::mask_of;
 use super::deck::Deck;
 use super::game::{Hand, SEATS};
-use super::ranged::RangedDraws;
+use super::ranged::{RangedDraws, RangedHand};
 use super::setup::Setup;
 use crate::Error;
 use crate::permute::{Backend, ByteTable, Drawn, PermuteSpec, Shuffling};
@@ -40,36 +40,26 @@ enum Draws {
 
 impl Dealing {
     pub(super) fn new(origin: &Origin, setup: Setup) -> Result<Self, Error> {
-        let Setup {
-            given,
-            remaining,
-            ranged_hands,
-            ..
-        } = &setup;
+        let (given, remaining) = (&setup.given, &setup.remaining);
         let template: Vec<_> = given.iter().map(|code| code.unwrap_or(0)).collect();
         let open_places: Vec<_> = (0..given.len())
             .filter(|&place| given[place].is_none())
             .collect();
         let draws = if open_places.is_empty() {
             Draws::None
-        } else if ranged_hands.is_empty() {
+        } else if setup.ranged_hands.is_empty() {
             let spec = PermuteSpec {
                 take: Some(open_places.len() as u32),
                 ..PermuteSpec::new(remaining.len() as u32)
             };
             Draws::Shuffled(spec.validate(origin, &mut Warnings::new(false))?)
         } else {
-            Draws::Ranged(RangedDraws::new(
-                origin,
-                ranged_hands,
-                &open_places,
-                remaining,
-            ))
+            let draws = RangedDraws::new(origin, &setup.ranged_hands, &open_places, remaining);
+            Draws::Ranged(draws)
         };
-        let codes_are_indexes = remaining
-            .iter()
-            .enumerate()
-            .all(|(index, &code)| index == usize::from(code));
+        let codes_are_indexes = (0..)
+            .zip(remaining)
+            .all(|(index, &code)| index == u32::from(code));
         let needs_table = !codes_are_indexes && remaining.len() <= ByteTable::MAX_VECTOR_LEN;
         Ok(Self {
             origin: origin.clone(),
@@ -107,18 +97,8 @@ impl Dealing {
         const PER_PLACE: usize = 32;
         const PER_HAND: usize = 256;
         const PER_NAMED_KIND: usize = 1024;
-        let deck = self.deck();
-        let kinds = if deck.is_named() {
-            deck.copies().len()
-        } else {
-            0
-        };
-        let of_pairs: usize = self
-            .setup
-            .ranged_hands
-            .iter()
-            .map(|hand| hand.bytes())
-            .sum();
+        let kinds = usize::from(self.deck().is_named()) * self.deck().copies().len();
+        let of_pairs: usize = self.setup.ranged_hands.iter().map(RangedHand::bytes).sum();
         // A tally has a second dealing, and each has its pairs twice.
         PER_PLACE * self.row_len()
             + PER_HAND * self.hands().len()
@@ -247,19 +227,11 @@ impl Dealing {
     }
 
     fn place_cards<const DRAW: usize, const N: usize>(&self, draws: &[u8], out: &mut [u8]) {
-        let template: Vec<_> = self
-            .template
-            .iter()
-            .map(|&code| pack::<N>(code.into()))
-            .collect();
+        let template = Vec::from_iter(self.template.iter().map(|&code| pack::<N>(code.into())));
         let draws = draws.as_chunks::<DRAW>().0;
         let open = self.open_places.len();
-        for (number, row) in out
-            .as_chunks_mut()
-            .0
-            .chunks_exact_mut(template.len())
-            .enumerate()
-        {
+        let rows = out.as_chunks_mut().0.chunks_exact_mut(template.len());
+        for (number, row) in rows.enumerate() {
             row.copy_from_slice(&template);
             for (&place, &index) in self.open_places.iter().zip(&draws[number * open..]) {
                 row[place] = pack(self.setup.remaining[unpack(index) as usize].into());

@@ -41,24 +41,29 @@ pub(super) struct Text<'a> {
     pub text: &'a str,
 }
 
+impl<'a> Text<'a> {
+    pub fn each(
+        field: &'static str,
+        name: &'static str,
+        texts: impl IntoIterator<Item = &'a String>,
+    ) -> Vec<Self> {
+        Vec::from_iter(texts.into_iter().map(|text| Self { field, name, text }))
+    }
+}
+
 impl Remark {
     /// The number of its line, and that line up to the place.
     fn line_start<'a>(&self, text: &'a str) -> (usize, &'a str) {
         let before = &text[..self.0];
         let line_ends = before.matches(['\n', '\r']).count() - before.matches("\r\n").count();
-        (
-            line_ends + 1,
-            before.rsplit(['\n', '\r']).next().unwrap_or_default(),
-        )
+        let line_start = before.rsplit(['\n', '\r']).next().unwrap_or_default();
+        (line_ends + 1, line_start)
     }
 
     fn located(&self, Text { name, text, .. }: Text) -> String {
         let (line, left) = self.line_start(text);
-        format!(
-            "{name}, line {line}, column {}: {}",
-            left.chars().count() + 1,
-            self.1
-        )
+        let column = left.chars().count() + 1;
+        format!("{name}, line {line}, column {column}: {}", self.1)
     }
 
     pub fn into_error(self, whole @ Text { field, text, .. }: Text) -> Error {

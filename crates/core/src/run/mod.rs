@@ -95,10 +95,13 @@ impl<T: Send + 'static> Run<T> {
         if self.has_ended {
             return None;
         }
-        let outcome = match &mut self.supply {
-            Supply::Here(driver) => poll_fn(|cx| driver.poll_next(&mut self.progress, cx)).await,
-            Supply::Remote(_) => Err(invalid!("runner", "a run on a server can't be awaited")),
+        let Supply::Here(driver) = &mut self.supply else {
+            return self.note(Err(invalid!(
+                "runner",
+                "a run on a server can't be awaited"
+            )));
         };
+        let outcome = poll_fn(|cx| driver.poll_next(&mut self.progress, cx)).await;
         self.note(outcome)
     }
 

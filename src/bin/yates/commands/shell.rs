@@ -47,19 +47,14 @@ pub(crate) fn print_man_page(command: Command) -> io::Result<()> {
         let mut parts = Vec::new();
         man.render_synopsis_section(&mut parts)?;
         man.render_options_section(&mut parts)?;
+        let title = format!("YATES {}", command.get_name().to_uppercase());
         Roff::new()
-            .control(
-                "SH",
-                [format!("YATES {}", command.get_name().to_uppercase()).as_str()],
-            )
+            .control("SH", [&*title])
             .text([roman(command.get_about().unwrap_or_default().to_string())])
             .to_writer(&mut page)?;
         write_examples(command, &mut page)?;
-        page.extend(
-            String::from_utf8_lossy(&parts)
-                .replace("\n.SH ", "\n.SS ")
-                .as_bytes(),
-        );
+        let subsections = String::from_utf8_lossy(&parts).replace("\n.SH ", "\n.SS ");
+        page.extend(subsections.as_bytes());
     }
     io::stdout().write_all(&page)
 }

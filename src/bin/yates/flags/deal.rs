@@ -79,33 +79,21 @@ impl DealFlags {
         spec.dead = self.dead.clone().unwrap_or_default();
         spec.ranges = self.ranges.clone();
         if let Some(argument) = &self.condition {
-            spec.condition = Some(text_or_file(
-                "condition",
-                argument,
-                DealSpec::MAX_CONDITION_BYTES,
-            )?);
+            let text = text_or_file("condition", argument, DealSpec::MAX_CONDITION_BYTES)?;
+            spec.condition = Some(text);
         }
         Ok(spec)
     }
 
     /// Adds to an error in the condition that its `@` may have been forgotten.
     pub fn with_hint(&self, error: Error) -> Error {
-        match (error, self.condition.as_deref().map(Path::new)) {
-            (
-                Error::Invalid {
-                    field: "condition",
-                    message,
-                    ..
-                },
-                Some(path),
-            ) if looks_like_a_file(path) => {
-                let hint = format!(
-                    "to read the condition from a file, write --condition @{}",
-                    path.display()
-                );
-                refusal!("{message}\n{hint}")
+        let path = Path::new(self.condition.as_deref().unwrap_or_default());
+        match error {
+            Error::Invalid { field, .. } if field == "condition" && looks_like_a_file(path) => {
+                let path = path.display();
+                refusal!("{error}\nto read the condition from a file, write --condition @{path}")
             }
-            (error, _) => error,
+            error => error,
         }
     }
 }

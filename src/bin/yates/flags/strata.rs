@@ -7,7 +7,7 @@ use std::path::Path;
 use yates::Error;
 use yates::labels::look_alikes;
 use yates_core::text::excerpt;
-use yates_input::{Limits, Lines, cannot_read, open_decoded, require};
+use yates_input::{Limits, Lines, cannot_read, open_decoded, refusal, require};
 
 use crate::say::warn;
 
@@ -39,29 +39,21 @@ pub(crate) fn read_strata(path: &Path, size: u32, is_literal: bool) -> Result<Ve
             .map_err(|_| Error::out_of_memory(4 * numbers.len() as u64))?;
         numbers.push(number);
     }
+    let (name, found) = (path.display(), numbers.len());
     require!(
-        numbers.len() >= size as usize,
-        "strata {} has {} labels, but size is {size}: put one label on each line; an empty line is no label",
-        path.display(),
-        numbers.len()
+        found >= size as usize,
+        "strata {name} has {found} labels, but size is {size}: put one label on each line; an empty line is no label"
     );
-    require!(
-        numbers.len() == size as usize,
-        "strata {} has {}{} labels, but size is {size}: if {} is a title, remove it{}",
-        path.display(),
-        if numbers.len() == most {
-            "at least "
-        } else {
-            ""
-        },
-        numbers.len(),
-        excerpt(&distinct[0]),
+    if found > size as usize {
+        let at_least = if found == most { "at least " } else { "" };
+        let mut cure = format!("if {} is a title, remove it", excerpt(&distinct[0]));
         if distinct[0].contains([',', ';', '\t']) {
-            ", and keep only the labels' column, without an index"
-        } else {
-            ""
+            cure += ", and keep only the labels' column, without an index";
         }
-    );
+        return Err(refusal!(
+            "strata {name} has {at_least}{found} labels, but size is {size}: {cure}"
+        ));
+    }
     if let Some([one, other]) = look_alikes(&distinct) {
         let cause = format!(
             "{} and {} differ only in case, spacing or encoding, but are two strata",

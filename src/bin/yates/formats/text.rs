@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use yates::boards::{Boards, Seat};
-use yates::request::{Batch, Plan, Row};
+use yates::request::{Batch, Plan};
 use yates::{Card, Rank, Suit};
 
 use super::encoder::Encoder;
@@ -24,17 +24,12 @@ pub(crate) struct DealsAsText {
 impl DealsAsText {
     pub fn new(plan: &Plan, boards: Boards, on_terminal: bool) -> Self {
         let allows_colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-        let names = || {
-            plan.card_names()
-                .into_iter()
-                .map(without_overrides)
-                .collect()
-        };
+        let names = plan.card_names().into_iter().map(without_overrides);
         Self {
             plan: plan.clone(),
             boards,
             colour: allows_colour && on_terminal,
-            names: plan.has_named_cards().then(names),
+            names: plan.has_named_cards().then(|| names.collect()),
         }
     }
 
@@ -51,13 +46,8 @@ impl DealsAsText {
 
     /// Each hand after its name, in the dealt order.
     fn list(&self, deal: &[u8], out: &mut dyn Write) -> io::Result<()> {
-        let width = self
-            .plan
-            .hands()
-            .iter()
-            .map(|hand| hand.name().len())
-            .max()
-            .unwrap_or(0);
+        let lengths = self.plan.hands().iter().map(|hand| hand.name().len());
+        let width = lengths.max().unwrap_or(0);
         for hand in self.plan.hands() {
             if let Some(names) = &self.names {
                 let held = deal[hand.places()]
@@ -109,16 +99,10 @@ impl DealsAsText {
 
 impl Encoder for DealsAsText {
     fn header(&self, _rows: u64) -> Vec<u8> {
-        let lines: String = [&self.boards.event, &self.boards.date]
-            .into_iter()
-            .flatten()
-            .map(|line| format!("{line}\n"))
-            .collect();
-        if lines.is_empty() {
-            Vec::new()
-        } else {
-            (lines + "\n").into_bytes()
-        }
+        let titles = self.boards.event.iter().chain(&self.boards.date);
+        let mut lines = String::from_iter(titles.map(|line| format!("{line}\n")));
+        lines.extend((!lines.is_empty()).then_some('\n'));
+        lines.into_bytes()
     }
 
     fn numbers_rows(&self) -> bool {
@@ -127,27 +111,18 @@ impl Encoder for DealsAsText {
 
     fn encode(&self, batch: &Batch, rows_before: u64, out: &mut dyn Write) -> io::Result<()> {
         let mut text = Vec::new();
-        for (
-            Row {
-                index, bytes: deal, ..
-            },
-            earlier,
-        ) in batch.rows().zip(rows_before..)
-        {
-            write!(text, "{}Deal {index}", if earlier > 0 { "\n" } else { "" })?;
+        for (deal, earlier) in batch.rows().zip(rows_before..) {
+            let gap = if earlier > 0 { "\n" } else { "" };
+            write!(text, "{gap}Deal {}", deal.index)?;
             if self.plan.is_bridge() {
                 let board = self.boards.board(earlier);
-                let dealer = board.dealer.name();
-                let vulnerable = board.vulnerable.name();
-                writeln!(
-                    text,
-                    ": board {}, dealer {dealer}, vulnerable {vulnerable}",
-                    board.number
-                )?;
-                self.diagram(deal, &mut text)?;
+                let (dealer, vulnerable) = (board.dealer.name(), board.vulnerable.name());
+                write!(text, ": board {}, ", board.number)?;
+                writeln!(text, "dealer {dealer}, vulnerable {vulnerable}")?;
+                self.diagram(deal.bytes, &mut text)?;
             } else {
                 writeln!(text)?;
-                self.list(deal, &mut text)?;
+                self.list(deal.bytes, &mut text)?;
             }
         }
         out.write_all(&text)
@@ -155,12 +130,8 @@ impl Encoder for DealsAsText {
 
     fn row_bytes(&self) -> Option<usize> {
         // Each name may begin a line, after an indent as long as a hand's name.
-        let of_name = self
-            .names
-            .iter()
-            .flatten()
-            .map(|name| name.len() + 72)
-            .max();
+        let names = self.names.iter().flatten();
+        let of_name = names.map(|name| name.len() + 72).max();
         Some(128 * self.plan.hands().len() + of_name.unwrap_or(16) * self.plan.row_len())
     }
 }

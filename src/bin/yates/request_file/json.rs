@@ -77,15 +77,11 @@ pub(super) fn read(text: &[u8]) -> Result<RequestFile, String> {
 
 /// There may be millions, and a dynamic message would take 56 bytes for each. They have been checked.
 fn take_strata(file: &mut Value) -> Vec<u32> {
-    let labels = file
-        .pointer_mut("/permute/strata")
-        .and_then(Value::as_array_mut);
+    let Some(Value::Array(labels)) = file.pointer_mut("/permute/strata") else {
+        return Vec::new();
+    };
     let number = |label: Value| label.as_u64().or_else(|| label.as_str()?.parse().ok());
-    let numbers = labels
-        .map(std::mem::take)
-        .into_iter()
-        .flatten()
-        .filter_map(number);
+    let numbers = std::mem::take(labels).into_iter().filter_map(number);
     numbers.map(|number| number as u32).collect()
 }
 
@@ -119,14 +115,11 @@ fn check_message(value: &Value, message: &MessageDescriptor, prefix: &str) -> Re
             ));
         }
         let Some(field) = message.get_field_by_json_name(name) else {
-            let known = Vec::from_iter(message.fields().map(|field| field.json_name().to_owned()));
-            let allowed = known
-                .iter()
-                .filter(|name| !matches!(name.as_str(), "key" | "salt"));
+            let names = message.fields().map(|field| field.json_name().to_owned());
+            let known = Vec::from_iter(names.filter(|name| !matches!(&**name, "key" | "salt")));
+            let (path, known) = (excerpt(&path), known.join(", "));
             return Err(format!(
-                "the member {} is unknown: the members there are {}",
-                excerpt(&path),
-                Vec::from_iter(allowed.cloned()).join(", ")
+                "the member {path} is unknown: the members there are {known}"
             ));
         };
         let kind = field.kind();
@@ -152,25 +145,22 @@ fn check_message(value: &Value, message: &MessageDescriptor, prefix: &str) -> Re
 }
 
 fn check_value(value: &Value, kind: &Kind, path: &str) -> Result<(), String> {
+    let wrong = |wanted: &str| Err(mismatch(value, path, wanted));
     match (kind, value) {
         (Kind::Message(message), Value::Object(_)) => {
             check_message(value, message, &format!("{path}."))
         }
-        (Kind::Message(_), _) => Err(mismatch(value, path, "an object")),
+        (Kind::Message(_), _) => wrong("an object"),
         (Kind::String, Value::String(text)) => require_no_key(text, path),
-        (Kind::String, _) => Err(mismatch(value, path, "text in quotes")),
+        (Kind::String, _) => wrong("text in quotes"),
         (Kind::Bool, Value::Bool(_)) => Ok(()),
-        (Kind::Bool, _) => Err(mismatch(value, path, "true or false")),
+        (Kind::Bool, _) => wrong("true or false"),
         (Kind::Enum(names), Value::String(name)) if names.get_value_by_name(name).is_some() => {
             Ok(())
         }
         (Kind::Enum(names), _) => {
             let names = Vec::from_iter(names.values().map(|value| value.name().to_owned()));
-            Err(mismatch(
-                value,
-                path,
-                &format!("one of {}", names.join(", ")),
-            ))
+            wrong(&format!("one of {}", names.join(", ")))
         }
         (Kind::Uint32, _) => check_number(value, u32::MAX.into(), path),
         (Kind::Uint64, _) => check_number(value, u64::MAX, path),

@@ -2,28 +2,20 @@
 
 use std::sync::Arc;
 
-use bytes::Bytes;
 use prost::Message;
 use yates_core::require;
 
 use super::codec::Replies;
 use super::preface::Preface;
 use super::rows::{ENVELOPE_BYTES, Readable, Rows, replies};
-use super::start::{decoded, encoding_of};
 use crate::Hand;
-use crate::grpc::proto::{self, DealRequest, DealResponse, DealtHands, Encoding, HandSpec};
+use crate::grpc::proto::{self, DealResponse, DealtHands, Encoding, HandSpec};
 use crate::grpc::server::call::Call;
 use crate::grpc::server::failure::Failure;
-use crate::request::{Batch, Plan, Request};
+use crate::request::{Batch, Plan};
 
 /// More than the keys and lengths around a readable hand, or a deal and its index, need.
 const PART_ENVELOPE_BYTES: usize = 16;
-
-pub(super) fn decode(bytes: Bytes) -> Result<(Request, Encoding), Failure> {
-    let request: DealRequest = decoded(bytes)?;
-    let encoding = encoding_of(request.encoding)?;
-    Ok((request.try_into()?, encoding))
-}
 
 /// The limits on cards and hands keep a packed deal within any message limit.
 pub(super) fn begin(

@@ -22,9 +22,11 @@ use self::codec::Reply;
 pub(super) use self::generated::shuffle_service_server::{
     SERVICE_NAME, ShuffleService, ShuffleServiceServer,
 };
-use self::start::start;
+use self::start::{decode, start};
 use super::failure::Failure;
-use crate::grpc::proto::{DealResponse, PermuteResponse, TallyResponse};
+use crate::grpc::proto::{
+    DealRequest, DealResponse, PermuteRequest, PermuteResponse, TallyRequest, TallyResponse,
+};
 
 /// `build.rs` gives it the types below in place of the proto's messages.
 mod generated {
@@ -49,24 +51,21 @@ impl ShuffleService for Shuffler {
         &self,
         request: Request<Bytes>,
     ) -> Result<Response<Self::PermuteStream>, Status> {
-        respond(
-            start(request, permute::decode, permute::begin).await,
-            Failure::into_status,
-        )
+        let decode = |bytes| decode(bytes, |message: &PermuteRequest| message.encoding);
+        let replies = start(request, decode, permute::begin).await;
+        respond(replies, Failure::into_status)
     }
 
     async fn deal(&self, request: Request<Bytes>) -> Result<Response<Self::DealStream>, Status> {
-        respond(
-            start(request, deal::decode, deal::begin).await,
-            Failure::into_status,
-        )
+        let decode = |bytes| decode(bytes, |message: &DealRequest| message.encoding);
+        let replies = start(request, decode, deal::begin).await;
+        respond(replies, Failure::into_status)
     }
 
     async fn tally(&self, request: Request<Bytes>) -> Result<Response<Self::TallyStream>, Status> {
-        respond(
-            start(request, tally::decode, tally::begin).await,
-            Failure::into_tally_status,
-        )
+        let decode = |bytes| decode(bytes, |_: &TallyRequest| 0);
+        let replies = start(request, decode, tally::begin).await;
+        respond(replies, Failure::into_tally_status)
     }
 }
 

@@ -2,27 +2,19 @@
 
 use std::sync::Arc;
 
-use bytes::Bytes;
 use prost::Message;
 use yates_core::require;
 
 use super::codec::Replies;
 use super::preface::Preface;
 use super::rows::{ENVELOPE_BYTES, Readable, Rows, replies};
-use super::start::{decoded, encoding_of};
-use crate::grpc::proto::{Encoding, Permutation, PermuteRequest, PermuteResponse};
+use crate::grpc::proto::{Encoding, Permutation, PermuteResponse};
 use crate::grpc::server::call::Call;
 use crate::grpc::server::failure::Failure;
-use crate::request::{Batch, Plan, Request, Subject};
+use crate::request::{Batch, Plan, Subject};
 
 /// The keys and lengths around a readable row's values.
 const ROW_ENVELOPE_BYTES: usize = 12;
-
-pub(super) fn decode(bytes: Bytes) -> Result<(Request, Encoding), Failure> {
-    let request: PermuteRequest = decoded(bytes)?;
-    let encoding = encoding_of(request.encoding)?;
-    Ok((request.try_into()?, encoding))
-}
 
 pub(super) fn begin(
     plan: &Plan,

@@ -130,12 +130,21 @@ impl<M> Message<M> {
     }
 }
 
-pub(super) fn decoded<M: prost::Message + Default>(bytes: Bytes) -> Result<M, Status> {
-    M::decode(bytes).map_err(|error| Status::internal(error.to_string()))
+/// `encoding` gives the number of a message's encoding.
+pub(super) fn decode<M>(
+    bytes: Bytes,
+    encoding: fn(&M) -> i32,
+) -> Result<(Request, Encoding), Failure>
+where
+    M: prost::Message + Default + TryInto<Request, Error = Error>,
+{
+    let message = M::decode(bytes).map_err(|error| Status::internal(error.to_string()))?;
+    let encoding = encoding_of(encoding(&message))?;
+    Ok((message.try_into()?, encoding))
 }
 
 /// prost hands unknown numbers of an enum to the handler.
-pub(super) fn encoding_of(number: i32) -> Result<Encoding, Error> {
+fn encoding_of(number: i32) -> Result<Encoding, Error> {
     Encoding::try_from(number).map_err(|_| {
         invalid!(
             "encoding",

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use bytes::Bytes;
 use futures_util::stream::{self, StreamExt};
 use prost::Message;
 use yates_core::require;
@@ -11,13 +10,12 @@ use yates_core::require;
 use super::codec::{Replies, Reply};
 use super::preface::Preface;
 use super::run::{CallRun, PROGRESS_INTERVAL};
-use super::start::decoded;
 use crate::Tally;
-use crate::grpc::proto::{Encoding, TallyRequest, TallyResponse};
+use crate::grpc::proto::{Encoding, TallyResponse};
 use crate::grpc::server::call::Call;
 use crate::grpc::server::failure::Failure;
 use crate::grpc::server::scheduler::Length;
-use crate::request::{BatchSums, Plan, Request};
+use crate::request::{BatchSums, Plan};
 
 /// More than a cell takes in the totals and in a message together.
 const CELL_BYTES: usize = 192;
@@ -31,13 +29,6 @@ const FIRST_CELLS: usize = 64;
 /// So many cells are added sooner than a worker is woken.
 const FEW_CELLS: usize = 512;
 
-pub(super) fn decode(bytes: Bytes) -> Result<(Request, Encoding), Failure> {
-    Ok((
-        decoded::<TallyRequest>(bytes)?.try_into()?,
-        Encoding::Unspecified,
-    ))
-}
-
 pub(super) fn begin(
     plan: &Plan,
     _: Encoding,
@@ -45,15 +36,8 @@ pub(super) fn begin(
     call: &Arc<Call>,
 ) -> Result<Replies<TallyResponse>, Failure> {
     let tally = plan.blank_tally()?;
-    let averaged = tally.averages.iter().map(|average| &average.expression);
-    let counted = tally
-        .frequencies
-        .iter()
-        .flat_map(|frequency| &frequency.expressions);
-    let blank_bytes = averaged
-        .chain(counted)
-        .map(|text| EXPRESSION_BYTES + text.len())
-        .sum();
+    let texts = tally.expressions().flatten();
+    let blank_bytes = texts.map(|text| EXPRESSION_BYTES + text.len()).sum();
     // The expressions stand in the blank tally, the totals and a message.
     call.reserve(3 * blank_bytes + FIRST_CELLS * CELL_BYTES)?;
     let sender = TallySender {

@@ -37,7 +37,12 @@ impl ShuffleService for Rigged {
         request: Request<Bytes>,
     ) -> Result<Response<Self::PermuteStream>, Status> {
         respond(
-            super::start(request, permute::decode, self.0).await,
+            super::start(
+                request,
+                |bytes| super::decode(bytes, |message: &PermuteRequest| message.encoding),
+                self.0,
+            )
+            .await,
             Failure::into_status,
         )
     }

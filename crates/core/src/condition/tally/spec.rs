@@ -54,36 +54,12 @@ impl TallySpec {
             "averages",
             "there are {count} averages and frequencies, but at most {MAX_EXPRESSIONS} are counted"
         );
-        let frequencies: Vec<_> = self
-            .frequencies
-            .iter()
-            .map(|texts| expressions_of(texts))
-            .collect::<Result<_, _>>()?;
-        let averaged: Vec<_> = self
-            .averages
-            .iter()
-            .map(|text| Text {
-                field: "averages",
-                name: "average",
-                text,
-            })
-            .collect();
-        let counted: Vec<_> = frequencies
-            .iter()
-            .flatten()
-            .map(|text| Text {
-                field: "frequencies",
-                name: "frequency",
-                text,
-            })
-            .collect();
-        let (condition, values) = compile(
-            self.deals.condition.as_deref(),
-            &averaged,
-            &counted,
-            deals,
-            warnings,
-        )?;
+        let frequencies = self.frequencies.iter().map(|texts| expressions_of(texts));
+        let frequencies: Vec<_> = frequencies.collect::<Result<_, _>>()?;
+        let averaged = Text::each("averages", "average", &self.averages);
+        let counted = Text::each("frequencies", "frequency", frequencies.iter().flatten());
+        let condition = self.deals.condition.as_deref();
+        let (condition, values) = compile(condition, &averaged, &counted, deals, warnings)?;
         for &text in averaged.iter().chain(&counted) {
             require_fit_to_show(text, warnings.is_literal)?;
         }

@@ -86,23 +86,28 @@ impl Frequency {
 
 impl Tally {
     pub(crate) fn blank(averages: Vec<String>, frequencies: Vec<Vec<String>>) -> Self {
+        let average = |expression| Average {
+            expression,
+            ..Average::default()
+        };
+        let frequency = |expressions| Frequency {
+            expressions,
+            cells: BTreeMap::new(),
+        };
         Self {
-            averages: averages
-                .into_iter()
-                .map(|expression| Average {
-                    expression,
-                    ..Default::default()
-                })
-                .collect(),
-            frequencies: frequencies
-                .into_iter()
-                .map(|expressions| Frequency {
-                    expressions,
-                    ..Default::default()
-                })
-                .collect(),
-            ..Default::default()
+            averages: averages.into_iter().map(average).collect(),
+            frequencies: frequencies.into_iter().map(frequency).collect(),
+            ..Self::default()
         }
+    }
+
+    /// Those of the averages, and then those of the frequencies.
+    pub fn expressions(&self) -> impl Iterator<Item = &[String]> {
+        let averaged = self
+            .averages
+            .iter()
+            .map(|it| std::slice::from_ref(&it.expression));
+        averaged.chain(self.frequencies.iter().map(|it| &*it.expressions))
     }
 
     /// Adds the tally of another range.
@@ -110,19 +115,9 @@ impl Tally {
     /// # Errors
     /// If the two have different expressions.
     pub fn add(&mut self, other: &Self) -> Result<(), Error> {
-        let averaged = |tally: &Self| {
-            Vec::from_iter(tally.averages.iter().map(|each| each.expression.clone()))
-        };
-        let binned = |tally: &Self| {
-            Vec::from_iter(
-                tally
-                    .frequencies
-                    .iter()
-                    .map(|each| each.expressions.clone()),
-            )
-        };
         require!(
-            averaged(self) == averaged(other) && binned(self) == binned(other),
+            self.averages.len() == other.averages.len()
+                && self.expressions().eq(other.expressions()),
             "other",
             "the two tallies have different expressions"
         );
@@ -144,10 +139,7 @@ impl Tally {
 
     /// The number of cells in all of its frequencies.
     pub fn cells(&self) -> usize {
-        self.frequencies
-            .iter()
-            .map(|frequency| frequency.cells.len())
-            .sum()
+        self.frequencies.iter().map(|it| it.cells.len()).sum()
     }
 }
 

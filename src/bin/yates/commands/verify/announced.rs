@@ -1,5 +1,6 @@
 //! What was announced, from a terms file or from flags.
 
+use std::fmt::Display;
 use std::path::Path;
 
 use yates::Error;
@@ -11,7 +12,7 @@ use yates_input::{refusal, require};
 use super::{Args, MAX_BOARDS};
 use crate::flags::key::shown_salt;
 use crate::request_file::{Job, RequestFile};
-use crate::say::warn_of;
+use crate::say::warn;
 
 /// What the boards are checked against.
 pub(super) struct Announced {
@@ -39,7 +40,7 @@ impl Args {
             .validate()
             .map_err(|error| self.deals.with_hint(error))?;
         require_bridge(&plan, "verify")?;
-        warn_of(&doubts(&spec, &plan.origin().chance()));
+        warn_of_doubts(&spec, &plan.origin().chance());
         Ok(Announced {
             boards: self.boards.boards(plan.is_literal())?,
             plan,
@@ -78,24 +79,22 @@ impl Args {
 }
 
 /// The terms by which a dealer could have had a say in the cards.
-fn doubts(spec: &DealSpec, chance: &Chance) -> Vec<String> {
-    let mut doubts = Vec::new();
+fn warn_of_doubts(spec: &DealSpec, chance: &Chance) {
     if chance.salt.is_empty() {
-        doubts.push(
+        warn(
             "the salt is empty, so the dealer could have tried keys until one gave pleasing boards",
         );
     }
     if !spec.give.is_empty() {
-        doubts.push(
+        warn(
             "the given cards were chosen, not dealt: check that they were announced with the commitment",
         );
     }
     if spec.condition.is_some() {
-        doubts.push(
+        warn(
             "the condition chose among the deals: check that it was announced with the commitment",
         );
     }
-    doubts.into_iter().map(String::from).collect()
 }
 
 pub(super) fn stated_terms(announced: &Announced, count: u64) -> Vec<String> {
@@ -105,31 +104,25 @@ pub(super) fn stated_terms(announced: &Announced, count: u64) -> Vec<String> {
     };
     let origin = plan.origin();
     let span = plan.span();
-    let mut terms = announced.of_file.clone();
-    terms.extend([
-        (
-            "commitment",
-            origin.commitment().unwrap_or_default().to_owned(),
-        ),
-        ("salt", shown_salt(&origin.chance())),
-        ("game", spec.game.clone()),
-        ("stream", origin.stream().to_string()),
-        ("start", span.start.to_string()),
-        ("boards", format!("{count}, {boards}")),
-    ]);
-    terms.extend(span.end.map(|end| ("end", end.to_string())));
-    terms.extend(
-        spec.give
-            .iter()
-            .map(|(seat, cards)| ("given", format!("{seat}: {cards:?}"))),
-    );
-    terms.extend(
-        spec.condition
-            .as_ref()
-            .map(|text| ("condition", format!("{text:?}"))),
-    );
-    terms
-        .into_iter()
-        .map(|(name, value)| format!("{name:11} {value}"))
-        .collect()
+    let mut lines = Vec::new();
+    let mut state = |name: &str, value: &dyn Display| lines.push(format!("{name:11} {value}"));
+    for (name, value) in &announced.of_file {
+        state(name, value);
+    }
+    state("commitment", &origin.commitment().unwrap_or_default());
+    state("salt", &shown_salt(&origin.chance()));
+    state("game", &spec.game);
+    state("stream", &origin.stream());
+    state("start", &span.start);
+    state("boards", &format!("{count}, {boards}"));
+    if let Some(end) = span.end {
+        state("end", &end);
+    }
+    for (seat, cards) in &spec.give {
+        state("given", &format!("{seat}: {cards:?}"));
+    }
+    if let Some(text) = &spec.condition {
+        state("condition", &format!("{text:?}"));
+    }
+    lines
 }
