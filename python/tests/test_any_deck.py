@@ -9,9 +9,9 @@ from pathlib import Path
 import grpc
 import numpy as np
 import pytest
+from messages import MESSAGES
 from test_retries import mock
 
-from messages import MESSAGES
 from yates import Deals
 
 VECTORS = json.loads((Path(__file__).parents[2] / "tests/data/vectors-3.json").read_text())

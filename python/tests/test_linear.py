@@ -286,7 +286,9 @@ def test_the_interval_spans_its_gaps():
             shifts = np.linspace(low, high, 400)[1:-1]
             case.y = case.y[:, None] - case.matrices()[1] * shifts
             found += (case.pvalues(39, seed) <= 0.1).any()
-    assert found >= 2
+        if found == 2:
+            break
+    assert found == 2
 
 
 def test_resamples_that_pass_through_0_over_0_leave_no_stray_end():

@@ -4,9 +4,9 @@ import pickle
 import subprocess
 
 import pytest
+from messages import MESSAGES
 from test_retries import mock
 
-from messages import MESSAGES
 from yates import Deals, Permutations
 
 
@@ -59,9 +59,7 @@ def test_an_event_that_never_came_has_an_upper_bound(server):
 
 def test_python_and_the_command_refuse_a_server_whose_imps_are_dealers(binary):
     average = {"expression": "imps(420)", "sum": "10", "sum_of_squares": "100"}
-    answer = MESSAGES["yates.v1.TallyResponse"](
-        seed=1, next_start=1, tried=1, matched=1, averages=[average]
-    )
+    answer = MESSAGES["yates.v1.TallyResponse"](seed=1, next_start=1, tried=1, matched=1, averages=[average])
     with mock(lambda *_: iter([answer]), "Tally") as old:
         with pytest.raises(RuntimeError, match="upgrade the server"):
             Deals(seed=1, server=old).tally("imps(420)", count=1)

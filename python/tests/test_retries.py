@@ -12,8 +12,8 @@ from pathlib import Path
 
 import grpc
 import pytest
-
 from messages import MESSAGES
+
 from yates import Deals, Permutations, Server
 
 ROW = [4, 1, 2, 0, 3]
@@ -84,9 +84,7 @@ def test_rows_of_another_kind_are_refused(values):
 
 def test_deals_from_other_indexes_are_refused():
     packed = {"data": bytes(range(52)), "row_length": 52, "item_bytes": 1}
-    wrong = MESSAGES["yates.v1.DealResponse"](
-        seed=1, next_start=9, count=1, indexes=[9], packed=packed
-    )
+    wrong = MESSAGES["yates.v1.DealResponse"](seed=1, next_start=9, count=1, indexes=[9], packed=packed, hands=[{"size": 13}] * 4)
     with mock(lambda *_: iter([wrong]), "Deal") as address, pytest.raises(RuntimeError, match="other rows"):
         list(Deals("bridge", 1, condition="hcp(north) > 9", server=address).batches(1))
 
@@ -116,7 +114,7 @@ def pump(source, sink, note=len):
 
 @contextlib.contextmanager
 def killed_after(serve, limit):
-    """The address of a server that is killed once it has sent ``limit`` bytes. Another must then finish the call."""
+    """The address of a server that is killed after sending ``limit`` bytes. Another must finish the call."""
     # On one worker, so that a tally takes several messages however many cores there are.
     first, address = serve("--threads", "1")
     second, other_address = serve(log_level="info")

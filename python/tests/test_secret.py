@@ -68,7 +68,7 @@ def test_a_token_or_a_key_travels_in_the_clear_only_if_that_is_allowed():
 
     # An earlier release's pickle has no such member. Nothing is sent.
     del vars(deals._server)["insecure"]
-    with pytest.raises(ValueError, match="need https://"):
+    with pytest.raises(ValueError, match="needs https://"):
         pickle.loads(pickle.dumps(deals))[0]
 
 

@@ -8,9 +8,9 @@ import time
 import grpc
 import numpy as np
 import pytest
-
 from messages import MESSAGES
 from test_retries import killed_after
+
 from yates import Deals, Permutations, Server
 
 Request, Response = (MESSAGES[f"yates.v1.Permute{kind}"] for kind in ("Request", "Response"))
@@ -141,7 +141,9 @@ def test_a_forked_child_has_a_connection_of_its_own(serve):
     assert process.stderr.read().count("status=Ok") == 2
 
 
-@pytest.mark.parametrize("call", ["Permutations(5, 1, server=url)[0]", "Deals(server=url).tally('1', count=9)"])
+@pytest.mark.parametrize(
+    "call", ["Deals(server=url)[0]", "Deals(server=url).tally('1', count=9)"]
+)
 def test_ctrl_c_ends_a_wait_for_a_server(call):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         script = f"""

@@ -6,8 +6,8 @@ from collections import Counter
 
 import numpy as np
 import pytest
-
 from test_retries import killed_after
+
 from yates import Deals, Tally
 
 END = 60_000

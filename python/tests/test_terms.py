@@ -10,10 +10,9 @@ import subprocess
 import sys
 
 import pytest
+from messages import MESSAGES
 from test_secret import COMMITMENT, KEY
 from test_tables import ROOT, VECTORS
-
-from messages import MESSAGES
 
 SALT = "42,863.86"
 ALGORITHM = '"algorithm": "ALGORITHM_CHACHA20_V2"'

@@ -64,9 +64,9 @@ class Table:
             fields["key"] = self._engine.key
             self._is_key_drawn = True
         self._dtype = integer_dtype(dtype)
-        limit, highest = np.iinfo(self._dtype.name).max, self._engine.max_value
-        if highest > limit:
-            raise ValueError(f"dtype is {self._dtype.name}, which stops at {limit}, but values go up to {highest}")
+        name, highest = self._dtype.name, self._engine.max_value
+        if highest > (limit := np.iinfo(name).max):
+            raise ValueError(f"dtype is {name}, which stops at {limit}, but values go up to {highest}")
         self._threads = thread_limit(threads)
         self._server = server if server is None or isinstance(server, Server) else Server(server)
         if self._server is not None:

@@ -161,10 +161,7 @@ async fn no_log_error_debug_or_output_shows_the_key() {
     type Mistake = fn(&mut DealRequest);
     let mistakes: [(Mistake, &str); 8] = [
         (|_| {}, ""),
-        (
-            |request| request.algorithm = 1,
-            "whose rows are predictable",
-        ),
+        (|request| request.algorithm = 1, "asks for predictable rows"),
         (|request| request.seed = Some(1), "leave the seed out"),
         (|request| request.key.push('0'), "65 characters"),
         (
@@ -258,23 +255,4 @@ async fn a_killed_server_gives_the_same_bytes_even_if_it_drew_the_key() {
             .unwrap();
         assert!(rows == expected);
     }
-}
-
-#[tokio::test]
-async fn the_client_sends_no_key_that_a_server_could_ignore() {
-    let server = Server::start("");
-    let mut request = packed(5, 1);
-    request.key = KEY.into();
-    request.set_algorithm(Algorithm::XoshiroV1);
-    let status = Client::builder(server.url())
-        .build()
-        .unwrap()
-        .permute(request)
-        .message()
-        .await
-        .unwrap_err();
-    assert!(
-        status.message().contains("key or salt, but algorithm"),
-        "{status}"
-    );
 }

@@ -121,14 +121,18 @@ fn endpoint_of(url: &str, ca_certificate: Option<Vec<u8>>) -> Result<Endpoint, E
                 .tls_config(tls.with_native_roots())
                 .map_err(unusable);
         };
-        let tls = tls.ca_certificate(Certificate::from_pem(pem));
-        return endpoint.tls_config(tls).map_err(|error| {
-            let cause = root_cause(&error);
+        let unfit = |cause: &str| {
             invalid!(
                 "server",
                 "the CA certificate is not whole and valid PEM: {cause}"
             )
-        });
+        };
+        // tonic would take any other text for a list of no certificates.
+        if !String::from_utf8_lossy(&pem).contains("-----BEGIN CERTIFICATE-----") {
+            return Err(unfit("it has no line -----BEGIN CERTIFICATE-----"));
+        }
+        let endpoint = endpoint.tls_config(tls.ca_certificate(Certificate::from_pem(pem)));
+        return endpoint.map_err(|error| unfit(&root_cause(&error)));
     }
     let is_http = endpoint.uri().scheme_str() == Some("http");
     require!(
