@@ -3,18 +3,19 @@
 #[cfg(feature = "grpc")]
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=proto");
-    let mut compiler = protox::Compiler::new(["proto"])?;
-    // The comments are what `grpcurl describe` prints.
-    compiler
-        .include_source_info(true)
-        .open_file("yates/v1/yates.proto")?;
     let out_dir = std::path::PathBuf::from(std::env::var("OUT_DIR")?);
-    std::fs::write(
-        out_dir.join("descriptors.bin"),
-        compiler.encode_file_descriptor_set(),
-    )?;
+    // Reflection serves these descriptors, and the command takes the JSON of request files from its own.
+    let compile = |file: &str, out_dir: &std::path::Path| {
+        let mut compiler = protox::Compiler::new(["proto"])?;
+        // The comments are what `grpcurl describe` prints.
+        compiler.include_source_info(true).include_imports(true);
+        let encoded = compiler.open_file(file)?.encode_file_descriptor_set();
+        std::fs::create_dir_all(out_dir)?;
+        std::fs::write(out_dir.join("descriptors.bin"), encoded)?;
+        Ok::<_, Box<dyn std::error::Error>>(compiler.file_descriptor_set())
+    };
 
-    let descriptors = compiler.file_descriptor_set();
+    let descriptors = compile("yates/v1/yates.proto", &out_dir)?;
     prost_build::Config::new()
         .bytes(["."])
         // New fields must not break programs that build messages, so those start from `default()`.
@@ -46,28 +47,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             );
     }
     stubs.compile_fds(descriptors)?;
-    if cfg!(feature = "cli") {
-        request_file(&out_dir.join("request_file"))?;
-    }
-    Ok(())
-}
 
-/// The command's messages for request files, and the descriptors from which it knows their JSON.
-#[cfg(feature = "grpc")]
-fn request_file(out_dir: &std::path::Path) -> Result<(), Box<dyn std::error::Error>> {
-    let mut compiler = protox::Compiler::new(["proto"])?;
-    compiler
-        .include_imports(true)
-        .open_file("yates/file/v1/request_file.proto")?;
-    std::fs::create_dir_all(out_dir)?;
-    std::fs::write(
-        out_dir.join("descriptors.bin"),
-        compiler.encode_file_descriptor_set(),
-    )?;
-    prost_build::Config::new()
-        .out_dir(out_dir)
-        .extern_path(".yates.v1", "::yates::grpc::proto")
-        .compile_fds(compiler.file_descriptor_set())?;
+    if cfg!(feature = "cli") {
+        let out_dir = out_dir.join("request_file");
+        prost_build::Config::new()
+            .out_dir(&out_dir)
+            .extern_path(".yates.v1", "::yates::grpc::proto")
+            .compile_fds(compile("yates/file/v1/request_file.proto", &out_dir)?)?;
+    }
     Ok(())
 }
 

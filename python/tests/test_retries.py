@@ -84,7 +84,9 @@ def test_rows_of_another_kind_are_refused(values):
 
 def test_deals_from_other_indexes_are_refused():
     packed = {"data": bytes(range(52)), "row_length": 52, "item_bytes": 1}
-    wrong = MESSAGES["yates.v1.DealResponse"](seed=1, next_start=9, count=1, indexes=[9], packed=packed, hands=[{"size": 13}] * 4)
+    wrong = MESSAGES["yates.v1.DealResponse"](
+        seed=1, next_start=9, count=1, indexes=[9], packed=packed, hands=[{"size": 13}] * 4
+    )
     with mock(lambda *_: iter([wrong]), "Deal") as address, pytest.raises(RuntimeError, match="other rows"):
         list(Deals("bridge", 1, condition="hcp(north) > 9", server=address).batches(1))
 

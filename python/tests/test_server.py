@@ -141,9 +141,7 @@ def test_a_forked_child_has_a_connection_of_its_own(serve):
     assert process.stderr.read().count("status=Ok") == 2
 
 
-@pytest.mark.parametrize(
-    "call", ["Deals(server=url)[0]", "Deals(server=url).tally('1', count=9)"]
-)
+@pytest.mark.parametrize("call", ["Deals(server=url)[0]", "Deals(server=url).tally('1', count=9)"])
 def test_ctrl_c_ends_a_wait_for_a_server(call):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         script = f"""

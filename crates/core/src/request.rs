@@ -88,12 +88,12 @@ impl Request {
     /// The part of its plan's [memory](crate::Plan::table_bytes) that is known beforehand: that of permutations,
     /// which can be large.
     pub fn table_bytes(&self) -> usize {
-        self.subject.permutation_bytes()
+        self.subject.table_bytes()
     }
 }
 
 impl Subject {
-    pub(crate) fn permutation_bytes(&self) -> usize {
+    pub(crate) fn table_bytes(&self) -> usize {
         match self {
             Self::Permutations(spec) => spec.table_bytes(),
             _ => 0,

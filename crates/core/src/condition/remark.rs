@@ -69,14 +69,13 @@ impl Remark {
     pub fn into_error(self, whole @ Text { field, text, .. }: Text) -> Error {
         let text = &masked(text);
         let left = self.line_start(text).1;
-        let left: String = left
-            .chars()
-            .skip(left.chars().count().saturating_sub(CONTEXT))
-            .collect();
+        let hidden = left.chars().count().saturating_sub(CONTEXT);
+        let left = String::from_iter(left.chars().skip(hidden));
         let right = text[self.0..]
-            .chars()
-            .take_while(|letter| !matches!(letter, '\n' | '\r'))
-            .take(CONTEXT);
+            .split(['\n', '\r'])
+            .next()
+            .unwrap_or_default();
+        let right = right.chars().take(CONTEXT);
         let shown = String::from_iter(left.chars().chain(right)).replace(garbles_text, " ");
         let indent = " ".repeat(left.chars().count());
         invalid!(field, "{}\n  {shown}\n  {indent}^", self.located(whole))
@@ -84,8 +83,7 @@ impl Remark {
 }
 
 /// The first of these remarks about `text`. Each cause is given once.
-pub(super) fn as_warnings(remarks: impl Iterator<Item = Remark>, text: Text) -> Vec<String> {
-    let mut remarks = Vec::from_iter(remarks);
+pub(super) fn as_warnings(mut remarks: Vec<Remark>, text: Text) -> Vec<String> {
     remarks.sort_by_key(|remark| remark.0);
     let mut causes = HashSet::new();
     let firsts = remarks.iter().filter(|remark| causes.insert(&remark.1));

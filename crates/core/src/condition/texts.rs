@@ -63,14 +63,12 @@ pub(super) fn compile(
     let condition = condition
         .map(|step| Condition::new(&reading.compiler.steps, step, deals))
         .transpose()?;
+    reading.warnings.truncate(MAX_WARNINGS);
+    warnings.list.append(&mut reading.warnings);
+    let of_condition = condition.as_ref().filter(|_| !only_defines_names);
     warnings
         .list
-        .extend(reading.warnings.into_iter().take(MAX_WARNINGS));
-    if !only_defines_names {
-        warnings
-            .list
-            .extend(condition.as_ref().and_then(Condition::warning));
-    }
+        .extend(of_condition.and_then(Condition::warning));
     Ok((condition, reading.compiler.program(&results)))
 }
 
@@ -107,11 +105,8 @@ impl Reading<'_> {
             Parser::new(text.text, is_literal).map_err(|fault| fault.into_error(text))?;
         parser.names = std::mem::take(&mut self.names);
         let step = read(&mut parser, &mut self.compiler).map_err(|fault| fault.into_error(text))?;
-        let remarks = parser
-            .warnings
-            .list
-            .into_iter()
-            .chain(self.compiler.warnings.list.drain(..));
+        let mut remarks = parser.warnings.list;
+        remarks.append(&mut self.compiler.warnings.list);
         self.warnings.extend(as_warnings(remarks, text));
         self.names = parser.names;
         Ok(step)
@@ -154,11 +149,8 @@ pub(super) fn split_at_commas(text: &str, limit: usize) -> Vec<&str> {
     let mut scan = || {
         let mut scanner = Scanner::new(text)?;
         let mut depth = 0i64;
-        while let Some(letter) = scanner
-            .rest()
-            .chars()
-            .next()
-            .filter(|_| expressions.len() + 1 < limit)
+        while let Some(letter) = scanner.rest().chars().next()
+            && expressions.len() + 1 < limit
         {
             depth += i64::from(letter == '(') - i64::from(letter == ')');
             if letter == ',' && depth == 0 {

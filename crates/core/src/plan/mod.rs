@@ -249,7 +249,7 @@ impl Plan {
     /// More than the memory that its runs share: the tables of its strata, decks and expressions.
     pub fn table_bytes(&self) -> usize {
         let parts = &self.parts;
-        self.subject.permutation_bytes()
+        self.subject.table_bytes()
             + self.dealing().map_or(0, Dealing::table_bytes)
             + parts.selection.condition().map_or(0, Condition::bytes)
             + parts

@@ -82,10 +82,7 @@ impl<'a> Batch<'a> {
     /// The rows, each with its index.
     #[inline]
     pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'a>> + use<'a> {
-        let Self {
-            selected, width, ..
-        } = *self;
-        let start = self.covered.start;
+        let (selected, width, start) = (self.selected, self.width, self.covered.start);
         self.packed
             .chunks_exact(self.row_bytes)
             .enumerate()
@@ -134,11 +131,7 @@ pub(crate) struct BatchBuffer {
 
 impl BatchBuffer {
     pub fn batch(&self, source: &dyn Source) -> Batch<'_> {
-        Batch::new(
-            source,
-            &self.packed,
-            self.covered.clone(),
-            self.selected.as_deref(),
-        )
+        let selected = self.selected.as_deref();
+        Batch::new(source, &self.packed, self.covered.clone(), selected)
     }
 }

@@ -176,9 +176,6 @@ impl Iterator for TallyRun {
 
 impl std::fmt::Debug for TallyRun {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter
-            .debug_tuple("TallyRun")
-            .field(&self.progress)
-            .finish()
+        write!(formatter, "TallyRun({:?})", self.progress)
     }
 }

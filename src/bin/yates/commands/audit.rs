@@ -24,12 +24,8 @@ pub(crate) struct Args {
     #[arg(value_parser = whole::<usize>, required_unless_present = "input")]
     size: Option<usize>,
     /// A method to audit. Repeat it to compare several
-    #[arg(
-        long = "method",
-        value_name = "NAME",
-        default_value = "fisher-yates",
-        ignore_case = true
-    )]
+    #[arg(long = "method", value_name = "NAME")]
+    #[arg(default_value = "fisher-yates", ignore_case = true)]
     #[arg(value_parser = PossibleValuesParser::new(Shuffle::ALL.map(Shuffle::name).into_iter().chain(["all"])))]
     methods: Vec<String>,
     /// Audit the permutations, deals or draws in this file, or - for standard input
@@ -118,11 +114,8 @@ fn open_plot(path: &Path) -> anyhow::Result<Output> {
 }
 
 fn audit_input(path: &Path, args: &Args) -> Result<Audit, Error> {
-    let deck = args
-        .deck
-        .as_deref()
-        .map(|deck| valid_deck(deck, args.literal))
-        .transpose()?;
+    let read = |deck| valid_deck(deck, args.literal);
+    let deck = args.deck.as_deref().map(read).transpose()?;
     let cards_in =
         |deck: &Vec<(String, u32)>| deck.iter().map(|&(_, copies)| copies as usize).sum();
     let size = deck.as_ref().map(cards_in).or(args.size);
@@ -158,18 +151,16 @@ fn valid_deck(path: &Path, is_literal: bool) -> Result<Vec<(String, u32)>, Error
 
 fn audit_methods(args: &Args, seed: u64) -> Result<Vec<Audit>, Error> {
     let size = args.size.expect("clap requires it without --input");
-    let is_named = |name: &str| {
-        args.methods
+    let names = Vec::from_iter(args.methods.iter().map(|name| name.to_lowercase()));
+    let mut methods = Shuffle::ALL.to_vec();
+    methods.retain(|method| {
+        names
             .iter()
-            .any(|given| given.eq_ignore_ascii_case(name))
-    };
-    let methods: Vec<_> = Shuffle::ALL
-        .into_iter()
-        .filter(|method| is_named("all") || is_named(method.name()))
-        .collect();
-    methods
-        .iter()
-        .try_for_each(|method| method.check_size(size))?;
+            .any(|name| name == "all" || name == method.name())
+    });
+    for method in &methods {
+        method.check_size(size)?;
+    }
     if args.seed.is_none() {
         inform(format_args!("seed: {seed}"));
     }

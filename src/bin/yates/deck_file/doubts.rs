@@ -7,7 +7,7 @@ use yates_core::text::excerpt;
 use super::counts::is_header;
 use super::line::{Line, is_number, split_digits};
 use super::printing::set_code;
-use super::sections::{as_title, part_left_out};
+use super::titles::{as_title, part_left_out};
 
 const COUNT_FIRST: &str = "a count comes first, and then a space, as in 24 Forest";
 const NUMBER_IN_NAME: &str = "if the number is part of the name, put a count of 1 before each card";

@@ -5,6 +5,7 @@ mod doubts;
 mod line;
 mod printing;
 mod sections;
+mod titles;
 
 use std::collections::HashMap;
 use std::io::{self, Read};
@@ -40,10 +41,9 @@ pub(crate) fn read_deck(path: &Path, is_literal: bool) -> Result<Vec<(String, u3
     } else {
         sections::main_deck(lines).map_err(fault)?
     };
-    let left_out = if left_out.is_empty() {
-        String::new()
-    } else {
-        format!("; left out {}", left_out.join(", "))
+    let left_out = match left_out[..] {
+        [] => String::new(),
+        _ => format!("; left out {}", left_out.join(", ")),
     };
     if cards.is_empty() {
         return Err(fault(format!(

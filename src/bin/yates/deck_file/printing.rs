@@ -1,23 +1,15 @@
 //! What deck programs write after a name: its printing, its finish and the owner's tags.
 
 use super::line::Line;
-use super::sections::part_left_out;
+use super::titles::part_left_out;
 
 /// Takes all of that off the name, so that printings add up. A tag may leave the line out.
 pub(super) fn take_printing(line: &mut Line) -> Result<(), String> {
-    let tags = line
-        .name
-        .rsplit_once(" [")
-        .and_then(|(_, rest)| rest.split_once(']'));
-    let mut parts = tags
-        .into_iter()
-        .flat_map(|(tags, _)| tags.split(','))
-        .map(part_of_tag);
-    let is_commander = line.name.contains(" *CMDR*");
-    let part = parts
-        .next()
-        .flatten()
-        .or(is_commander.then_some("Commander"));
+    let (_, after_name) = line.name.rsplit_once(" [").unwrap_or_default();
+    let (tags, _) = after_name.split_once(']').unwrap_or_default();
+    let mut parts = tags.split(',').map(part_of_tag);
+    let commander = line.name.contains(" *CMDR*").then_some("Commander");
+    let part = parts.next().flatten().or(commander);
     if part.is_none() && parts.any(|part| part.is_some()) {
         return Err(format!(
             "{line}, is left out only by a later tag, and programs differ on whether that counts: remove that \

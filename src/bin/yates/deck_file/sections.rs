@@ -1,48 +1,10 @@
 //! Which lines are dealt: titles, comments and sideboards.
 
 use super::counts::{has_count, take_counts, take_titles};
-use super::line::{Line, cards_in, is_number};
+use super::line::{Line, cards_in};
 use super::printing::take_printing;
+use super::titles::{as_title, is_dealt, part_left_out};
 use super::{counted, doubts};
-
-const DEALT_TITLES: [&str; 9] = [
-    "deck",
-    "main",
-    "mainboard",
-    "main deck",
-    "#main",
-    "pokémon",
-    "pokemon",
-    "trainer",
-    "energy",
-];
-
-/// The part that a title or a tag names, if that part is not dealt.
-pub(super) fn part_left_out(title: &str) -> Option<&'static str> {
-    Some(match &*title.to_lowercase() {
-        "sideboard" | "side deck" | "!side" => "Sideboard",
-        "commander" => "Commander",
-        "companion" => "Companion",
-        "maybeboard" => "Maybeboard",
-        "extra deck" | "#extra" => "Extra Deck",
-        "about" => "About",
-        _ => return None,
-    })
-}
-
-/// A line's words in lower case, and any number after them, as in `Energy: 3` or `Sideboard (15)`.
-pub(super) fn as_title(text: &str) -> (String, Option<&str>) {
-    let (words, number) = text.split_once([':', '(']).unwrap_or((text, ""));
-    let number = number.trim_matches([' ', ')', ':']);
-    if number.is_empty() || is_number(number) {
-        (
-            words.trim().to_lowercase(),
-            Some(number).filter(|digits| is_number(digits)),
-        )
-    } else {
-        (text.to_lowercase(), None)
-    }
-}
 
 /// The lines that are dealt, each with its count and name, and what was left out.
 pub(super) fn main_deck(mut lines: Vec<Line>) -> Result<(Vec<Line>, Vec<String>), String> {
@@ -127,7 +89,7 @@ impl Sections {
             last_number = line.number;
             let text = line.name.clone();
             let (title, number) = as_title(&text);
-            let is_title = DEALT_TITLES.contains(&&*title) || part_left_out(&title).is_some();
+            let is_title = is_dealt(&title) || part_left_out(&title).is_some();
             if may_have_titles && is_title {
                 part = part_left_out(&title);
                 sections.has_titles = true;
@@ -144,11 +106,10 @@ impl Sections {
                 sections.comments += 1;
             } else {
                 line.left_out = part;
-                if let Some(card) = text
-                    .get(..3)
-                    .filter(|start| start.eq_ignore_ascii_case("SB:"))
+                if let Some((start, card)) = text.split_at_checked(3)
+                    && start.eq_ignore_ascii_case("SB:")
                 {
-                    line.name = text[card.len()..].trim_start().into();
+                    line.name = card.trim_start().into();
                     line.left_out = Some("Sideboard");
                 }
                 line.commented_title = title_in_comment.take();

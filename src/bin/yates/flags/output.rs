@@ -120,13 +120,15 @@ impl OutputFlags {
     }
 
     pub fn format(&self) -> Result<OutputFormat, Error> {
+        let unknown = |extension| {
+            refusal!("the output's extension {extension:?} is not a known format: add --format")
+        };
         let format = match (self.format, self.path().and_then(Path::extension)) {
             (Some(format), _) => format,
             (None, None) => OutputFormat::Text,
-            (None, Some(extension)) => OutputFormat::from_str(&extension.to_string_lossy(), true)
-                .map_err(|_| {
-                refusal!("the output's extension {extension:?} is not a known format: add --format")
-            })?,
+            (None, Some(name)) => {
+                OutputFormat::from_str(&name.to_string_lossy(), true).map_err(|_| unknown(name))?
+            }
         };
         let name = format.name();
         require!(

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use yates::request::{Batch, Plan};
 
-use super::csv_cell::needs_apostrophe;
 use super::encoder::Encoder;
+use super::escaping::needs_apostrophe;
 use crate::say::warn;
 use yates::Error;
 use yates_input::require;

@@ -1,18 +1,17 @@
 //! File formats: from batches of rows to bytes.
 
 mod boards;
-mod csv_cell;
 mod encoder;
+mod escaping;
 mod hands;
-mod json_text;
 mod lines;
 mod npy;
 mod tally;
 mod text;
 
 pub(crate) use self::encoder::{Encoder, Raw, certain_rows};
+pub(crate) use self::escaping::safe_to_show;
 pub(crate) use self::hands::HandLines;
-pub(crate) use self::json_text::safe_to_show;
 pub(crate) use self::lines::Lines;
 pub(crate) use self::npy::{Dtype, Npy};
 pub(crate) use self::tally::TallyReport;

@@ -6,7 +6,7 @@ use serde_json::json;
 use yates::request::Plan;
 use yates::{Average, Frequency, Tally};
 
-use super::csv_cell::needs_apostrophe;
+use super::escaping::needs_apostrophe;
 use crate::summary::summary;
 
 /// The length of the longest bar.

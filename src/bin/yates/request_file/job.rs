@@ -94,10 +94,7 @@ fn list_request(
 impl schema::RequestFile {
     /// The plan's request, without its key.
     pub fn of_rows(plan: &Plan, boards: &BoardFlags) -> Result<Self, Error> {
-        let mut file = Self {
-            yates: schema::VERSION,
-            ..Self::default()
-        };
+        let mut file = Self::default();
         let key = match plan.subject() {
             Subject::Permutations(_) => {
                 &mut file.permute.insert(PermuteRequest::try_from(plan)?).key
@@ -129,7 +126,6 @@ impl schema::RequestFile {
             csv: request.is_csv,
         };
         Self {
-            yates: schema::VERSION,
             shuffle: Some(shuffle),
             ..Self::default()
         }

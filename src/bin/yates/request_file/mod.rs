@@ -60,6 +60,7 @@ impl RequestFile {
         pledge: Pledge,
         path: &Path,
     ) -> Result<(String, String), Error> {
+        file.yates = schema::VERSION;
         file.commitment = Some(pledge.commitment);
         file.salt_from = Some(pledge.salt_from);
         let text = json::write(&file);

@@ -57,7 +57,7 @@ pub(super) struct Rows {
 pub(super) fn replies<M: Send + 'static>(
     plan: &Plan,
     readable: Option<impl Work<Output = Vec<u8>>>,
-    mut preface: Preface,
+    preface: Preface,
     describe: impl Fn(Preface, Rows) -> M + Send + 'static,
     call: &Arc<Call>,
 ) -> Result<Replies<M>, Failure> {
@@ -71,36 +71,34 @@ pub(super) fn replies<M: Send + 'static>(
         None => plan.run(runner, |_: &Batch| Vec::new()),
     })?;
     let sender = RowSender {
-        run,
+        envelope_bytes: ENVELOPE_BYTES + preface.bytes(),
+        preface,
+        describe: Box::new(describe),
         packing,
         sent: None,
         reported_index: None,
+        run,
     };
-    let envelope_bytes = ENVELOPE_BYTES + preface.bytes();
-    let batches = stream::try_unfold(sender, async |mut sender| {
+    let replies = stream::try_unfold(sender, async |mut sender| {
         Ok(sender.next().await?.map(|reply| (reply, sender)))
-    });
-    let replies = batches.map(move |reply: Result<Reply<Rows>, Failure>| {
-        reply.map(|reply| Reply {
-            message: describe(preface.take(), reply.message),
-            encoded: reply.encoded,
-            room: reply.room + envelope_bytes,
-        })
     });
     Ok(replies.boxed())
 }
 
-struct RowSender {
-    run: CallRun<Vec<u8>>,
+struct RowSender<M> {
+    preface: Preface,
+    envelope_bytes: usize,
+    describe: Box<dyn Fn(Preface, Rows) -> M + Send>,
     /// The shape of the rows, if they are packed.
     packing: Option<PackedRows>,
     /// The last reply's rows. tonic has copied them by the next call, so their buffer can then be used again.
     sent: Option<Bytes>,
     reported_index: Option<u64>,
+    run: CallRun<Vec<u8>>,
 }
 
-impl RowSender {
-    async fn next(&mut self) -> Result<Option<Reply<Rows>>, Failure> {
+impl<M> RowSender<M> {
+    async fn next(&mut self) -> Result<Option<Reply<M>>, Failure> {
         match self.sent.take().map(Vec::from) {
             Some(buffer) if self.packing.is_some() => drop(self.run.run.replace_bytes(buffer)),
             Some(buffer) => self.run.run.recycle(buffer),
@@ -120,34 +118,29 @@ impl RowSender {
         Ok(None)
     }
 
-    fn reply(&mut self, encoded: Vec<u8>) -> Reply<Rows> {
-        let CallRun {
-            run, window, call, ..
-        } = &mut self.run;
-        let mut reply = Reply {
-            message: Rows {
-                count: run.batch().len() as u32,
-                next_index: run.progress().next_index(),
-                packed: self.packing.clone(),
-                indexes: Vec::new(),
-            },
-            encoded: encoded.into(),
-            room: window.batch_bytes(run),
+    fn reply(&mut self, encoded: Vec<u8>) -> Reply<M> {
+        let (run, window) = (&mut self.run.run, &self.run.window);
+        let encoded = Bytes::from(encoded);
+        let mut rows = Rows {
+            count: run.batch().len() as u32,
+            next_index: run.progress().next_index(),
+            packed: self.packing.clone(),
+            indexes: Vec::new(),
         };
-        let rows = &mut reply.message;
         if let Some(packed) = &mut rows.packed {
             if run.progress().is_search() {
                 rows.indexes = run.batch().rows().map(|row| row.index).collect();
             }
             packed.data = run.replace_bytes(Vec::new()).into();
         }
-        let bytes = rows
-            .packed
-            .as_ref()
-            .map_or(&reply.encoded, |packed| &packed.data);
+        let bytes = rows.packed.as_ref().map_or(&encoded, |packed| &packed.data);
         self.sent = (window.window.batches > 1).then(|| bytes.clone());
         self.reported_index = Some(rows.next_index);
-        call.record.note_rows(rows.count.into());
-        reply
+        self.run.call.record.note_rows(rows.count.into());
+        Reply {
+            message: (self.describe)(self.preface.take(), rows),
+            encoded,
+            room: window.batch_bytes(run) + self.envelope_bytes,
+        }
     }
 }

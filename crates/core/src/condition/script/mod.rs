@@ -67,11 +67,8 @@ impl CompiledScript {
         let steps = steps_of(&parts, &actions, &mut compiler).map_err(located)?;
         let (counted, blank) =
             counted_by(&actions, &steps, &mut compiler, &parts).map_err(located)?;
-        let remarks = parser.warnings.list.into_iter();
-        warnings.extend(as_warnings(
-            remarks.chain(compiler.warnings.list.drain(..)),
-            text,
-        ));
+        parser.warnings.list.append(&mut compiler.warnings.list);
+        warnings.extend(as_warnings(parser.warnings.list, text));
         warnings.extend(condition.as_ref().and_then(Condition::warning));
         Ok(Self {
             counting: Counting::new(compiler.program(&counted), blank),
@@ -177,10 +174,8 @@ fn counted_by(
                     "up to here the frequencies have {cells} cells, but at most {MAX_CELLS} are counted"
                 );
                 for &Axis { value, low, high } in axes {
-                    binned.push(compiler.number(Step::Unary(
-                        Function::Clamp(low - 1, high + 1),
-                        [steps[value]],
-                    )));
+                    let clamp = Function::Clamp(low - 1, high + 1);
+                    binned.push(compiler.number(Step::Unary(clamp, [steps[value]])));
                 }
                 frequencies.push(vec![String::new(); axes.len()]);
             }

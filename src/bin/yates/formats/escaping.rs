@@ -1,4 +1,4 @@
-//! JSON that can be shown as it is.
+//! Keeping a user's text mere text, in a spreadsheet and on a terminal.
 
 use yates_core::text::garbles_text;
 
@@ -13,4 +13,10 @@ pub(crate) fn safe_to_show(json: &str) -> String {
         }
     }
     safe
+}
+
+/// Whether a cell that begins with `text` gets an apostrophe before it. So does one that begins with an
+/// apostrophe, so that a reader can always remove the first.
+pub(super) fn needs_apostrophe(text: &str) -> bool {
+    text.starts_with(['=', '+', '-', '@', '\''])
 }
