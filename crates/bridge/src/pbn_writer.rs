@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use yates_core::text::without_keys;
-use yates_core::{Batch, Error, Plan, Row};
+use yates_core::{Batch, Error, Plan, Row, mask_of};
 
 use crate::boards::{Boards, require_bridge};
 
@@ -153,8 +153,7 @@ fn escaped(value: &str) -> String {
 /// `AKQT3.J6.KJ42.95` and a space. Each card's place follows from its order and the dots before it.
 pub(crate) fn dotted(hand: &[u8; 13]) -> [u8; 17] {
     let mut text = *b"................ ";
-    let bit_of = |code: u8| 1u64 << (16 * (code % 4) + code / 4 % 13);
-    let mut cards = hand.iter().fold(0, |cards, &code| cards | bit_of(code));
+    let mut cards = mask_of(hand);
     for place in (0..13).rev() {
         let lowest = cards.trailing_zeros() as usize % 64;
         text[place + 3 - lowest / 16] = b"23456789TJQKA"[lowest % 16];

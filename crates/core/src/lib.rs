@@ -23,7 +23,7 @@ pub use self::builders::{
     Builder, Counter, Deals, DealsBuilder, Format, Keyed, Permutations, PermutationsBuilder,
     Search, Seeded, Table, TallyBuilder,
 };
-pub use self::cards::{Card, DealSpec, Hand, Rank, Seat, Suit, Vulnerable, read_cards};
+pub use self::cards::{Card, DealSpec, Hand, Rank, Seat, Suit, Vulnerable, mask_of, read_cards};
 pub use self::condition::tally::{Average, BatchSums, Frequency, Tally, TallySpec};
 pub use self::error::Error;
 pub use self::permute::{PermuteSpec, vector_backend};

@@ -39,10 +39,13 @@ impl Connection {
     ) -> Result<Self, Error> {
         let endpoint = endpoint_of(url, ca_certificate)?;
         let authorization = token.as_deref().map(authorization_of).transpose()?;
-        let channel = Arc::new(Mutex::new(endpoint.connect_lazy()));
+        // h2 allocates each frame anew, and glibc gives that memory back whenever the reader catches up, unless it
+        // has once freed a larger block. Without this one, page faults double the time of a packed stream.
+        let untouched = Vec::<u8>::with_capacity(4 * STREAM_WINDOW as usize);
+        drop(std::hint::black_box(untouched));
         let connection = Self {
+            channel: Arc::new(Mutex::new(endpoint.connect_lazy())),
             endpoint: Arc::new(endpoint),
-            channel,
             authorization,
             is_insecure,
         };

@@ -120,7 +120,7 @@ impl Card {
 
 /// Different cards without jokers as a set: bit `16 × suit + rank` for each.
 #[inline(always)]
-pub(crate) fn mask_of(codes: &[u8]) -> u64 {
+pub fn mask_of(codes: &[u8]) -> u64 {
     static BITS: [u64; 256] = {
         let mut bits = [0; 256];
         let mut code = 0;

@@ -17,8 +17,7 @@ mod setup;
 mod spec;
 mod stock;
 
-pub(crate) use self::card::mask_of;
-pub use self::card::{Card, Rank, Suit};
+pub use self::card::{Card, Rank, Suit, mask_of};
 pub(crate) use self::dealing::Dealing;
 pub use self::game::Hand;
 pub(crate) use self::game::find_hand;
