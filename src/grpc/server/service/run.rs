@@ -56,8 +56,10 @@ impl<T: Send + 'static> CallRun<T> {
 
     /// The result for the next batch, or `None` once the run has ended.
     pub async fn next(&mut self) -> Result<Option<T>, Error> {
-        // Batches that are always ready would otherwise keep this thread from other streams.
-        tokio::task::coop::consume_budget().await;
+        if self.window.window.batches > 1 {
+            // tokio seldom looks for new requests while it has work, and batches made ahead are always ready.
+            tokio::task::yield_now().await;
+        }
         let call = &self.call;
         if self.run.progress().tried() > 0 {
             let grant = |bytes| call.state.budgets.grow_window(&call.memory, bytes);
