@@ -31,20 +31,16 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .compile_fds(descriptors.clone())?;
 
     // Our own server's stubs. They leave decoding and encoding to its workers.
-    let service = "crate::grpc::server::service";
     std::fs::create_dir_all(out_dir.join("server"))?;
     let mut stubs = tonic_prost_build::configure()
         .build_client(false)
         .out_dir(out_dir.join("server"))
-        .codec_path(format!("{service}::PassThrough"))
+        .codec_path("crate::grpc::server::service::PassThrough")
         .extern_path(".yates.v1", "crate::grpc::proto");
     for method in ["Permute", "Deal", "Tally"] {
-        stubs = stubs
-            .extern_path(format!(".yates.v1.{method}Request"), "::bytes::Bytes")
-            .extern_path(
-                format!(".yates.v1.{method}Response"),
-                format!("{service}::{method}Reply"),
-            );
+        for part in ["Request", "Response"] {
+            stubs = stubs.extern_path(format!(".yates.v1.{method}{part}"), "::bytes::Bytes");
+        }
     }
     stubs.compile_fds(descriptors)?;
 

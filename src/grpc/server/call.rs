@@ -3,6 +3,8 @@
 use std::sync::{Arc, OnceLock};
 
 use axum::extract::Request;
+use bytes::Bytes;
+use parking_lot::Mutex;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 use tonic::Status;
@@ -20,6 +22,9 @@ pub(crate) struct Call {
     pub account: Arc<Account>,
     /// Its tables and its frames hold this too, since either may outlast the call.
     pub memory: Arc<CallMemory>,
+    /// The rows that end the message which tonic is framing. They go past it, since a copy costs a tenth of a
+    /// stream's speed, and on Zen 3 up to 40%.
+    pub rows: Mutex<Option<Bytes>>,
     /// Its place among the `max_streams`, once it has been admitted.
     slot: OnceLock<OwnedSemaphorePermit>,
     /// It is logged when this is dropped, and by then the slot is free.
@@ -35,6 +40,7 @@ impl Call {
             account: Arc::new(state.scheduler.open_account()),
             memory: Arc::new(state.budgets.for_call()),
             record: Record::begin(Arc::clone(&state.metrics), peer.address, request),
+            rows: Mutex::default(),
             slot: OnceLock::new(),
             _open: state.calls.token(),
             state,

@@ -8,11 +8,13 @@ use std::time::Duration;
 
 use axum::body::{Body, Bytes, HttpBody};
 use axum::response::Response;
+use bytes::buf::{Buf, Chain};
 use hyper::body::Frame;
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep_until};
 
+use crate::grpc::server::call::Call;
 use crate::grpc::server::memory::CallMemory;
 
 /// Frames up to this size aren't waited for, which would only cost a small response a second write.
@@ -57,8 +59,7 @@ impl StallTimer {
 /// So the limits cover every buffer, and a stream goes only as fast as its client reads.
 pub(super) struct WatchedBody {
     inner: Body,
-    /// What pays for its frames, if they are rows.
-    memory: Option<Arc<CallMemory>>,
+    call: Option<Arc<Call>>,
     timer: StallTimer,
     /// Closes when the connection drops the last large frame.
     written: Option<oneshot::Receiver<Infallible>>,
@@ -80,38 +81,48 @@ impl AsRef<[u8]> for Tracked {
 impl WatchedBody {
     /// Must be called inside [`StallTimer::supervise`].
     pub fn around(mut response: Response) -> Response<Self> {
-        let memory = response.extensions_mut().remove();
+        let call = response.extensions_mut().remove();
         response.map(|inner| Self {
             inner,
-            memory,
+            call,
             timer: TIMER.get(),
             written: None,
         })
     }
 
+    /// Adds the call's rows to a frame, which is then one message: a flag, 4 bytes of length, and its other fields.
+    fn with_rows(&mut self, frame: Bytes) -> Chain<Bytes, Bytes> {
+        let Some(rows) = self.call.as_ref().and_then(|call| call.rows.lock().take()) else {
+            return Bytes::new().chain(self.watch(frame));
+        };
+        let mut head = frame.to_vec();
+        head[1..5].copy_from_slice(&((frame.len() - 5 + rows.len()) as u32).to_be_bytes());
+        Bytes::from(head).chain(self.watch(rows))
+    }
+
     fn watch(&mut self, bytes: Bytes) -> Bytes {
         if bytes.len() <= UNTRACKED_BYTES {
-            // It may be part of a large buffer, which tonic can then use again.
+            // It may be part of a large buffer, which can then be used again.
             return Bytes::copy_from_slice(&bytes);
         }
         let (sender, receiver) = oneshot::channel();
         self.written = Some(receiver);
         Bytes::from_owner(Tracked {
             bytes,
-            _memory: self.memory.clone(),
+            _memory: self.call.as_ref().map(|call| Arc::clone(&call.memory)),
             _written: sender,
         })
     }
 }
 
 impl HttpBody for WatchedBody {
-    type Data = Bytes;
+    type Data = Chain<Bytes, Bytes>;
     type Error = axum::Error;
 
     fn poll_frame(
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
-    ) -> Poll<Option<Result<Frame<Bytes>, Self::Error>>> {
+    ) -> Poll<Option<Result<Frame<Self::Data>, Self::Error>>> {
         if let Some(written) = &mut self.written {
             ready!(Pin::new(written).poll(context)).ok();
             self.written = None;
@@ -123,9 +134,9 @@ impl HttpBody for WatchedBody {
         };
         if frame.is_trailers() {
             // A client that has the status finds the call's slot and memory free.
-            (self.inner, self.memory) = (Body::empty(), None);
+            (self.inner, self.call) = (Body::empty(), None);
         }
-        Poll::Ready(Some(Ok(frame.map_data(|bytes| self.watch(bytes)))))
+        Poll::Ready(Some(Ok(frame.map_data(|bytes| self.with_rows(bytes)))))
     }
 
     fn is_end_stream(&self) -> bool {

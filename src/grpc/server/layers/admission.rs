@@ -28,7 +28,7 @@ pub(crate) async fn record_call(
     response
         .headers_mut()
         .insert("grpc-accept-encoding", encodings);
-    response.extensions_mut().insert(Arc::clone(&call.memory));
+    response.extensions_mut().insert(Arc::clone(&call));
     response.map(|body| {
         Body::new(body.map_frame(move |frame| {
             if let Some(trailers) = frame.trailers_ref() {

@@ -23,7 +23,7 @@ pub(super) fn begin(
     encoding: Encoding,
     preface: Preface,
     call: &Arc<Call>,
-) -> Result<Replies<DealResponse>, Failure> {
+) -> Result<Replies, Failure> {
     let readable = (encoding != Encoding::Packed).then(|| readable(plan));
     let mut hands = Vec::new();
     if let Some(Readable { row_bytes, .. }) = readable {
@@ -50,7 +50,6 @@ pub(super) fn begin(
         hands: hands.clone(),
         next_start: Some(rows.next_index),
         count: rows.count,
-        packed: rows.packed,
         indexes: rows.indexes,
         ..Default::default()
     };

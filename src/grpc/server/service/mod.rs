@@ -18,24 +18,20 @@ use hyper::body::Bytes;
 use tonic::{Request, Response, Status};
 
 pub(super) use self::codec::PassThrough;
-use self::codec::Reply;
+use self::codec::Replies;
 pub(super) use self::generated::shuffle_service_server::{
     SERVICE_NAME, ShuffleService, ShuffleServiceServer,
 };
 use self::start::{decode, start};
 use super::failure::Failure;
-use crate::grpc::proto::{
-    DealRequest, DealResponse, PermuteRequest, PermuteResponse, TallyRequest, TallyResponse,
-};
+use crate::grpc::proto::{DealRequest, PermuteRequest, TallyRequest};
 
-/// `build.rs` gives it the types below in place of the proto's messages.
+/// `build.rs` gives it bytes in place of the proto's messages.
 mod generated {
     include!(concat!(env!("OUT_DIR"), "/server/yates.v1.rs"));
 }
 
-pub(super) type PermuteReply = Reply<PermuteResponse>;
-pub(super) type DealReply = Reply<DealResponse>;
-pub(super) type TallyReply = Reply<TallyResponse>;
+type Responses = BoxStream<'static, Result<Bytes, Status>>;
 
 pub(super) const METHODS: [&str; 3] = ["Permute", "Deal", "Tally"];
 
@@ -43,37 +39,33 @@ pub(super) struct Shuffler;
 
 #[tonic::async_trait]
 impl ShuffleService for Shuffler {
-    type PermuteStream = BoxStream<'static, Result<PermuteReply, Status>>;
-    type DealStream = BoxStream<'static, Result<DealReply, Status>>;
-    type TallyStream = BoxStream<'static, Result<TallyReply, Status>>;
+    type PermuteStream = Responses;
+    type DealStream = Responses;
+    type TallyStream = Responses;
 
-    async fn permute(
-        &self,
-        request: Request<Bytes>,
-    ) -> Result<Response<Self::PermuteStream>, Status> {
+    async fn permute(&self, request: Request<Bytes>) -> Result<Response<Responses>, Status> {
         let decode = |bytes| decode(bytes, |message: &PermuteRequest| message.encoding);
         let replies = start(request, decode, permute::begin).await;
         respond(replies, Failure::into_status)
     }
 
-    async fn deal(&self, request: Request<Bytes>) -> Result<Response<Self::DealStream>, Status> {
+    async fn deal(&self, request: Request<Bytes>) -> Result<Response<Responses>, Status> {
         let decode = |bytes| decode(bytes, |message: &DealRequest| message.encoding);
         let replies = start(request, decode, deal::begin).await;
         respond(replies, Failure::into_status)
     }
 
-    async fn tally(&self, request: Request<Bytes>) -> Result<Response<Self::TallyStream>, Status> {
+    async fn tally(&self, request: Request<Bytes>) -> Result<Response<Responses>, Status> {
         let decode = |bytes| decode(bytes, |_: &TallyRequest| 0);
         let replies = start(request, decode, tally::begin).await;
         respond(replies, Failure::into_tally_status)
     }
 }
 
-fn respond<T: 'static>(
-    replies: Result<BoxStream<'static, Result<T, Failure>>, Failure>,
+fn respond(
+    replies: Result<Replies, Failure>,
     status_of: fn(Failure) -> Status,
-) -> Result<Response<BoxStream<'static, Result<T, Status>>>, Status> {
-    Ok(Response::new(
-        replies.map_err(status_of)?.map_err(status_of).boxed(),
-    ))
+) -> Result<Response<Responses>, Status> {
+    let responses = replies.map_err(status_of)?.map_err(status_of);
+    Ok(Response::new(responses.boxed()))
 }

@@ -21,7 +21,7 @@ pub(super) fn begin(
     encoding: Encoding,
     preface: Preface,
     call: &Arc<Call>,
-) -> Result<Replies<PermuteResponse>, Failure> {
+) -> Result<Replies, Failure> {
     let packed = encoding == Encoding::Packed;
     let field = match plan.subject() {
         Subject::Permutations(spec) if spec.take.is_some() => "take",
@@ -56,7 +56,6 @@ pub(super) fn describe(preface: Preface, rows: Rows) -> PermuteResponse {
         warnings: preface.warnings,
         start: Some(rows.next_index - u64::from(rows.count)),
         count: rows.count,
-        packed: rows.packed,
         ..Default::default()
     }
 }

@@ -5,8 +5,10 @@ use std::time::Instant;
 
 use bytes::Bytes;
 use futures_util::stream::{self, StreamExt};
+use prost::Message;
+use prost::encoding::{WireType, encode_key, encode_varint};
 
-use super::codec::{Replies, Reply};
+use super::codec::Replies;
 use super::preface::Preface;
 use super::run::{CallRun, PROGRESS_INTERVAL};
 use crate::Error;
@@ -48,19 +50,18 @@ impl<F: Fn(&Batch, &mut Vec<u8>) + Send + Sync + 'static> Work for Readable<F> {
 pub(super) struct Rows {
     pub count: u32,
     pub next_index: u64,
-    pub packed: Option<PackedRows>,
     /// Those of a search's packed rows.
     pub indexes: Vec<u64>,
 }
 
-/// Without `readable`, the rows are packed. `describe` makes a message, all but its readable rows.
-pub(super) fn replies<M: Send + 'static>(
+/// Without `readable`, the rows are packed. `describe` makes a message, all but its rows.
+pub(super) fn replies<M: Message>(
     plan: &Plan,
     readable: Option<impl Work<Output = Vec<u8>>>,
     preface: Preface,
     describe: impl Fn(Preface, Rows) -> M + Send + 'static,
     call: &Arc<Call>,
-) -> Result<Replies<M>, Failure> {
+) -> Result<Replies, Failure> {
     let packing = readable.is_none().then(|| PackedRows {
         row_length: plan.row_len() as u32,
         item_bytes: plan.item_bytes() as u32,
@@ -71,9 +72,8 @@ pub(super) fn replies<M: Send + 'static>(
         None => plan.run(runner, |_: &Batch| Vec::new()),
     })?;
     let sender = RowSender {
-        envelope_bytes: ENVELOPE_BYTES + preface.bytes(),
         preface,
-        describe: Box::new(describe),
+        describe: Box::new(move |preface, rows| describe(preface, rows).encode_to_vec()),
         packing,
         sent: None,
         reported_index: None,
@@ -85,20 +85,19 @@ pub(super) fn replies<M: Send + 'static>(
     Ok(replies.boxed())
 }
 
-struct RowSender<M> {
+struct RowSender {
     preface: Preface,
-    envelope_bytes: usize,
-    describe: Box<dyn Fn(Preface, Rows) -> M + Send>,
+    describe: Box<dyn Fn(Preface, Rows) -> Vec<u8> + Send>,
     /// The shape of the rows, if they are packed.
     packing: Option<PackedRows>,
-    /// The last reply's rows. tonic has copied them by the next call, so their buffer can then be used again.
+    /// The last reply's rows. They have been written by the next call, so their buffer can then be used again.
     sent: Option<Bytes>,
     reported_index: Option<u64>,
     run: CallRun<Vec<u8>>,
 }
 
-impl<M> RowSender<M> {
-    async fn next(&mut self) -> Result<Option<Reply<M>>, Failure> {
+impl RowSender {
+    async fn next(&mut self) -> Result<Option<Bytes>, Failure> {
         match self.sent.take().map(Vec::from) {
             Some(buffer) if self.packing.is_some() => drop(self.run.run.replace_bytes(buffer)),
             Some(buffer) => self.run.run.recycle(buffer),
@@ -118,29 +117,37 @@ impl<M> RowSender<M> {
         Ok(None)
     }
 
-    fn reply(&mut self, encoded: Vec<u8>) -> Reply<M> {
-        let (run, window) = (&mut self.run.run, &self.run.window);
-        let encoded = Bytes::from(encoded);
+    /// A message up to its rows, which are left with the call.
+    fn reply(&mut self, readable: Vec<u8>) -> Bytes {
+        let CallRun { run, call, .. } = &mut self.run;
         let mut rows = Rows {
             count: run.batch().len() as u32,
             next_index: run.progress().next_index(),
-            packed: self.packing.clone(),
             indexes: Vec::new(),
         };
-        if let Some(packed) = &mut rows.packed {
+        let (mut bytes, mut opening) = (readable, Vec::new());
+        if let Some(shape) = &self.packing {
             if run.progress().is_search() {
                 rows.indexes = run.batch().rows().map(|row| row.index).collect();
             }
-            packed.data = run.replace_bytes(Vec::new()).into();
+            bytes = run.replace_bytes(Vec::new());
+            opening = before_packed_data(shape, bytes.len());
         }
-        let bytes = rows.packed.as_ref().map_or(&encoded, |packed| &packed.data);
-        self.sent = (window.window.batches > 1).then(|| bytes.clone());
+        self.sent = Some(bytes.into());
+        *call.rows.lock() = self.sent.clone();
         self.reported_index = Some(rows.next_index);
-        self.run.call.record.note_rows(rows.count.into());
-        Reply {
-            message: (self.describe)(self.preface.take(), rows),
-            encoded,
-            room: window.batch_bytes(run) + self.envelope_bytes,
-        }
+        call.record.note_rows(rows.count.into());
+        let message = (self.describe)(self.preface.take(), rows);
+        [message, opening].concat().into()
     }
+}
+
+/// The field `packed` (5) of either response, up to where the bytes of its `data` (1) begin. prost would copy those.
+fn before_packed_data(shape: &PackedRows, data_bytes: usize) -> Vec<u8> {
+    let (mut inner, mut outer) = (shape.encode_to_vec(), Vec::new());
+    encode_key(1, WireType::LengthDelimited, &mut inner);
+    encode_varint(data_bytes as u64, &mut inner);
+    encode_key(5, WireType::LengthDelimited, &mut outer);
+    encode_varint((inner.len() + data_bytes) as u64, &mut outer);
+    [outer, inner].concat()
 }

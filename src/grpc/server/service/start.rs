@@ -30,21 +30,21 @@ const NO_SEED: &str = "there is no seed, so these deals are secret: to resume or
 type Decode = fn(Bytes) -> Result<(Request, Encoding), Failure>;
 
 /// Reserves what the replies to a valid request need, and starts on them.
-pub(super) type Begin<M> = fn(&Plan, Encoding, Preface, &Arc<Call>) -> Result<Replies<M>, Failure>;
+pub(super) type Begin = fn(&Plan, Encoding, Preface, &Arc<Call>) -> Result<Replies, Failure>;
 
 /// A request as it came, and the two functions of its method.
-struct Message<M> {
+struct Message {
     bytes: Bytes,
     upload: Upload,
     decode: Decode,
-    begin: Begin<M>,
+    begin: Begin,
 }
 
-pub(super) async fn start<M: 'static>(
+pub(super) async fn start(
     request: tonic::Request<Bytes>,
     decode: Decode,
-    begin: Begin<M>,
-) -> Result<Replies<M>, Failure> {
+    begin: Begin,
+) -> Result<Replies, Failure> {
     let (_, mut extensions, bytes) = request.into_parts();
     let call: Arc<Call> = extensions.remove().expect("a layer has begun the call");
     let upload = extensions.remove().expect("a layer has read the request");
@@ -80,14 +80,14 @@ pub(super) async fn start<M: 'static>(
     replies.ok_or_else(|| too_large(limit + 1, limit))
 }
 
-impl<M> Message<M> {
+impl Message {
     /// `None` if the plain message has more than `most_bytes`, or needs a longer task.
     fn attempt(
         &self,
         length: Length,
         most_bytes: usize,
         call: &Arc<Call>,
-    ) -> Result<Option<Replies<M>>, Failure> {
+    ) -> Result<Option<Replies>, Failure> {
         let bytes = self.plain(most_bytes + 1)?;
         if bytes.len() > most_bytes {
             return Ok(None);

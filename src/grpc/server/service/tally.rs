@@ -3,11 +3,12 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use bytes::Bytes;
 use futures_util::stream::{self, StreamExt};
 use prost::Message;
 use yates_core::require;
 
-use super::codec::{Replies, Reply};
+use super::codec::Replies;
 use super::preface::Preface;
 use super::run::{CallRun, PROGRESS_INTERVAL};
 use crate::Tally;
@@ -34,7 +35,7 @@ pub(super) fn begin(
     _: Encoding,
     preface: Preface,
     call: &Arc<Call>,
-) -> Result<Replies<TallyResponse>, Failure> {
+) -> Result<Replies, Failure> {
     let tally = plan.blank_tally()?;
     let texts = tally.expressions().flatten();
     let blank_bytes = texts.map(|text| EXPRESSION_BYTES + text.len()).sum();
@@ -66,7 +67,7 @@ struct TallySender {
 }
 
 impl TallySender {
-    async fn next(&mut self) -> Result<Option<Reply<TallyResponse>>, Failure> {
+    async fn next(&mut self) -> Result<Option<Bytes>, Failure> {
         let began = Instant::now();
         while let Some(sums) = self.run.next().await? {
             self.add(sums).await?;
@@ -105,7 +106,7 @@ impl TallySender {
             .reserve_long(&call.memory, new_cells * CELL_BYTES)?)
     }
 
-    async fn reply(&mut self) -> Result<Reply<TallyResponse>, Failure> {
+    async fn reply(&mut self) -> Result<Bytes, Failure> {
         let preface = self.preface.take();
         let mut message = TallyResponse {
             seed: preface.seed,
@@ -130,9 +131,6 @@ impl TallySender {
             "frequencies",
             "the frequencies need more than the {limit} bytes of a message: group the values"
         );
-        Ok(Reply {
-            encoded: encoded.into(),
-            ..Reply::default()
-        })
+        Ok(encoded.into())
     }
 }

@@ -16,7 +16,7 @@ use super::rows::{Readable, replies};
 use super::start::Begin;
 use super::{Bytes, Failure, ShuffleService, Shuffler, permute, respond};
 use crate::grpc::proto::shuffle_service_client::ShuffleServiceClient;
-use crate::grpc::proto::{DealRequest, Encoding, PermuteRequest, PermuteResponse};
+use crate::grpc::proto::{DealRequest, Encoding, PermuteRequest};
 use crate::grpc::server::call::Call;
 use crate::grpc::server::scheduler::Length;
 use crate::grpc::server::state::State;
@@ -24,7 +24,7 @@ use crate::grpc::server::{Config, Server, routes};
 use crate::request::{Batch, Plan};
 
 /// The service, with another way to begin `Permute`.
-struct Rigged(Begin<PermuteResponse>);
+struct Rigged(Begin);
 
 #[tonic::async_trait]
 impl ShuffleService for Rigged {
@@ -62,7 +62,7 @@ fn replies_visiting(
     preface: Preface,
     call: &Arc<Call>,
     visit: impl Fn(&Batch) + Send + Sync + 'static,
-) -> Result<Replies<PermuteResponse>, Failure> {
+) -> Result<Replies, Failure> {
     let encode = move |batch: &Batch, _: &mut Vec<u8>| visit(batch);
     replies(
         plan,
@@ -84,7 +84,7 @@ fn begin_cursed(
     _: Encoding,
     preface: Preface,
     call: &Arc<Call>,
-) -> Result<Replies<PermuteResponse>, Failure> {
+) -> Result<Replies, Failure> {
     let seed = preface.seed.unwrap();
     assert_ne!(seed, CURSED_SEEDS[1]);
     replies_visiting(plan, preface, call, move |batch| {
@@ -93,7 +93,7 @@ fn begin_cursed(
 }
 
 /// It has one worker.
-async fn start(begin: Begin<PermuteResponse>) -> (Arc<State>, ShuffleServiceClient<Channel>) {
+async fn start(begin: Begin) -> (Arc<State>, ShuffleServiceClient<Channel>) {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
     let config = Config {

@@ -58,7 +58,7 @@ impl GrowingWindow {
             .into_iter()
             .skip(usize::from(self.window.batches == 1));
         let is_granted = |&choice: &Window| {
-            let more = bytes_held(run, choice) - bytes_held(run, self.window);
+            let more = run.bytes_with(choice) - run.bytes_with(self.window);
             more > 0 && grant(more)
         };
         if let Some(window) = choices.find(is_granted) {
@@ -66,12 +66,6 @@ impl GrowingWindow {
             run.set_window(window);
         }
     }
-}
-
-/// tonic copies the batch that is being sent. Only a window of one batch then frees the original.
-fn bytes_held<T: Send>(run: &Run<T>, window: Window) -> usize {
-    let batches = window.batches + usize::from(window.batches > 1);
-    run.bytes_with(Window { batches, ..window })
 }
 
 #[cfg(test)]
@@ -111,9 +105,9 @@ mod tests {
     #[test]
     fn reading_earns_batches_as_large_as_the_memory_allows() {
         assert_eq!(longest_batch(0), (256, 0));
-        // Four batches and tonic's copy, less the first.
-        assert_eq!(longest_batch(79 << 10), (256, 64 << 10));
+        // Four batches, less the first.
+        assert_eq!(longest_batch(79 << 10), (256, 48 << 10));
         assert_eq!(longest_batch(80 << 10), (512, 80 << 10));
-        assert_eq!(longest_batch(usize::MAX), (8192, (5 * 512 - 16) << 10));
+        assert_eq!(longest_batch(usize::MAX), (8192, (4 * 512 - 16) << 10));
     }
 }
