@@ -223,20 +223,20 @@ impl Plan {
         self.dealing().is_some_and(Dealing::is_bridge)
     }
 
-    /// The name of each card, by its code: `2c` to `As` and `X`, or those of [the deck](DealSpec::deck).
+    /// The name of each card, by its code: `2c` to `As` and `X`, or those of [the deck](crate::DealSpec::deck).
     /// Permutations have none.
     pub fn card_names(&self) -> Vec<&str> {
         self.dealing()
             .map_or_else(Vec::new, |dealing| dealing.deck().names())
     }
 
-    /// Whether the cards are [named by the request](DealSpec::deck), so that a code is no [`Card`](crate::Card).
+    /// Whether the cards are [named by the request](crate::DealSpec::deck), so that a code is no [`Card`](crate::Card).
     pub fn has_named_cards(&self) -> bool {
         self.dealing()
             .is_some_and(|dealing| dealing.deck().is_named())
     }
 
-    /// Whether some hands are dealt from [ranges](DealSpec::ranges).
+    /// Whether some hands are dealt from [ranges](crate::DealSpec::ranges).
     pub fn has_ranges(&self) -> bool {
         self.dealing().is_some_and(Dealing::has_ranges)
     }
