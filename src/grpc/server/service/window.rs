@@ -105,9 +105,9 @@ mod tests {
     #[test]
     fn reading_earns_batches_as_large_as_the_memory_allows() {
         assert_eq!(longest_batch(0), (256, 0));
-        // Four batches, less the first.
-        assert_eq!(longest_batch(79 << 10), (256, 48 << 10));
-        assert_eq!(longest_batch(80 << 10), (512, 80 << 10));
+        // Three batches of 16 KiB, or two of 32, less the first.
+        assert_eq!(longest_batch(47 << 10), (256, 32 << 10));
+        assert_eq!(longest_batch(48 << 10), (512, 48 << 10));
         assert_eq!(longest_batch(usize::MAX), (8192, (4 * 512 - 16) << 10));
     }
 }
