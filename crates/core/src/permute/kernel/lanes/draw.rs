@@ -17,7 +17,9 @@ pub(super) struct Draw<'a, W> {
     /// From the start of the first such column.
     words: &'a mut [u64],
     filled: usize,
+    /// The words of the column that is being filled, and of the last one.
     rows: usize,
+    last_rows: usize,
     /// From one column to the next.
     stride: usize,
 }
@@ -36,8 +38,18 @@ impl<'a, W: Words> Draw<'a, W> {
             words,
             filled: 0,
             rows,
+            last_rows: rows,
             stride,
         }
+    }
+
+    /// Stops once the first `rows` rows have their words. The other columns come before the last, so they are drawn whole.
+    pub fn up_to(mut self, rows: usize) -> Self {
+        self.last_rows = rows;
+        if self.groups.len() == 1 {
+            self.rows = rows;
+        }
+        self
     }
 
     /// How many times [`beside`](Self::beside) can draw `WORDS` words next; 0 when the block is complete.
@@ -57,6 +69,9 @@ impl<'a, W: Words> Draw<'a, W> {
         if self.filled == self.rows {
             self.groups = &self.groups[1..];
             self.filled = 0;
+            if self.groups.len() == 1 {
+                self.rows = self.last_rows;
+            }
             let later_columns = std::mem::take(&mut self.words).get_mut(self.stride..);
             self.words = later_columns.unwrap_or_default();
         }

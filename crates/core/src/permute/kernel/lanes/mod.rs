@@ -124,7 +124,8 @@ impl Lanes {
             next_words,
             block_rows,
             stride,
-        );
+        )
+        .up_to(block_rows.min(row + out.len() / take));
         while !out.is_empty() {
             let spent = cpu.run(
                 #[inline(always)]
