@@ -13,6 +13,9 @@ use crate::formats::safe_to_show;
 /// Some thousand lines.
 const MAX_WAITING_BYTES: usize = 1 << 20;
 
+/// Lines that come meanwhile share a write, and wake nobody.
+const PAUSE: Duration = Duration::from_millis(20);
+
 /// Each write to it must be whole lines. A thread of its own passes them on.
 pub(crate) struct LogQueue {
     lines: mpsc::Sender<String>,
@@ -31,13 +34,15 @@ impl LogQueue {
         });
         let shared = Arc::clone(&queue);
         let pass_on = move || {
-            for line in waiting {
-                let mut text = safe_to_show(&line);
+            for first in &waiting {
+                let lines: String = [first].into_iter().chain(waiting.try_iter()).collect();
+                let mut text = safe_to_show(&lines);
                 if let dropped @ 1.. = shared.dropped.swap(0, SeqCst) {
                     text += &notice(dropped);
                 }
                 io::stderr().write_all(text.as_bytes()).ok();
-                shared.waiting_bytes.fetch_sub(line.len(), SeqCst);
+                shared.waiting_bytes.fetch_sub(lines.len(), SeqCst);
+                std::thread::sleep(PAUSE);
             }
         };
         std::thread::Builder::new().spawn(pass_on)?;
