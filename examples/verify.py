@@ -56,7 +56,7 @@ FILE = {
     "yates": U32,
     "permute": ROWS | {"size": U32, "take": U32, "first": U32, "strata": [U32]},
     "deal": DEAL,
-    "tally": {"deals": DEAL, "averages": [str], "frequencies": [{"expressions": [str]}]},
+    "tally": {"deals": DEAL, "averages": [str], "frequencies": [{"expressions": [str]}], "lastOnly": bool},
     "shuffle": SPAN | {"file": str, "sha256": str, "header": bool, "take": U32, "zero": bool, "csv": bool},
     "boards": {"firstBoard": U32, "dealer": str, "vulnerable": str, "event": str, "date": str},
     "commitment": str,

@@ -153,6 +153,7 @@ impl TryFrom<&Plan> for TallyRequest {
             frequencies: frequencies
                 .map(|expressions| FrequencySpec { expressions })
                 .collect(),
+            last_only: false,
         })
     }
 }

@@ -36,6 +36,31 @@ fn the_documented_commands_work_as_printed() {
 
 #[test]
 #[ignore = "needs grpcurl"]
+fn describe_shows_every_function_with_its_arguments() {
+    let server = Server::start("");
+    let described = shell(
+        &server,
+        "grpcurl -plaintext 127.0.0.1:50051 describe yates.v1.DealRequest.condition",
+    );
+    let manual = include_str!("../../docs/conditions.md");
+    let (_, tables) = manual.split_once("### Functions for bridge").unwrap();
+    let (tables, _) = tables.split_once("### Ranges").unwrap();
+    let first_cells = tables
+        .lines()
+        .filter_map(|line| line.strip_prefix("| ")?.split(" | ").next());
+    let functions = Vec::from_iter(first_cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)));
+    assert!(functions.len() > 30);
+    for function in functions.into_iter().filter(|name| !name.starts_with("pt")) {
+        let name = function.split('(').next().unwrap();
+        assert!(
+            described.contains(&format!(" {name}(")),
+            "no {name} in {described}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs grpcurl"]
 fn both_versions_of_reflection_answer() {
     let server = Server::start("");
     for version in ["v1", "v1alpha"] {

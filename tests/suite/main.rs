@@ -11,6 +11,7 @@ mod card_odds;
 mod client;
 mod clocked;
 mod conditions;
+mod curl;
 mod deal_cli;
 mod deal_grpc;
 mod deal_library;

@@ -1,10 +1,12 @@
 use std::time::Duration;
 
 use tokio_stream::StreamExt;
+use tonic::transport::Endpoint;
 use tonic::{Code, Request};
 use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::health_client::HealthClient;
+use tonic_reflection::pb::v1::server_reflection_client::ServerReflectionClient;
 use yates::grpc::proto::shuffle_service_client::ShuffleServiceClient;
 use yates::grpc::server::Config;
 
@@ -38,8 +40,57 @@ async fn a_deadline_ends_a_stream_that_has_begun() {
         .unwrap();
     let mut stream = stub.permute(request).await.unwrap().into_inner();
     stream.message().await.unwrap().unwrap();
-    server.advance(Duration::from_secs(100)).await;
+    server.advance(Duration::from_millis(99_500)).await;
     assert_eq!(final_code(stream).await, Code::DeadlineExceeded);
+}
+
+#[tokio::test]
+async fn a_deadline_frees_the_slot_of_a_client_that_reads_nothing() {
+    let mut config = Config::default();
+    config.max_streams = 1;
+    config.idle_timeout = Duration::from_secs(999);
+    let server = Clocked::start(config);
+    let endpoint = Endpoint::from_shared(server.url.clone()).unwrap();
+    let channel = endpoint.initial_stream_window_size(1).connect().await;
+    let mut stub = ShuffleServiceClient::new(channel.unwrap());
+    let mut request = Request::new(packed(52, ENDLESS));
+    request.set_timeout(Duration::from_secs(99));
+    let unread = stub.permute(request).await.unwrap().into_inner();
+    server.advance(Duration::from_secs(98)).await;
+    assert!(stub.permute(packed(5, 1)).await.is_err());
+    server.advance(Duration::from_secs(3)).await;
+    eventually("the slot is free", async || {
+        stub.permute(packed(5, 1)).await.is_ok()
+    })
+    .await;
+    assert_eq!(final_code(unread).await, Code::Cancelled);
+}
+
+#[tokio::test]
+async fn a_deadline_ends_a_watch_and_reflection() {
+    let server = Clocked::start(Config::default());
+    let channel = Endpoint::from_shared(server.url.clone())
+        .unwrap()
+        .connect()
+        .await
+        .unwrap();
+    let mut request = Request::new(HealthCheckRequest::default());
+    request.set_timeout(Duration::from_secs(99));
+    let watch = HealthClient::new(channel.clone()).watch(request).await;
+    let mut request = Request::new(tokio_stream::pending());
+    request.set_timeout(Duration::from_secs(99));
+    let answers = ServerReflectionClient::new(channel)
+        .server_reflection_info(request)
+        .await;
+    server.advance(Duration::from_millis(99_500)).await;
+    assert_eq!(
+        final_code(watch.unwrap().into_inner()).await,
+        Code::DeadlineExceeded
+    );
+    assert_eq!(
+        final_code(answers.unwrap().into_inner()).await,
+        Code::DeadlineExceeded
+    );
 }
 
 #[tokio::test]

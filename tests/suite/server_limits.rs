@@ -331,6 +331,7 @@ fn bad_flags_are_named() {
         ),
         ("--max-message-size 1KiB", "max-message-size is 1.0 KiB"),
         ("--stall-timeout 0", "stall-timeout is 0"),
+        ("--max-connection-age 0", "max-connection-age is 0"),
         ("--grace soon", "'soon' for '--grace"),
         (
             "--token-file /dev/null",

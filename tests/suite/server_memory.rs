@@ -159,6 +159,21 @@ async fn a_tally_whose_cells_can_never_fit_is_not_retried() {
 }
 
 #[tokio::test]
+async fn long_rows_that_nobody_reads_leave_room_for_an_ordinary_tally() {
+    let server = Server::start("--long-row-memory 1MiB");
+    // A row of 2^18 values takes all of it.
+    let _unread = stall(&server, packed(1 << 18, ENDLESS)).await.unwrap();
+    let mut request = many_cells(100_000);
+    request.frequencies[0].expressions = vec!["hcp(north), hcp(south)".into()];
+    let totals = collect(server.stub().await.tally(request).await).await;
+    assert!(totals.unwrap().pop().unwrap().frequencies[0].cells.len() > 400);
+    assert_eq!(
+        code_of(&server, packed(1 << 18, 1)).await,
+        Code::ResourceExhausted
+    );
+}
+
+#[tokio::test]
 async fn watches_beyond_a_connections_first_four_need_shared_memory() {
     for (flags, admitted) in [("--max-memory 0", 4), ("", 20)] {
         let server = Server::start(flags);

@@ -51,10 +51,8 @@ async fn send(
             .release_capacity(data.unwrap().len())
             .unwrap();
     }
-    (
-        head.status,
-        Status::from_header_map(&body.trailers().await.unwrap().unwrap()),
-    )
+    let trailers = body.trailers().await.unwrap().unwrap_or_default();
+    (head.status, Status::from_header_map(&trailers))
 }
 
 #[tokio::test]
@@ -87,6 +85,23 @@ async fn malformed_requests_get_the_protocols_statuses() {
             (http, code),
             "{content_type} {body:?}"
         );
+    }
+}
+
+#[tokio::test]
+async fn a_flag_for_compression_is_0_or_1() {
+    let server = Server::start("");
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    gzip.write_all(&framed(&packed(5, 1))[5..]).unwrap();
+    let zipped = gzip.finish().unwrap();
+    for (flag, code) in [(1, Code::Ok), (2, Code::Internal)] {
+        let mut request = permute("application/grpc");
+        request
+            .headers_mut()
+            .insert("grpc-encoding", "gzip".parse().unwrap());
+        let body = [&[flag][..], &(zipped.len() as u32).to_be_bytes(), &zipped].concat();
+        let (_, status) = send(&server.address, request, body.into()).await;
+        assert_eq!(status.unwrap().code(), code);
     }
 }
 

@@ -14,6 +14,7 @@ use yates_core::invalid;
 use yates_input::{any_tokens_in, read_secrets, read_tokens, require};
 
 use super::config::Config;
+use super::connection::ALPN_HTTP1;
 use crate::Error;
 
 #[derive(Clone)]
@@ -106,7 +107,7 @@ fn tls_of(config: &Config) -> Result<Option<TlsAcceptor>, Error> {
         .with_no_client_auth()
         .with_single_cert(chain, private_key)
         .map_err(unusable)?;
-    config.alpn_protocols = vec![b"h2".to_vec()];
+    config.alpn_protocols = vec![b"h2".to_vec(), ALPN_HTTP1.to_vec()];
     Ok(Some(Arc::new(config).into()))
 }
 

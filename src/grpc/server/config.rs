@@ -12,6 +12,12 @@ use crate::Error;
 /// What chunks get beside the memory for long rows, unless `max_memory` is set.
 const DEFAULT_CHUNK_MEMORY: usize = 192 << 20;
 
+/// The requests above half of the message size that are decoded at once.
+pub(super) const LARGE_REQUESTS: usize = 4;
+
+/// The most that decoding and validating take for each byte of a request, beside its tables.
+const DECODING_BYTES: u64 = 16;
+
 /// The settings of a [`Server`](super::Server). Start from `default()`, since fields may be added.
 ///
 /// Each is the flag of `yates serve` with the same name. Sizes are in bytes.
@@ -41,6 +47,8 @@ pub struct Config {
     pub stall_timeout: Duration,
     /// Closes a connection that has had no stream for this long.
     pub idle_timeout: Duration,
+    /// Asks a connection's client to take its later calls elsewhere after about this long. Open streams go on.
+    pub max_connection_age: Option<Duration>,
     /// How long streams may go on once a shutdown has begun.
     pub grace: Duration,
     /// A PEM certificate chain. With it, the server speaks only TLS.
@@ -69,6 +77,7 @@ impl Default for Config {
             max_tries: None,
             stall_timeout: Duration::from_secs(5 * 60),
             idle_timeout: Duration::from_secs(60),
+            max_connection_age: None,
             grace: Duration::from_secs(10),
             tls_cert: None,
             tls_key: None,
@@ -120,6 +129,10 @@ impl Config {
         for (name, time) in [
             ("stall-timeout", self.stall_timeout),
             ("idle-timeout", self.idle_timeout),
+            (
+                "max-connection-age",
+                self.max_connection_age.unwrap_or(YEAR),
+            ),
         ] {
             require!(!time.is_zero(), name, "{name} is 0, but must be above that");
             require!(
@@ -157,7 +170,7 @@ impl Config {
             u64::from(self.max_streams) * 128 * KIB,
             u64::from(self.max_connections) * 512 * KIB,
             threads as u64 * (16 * message + 16 * MIB),
-            64 * message,
+            LARGE_REQUESTS as u64 * DECODING_BYTES * message,
         ];
         terms.into_iter().fold(0, u64::saturating_add)
     }

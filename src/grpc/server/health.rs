@@ -49,10 +49,9 @@ impl Health for Reporter {
             .map(|()| ServingStatus::NotServing);
         let changes =
             stream::iter([now]).chain(drained.take(usize::from(now == ServingStatus::Serving)));
-        let ended = stream::once(self.0.ending.clone().cancelled_owned())
-            .map(|()| Err(Status::unavailable("the server has shut down")));
+        // The layer for deadlines ends it.
         let messages = changes.map(message).map(Ok);
-        Ok(Response::new(messages.chain(ended).boxed()))
+        Ok(Response::new(messages.chain(stream::pending()).boxed()))
     }
 }
 

@@ -90,27 +90,25 @@ impl Budgets {
 
     /// Adds memory that a call can't do without to what it holds.
     pub fn reserve(&self, held: &CallMemory, bytes: usize) -> Result<(), Status> {
-        let fits_the_slot = held.slot_bytes_used.load(Relaxed) + bytes <= SLOT_BYTES;
-        if fits_the_slot {
+        self.reserve_part(held, bytes, bytes)
+    }
+
+    /// Like `reserve`, for one step of a need that grows, and has now come to `whole` bytes.
+    pub fn reserve_part(
+        &self,
+        held: &CallMemory,
+        bytes: usize,
+        whole: usize,
+    ) -> Result<(), Status> {
+        if held.slot_bytes_used.load(Relaxed) + bytes <= SLOT_BYTES {
             held.slot_bytes_used.fetch_add(bytes, Relaxed);
             return Ok(());
         }
-        let Err(lacking) = self.reserve_long(held, bytes) else {
+        let is_ordinary = whole <= MAX_ORDINARY_BYTES;
+        if held.long_rows.grow(bytes) || is_ordinary && held.chunks.grow(bytes) {
             return Ok(());
-        };
-        if bytes > MAX_ORDINARY_BYTES {
-            return Err(lacking);
         }
-        held.chunks.grow(bytes).then_some(()).ok_or(lacking)
-    }
-
-    /// Like `reserve`, but only from the memory for long rows. So it suits what grows in many small steps.
-    pub fn reserve_long(&self, held: &CallMemory, bytes: usize) -> Result<(), Status> {
-        if held.long_rows.grow(bytes) {
-            Ok(())
-        } else {
-            Err(self.lacking(held.long_rows.bytes() + bytes))
-        }
+        Err(self.lacking(held.long_rows.bytes() + bytes))
     }
 
     fn lacking(&self, bytes: usize) -> Status {

@@ -82,6 +82,10 @@ impl Record {
         }
     }
 
+    pub fn method(&self) -> &str {
+        &self.method
+    }
+
     pub fn note_request(&self, request: &Request, encoding: Encoding) {
         let terms = Terms::of(request, encoding);
         let notes = &mut *self.notes.lock();

@@ -37,6 +37,7 @@ pub(super) fn router(state: &Arc<State>, service: impl ShuffleService) -> Router
         .route_layer((
             from_fn(token::accept),
             from_fn(admission::take_side_place),
+            from_fn(deadline::enforce),
             from_fn(upload::read_health_check),
         ));
 
@@ -48,7 +49,11 @@ pub(super) fn router(state: &Arc<State>, service: impl ShuffleService) -> Router
         .route_service(reflection::V1ALPHA_PATH, reflection)
         .route_layer(map_request(reflection::redirect_to_v1))
         .fallback(async || Failure(tonic::Status::unimplemented("there is no such method")))
-        .layer((from_fn(token::require), from_fn(admission::take_side_place)));
+        .layer((
+            from_fn(token::require),
+            from_fn(admission::take_side_place),
+            from_fn(deadline::enforce),
+        ));
 
     let routes = others.merge(shuffle).merge(health);
     let layers = (

@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::access::Access;
-use super::config::Config;
+use super::config::{Config, LARGE_REQUESTS};
 use super::memory::Budgets;
 use super::metrics::Metrics;
 use super::scheduler::Scheduler;
@@ -22,8 +22,8 @@ pub(crate) struct State {
     pub metrics: Arc<Metrics>,
     /// It does the work of every call.
     pub scheduler: Arc<Scheduler>,
-    /// Decoding can take many times a request's size, so only one large request has its turn at once.
-    pub large_request: Arc<tokio::sync::Mutex<()>>,
+    /// Decoding can take many times a request's size, so only a few of the largest have their turn at once.
+    pub large_requests: Arc<Semaphore>,
     /// One for each call that may be open.
     pub stream_slots: Arc<Semaphore>,
     pub budgets: Budgets,
@@ -43,7 +43,7 @@ impl State {
             access: Mutex::new(Arc::new(Access::read(&config)?)),
             metrics: Arc::new(Metrics::new()),
             scheduler: Scheduler::new(Runner::threads(config.threads)?.thread_count())?,
-            large_request: Arc::default(),
+            large_requests: Arc::new(Semaphore::new(LARGE_REQUESTS)),
             stream_slots: Arc::new(Semaphore::new(slots)),
             budgets: Budgets::new(&config),
             calls: TaskTracker::new(),

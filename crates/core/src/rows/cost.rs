@@ -31,9 +31,10 @@ impl Cost {
         self.aligned(by_work.min(by_cache).max(self.least_rows))
     }
 
-    /// The indexes of a chunk that holds at most `bytes`, or one. It may outgrow the cache.
+    /// The indexes of a chunk that holds at most `bytes`, or one. It may outgrow the cache, and be twice as
+    /// much work as a full one.
     pub fn step_within(self, bytes: usize) -> u64 {
-        let by_work = (CHUNK_WORK / self.work.max(1)).max(self.least_rows);
+        let by_work = (2 * CHUNK_WORK / self.work.max(1)).max(self.least_rows);
         self.aligned(by_work.min(bytes / self.held_bytes.max(1)))
     }
 

@@ -141,6 +141,9 @@ struct LimitFlags {
     #[arg(long, value_name = "TIME")]
     #[arg(default_value_t = Config::default().idle_timeout.into(), value_parser = time)]
     idle_timeout: Duration,
+    /// Ask each connection's client to reconnect after about this long, so that a balancer can move it; open streams go on [default: never]
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    max_connection_age: Option<Duration>,
     /// How long streams may go on after SIGTERM or Ctrl-C
     #[arg(long, value_name = "TIME")]
     #[arg(default_value_t = Config::default().grace.into(), value_parser = time)]
@@ -167,6 +170,7 @@ impl Args {
         config.max_tries = limits.max_tries;
         config.stall_timeout = limits.stall_timeout.into();
         config.idle_timeout = limits.idle_timeout.into();
+        config.max_connection_age = limits.max_connection_age.map(Into::into);
         config.grace = limits.grace.into();
         config.tls_cert = access.tls_cert.clone();
         config.tls_key = access.tls_key.clone();

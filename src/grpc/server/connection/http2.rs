@@ -1,10 +1,11 @@
-//! One connection: TLS and HTTP/2, and its end when the peer has gone quiet or has no business here.
+//! One connection: TLS and HTTP/2, and its end when the peer has gone quiet, has no business here or has stayed long.
 
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use futures_util::future::OptionFuture;
 use hyper::body::Incoming;
 use hyper::server::conn::http2;
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -12,10 +13,13 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
+use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 use tonic::codegen::Service;
 
-use super::stall_timer::{StallTimer, UNTRACKED_BYTES, WatchedBody};
+use super::body::{UNTRACKED_BYTES, WatchedBody};
+use super::http1::{self, ALPN_HTTP1, ONLY_GRPC, ONLY_GRPC_WITH_TLS};
+use super::stall_timer::StallTimer;
 use crate::grpc::server::peer::Peer;
 
 /// The time that the last statuses get to reach their clients.
@@ -48,32 +52,40 @@ impl Connection {
     async fn secure(&self, socket: TcpStream) {
         // Nagle's algorithm would hold a small response back for 40 ms.
         socket.set_nodelay(true).ok();
-        let Some(tls) = self.peer.state.access().tls.clone() else {
-            return self.serve(socket).await;
+        let state = &self.peer.state;
+        let first_bytes = timeout(state.config.idle_timeout, http1::begins_as_http1(&socket));
+        let Some(Ok(is_http1)) = state.draining.run_until_cancelled(first_bytes).await else {
+            return;
         };
-        // Boxed, so that plain connections don't carry the room for TLS.
-        let secured = async {
-            match timeout(self.peer.state.config.idle_timeout, tls.accept(socket)).await {
-                Ok(Ok(stream)) => self.serve(stream).await,
-                Ok(Err(error)) => tracing::debug!("a TLS handshake failed: {error}"),
-                Err(_) => tracing::debug!("a TLS handshake timed out"),
-            }
-        };
-        Box::pin(secured).await;
-    }
-
-    async fn serve(&self, mut io: impl AsyncRead + AsyncWrite + Unpin) {
-        if self.answer(&mut io).await {
-            // The client still sends window updates while it reads the last rows. A closed socket would answer
-            // them with a reset, and that discards those rows.
-            timeout(FAREWELL, tokio::io::copy(&mut io, &mut tokio::io::sink()))
-                .await
-                .ok();
+        let tls = state.access().tls.clone();
+        match tls {
+            None if is_http1 => http1::refuse(socket, ONLY_GRPC).await,
+            Some(_) if is_http1 => http1::refuse(socket, ONLY_GRPC_WITH_TLS).await,
+            None => self.serve(socket).await,
+            // Boxed, so that plain connections don't carry the room for TLS.
+            Some(tls) => Box::pin(self.serve_tls(tls, socket)).await,
         }
     }
 
-    /// Says whether it was we who ended the connection, after all of its streams.
-    async fn answer(&self, io: impl AsyncRead + AsyncWrite + Unpin) -> bool {
+    async fn serve_tls(&self, tls: TlsAcceptor, socket: TcpStream) {
+        match timeout(self.peer.state.config.idle_timeout, tls.accept(socket)).await {
+            Ok(Ok(stream)) if stream.get_ref().1.alpn_protocol() == Some(ALPN_HTTP1) => {
+                http1::refuse(stream, ONLY_GRPC_WITH_TLS).await
+            }
+            Ok(Ok(stream)) => self.serve(stream).await,
+            Ok(Err(error)) => tracing::debug!("a TLS handshake failed: {error}"),
+            Err(_) => tracing::debug!("a TLS handshake timed out"),
+        }
+    }
+
+    async fn serve(&self, mut io: impl AsyncRead + AsyncWrite + Unpin) {
+        if let Some(time) = self.answer(&mut io).await {
+            linger(io, time).await;
+        }
+    }
+
+    /// If it was we who ended the connection, after all of its streams, says how long the client may still read.
+    async fn answer(&self, io: impl AsyncRead + AsyncWrite + Unpin) -> Option<Duration> {
         let config = &self.peer.state.config;
         let (open_streams, changes) = watch::channel(0);
         let service = hyper::service::service_fn(|mut request: hyper::Request<Incoming>| {
@@ -102,17 +114,26 @@ impl Connection {
             .keep_alive_interval(config.stall_timeout)
             .keep_alive_timeout(config.stall_timeout)
             .serve_connection(TokioIo::new(io), service);
-        tokio::pin!(connection);
-        tokio::select! {
-            _ = &mut connection => return false,
-            () = self.unused_for(config.idle_timeout, changes.clone()) => {}
-            () = self.peer.state.draining.cancelled() => {}
+        let idle = self.unused_for(config.idle_timeout, changes.clone());
+        let unwanted = self.peer.state.draining.run_until_cancelled(idle);
+        let age = OptionFuture::from(config.max_connection_age.map(jittered).map(sleep));
+        tokio::pin!(connection, unwanted, age);
+        // After a GOAWAY, open streams go on, as does a request that crossed it.
+        let mut is_retired = false;
+        loop {
+            tokio::select! {
+                // A retired connection's client may be slow to read its last rows, and there is no hurry.
+                ended = &mut connection => return (is_retired && ended.is_ok()).then_some(config.idle_timeout),
+                Some(()) = &mut age, if !is_retired => connection.as_mut().graceful_shutdown(),
+                _ = &mut unwanted => break,
+            }
+            is_retired = true;
         }
-        // Open streams go on, as does a request that crossed the GOAWAY. A peer that ignores it is dropped.
         connection.as_mut().graceful_shutdown();
+        // A peer that ignores it is dropped.
         tokio::select! {
-            ended = connection => ended.is_ok(),
-            () = self.unused_for(FAREWELL, changes) => false,
+            ended = connection => ended.is_ok().then_some(FAREWELL),
+            () = self.unused_for(FAREWELL, changes) => None,
         }
     }
 
@@ -135,6 +156,19 @@ impl Connection {
             true = still_has_no_token => {}
         }
     }
+}
+
+/// Within a tenth either way, so that clients that came together don't all move together.
+fn jittered(time: Duration) -> Duration {
+    time.mul_f64(0.9 + f64::from(getrandom::u32().unwrap_or(0) % 200) / 1000.0)
+}
+
+/// Waits for the client to close. It still sends while it reads the last bytes, and a closed socket would answer
+/// that with a reset, which discards those bytes.
+pub(super) async fn linger(mut io: impl AsyncRead + Unpin, time: Duration) {
+    timeout(time, tokio::io::copy(&mut io, &mut tokio::io::sink()))
+        .await
+        .ok();
 }
 
 /// Runs each HTTP/2 stream under a stall timer. Dropping a stream's task resets the stream and frees

@@ -1,5 +1,7 @@
 //! Our own loop of connections. This file accepts them, and bounds their number.
 
+mod body;
+mod http1;
 mod http2;
 mod listening;
 mod stall_timer;
@@ -12,6 +14,7 @@ use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
+pub(super) use self::http1::{ALPN_HTTP1, ONLY_GRPC};
 use self::http2::Connection;
 pub(super) use self::http2::FAREWELL;
 pub(super) use self::listening::next_connection;

@@ -13,9 +13,11 @@ use axum::middleware::Next;
 use axum::response::Response;
 use futures_util::future::{BoxFuture, OptionFuture};
 use hyper::body::Frame;
+use tokio::time::{Instant, sleep_until};
 use tonic::Status;
 
 use crate::grpc::server::call::shutting_down;
+use crate::grpc::server::connection::StallTimer;
 use crate::grpc::server::failure::Failure;
 use crate::grpc::server::peer::Peer;
 
@@ -26,12 +28,14 @@ pub(crate) async fn enforce(
 ) -> Result<Response, Failure> {
     let timeout = request.headers().get("grpc-timeout");
     let timeout = timeout.and_then(|value| parse_timeout(value.to_str().ok()?));
-    let deadline = OptionFuture::from(timeout.map(tokio::time::sleep));
+    let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+    StallTimer::set_deadline(deadline);
+    let deadline = OptionFuture::from(deadline.map(sleep_until));
     let mut end: BoxFuture<_> = Box::pin(async move {
         tokio::select! {
             biased;
             () = peer.state.ending.cancelled() => shutting_down(),
-            Some(()) = deadline => Status::deadline_exceeded("the deadline passed before all rows were sent"),
+            Some(()) = deadline => Status::deadline_exceeded("the deadline passed before all was sent"),
         }
     });
     let response = tokio::select! {

@@ -14,6 +14,7 @@ use axum::response::{IntoResponse, Response};
 use futures_util::stream;
 use http_body_util::{BodyExt, Limited, StreamBody};
 
+use crate::grpc::server::connection::ONLY_GRPC;
 use crate::grpc::server::peer::Peer;
 
 /// How long, and how far, a body is still read once nobody wants it.
@@ -25,7 +26,7 @@ pub(crate) async fn require_grpc(request: Request, next: Next) -> Response {
     let content_type = request.headers().get(CONTENT_TYPE);
     let suffix = content_type.and_then(|name| name.as_bytes().strip_prefix(b"application/grpc"));
     if !matches!(suffix, Some([] | [b'+' | b';', ..])) {
-        StatusCode::UNSUPPORTED_MEDIA_TYPE.into_response()
+        (StatusCode::UNSUPPORTED_MEDIA_TYPE, ONLY_GRPC).into_response()
     } else if request.method() != Method::POST {
         (StatusCode::METHOD_NOT_ALLOWED, [(ALLOW, "POST")]).into_response()
     } else {

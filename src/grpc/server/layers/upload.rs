@@ -53,7 +53,7 @@ pub(crate) async fn read_request(
     }
     let _memory = peer.state.budgets.reserve_upload(len)?.into();
     read_rest(len, body, &mut framed).await?;
-    StallTimer::servers_turn();
+    StallTimer::set_clients_turn(false);
     head.extensions.insert(Upload {
         is_compressed,
         _memory,
@@ -83,7 +83,10 @@ pub(crate) fn too_large(len: usize, limit: usize) -> Failure {
 async fn read_length(body: &mut Body, framed: &mut Vec<u8>) -> Result<usize, Status> {
     read_up_to(PREFIX_BYTES, body, framed).await?;
     match framed.first_chunk::<PREFIX_BYTES>() {
-        Some(&[_, len @ ..]) => Ok(u32::from_be_bytes(len) as usize),
+        Some(&[0 | 1, len @ ..]) => Ok(u32::from_be_bytes(len) as usize),
+        Some(&[flag, ..]) => Err(Status::internal(format!(
+            "the request's flag for compression is {flag}, but must be 0 or 1"
+        ))),
         None if framed.is_empty() => Err(not_one_message("none")),
         None => Err(cut_short()),
     }

@@ -14,7 +14,8 @@ use crate::Error;
 use crate::request::Scratch;
 
 thread_local! {
-    static SCRATCH: Scratch = Scratch::default();
+    /// The connections' threads have one too, for the brief work of small calls.
+    pub(super) static SCRATCH: Scratch = Scratch::default();
 }
 
 type Task = Box<dyn FnOnce(&Scratch) + Send>;
@@ -103,6 +104,10 @@ fn cannot_start(error: impl std::error::Error) -> Error {
     Error::Internal(format!("cannot start the worker threads: {error}"))
 }
 
+pub(super) fn panicked(_: impl Sized) -> Error {
+    Error::Internal("a worker panicked: standard error says where".into())
+}
+
 impl Account {
     /// Runs `work` when its turn comes.
     pub async fn run<T: Send + 'static>(
@@ -112,9 +117,7 @@ impl Account {
     ) -> Result<T, Error> {
         let (sender, receiver) = tokio::sync::oneshot::channel();
         self.submit(length, move |_| drop(sender.send(work())));
-        receiver
-            .await
-            .map_err(|_| Error::Internal("a worker panicked: standard error says where".into()))
+        receiver.await.map_err(panicked)
     }
 
     pub fn submit(&self, length: Length, task: impl FnOnce(&Scratch) + Send + 'static) {

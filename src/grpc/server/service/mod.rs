@@ -3,8 +3,10 @@
 mod caps;
 mod codec;
 mod deal;
+mod entry_limits;
 mod permute;
 mod preface;
+mod readable;
 mod rows;
 mod run;
 mod start;
@@ -22,7 +24,7 @@ use self::codec::Replies;
 pub(super) use self::generated::shuffle_service_server::{
     SERVICE_NAME, ShuffleService, ShuffleServiceServer,
 };
-use self::start::{decode, start};
+use self::start::{Delivery, decode, start};
 use super::failure::Failure;
 use crate::grpc::proto::{DealRequest, PermuteRequest, TallyRequest};
 
@@ -44,19 +46,31 @@ impl ShuffleService for Shuffler {
     type TallyStream = Responses;
 
     async fn permute(&self, request: Request<Bytes>) -> Result<Response<Responses>, Status> {
-        let decode = |bytes| decode(bytes, |message: &PermuteRequest| message.encoding);
+        let decode = |bytes| {
+            decode(bytes, |message: &PermuteRequest| {
+                Delivery::of_rows(message.encoding)
+            })
+        };
         let replies = start(request, decode, permute::begin).await;
         respond(replies, Failure::into_status)
     }
 
     async fn deal(&self, request: Request<Bytes>) -> Result<Response<Responses>, Status> {
-        let decode = |bytes| decode(bytes, |message: &DealRequest| message.encoding);
+        let decode = |bytes| {
+            decode(bytes, |message: &DealRequest| {
+                Delivery::of_rows(message.encoding)
+            })
+        };
         let replies = start(request, decode, deal::begin).await;
         respond(replies, Failure::into_status)
     }
 
     async fn tally(&self, request: Request<Bytes>) -> Result<Response<Responses>, Status> {
-        let decode = |bytes| decode(bytes, |_: &TallyRequest| 0);
+        let decode = |bytes| {
+            decode(bytes, |message: &TallyRequest| {
+                Ok(Delivery::of_totals(message.last_only))
+            })
+        };
         let replies = start(request, decode, tally::begin).await;
         respond(replies, Failure::into_tally_status)
     }

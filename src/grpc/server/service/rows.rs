@@ -6,45 +6,18 @@ use std::time::Instant;
 use bytes::Bytes;
 use futures_util::stream::{self, StreamExt};
 use prost::Message;
-use prost::encoding::{WireType, encode_key, encode_varint};
 
 use super::codec::Replies;
 use super::preface::Preface;
+use super::readable::{Readable, RowEncoder, open_field};
 use super::run::{CallRun, PROGRESS_INTERVAL};
-use crate::Error;
 use crate::grpc::proto::PackedRows;
 use crate::grpc::server::call::Call;
 use crate::grpc::server::failure::Failure;
-use crate::request::{Batch, Plan, Work};
+use crate::request::{Batch, Plan};
 
 /// More than the numbers and headers of a message need.
 pub(super) const ENVELOPE_BYTES: usize = 64;
-
-/// Encodes readable rows on a worker, as the repeated field of a response.
-pub(super) struct Readable<F> {
-    /// The most that a row becomes.
-    pub row_bytes: usize,
-    pub encode: F,
-}
-
-impl<F: Fn(&Batch, &mut Vec<u8>) + Send + Sync + 'static> Work for Readable<F> {
-    type Output = Vec<u8>;
-
-    fn apply(&self, batch: &Batch, spent: Option<Vec<u8>>) -> Result<Vec<u8>, Error> {
-        let mut bytes = spent.unwrap_or_default();
-        bytes.clear();
-        let most = batch.len() * self.row_bytes;
-        bytes
-            .try_reserve_exact(most)
-            .map_err(|_| Error::out_of_memory(most as u64))?;
-        (self.encode)(batch, &mut bytes);
-        Ok(bytes)
-    }
-
-    fn bytes_per_row(&self) -> usize {
-        self.row_bytes
-    }
-}
 
 /// What a message says of its rows.
 pub(super) struct Rows {
@@ -57,7 +30,7 @@ pub(super) struct Rows {
 /// Without `readable`, the rows are packed. `describe` makes a message, all but its rows.
 pub(super) fn replies<M: Message>(
     plan: &Plan,
-    readable: Option<impl Work<Output = Vec<u8>>>,
+    readable: Option<impl RowEncoder>,
     preface: Preface,
     describe: impl Fn(Preface, Rows) -> M + Send + 'static,
     call: &Arc<Call>,
@@ -68,7 +41,7 @@ pub(super) fn replies<M: Message>(
         ..Default::default()
     });
     let run = CallRun::begin(plan, call, |plan, runner| match readable {
-        Some(readable) => plan.run(runner, readable),
+        Some(encoder) => plan.run(runner, Readable(encoder)),
         None => plan.run(runner, |_: &Batch| Vec::new()),
     })?;
     let sender = RowSender {
@@ -145,9 +118,7 @@ impl RowSender {
 /// The field `packed` (5) of either response, up to where the bytes of its `data` (1) begin. prost would copy those.
 fn before_packed_data(shape: &PackedRows, data_bytes: usize) -> Vec<u8> {
     let (mut inner, mut outer) = (shape.encode_to_vec(), Vec::new());
-    encode_key(1, WireType::LengthDelimited, &mut inner);
-    encode_varint(data_bytes as u64, &mut inner);
-    encode_key(5, WireType::LengthDelimited, &mut outer);
-    encode_varint((inner.len() + data_bytes) as u64, &mut outer);
+    open_field(1, data_bytes, &mut inner);
+    open_field(5, inner.len() + data_bytes, &mut outer);
     [outer, inner].concat()
 }

@@ -11,8 +11,8 @@ use crate::Error;
 use crate::grpc::server::call::Call;
 use crate::grpc::server::failure::Failure;
 use crate::grpc::server::memory::CallMemory;
-use crate::grpc::server::scheduler::{Account, Length};
-use crate::request::{Plan, Run, Runner, Scratch, Spawner, Task};
+use crate::grpc::server::scheduler::{Account, Length, SCRATCH};
+use crate::request::{Plan, Run, Runner, Spawner, Task};
 
 /// How often a tally, or a search that finds nothing, reports how far it has come.
 pub(super) const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
@@ -27,7 +27,7 @@ pub(super) struct CallRun<T: Send + 'static> {
 }
 
 impl<T: Send + 'static> CallRun<T> {
-    /// Reserves the first batch. It must be called on a worker, which may make that batch at once.
+    /// Reserves the first batch. If that is brief work, it is made at once on this thread.
     pub fn begin(
         plan: &Plan,
         call: &Arc<Call>,
@@ -42,7 +42,7 @@ impl<T: Send + 'static> CallRun<T> {
             is_beginning: AtomicBool::new(true),
         });
         let mut run = start(&plan.clone().capped(caps.rows, caps.tries), &runner)?;
-        let window = GrowingWindow::new(threads);
+        let window = GrowingWindow::new(threads, call.state.config.max_message_size);
         call.reserve(window.batch_bytes(&run))?;
         run.set_window(window.window);
         Ok(Self {
@@ -83,7 +83,7 @@ struct CallSpawner {
     account: Weak<Account>,
     memory: Arc<CallMemory>,
     threads: usize,
-    /// The first task is spawned on a worker.
+    /// The first task is spawned by the call's start, which is itself at least brief work.
     is_beginning: AtomicBool,
 }
 
@@ -91,8 +91,8 @@ impl Spawner for CallSpawner {
     fn spawn(&self, task: Task) {
         let length = Length::of(task.work());
         if self.is_beginning.swap(false, Relaxed) && length == Length::Brief {
-            // This spares a small call its second hand-over.
-            task.run(&Scratch::default());
+            // This spares a small call any hand-over.
+            SCRATCH.with(|scratch| task.run(scratch));
         } else if let Some(account) = self.account.upgrade() {
             // A task that has begun outlasts a cancelled call, and holds its tables.
             let memory = Arc::clone(&self.memory);

@@ -11,8 +11,9 @@ use yates_core::require;
 use super::codec::Replies;
 use super::preface::Preface;
 use super::run::{CallRun, PROGRESS_INTERVAL};
+use super::start::Delivery;
 use crate::Tally;
-use crate::grpc::proto::{Encoding, TallyResponse};
+use crate::grpc::proto::TallyResponse;
 use crate::grpc::server::call::Call;
 use crate::grpc::server::failure::Failure;
 use crate::grpc::server::scheduler::Length;
@@ -32,7 +33,7 @@ const FEW_CELLS: usize = 512;
 
 pub(super) fn begin(
     plan: &Plan,
-    _: Encoding,
+    delivery: Delivery,
     preface: Preface,
     call: &Arc<Call>,
 ) -> Result<Replies, Failure> {
@@ -47,6 +48,7 @@ pub(super) fn begin(
         reserved_cells: FIRST_CELLS,
         preface,
         has_news: true,
+        is_last_only: delivery.is_last_only,
         run: CallRun::begin(plan, call, Plan::sums)?,
     };
     let replies = stream::try_unfold(sender, async |mut sender| {
@@ -62,6 +64,7 @@ struct TallySender {
     preface: Preface,
     /// Whether the totals have yet to be sent. Even a tally of no deals gets a message.
     has_news: bool,
+    is_last_only: bool,
     /// It holds the call's memory, so it is dropped last.
     run: CallRun<BatchSums>,
 }
@@ -71,7 +74,7 @@ impl TallySender {
         let began = Instant::now();
         while let Some(sums) = self.run.next().await? {
             self.add(sums).await?;
-            if began.elapsed() >= PROGRESS_INTERVAL {
+            if !self.is_last_only && began.elapsed() >= PROGRESS_INTERVAL {
                 break;
             }
         }
@@ -100,10 +103,8 @@ impl TallySender {
 
         let new_cells = self.tally.cells().saturating_sub(self.reserved_cells);
         self.reserved_cells += new_cells;
-        Ok(call
-            .state
-            .budgets
-            .reserve_long(&call.memory, new_cells * CELL_BYTES)?)
+        let (more, all) = (new_cells * CELL_BYTES, self.reserved_cells * CELL_BYTES);
+        Ok(call.state.budgets.reserve_part(&call.memory, more, all)?)
     }
 
     async fn reply(&mut self) -> Result<Bytes, Failure> {

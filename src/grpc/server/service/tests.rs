@@ -12,12 +12,14 @@ use tonic::{Request, Response, Status};
 
 use super::codec::Replies;
 use super::preface::Preface;
-use super::rows::{Readable, replies};
-use super::start::Begin;
+use super::readable::RowEncoder;
+use super::rows::replies;
+use super::start::{Begin, Delivery};
 use super::{Bytes, Failure, ShuffleService, Shuffler, permute, respond};
 use crate::grpc::proto::shuffle_service_client::ShuffleServiceClient;
-use crate::grpc::proto::{DealRequest, Encoding, PermuteRequest};
+use crate::grpc::proto::{DealRequest, PermuteRequest};
 use crate::grpc::server::call::Call;
+use crate::grpc::server::config::LARGE_REQUESTS;
 use crate::grpc::server::scheduler::Length;
 use crate::grpc::server::state::State;
 use crate::grpc::server::{Config, Server, routes};
@@ -39,7 +41,7 @@ impl ShuffleService for Rigged {
         respond(
             super::start(
                 request,
-                |bytes| super::decode(bytes, |message: &PermuteRequest| message.encoding),
+                |bytes| super::decode(bytes, |_: &PermuteRequest| Ok(Delivery::default())),
                 self.0,
             )
             .await,
@@ -56,24 +58,26 @@ impl ShuffleService for Rigged {
     }
 }
 
-/// Replies for which a worker calls `visit` in place of encoding.
+/// Calls a function in place of encoding.
+struct Visitor<F>(F);
+
+impl<F: Fn(&Batch) + Send + Sync + 'static> RowEncoder for Visitor<F> {
+    fn row_bytes(&self) -> usize {
+        0
+    }
+
+    fn encode(&self, batch: &Batch, _: &mut &mut [u8]) {
+        self.0(batch);
+    }
+}
+
 fn replies_visiting(
     plan: &Plan,
     preface: Preface,
     call: &Arc<Call>,
     visit: impl Fn(&Batch) + Send + Sync + 'static,
 ) -> Result<Replies, Failure> {
-    let encode = move |batch: &Batch, _: &mut Vec<u8>| visit(batch);
-    replies(
-        plan,
-        Some(Readable {
-            row_bytes: 0,
-            encode,
-        }),
-        preface,
-        permute::describe,
-        call,
-    )
+    replies(plan, Some(Visitor(visit)), preface, permute::describe, call)
 }
 
 /// With the first a later chunk panics, and with the second the call's start.
@@ -81,7 +85,7 @@ const CURSED_SEEDS: [u64; 2] = [13, 14];
 
 fn begin_cursed(
     plan: &Plan,
-    _: Encoding,
+    _: Delivery,
     preface: Preface,
     call: &Arc<Call>,
 ) -> Result<Replies, Failure> {
@@ -109,20 +113,18 @@ async fn start(begin: Begin) -> (Arc<State>, ShuffleServiceClient<Channel>) {
     (state, ShuffleServiceClient::connect(url).await.unwrap())
 }
 
-/// Keeps the worker busy until the result is dropped.
-fn occupy_the_worker(state: &State) -> impl Sized + use<> {
+/// Keeps the thread for tasks of this length busy until the result is dropped.
+fn occupy(state: &State, length: Length) -> impl Sized + use<> {
     let (release, held) = std::sync::mpsc::channel::<()>();
     let account = state.scheduler.open_account();
-    account
-        .run(Length::Long, move || held.recv())
-        .now_or_never();
+    account.run(length, move || held.recv()).now_or_never();
     release
 }
 
 fn is_memory_free(state: &State) -> bool {
     let budgets = &state.budgets;
     let all = state.config.long_row_bytes();
-    budgets.reserve_long(&budgets.for_call(), all).is_ok()
+    budgets.reserve(&budgets.for_call(), all).is_ok()
 }
 
 async fn until(what: &str, happened: impl Fn() -> bool) {
@@ -148,20 +150,20 @@ fn with_strata(size: u32) -> PermuteRequest {
 #[tokio::test]
 async fn a_cancelled_call_frees_its_memory_without_waiting_for_a_worker() {
     let (state, stub) = start(permute::begin).await;
-    let _busy = occupy_the_worker(&state);
+    let _busy = occupy(&state, Length::Long);
     let long_row = PermuteRequest {
         size: 1_000_000,
         ..Default::default()
     };
     // One waits to be decoded, and the other for its first row.
-    for request in [with_strata(1_000_000), long_row] {
+    for request in [with_strata(3_000_000), long_row] {
         let is_large = !request.strata.is_empty();
         let mut stub = stub.clone();
         let call =
             tokio::spawn(async move { stub.permute(request).await?.get_mut().message().await });
         until("it holds memory", || !is_memory_free(&state)).await;
         until("it has been read", || {
-            !is_large || state.large_request.try_lock().is_err()
+            !is_large || state.large_requests.available_permits() < LARGE_REQUESTS
         })
         .await;
         call.abort();
@@ -195,8 +197,11 @@ async fn memory_stays_charged_while_a_worker_has_it() {
 #[tokio::test]
 async fn small_requests_wait_for_no_large_one_even_if_they_are_compressed() {
     let (state, stub) = start(permute::begin).await;
-    let _busy = occupy_the_worker(&state);
-    let _large = state.large_request.lock().await;
+    let _busy = occupy(&state, Length::Long);
+    let _large = state
+        .large_requests
+        .acquire_many(LARGE_REQUESTS as u32)
+        .await;
     let search = DealRequest {
         game: "bridge".into(),
         condition: "hcp(north) > 12".into(),
@@ -212,6 +217,51 @@ async fn small_requests_wait_for_no_large_one_even_if_they_are_compressed() {
     tokio::time::timeout(Duration::from_secs(30), calls)
         .await
         .unwrap();
+}
+
+#[tokio::test]
+async fn a_request_of_up_to_half_a_message_does_not_queue_behind_larger_ones() {
+    let (state, stub) = start(permute::begin).await;
+    let _large = state
+        .large_requests
+        .acquire_many(LARGE_REQUESTS as u32)
+        .await;
+    let mut stub = stub.send_compressed(Gzip);
+    let call = tokio::time::timeout(Duration::from_secs(30), stub.permute(with_strata(600_000)));
+    call.await.unwrap().unwrap();
+}
+
+#[tokio::test]
+async fn two_million_hands_are_refused_with_no_help_from_a_worker() {
+    let (state, stub) = start(permute::begin).await;
+    let _busy = occupy(&state, Length::Long);
+    let request = DealRequest {
+        hands: vec![Default::default(); 2_097_000],
+        ..Default::default()
+    };
+    let mut stub = stub.send_compressed(Gzip);
+    let call = tokio::time::timeout(Duration::from_secs(30), stub.deal(request));
+    let status = call.await.unwrap().unwrap_err();
+    assert!(
+        status.message().contains("1001 or more entries of hands"),
+        "{status}"
+    );
+}
+
+#[tokio::test]
+async fn a_small_call_needs_no_other_thread() {
+    let (state, mut stub) = start(permute::begin).await;
+    let _busy =
+        [Length::Long, Length::Ordinary, Length::Brief].map(|length| occupy(&state, length));
+    let call = async {
+        stub.deal(DealRequest::default())
+            .await?
+            .get_mut()
+            .message()
+            .await
+    };
+    let message = tokio::time::timeout(Duration::from_secs(30), call).await;
+    assert_eq!(message.unwrap().unwrap().unwrap().count, 1);
 }
 
 #[tokio::test]

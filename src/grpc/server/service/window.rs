@@ -7,8 +7,8 @@ const FIRST: Window = Window {
     batches: 1,
 };
 
-/// Above the size for a cache, since another thread sends it anyway, and each hand-over costs two wake-ups.
-const LARGEST_BATCH_BYTES: usize = 512 << 10;
+/// Above the size for a cache, since another thread sends it anyway, and each message costs several wake-ups.
+const LARGEST_BATCH_BYTES: usize = 1 << 20;
 
 /// A window grows once its client has read this many times what it holds.
 const READS_TO_GROW: usize = 4;
@@ -17,14 +17,17 @@ const READS_TO_GROW: usize = 4;
 /// stalls holds little, and a full server slows a stream but never stops it.
 pub(super) struct GrowingWindow {
     pub window: Window,
+    most_batch_bytes: usize,
     most_batches: usize,
     bytes_read: usize,
 }
 
 impl GrowingWindow {
-    pub fn new(threads: usize) -> Self {
+    pub fn new(threads: usize, max_message_size: usize) -> Self {
         Self {
             window: FIRST,
+            // The rest of a message is for its hands and indexes.
+            most_batch_bytes: LARGEST_BATCH_BYTES.min(max_message_size / 2),
             most_batches: threads + 2,
             bytes_read: 0,
         }
@@ -46,7 +49,9 @@ impl GrowingWindow {
             return;
         }
         let larger = Window {
-            batch_bytes: LARGEST_BATCH_BYTES.min(2 * batch_bytes.max(self.window.batch_bytes)),
+            batch_bytes: self
+                .most_batch_bytes
+                .min(2 * batch_bytes.max(self.window.batch_bytes)),
             ..self.window
         };
         let deeper = Window {
@@ -76,16 +81,16 @@ mod tests {
     use crate::request::{Batch, PermuteSpec, Request, Runner, Span};
 
     /// The longest batch of a long run of rows of 64 bytes, if so many bytes can be had, and those that were taken.
-    fn longest_batch(budget: usize) -> (usize, usize) {
+    fn longest_batch(budget: usize, max_message_size: usize) -> (usize, usize) {
         let mut request = Request::new(PermuteSpec::new(64));
-        request.span = Span::new(0, Some(1 << 19), None);
+        request.span = Span::new(0, Some(1 << 20), None);
         let runner = Runner::threads(1).unwrap();
         let mut run = request
             .validate()
             .unwrap()
             .run(&runner, |batch: &Batch| batch.len())
             .unwrap();
-        let mut window = GrowingWindow::new(2);
+        let mut window = GrowingWindow::new(2, max_message_size);
         run.set_window(window.window);
         let taken = Cell::new(0);
         let grant = |bytes| {
@@ -98,16 +103,23 @@ mod tests {
             lengths.push(length.unwrap());
             window.note_read(&mut run, grant);
         }
-        assert_eq!((lengths[0], lengths.iter().sum()), (256, 1 << 19));
+        assert_eq!((lengths[0], lengths.iter().sum()), (256, 1 << 20));
         (lengths.into_iter().max().unwrap(), taken.get())
     }
 
     #[test]
-    fn reading_earns_batches_as_large_as_the_memory_allows() {
-        assert_eq!(longest_batch(0), (256, 0));
+    fn reading_earns_batches_as_large_as_memory_and_messages_allow() {
+        assert_eq!(longest_batch(0, 4 << 20), (256, 0));
         // Three batches of 16 KiB, or two of 32, less the first.
-        assert_eq!(longest_batch(47 << 10), (256, 32 << 10));
-        assert_eq!(longest_batch(48 << 10), (512, 48 << 10));
-        assert_eq!(longest_batch(usize::MAX), (8192, (4 * 512 - 16) << 10));
+        assert_eq!(longest_batch(47 << 10, 4 << 20), (256, 32 << 10));
+        assert_eq!(longest_batch(48 << 10, 4 << 20), (512, 48 << 10));
+        assert_eq!(
+            longest_batch(usize::MAX, 4 << 20),
+            (16_384, (4 * 1024 - 16) << 10)
+        );
+        assert_eq!(
+            longest_batch(usize::MAX, 1 << 20),
+            (8192, (4 * 512 - 16) << 10)
+        );
     }
 }
