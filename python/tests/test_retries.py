@@ -175,6 +175,24 @@ def test_a_mishap_before_the_first_message_is_retried(serve, mishap):
         assert fetch(address, retry_for=4) == ROW
 
 
+@pytest.mark.parametrize(
+    ("status", "outcome"),
+    [
+        (200, "ConnectionError: .*HTTP status 200 OK.*Unknown"),
+        (400, "ConnectionError: .*HTTP status 400 Bad Request.*Internal"),
+        (401, "PermissionError: .*HTTP status 401"),
+        (403, "RuntimeError: .*HTTP status 403.*PermissionDenied"),
+        (404, "RuntimeError: .*HTTP status 404.*Unimplemented"),
+        (413, "ConnectionError: .*HTTP status 413.*Unknown"),
+        *((status, re.escape(str(ROW))) for status in (408, 429, 500, 502, 503, 504)),
+    ],
+)
+def test_a_proxys_error_page_is_retried_only_if_its_cause_may_pass(serve, status, outcome):
+    headers = b"\x08\x03" + str(status).encode() + b"\x0f\x10\x09text/html"
+    with proxy(frame(1, 4, 1, headers) + frame(0, 1, 1, b"<html>"), serve()[1]) as address:
+        assert re.match(outcome, str(fetch(address)))
+
+
 def test_a_frozen_server_is_given_up_on(serve):
     process, address = serve()
     assert fetch(address, retry_for=2) == ROW

@@ -2,9 +2,10 @@ use std::io::Read;
 use std::process::Stdio;
 
 use yates::grpc::Client;
+use yates::grpc::proto::{Algorithm, TallyRequest};
 
 use crate::process::{Running, Server, packed, yates};
-use crate::support::{ENDLESS, PATIENCE, assert_fails, bytes_of};
+use crate::support::{ENDLESS, PATIENCE, assert_fails, bytes_of, collect, eventually};
 
 pub fn restart(server: Server) -> Server {
     let command = yates(&format!("serve --listen {}", server.address));
@@ -160,6 +161,67 @@ async fn the_client_resumes_with_the_seed_that_the_server_drew() {
             "permute 52 -n 1e6 --format raw --seed {seed}"
         )))
     );
+}
+
+#[tokio::test]
+async fn rows_stay_identical_over_two_hundred_kills() {
+    const FIRST_MESSAGE_ROWS: u32 = 256;
+    let mut server = Server::start("--threads 1");
+    let client = Client::builder(server.url()).build().unwrap();
+    let mut messages = client.permute(packed(52, ENDLESS));
+    let perms = yates::Permutations::builder(52).seed(1).build().unwrap();
+    let (mut next, mut kills, mut is_new_call) = (0, 0, true);
+    while kills < 200 || !is_new_call {
+        let message = messages.message().await.unwrap().unwrap();
+        let mut expected = vec![0u8; 52 * message.count as usize];
+        perms.fill(next, &mut expected).unwrap();
+        assert!(message.packed.unwrap().data == expected);
+        next += u64::from(message.count);
+        // Each call begins with small messages, so the next kill waits until the client has met the last.
+        if message.count <= FIRST_MESSAGE_ROWS {
+            is_new_call = true;
+        } else if std::mem::take(&mut is_new_call) {
+            server = restart(server);
+            kills += 1;
+        }
+    }
+}
+
+#[tokio::test]
+async fn last_only_gives_one_message_with_the_key_and_the_totals_even_after_a_break() {
+    let server = Server::start("--threads 1");
+    let mut request = TallyRequest::default();
+    let deals = request.deals.insert(Default::default());
+    (deals.game, deals.count) = ("bridge".into(), Some(30_000_000));
+    deals.set_algorithm(Algorithm::Chacha20V2);
+    request.averages = vec!["cccc(north)".into()];
+    request.last_only = true;
+    let only = collect(server.stub().await.tally(request.clone()).await)
+        .await
+        .unwrap();
+    assert_eq!(
+        (only.len(), only[0].tried(), only[0].key.len()),
+        (1, 30_000_000, 77)
+    );
+
+    let mut messages = Client::builder(server.url())
+        .build()
+        .unwrap()
+        .tally(request.clone());
+    // The wait is cancelled halfway, and the server killed.
+    let ticks = server.cpu_ticks();
+    tokio::select! {
+        _ = messages.message() => panic!("the tally has ended too soon"),
+        () = eventually("it is under way", async || server.cpu_ticks() > ticks * 3 / 2) => {}
+    }
+    let server = restart(server);
+    let last = messages.message().await.unwrap().unwrap();
+    assert!(messages.message().await.unwrap().is_none());
+    request.deals.as_mut().unwrap().key = last.key;
+    let unbroken = collect(server.stub().await.tally(request).await)
+        .await
+        .unwrap();
+    assert_eq!(last.averages, unbroken[0].averages);
 }
 
 #[test]

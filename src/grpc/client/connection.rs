@@ -4,28 +4,32 @@ use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bytes::Bytes;
+use http_body_util::Full;
 use parking_lot::Mutex;
-use tonic::client::Grpc;
-use tonic::codegen::http::uri::PathAndQuery;
-use tonic::metadata::AsciiMetadataValue;
+use tonic::Status;
+use tonic::body::Body;
+use tonic::codegen::http::header::{AUTHORIZATION, CONTENT_TYPE, TE};
+use tonic::codegen::http::{HeaderValue, Request, Version};
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint};
-use tonic::{Request, Status, Streaming};
-use tonic_prost::ProstCodec;
+use tower::ServiceExt;
 use yates_core::text::{excerpt, redacted};
 use yates_core::{invalid, require};
 
+use super::lookup::{CONNECT_TIMEOUT, channel_to};
+use super::responses::Responses;
 use super::resumable::Resumable;
 use crate::Error;
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const STREAM_WINDOW: u32 = 4 << 20;
 const KEEPALIVE: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Clone)]
 pub(super) struct Connection {
     endpoint: Arc<Endpoint>,
-    channel: Arc<Mutex<Channel>>,
-    authorization: Option<AsciiMetadataValue>,
+    /// With the number of times that it has been replaced.
+    channel: Arc<Mutex<(Channel, u64)>>,
+    authorization: Option<HeaderValue>,
     is_insecure: bool,
 }
 
@@ -44,7 +48,7 @@ impl Connection {
         let untouched = Vec::<u8>::with_capacity(4 * STREAM_WINDOW as usize);
         drop(std::hint::black_box(untouched));
         let connection = Self {
-            channel: Arc::new(Mutex::new(endpoint.connect_lazy())),
+            channel: Arc::new(Mutex::new((channel_to(&endpoint), 0))),
             endpoint: Arc::new(endpoint),
             authorization,
             is_insecure,
@@ -55,9 +59,17 @@ impl Connection {
         Ok(connection)
     }
 
-    /// Makes later calls use a new connection. Open streams keep the old one.
-    pub fn reconnect(&self) {
-        *self.channel.lock() = self.endpoint.connect_lazy();
+    /// Which connection a call would use now.
+    pub fn generation(&self) -> u64 {
+        self.channel.lock().1
+    }
+
+    /// Makes later calls use a new connection, unless that one has been replaced already. Open streams keep theirs.
+    pub fn leave(&self, generation: u64) {
+        let mut channel = self.channel.lock();
+        if channel.1 == generation {
+            *channel = (channel_to(&self.endpoint), generation + 1);
+        }
     }
 
     /// An error unless nobody on the way can read what is sent. `what_needs` that is a subject and its verb.
@@ -77,19 +89,22 @@ impl Connection {
         Ok(())
     }
 
-    pub async fn open<R: Resumable>(&self, request: R) -> Result<Streaming<R::Response>, Status> {
-        let mut request = Request::new(request);
-        if let Some(token) = self.authorization.clone() {
-            request.metadata_mut().insert("authorization", token);
+    pub async fn open<R: Resumable>(&self, request: &R) -> Result<Responses, Status> {
+        // The flag says that it isn't compressed.
+        let mut framed = vec![0];
+        framed.extend((request.encoded_len() as u32).to_be_bytes());
+        request.encode(&mut framed).expect("a vector has room");
+        let mut call = Request::post(R::PATH)
+            .version(Version::HTTP_2)
+            .header(TE, "trailers")
+            .header(CONTENT_TYPE, "application/grpc");
+        if let Some(token) = &self.authorization {
+            call = call.header(AUTHORIZATION, token);
         }
-        let channel = self.channel.lock().clone();
-        // The operator may have raised the server's limit.
-        let mut grpc = Grpc::new(channel).max_decoding_message_size(usize::MAX);
-        let unready = |error: tonic::transport::Error| Status::from_error(error.into());
-        grpc.ready().await.map_err(unready)?;
-        let (path, codec) = (PathAndQuery::from_static(R::PATH), ProstCodec::default());
-        let response = grpc.server_streaming(request, path, codec).await?;
-        Ok(response.into_inner())
+        let call = call.body(Body::new(Full::<Bytes>::from(framed)));
+        let channel = self.channel.lock().0.clone();
+        let response = channel.oneshot(call.expect("the headers are valid")).await;
+        Responses::new(response.map_err(|error| Status::from_error(error.into()))?)
     }
 }
 
@@ -109,11 +124,10 @@ fn endpoint_of(url: &str, ca_certificate: Option<Vec<u8>>) -> Result<Endpoint, E
     };
     let endpoint = Endpoint::from_shared(url)
         .map_err(unusable)?
-        .connect_timeout(CONNECT_TIMEOUT)
         .http2_keep_alive_interval(KEEPALIVE)
         .keep_alive_timeout(KEEPALIVE)
-        // The default of 16 KiB halves the throughput, and frames above this gain nothing.
-        .max_frame_size(128 << 10)
+        // So a message is one frame. The default of 16 KiB halves the throughput.
+        .max_frame_size(STREAM_WINDOW)
         .initial_stream_window_size(STREAM_WINDOW)
         // With a small connection window, a few unread streams would block all the others.
         .initial_connection_window_size(1 << 30);
@@ -151,7 +165,7 @@ fn endpoint_of(url: &str, ca_certificate: Option<Vec<u8>>) -> Result<Endpoint, E
     Ok(endpoint)
 }
 
-fn authorization_of(token: &str) -> Result<AsciiMetadataValue, Error> {
+fn authorization_of(token: &str) -> Result<HeaderValue, Error> {
     let is_printable = token.bytes().all(|byte| matches!(byte, b' '..=b'~'));
     require!(
         is_printable,
@@ -159,7 +173,7 @@ fn authorization_of(token: &str) -> Result<AsciiMetadataValue, Error> {
         "the token must be one line of printable ASCII"
     );
     let mut value =
-        AsciiMetadataValue::try_from(format!("Bearer {token}")).expect("a header may hold that");
+        HeaderValue::try_from(format!("Bearer {token}")).expect("a header may hold that");
     value.set_sensitive(true);
     Ok(value)
 }

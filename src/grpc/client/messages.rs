@@ -1,16 +1,19 @@
 //! Reading a stream over as many connections as it takes.
 
-use std::error::Error;
-use std::io;
 use std::time::{Duration, Instant};
 
+use prost::Message;
 use tokio::time::{sleep, timeout};
-use tonic::{Status, Streaming};
+use tonic::Status;
 
 use super::connection::{Connection, describe};
+use super::responses::Responses;
 use super::resumable::Resumable;
 use super::resume_state::ResumeState;
-use super::retries::{Retries, SHORTEST_WAIT, may_pass};
+use super::retries::{Retries, SHORTEST_WAIT, is_worth_retrying};
+
+/// Makes one message of an earlier and a later one.
+type Fold<M> = fn(M, M) -> M;
 
 /// A stream that outlives its connections: every row arrives once and in order, or there is an error.
 pub struct Messages<R: Resumable> {
@@ -19,8 +22,13 @@ pub struct Messages<R: Resumable> {
     request: R,
     /// An error if the request is malformed.
     rest: Result<ResumeState, Status>,
-    stream: Option<Streaming<R::Response>>,
+    stream: Option<Responses>,
+    /// That of the connection which the last call used.
+    generation: u64,
     has_received: bool,
+    /// If only the last message is wanted: how to make it, and what has come so far.
+    fold: Option<Fold<R::Response>>,
+    folded: Option<R::Response>,
 }
 
 impl<R: Resumable> Messages<R> {
@@ -35,8 +43,16 @@ impl<R: Resumable> Messages<R> {
                 .map_err(invalid),
             request,
             stream: None,
+            generation: 0,
             has_received: false,
+            fold: None,
+            folded: None,
         }
+    }
+
+    pub(super) fn last_only(mut self, fold: Fold<R::Response>) -> Self {
+        self.fold = Some(fold);
+        self
     }
 
     /// The next message; `None` only when every row has arrived. Dropping `self` cancels the call.
@@ -45,10 +61,23 @@ impl<R: Resumable> Messages<R> {
     /// At once if the request, the token or the server's certificate is refused. Otherwise when the time
     /// for retries has passed without a message.
     pub async fn message(&mut self) -> Result<Option<R::Response>, Status> {
+        let Some(fold) = self.fold else {
+            return self.next().await;
+        };
+        while let Some(later) = self.next().await? {
+            self.folded = Some(match self.folded.take() {
+                Some(earlier) => fold(earlier, later),
+                None => later,
+            });
+        }
+        Ok(self.folded.take())
+    }
+
+    async fn next(&mut self) -> Result<Option<R::Response>, Status> {
         if self.has_received && self.rest.as_ref().is_ok_and(ResumeState::is_complete) {
             // Reading the end lets the server count the call as OK. Every row is here either way.
             if let Some(mut stream) = self.stream.take() {
-                timeout(SHORTEST_WAIT, stream.message()).await.ok();
+                timeout(SHORTEST_WAIT, stream.next()).await.ok();
             }
             return Ok(None);
         }
@@ -59,15 +88,14 @@ impl<R: Resumable> Messages<R> {
             let status = match timeout(retries.wait(), self.try_message()).await {
                 Ok(Ok(message)) => return Ok(Some(message)),
                 Ok(Err(status)) => status,
-                Err(_) => {
-                    self.connection.reconnect();
-                    Status::unavailable("the server has stopped sending")
-                }
+                Err(_) => Status::unavailable("the server has stopped sending"),
             };
             self.stream = None;
-            if !may_pass(status.code()) || is_distrust(&status) {
+            if !is_worth_retrying(&status) {
                 return Err(status);
             }
+            // A new connection may reach another replica, or the name's new address.
+            self.connection.leave(self.generation);
             let Some(pause) = retries.fail(began.elapsed()) else {
                 return Err(status);
             };
@@ -107,11 +135,14 @@ impl<R: Resumable> Messages<R> {
                     self.request.ask_for(rest);
                 }
                 rest.begin_call();
-                none.insert(self.connection.open(self.request.clone()).await?)
+                self.generation = self.connection.generation();
+                none.insert(self.connection.open(&self.request).await?)
             }
         };
-        let message = stream.message().await?;
-        let mut message = message.ok_or_else(|| Status::unavailable("the stream ended early"))?;
+        let bytes = stream.next().await?;
+        let bytes = bytes.ok_or_else(|| Status::unavailable("the stream ended early"))?;
+        let mut message =
+            R::Response::decode(bytes).map_err(|error| Status::internal(error.to_string()))?;
         self.request.receive(&mut message, rest)?;
         self.has_received = true;
         Ok(message)
@@ -120,12 +151,4 @@ impl<R: Resumable> Messages<R> {
 
 fn invalid(error: crate::Error) -> Status {
     Status::invalid_argument(error.to_string())
-}
-
-/// rustls reports a certificate that it doesn't trust in this way.
-fn is_distrust(status: &Status) -> bool {
-    let mut causes = std::iter::successors(status.source(), |&cause| cause.source());
-    causes.any(|cause| {
-        cause.is::<io::Error>() && cause.to_string().starts_with("invalid peer certificate")
-    })
 }

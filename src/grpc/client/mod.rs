@@ -1,8 +1,11 @@
 //! A client that reconnects and resumes at the next row.
 
 mod connection;
+mod http_refusal;
+mod lookup;
 mod messages;
 mod remote;
+mod responses;
 mod resumable;
 mod resume_state;
 mod retries;
@@ -12,7 +15,7 @@ use std::time::Duration;
 use self::connection::Connection;
 pub use self::messages::Messages;
 use self::resumable::Resumable;
-use super::proto::{DealRequest, PermuteRequest, TallyRequest};
+use super::proto::{DealRequest, PermuteRequest, TallyRequest, TallyResponse};
 use crate::Error;
 
 /// A connection to a Yates server, or to several behind a load balancer. Cloning is cheap.
@@ -109,8 +112,18 @@ impl Client {
     }
 
     /// The messages of a `Tally` call. Each holds the totals so far, also across broken streams.
-    pub fn tally(&self, request: TallyRequest) -> Messages<TallyRequest> {
+    pub fn tally(&self, mut request: TallyRequest) -> Messages<TallyRequest> {
+        // Running totals show that the server is alive, and where to resume. So they are left out only here.
+        if !std::mem::take(&mut request.last_only) {
+            return self.call(request);
+        }
         self.call(request)
+            .last_only(|earlier, later| TallyResponse {
+                key: earlier.key,
+                warnings: earlier.warnings,
+                features: earlier.features,
+                ..later
+            })
     }
 
     fn call<R: Resumable>(&self, request: R) -> Messages<R> {

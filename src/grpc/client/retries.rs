@@ -1,8 +1,12 @@
 //! When a client tries again, by the table in `docs/grpc.md`.
 
+use std::error::Error;
+use std::io;
 use std::time::Duration;
 
-use tonic::Code;
+use tonic::{Code, Status};
+
+use super::http_refusal::HttpRefusal;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
@@ -10,7 +14,19 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 /// However short the time for retries is, a healthy server gets this long for its next message.
 pub(super) const SHORTEST_WAIT: Duration = Duration::from_secs(1);
 
-/// Whether trying again can help after this status.
+/// Some causes last, though their code is one that may pass.
+pub(super) fn is_worth_retrying(status: &Status) -> bool {
+    let lasts = |cause: &(dyn Error + 'static)| match cause.downcast_ref::<HttpRefusal>() {
+        Some(refusal) => !refusal.may_pass(),
+        // rustls reports a certificate that it doesn't trust in this way.
+        None => {
+            cause.is::<io::Error>() && cause.to_string().starts_with("invalid peer certificate")
+        }
+    };
+    let mut causes = std::iter::successors(status.source(), |&cause| cause.source());
+    may_pass(status.code()) && !causes.any(lasts)
+}
+
 pub(super) fn may_pass(code: Code) -> bool {
     use Code::*;
     // This client sets no deadline, so one that has passed is a proxy's.
