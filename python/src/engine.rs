@@ -9,11 +9,19 @@ use crate::error::to_python;
 use crate::fields::Fields;
 use crate::key::Key;
 use crate::place::{Place, interruptibly};
+use crate::row_stream::RowStream;
 use crate::search::Search;
 use crate::tally::PlainTally;
 
 #[pyclass(frozen)]
 pub struct Engine(pub Plan);
+
+#[derive(FromPyObject)]
+enum RowSource<'py> {
+    /// At most so many.
+    Threads(Option<usize>),
+    Stream(Bound<'py, RowStream>),
+}
 
 // Python aligns its objects to 16 bytes at most.
 const _: () = assert!(align_of::<Engine>() <= 16);
@@ -116,11 +124,11 @@ impl Engine {
     }
 
     /// Writes the rows from `start` on straight into `out`.
-    fn fill(&self, start: u64, out: &Bound<PyAny>, place: Place) -> PyResult<()> {
+    fn fill(&self, start: u64, out: &Bound<PyAny>, source: RowSource) -> PyResult<()> {
         macro_rules! try_types {
             ($($item:ty)*) => {$(
                 if let Ok(out) = out.cast::<PyArray2<$item>>() {
-                    return self.fill_array(start, out, place);
+                    return self.fill_array(start, out, source);
                 }
             )*};
         }
@@ -142,33 +150,21 @@ impl Engine {
         &self,
         start: u64,
         out: &Bound<PyArray2<T>>,
-        place: Place,
+        source: RowSource,
     ) -> PyResult<()> {
         let (py, plan) = (out.py(), &self.0);
         let mut array = out.try_readwrite()?;
-        let mut values = array.as_slice_mut()?;
+        let values = array.as_slice_mut()?;
         let rows = (values.len() / plan.row_len()) as u64;
-        if let Place::Threads(threads) = place {
+        match source {
+            RowSource::Stream(stream) => stream.get().fill(py, plan, start, values),
             // Waking a worker would take longer than making a few rows.
-            if plan.fills_at_once(start..start.saturating_add(rows)) {
-                return py
-                    .detach(|| plan.fill(start, values, &Stop::default()))
-                    .map_err(to_python);
+            _ if plan.fills_at_once(start..start.saturating_add(rows)) => py
+                .detach(|| plan.fill(start, values, &Stop::default()))
+                .map_err(to_python),
+            RowSource::Threads(threads) => {
+                interruptibly(py, threads, |stop| plan.fill(start, values, stop))
             }
-            return interruptibly(py, threads, |stop| plan.fill(start, values, stop));
         }
-        let span = Span::new(start, Some(rows), None);
-        let mut run = place.start(py, |runner| {
-            plan.with_span(span)?.run(runner, |_: &Batch| ())
-        })?;
-        place.wait(py, &run.stopper(), move || {
-            while run.next().transpose()?.is_some() {
-                // The client takes no more rows than it asked for.
-                let (part, rest) = values.split_at_mut(run.batch().len() * plan.row_len());
-                run.batch().copy_values(0, part);
-                values = rest;
-            }
-            Ok(())
-        })
     }
 }

@@ -4,7 +4,9 @@ mod engine;
 mod error;
 mod fields;
 mod key;
+mod per_process;
 mod place;
+mod row_stream;
 mod search;
 mod server;
 mod stats;
@@ -44,14 +46,15 @@ fn look_alikes(labels: Vec<Bound<PyString>>) -> Option<[usize; 2]> {
     yates::labels::look_alikes(labels.iter().map(|label| label.to_string_lossy()))
 }
 
-#[pymodule]
+// The GIL keeps a fork from finding our locks held, so a free-threaded Python must turn it on.
+#[pymodule(gil_used = true)]
 mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
     use crate::{
         engine::Engine, index_range, key::Key, key::new_key, look_alikes, redacted,
-        require_threads, require_usable, tally::add_tallies,
+        require_threads, require_usable, row_stream::RowStream, tally::add_tallies,
     };
 
     #[pymodule_init]

@@ -1,7 +1,7 @@
 //! Where the engine runs: on threads or a connection of this process, without the GIL, and open to Ctrl-C.
 
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use pyo3::exceptions::PyRuntimeError;
@@ -11,6 +11,7 @@ use yates::Error;
 use yates::request::{Runner, Stop};
 
 use crate::error::to_python;
+use crate::per_process::PerProcess;
 use crate::server::Server;
 
 /// How often a long call looks for Ctrl-C.
@@ -28,49 +29,43 @@ pub enum Place {
 /// What is kept for later calls. Any other pool or connection ends with the last call that uses it.
 #[derive(Default)]
 struct Kept {
-    process: u32,
     /// The default, and the last that was asked for.
     pools: [Option<(Option<usize>, Arc<ThreadPool>)>; 2],
     servers: Vec<(Server, Runner)>,
 }
 
 /// The GIL keeps a fork from finding the lock held.
-fn kept(_gil: Python) -> MutexGuard<'static, Kept> {
-    static KEPT: Mutex<Kept> = Mutex::new(Kept {
-        process: 0,
-        pools: [None, None],
-        servers: Vec::new(),
-    });
+fn with_kept<T>(_gil: Python, act: impl FnOnce(&mut Kept) -> T) -> T {
+    static KEPT: Mutex<PerProcess<Kept>> = Mutex::new(PerProcess::none());
     let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
-    if kept.process != std::process::id() {
-        // A forked child has its parent's sockets and none of its threads, so it must neither use nor drop them.
-        std::mem::forget(std::mem::take(&mut *kept));
-        kept.process = std::process::id();
-    }
-    kept
+    act(kept.get().get_or_insert_default())
 }
 
 pub fn pool(py: Python, threads: Option<usize>) -> PyResult<Arc<ThreadPool>> {
-    let slot = &mut kept(py).pools[usize::from(threads.is_some())];
-    if let Some((_, pool)) = slot.as_ref().filter(|(asked, _)| *asked == threads) {
-        return Ok(Arc::clone(pool));
-    }
-    let count = Runner::threads(threads).map_err(to_python)?.thread_count();
-    let pool = ThreadPoolBuilder::new().num_threads(count).build();
-    let pool = pool
-        .map_err(|error| PyRuntimeError::new_err(format!("cannot start the threads: {error}")))?;
-    Ok(Arc::clone(&slot.insert((threads, Arc::new(pool))).1))
+    with_kept(py, |kept| {
+        let slot = &mut kept.pools[usize::from(threads.is_some())];
+        if let Some((_, pool)) = slot.as_ref().filter(|(asked, _)| *asked == threads) {
+            return Ok(Arc::clone(pool));
+        }
+        let count = Runner::threads(threads).map_err(to_python)?.thread_count();
+        let pool = ThreadPoolBuilder::new().num_threads(count).build();
+        let pool = pool.map_err(|error| {
+            PyRuntimeError::new_err(format!("cannot start the threads: {error}"))
+        })?;
+        Ok(Arc::clone(&slot.insert((threads, Arc::new(pool))).1))
+    })
 }
 
 fn runner_for(py: Python, server: &Server) -> Result<Runner, Error> {
-    let servers = &mut kept(py).servers;
-    if let Some((_, runner)) = servers.iter().find(|(known, _)| known == server) {
-        return Ok(runner.clone());
-    }
-    let runner = server.runner()?;
-    servers.truncate(KEPT_SERVERS - 1);
-    servers.insert(0, (server.clone(), runner.clone()));
-    Ok(runner)
+    with_kept(py, |Kept { servers, .. }| {
+        if let Some((_, runner)) = servers.iter().find(|(known, _)| known == server) {
+            return Ok(runner.clone());
+        }
+        let runner = server.runner()?;
+        servers.truncate(KEPT_SERVERS - 1);
+        servers.insert(0, (server.clone(), runner.clone()));
+        Ok(runner)
+    })
 }
 
 impl Place {

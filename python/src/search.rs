@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 use yates::request::{Batch, Plan, Span, Stop};
 use yates::{Error, Matches};
 
+use crate::per_process::PerProcess;
 use crate::place::Place;
 
 type IndexesAndCodes<'py> = (Bound<'py, PyArray1<u64>>, Bound<'py, PyArray1<u8>>);
@@ -20,9 +21,7 @@ pub struct Search {
     place: Place,
     /// What has not been handed out yet.
     rest: Span,
-    running: Option<(Stop, Running)>,
-    /// The process whose threads or connection work for it.
-    process: u32,
+    running: PerProcess<(Stop, Running)>,
 }
 
 #[pymethods]
@@ -32,8 +31,7 @@ impl Search {
     }
 
     fn __next__<'py>(&mut self, py: Python<'py>) -> PyResult<Option<IndexesAndCodes<'py>>> {
-        self.leave_inherited_run();
-        let (stop, running) = match &mut self.running {
+        let (stop, running) = match self.running.get() {
             Some(running) => running,
             none => {
                 let run = self.place.start(py, |runner| {
@@ -65,22 +63,7 @@ impl Search {
             rest: plan.outlook().rest(),
             plan,
             place,
-            running: None,
-            process: std::process::id(),
+            running: PerProcess::none(),
         }
-    }
-
-    /// A forked child inherits a run, but its threads and its connection are the parent's.
-    fn leave_inherited_run(&mut self) {
-        if self.process != std::process::id() {
-            self.process = std::process::id();
-            std::mem::forget(self.running.take());
-        }
-    }
-}
-
-impl Drop for Search {
-    fn drop(&mut self) {
-        self.leave_inherited_run();
     }
 }

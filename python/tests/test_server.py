@@ -1,9 +1,12 @@
 import multiprocessing
+import re
 import signal
 import socket
 import subprocess
 import sys
+import sysconfig
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import numpy as np
@@ -26,6 +29,26 @@ def test_a_broken_stream_resumes(serve):
     with killed_after(serve, 10**6) as address:
         rows = Permutations(52, 1, dtype=np.uint8, server=address)[5:2_000_000]
     assert np.array_equal(rows, Permutations(52, 1, dtype=np.uint8)[5:2_000_000])
+
+
+@pytest.mark.parametrize(("size", "count", "rows"), [(52, 400_000, None), (52, 5000, 7), (70_000, 9, 2)])
+def test_all_batches_are_one_call(serve, size, count, rows):
+    process, address = serve(log_level="info")
+    here, served = (
+        list(Permutations(size, 1, dtype=np.int32, server=server).batches(count, 3, rows))
+        for server in (None, address)
+    )
+    assert len(here) > 4 and all(np.array_equal(*pair) for pair in zip(here, served, strict=True))
+    process.terminate()
+    assert re.findall(r"rows=(\d+) .* status=(\w+)", process.stderr.read()) == [(str(count), "Ok")]
+
+
+def test_threads_may_share_the_batches_of_a_server(serve):
+    batches = Permutations(52, 1, dtype=np.uint8, server=serve()[1]).batches(200_000, rows=5000)
+    with ThreadPoolExecutor(4) as pool:
+        found = sum(pool.map(lambda _: [rows.tobytes() for rows in batches], range(4)), [])
+    expected = Permutations(52, 1, dtype=np.uint8).batches(200_000, rows=5000)
+    assert sorted(found) == sorted(rows.tobytes() for rows in expected)
 
 
 def test_a_client_of_two_servers_moves_on_when_one_drains(serve):
@@ -105,8 +128,9 @@ def test_tls_and_the_token(serve, tmp_path, monkeypatch):
     ],
 )
 def test_unusable_settings_are_refused_at_once(settings, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(ValueError, match=message) as refusal:
         Server("https://localhost:1", **settings)
+    assert not re.search("same|two", str(refusal.value))
 
 
 def test_a_connection_that_was_closed_while_idle_costs_no_retry(serve):
@@ -116,21 +140,27 @@ def test_a_connection_that_was_closed_while_idle_costs_no_retry(serve):
     assert perms[0].tolist() == row
 
 
-def test_dropping_a_search_cancels_its_call(serve):
+@pytest.mark.parametrize("condition", ["", "hcp(north) > 9"])
+def test_dropping_the_batches_cancels_their_call(serve, condition):
     process, address = serve(log_level="info")
-    next(Deals("bridge", 1, condition="hcp(north) > 9", server=address).batches(10**12))
+    next(Deals("bridge", 1, condition=condition, server=address).batches(10**12))
     assert "status=Cancelled" in next(line for line in process.stderr if "request" in line)
 
 
-def test_a_forked_child_has_a_connection_of_its_own(serve):
+@pytest.mark.parametrize("condition", ["", "hcp(north) > 9"])
+def test_a_forked_child_has_a_connection_of_its_own(serve, condition):
     process, address = serve(log_level="info")
-    options = {"condition": "hcp(north) > 9", "end": 10**6}
-    expected = np.concatenate([found.indexes for found in Deals("bridge", 1, **options).batches()])
+    options = {"condition": condition, "end": 10**6, "dtype": np.uint8}
+
+    def joined(batches):
+        return np.concatenate([found.rows if condition else found for found in batches])
+
+    expected = joined(Deals("bridge", 1, **options).batches())
     batches = Deals("bridge", 1, **options, server=Server(address, retry_for=0)).batches()
-    first = next(batches).indexes
+    first = next(batches)
 
     def finish():
-        assert np.array_equal(np.concatenate([first, *(found.indexes for found in batches)]), expected)
+        assert np.array_equal(joined([first, *batches]), expected)
 
     child = multiprocessing.get_context("fork").Process(target=finish, daemon=True)
     child.start()
@@ -155,3 +185,9 @@ url = Server("127.0.0.1:{silent.getsockname()[1]}", retry_for=float("inf"))
             with silent.accept()[0]:
                 child.send_signal(signal.SIGINT)
                 assert b"KeyboardInterrupt" in child.communicate(timeout=30)[1]
+
+
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="needs a free-threaded Python")
+def test_the_extension_turns_the_gil_on():
+    script = "import sys; was_on = sys._is_gil_enabled(); import yates; print(was_on, sys._is_gil_enabled())"
+    assert subprocess.check_output([sys.executable, "-c", script]) == b"False True\n"

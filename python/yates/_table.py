@@ -18,7 +18,7 @@ from ._arguments import (
     whole,
     whole_or_none,
 )
-from ._native import Engine, Key
+from ._native import Engine, Key, RowStream
 from ._server import Server
 
 if TYPE_CHECKING:
@@ -177,10 +177,9 @@ class Table:
 
     def batches(self, count: Whole, start: Whole = 0, rows: Whole | None = None) -> Iterator[NDArray[Any]]:
         """``count`` rows from row ``start``, in arrays of at most ``rows`` rows (default: about 8 MiB)."""
-        return map(
-            self._rows,
-            split(index_range(start, whole("count", count)), self._rows_per_part(rows, BATCH_BYTES)),
-        )
+        indexes = index_range(start, whole("count", count))
+        make = partial(self._rows, stream=self._stream(indexes))
+        return map(make, split(indexes, self._rows_per_part(rows, BATCH_BYTES)))
 
     def to_dask(self, count: Whole, start: Whole = 0, rows: Whole | None = None) -> "dask.array.Array":
         """``count`` rows from row ``start``, as a lazy array in chunks of ``rows`` (default: about 64 MiB).
@@ -202,9 +201,13 @@ class Table:
             default_bytes, self._row_len * self._dtype.itemsize
         )
 
-    def _rows(self, indexes: range) -> NDArray[Any]:
+    def _stream(self, indexes: range) -> RowStream | None:
+        """The server's call for these rows, if they come from one. It begins when the first are wanted."""
+        return RowStream(self._server, indexes.stop) if self._server is not None and indexes else None
+
+    def _rows(self, indexes: range, stream: RowStream | None = None) -> NDArray[Any]:
         out = np.empty((max(indexes.stop - indexes.start, 0), self._row_len), self._dtype)
-        self._engine.fill(indexes.start, out, self._place(len(out)))
+        self._engine.fill(indexes.start, out, stream or self._stream(indexes) or self._threads)
         return out
 
     def _rows_at(self, indexes: NDArray[np.uint64]) -> NDArray[Any]:
