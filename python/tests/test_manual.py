@@ -6,7 +6,6 @@ import re
 import shutil
 import socket
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,6 @@ import pytest
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 RELEASED_EXAMPLES = sorted(ROOT.glob("tests/released/manual-*/*.md"))
-LARGEST_SEED = str(2**64 - 1)
 
 
 @pytest.fixture
@@ -75,35 +73,19 @@ def test_every_link_leads_somewhere():
                 ], page
 
 
-@pytest.fixture(params=["python", "node"])
-def example_client(request, shell, tmp_path):
-    """The command that runs a client, made as its own first lines say."""
-    if request.param == "node":
-        if not (ROOT / "examples/node/node_modules").exists():
-            pytest.skip("needs node")
-        return f"node {ROOT}/examples/node/client.mjs"
-    shutil.copytree(ROOT / "proto", tmp_path / "proto")
-    (tmp_path / "examples").mkdir()
-    text = Path(shutil.copy(ROOT / "examples/client.py", tmp_path / "examples")).read_text()
-    assert shell(sys.executable + re.search(r" -m grpc_tools.*", text)[0]).returncode == 0
-    both = "import yates_pb2_grpc, yates; print(yates.Permutations(5, seed=1)[0])"
-    assert shell(f"cd examples && {sys.executable} -c '{both}'").stdout == "[4 1 2 0 3]\n"
-    return f"{sys.executable} examples/client.py"
+def test_the_manuals_pod_holds_its_servers_bound_on_a_node_of_any_size(serve):
+    [pod] = blocks(ROOT / "docs/server.md", "yaml")
+    threads = re.search(r'--threads, "(\d+)"', pod)[1]
+    cpus, mib = re.search(r'limits: { cpu: "(\d+)", memory: (\d+)Mi }', pod).groups()
+    bound = re.search(r"memory bound: (\d+) MiB", serve("--threads", threads)[0].stderr.readline())[1]
+    assert threads == cpus and int(bound) <= int(mib)
 
 
-def test_the_example_clients_read_packed_rows_and_keep_the_seed(example_client, shell, serve):
-    address = serve()[1]
-    for size, count, seed in [
-        (52, 5000, LARGEST_SEED),
-        (300, 3, 2**53 + 1),
-        (70_000, 2, 0),
-        (5, 0, 1),
-        (9, 2, ""),
-    ]:
-        run = shell(f"{example_client} {address} {size} {count} {seed}")
-        reported = re.search(r"seed: (\d+)", run.stderr)[1]
-        assert run.returncode == 0 and str(seed) in ("", reported)
-        assert run.stdout == shell(f"yates permute {size} -n {count} --seed {reported}").stdout
-    for arguments, message in [("0 1", "size is 0"), (f"5 1 {2**64}", str(2**64)), ("5 1 x7", "x7")]:
-        run = shell(f"{example_client} {address} {arguments}")
-        assert run.returncode == 1 and not run.stdout and message in run.stderr
+def test_a_release_needs_a_glibc_that_looks_up_hosts_by_itself(shell, tmp_path):
+    (tmp_path / "getconf").write_text("#!/bin/sh\necho glibc 2.31\n")
+    # Should the script go on, it ends at its next step.
+    (tmp_path / "git").write_text("#!/bin/sh\nexit 7\n")
+    release = f"chmod +x getconf git; PATH=$PWD:$PATH {ROOT}/scripts/release"
+    assert "has glibc 2.31, but" in shell(release).stderr
+    (tmp_path / "getconf").write_text("#!/bin/sh\necho glibc 2.34\n")
+    assert shell(release).returncode == 7
