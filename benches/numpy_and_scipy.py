@@ -1,9 +1,7 @@
 """Prints the first Python table of docs/performance.md: Yates against numpy and scipy, on one thread."""
 
-from timing import HEADER, peak_mib, print_row, race  # isort: split
+from timing import HEADER, peak_mib, race  # isort: split
 
-import os
-import subprocess
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -106,29 +104,6 @@ def against_scipy(
     race(name, ours, "scipy", [partial(theirs, batch=batch) for batch in batches])
 
 
-def cpu_seconds(dtype: str, is_served: bool, batch: int) -> float:
-    """Of 10^7 rows of 52 in batches. The server's count too."""
-    before = sum(os.times()[:4])
-    command = ["yates", "serve", "--listen", "127.0.0.1:0", "--log-level", "off"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        assert server.stderr is not None
-        address = server.stderr.readline().split()[-1] if is_served else None
-        try:
-            table = yates.Permutations(52, 1, dtype=dtype, threads=1, server=address)
-            for _ in table.batches(10 * ROWS, rows=batch):
-                pass
-        finally:
-            server.kill()
-    return sum(os.times()[:4]) - before
-
-
-def against_server(dtype: str) -> None:
-    batches = [1 << 14, 1 << 20, 10 * ROWS] * 3
-    rounds = [[cpu_seconds(dtype, is_served, batch) for is_served in (False, True)] for batch in batches]
-    here, served = np.min(rounds, axis=0)
-    print_row(f"the CPU time of 10^7 rows of 52, {dtype}", here, "the same from a server", served)
-
-
 def main() -> None:
     x, y = np.random.default_rng(1).normal(size=(2, 20, 10_000))
     max_t = partial(yates.permutation_test, (x, y), "t", adjust="max", keep_null=False, seed=1, threads=1)
@@ -144,9 +119,6 @@ def main() -> None:
             "numpy",
             [partial(numpy_rows, dtype, bits) for bits in (np.random.PCG64, np.random.SFC64)],
         )
-
-    against_server("uint8")
-    against_server("int64")
 
     sample = partial(yates.Permutations(10**9, 1, take=10**7, threads=1).__getitem__, 0)
     choices = [partial(numpy_choice, bits) for bits in (np.random.PCG64, np.random.SFC64)]

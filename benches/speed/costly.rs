@@ -1,16 +1,21 @@
-//! The costliest valid requests that we know, of every call.
+//! The costliest requests that we know, of every call.
 
 use std::io::Write;
 
 use hyper::body::Bytes;
+use prost::Message;
 use yates::grpc::proto::{
-    Algorithm, DealRequest, Encoding, FrequencySpec, HandSpec, PermuteRequest, TallyRequest,
+    Algorithm, CardKind, DealRequest, Encoding, FrequencySpec, HandSpec, PermuteRequest,
+    TallyRequest,
 };
 use yates::request::DealSpec;
 
 use crate::process::{framed, packed};
 
 const ENDLESS: u64 = 1 << 60;
+
+/// The name of the one request that is not valid.
+pub const REFUSED: &str = "gzip of a message full of hands";
 
 pub struct Costly {
     pub name: &'static str,
@@ -37,20 +42,41 @@ pub fn requests(limit: usize) -> Vec<Costly> {
     for (name, request) in tallies() {
         add("Tally", name, framed(&request));
     }
-    let full = strata(limit as u32 - 99, |at| at % 100);
+    let full = strata(limit as u32 - 99, |at| at % 100).encode_to_vec();
     add(
         "Permute",
         "gzip that inflates to a full message",
         compressed(&full),
     );
+    let half = strata(limit as u32 / 8 - 99, |at| (1 << 27) + at / 2).encode_to_vec();
+    add(
+        "Permute",
+        "gzip of large labels that any worker decodes",
+        compressed(&half),
+    );
+    let empty_hands = b"\x4a\0".repeat(limit / 2);
+    add("Deal", REFUSED, compressed(&empty_hands));
+    let empty_games = b"\x0a\0".repeat(limit / 2);
+    add(
+        "Deal",
+        "gzip of a message full of one field",
+        compressed(&empty_games),
+    );
+    let mut kind = CardKind::default();
+    (kind.name, kind.copies) = ("a".into(), 1);
+    let mut longest_deck = DealRequest::default();
+    longest_deck.deck = vec![kind; 100_000];
+    add(
+        "Deal",
+        "gzip of a deck of 100,000 entries",
+        compressed(&longest_deck.encode_to_vec()),
+    );
     all
 }
 
-fn compressed(request: &PermuteRequest) -> Vec<u8> {
+fn compressed(message: &[u8]) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
-    encoder
-        .write_all(&prost::Message::encode_to_vec(request))
-        .unwrap();
+    encoder.write_all(message).unwrap();
     let bytes = encoder.finish().unwrap();
     [&[1][..], &(bytes.len() as u32).to_be_bytes(), &bytes].concat()
 }
@@ -85,7 +111,7 @@ fn permutations(limit: u32) -> Vec<(&'static str, PermuteRequest)> {
         ),
         (
             "strata that any worker decodes",
-            strata(limit / 8 - 99, |at| at % 100),
+            strata(limit / 2 - 99, |at| at % 100),
         ),
         (
             "the longest rows, with the most scratch",

@@ -9,6 +9,7 @@ mod costly;
 mod growth;
 mod lines;
 mod outlets;
+mod page_faults;
 mod peers;
 #[path = "../../tests/suite/process.rs"]
 mod process;
@@ -20,8 +21,6 @@ mod showdown;
 mod shuffle;
 mod soak;
 mod timing;
-mod usage;
-mod wire;
 
 fn main() {
     if std::env::args().any(|argument| argument == shuffle::SCALAR_ROW) {
@@ -50,8 +49,7 @@ fn main() {
         ("growth", growth::growth),
         ("audit", audit::audit),
         ("memory", server::memory),
-        ("wire", wire::cpu_time),
-        ("faults", wire::page_faults),
+        ("faults", page_faults::page_faults),
         ("latency", server::latency),
         ("soak", soak::usual_limits),
         ("soak-small", soak::small_limits),

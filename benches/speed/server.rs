@@ -1,5 +1,6 @@
 //! The real server over loopback.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use tonic_health::pb::HealthCheckRequest;
@@ -7,7 +8,9 @@ use tonic_health::pb::health_client::HealthClient;
 use yates::grpc::Client;
 use yates::grpc::proto::{Algorithm, DealRequest, PermuteRequest};
 
-use crate::process::{Running, Server, packed, yates};
+use crate::costly::{REFUSED, requests};
+use crate::process::{Running, Server, connect, packed, yates};
+use crate::soak::{call, one_thread};
 use crate::timing::{duration, table_head};
 
 const REQUESTS: usize = 3000;
@@ -85,6 +88,8 @@ pub async fn latency() {
     drop(bulk);
     let crowded = beside_large_requests(&server, &client).await;
 
+    let beside_hands = beside_too_many_hands(&server, &client).await;
+
     table_head(&["request", "median", "p99", "worst"]);
     for (name, mut times) in [
         ("health check", checks),
@@ -94,6 +99,10 @@ pub async fn latency() {
         (
             "one row, beside 80 requests with two million strata labels",
             crowded,
+        ),
+        (
+            "600,000 strata labels, beside 48 clients that repeat two million hands in gzip",
+            beside_hands,
         ),
     ] {
         times.sort_by(f64::total_cmp);
@@ -117,6 +126,32 @@ async fn beside_large_requests(server: &Server, client: &Client) -> Vec<f64> {
         tokio::time::sleep(std::time::Duration::from_millis(1)).await;
     }
     crowd.join().unwrap();
+    times
+}
+
+async fn beside_too_many_hands(server: &Server, client: &Client) -> Vec<f64> {
+    let mut costly = requests(4 << 20).into_iter();
+    let hands = Arc::new(costly.find(|request| request.name == REFUSED).unwrap());
+    let rivals = one_thread();
+    for _ in 0..48 {
+        let (address, hands) = (server.address.clone(), Arc::clone(&hands));
+        rivals.spawn(async move {
+            let mut sender = connect(&address).await;
+            loop {
+                sender = sender.ready().await.unwrap();
+                call(&mut sender, &hands, None, &mut 0).await;
+            }
+        });
+    }
+    let mut request = packed(600_000, 1);
+    request.strata = (0..600_000).map(|at| at % 100).collect();
+    let mut times = Vec::new();
+    for _ in 0..20 {
+        let began = Instant::now();
+        client.permute(request.clone()).message().await.unwrap();
+        times.push(began.elapsed().as_secs_f64());
+    }
+    rivals.shutdown_background();
     times
 }
 

@@ -14,7 +14,7 @@ use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_client::HealthClient;
 use yates::grpc::Client;
 
-use crate::costly::{Costly, requests};
+use crate::costly::{Costly, REFUSED, requests};
 use crate::process::{Server, connect, packed};
 use crate::server::receive;
 use crate::timing::{duration, table_head};
@@ -50,7 +50,7 @@ pub fn small_limits() {
 }
 
 /// Each sort of client has a thread of its own, so that only the server can hold it up.
-fn one_thread() -> Runtime {
+pub fn one_thread() -> Runtime {
     let mut builder = tokio::runtime::Builder::new_multi_thread();
     builder.worker_threads(1).enable_all().build().unwrap()
 }
@@ -201,6 +201,7 @@ async fn pester(address: String, costly: Arc<[Costly]>, seed: u64, findings: Arc
         let ending = match status.code() {
             Code::ResourceExhausted => 2,
             Code::Ok | Code::Cancelled | Code::DeadlineExceeded => usize::from(bytes == 0),
+            Code::InvalidArgument if request.name == REFUSED => 0,
             _ => panic!("{} is not valid: {status}", request.name),
         };
         findings
@@ -216,7 +217,7 @@ async fn pester(address: String, costly: Arc<[Costly]>, seed: u64, findings: Arc
 }
 
 /// Reads the response without decoding it, so that the rivals leave the CPU to the server.
-async fn call(
+pub async fn call(
     sender: &mut h2::client::SendRequest<Bytes>,
     request: &Costly,
     deadline_ms: Option<u64>,
