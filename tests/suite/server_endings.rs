@@ -136,6 +136,24 @@ async fn a_shutdown_lets_streams_finish_within_the_grace_time() {
     until_exit(&mut server).await;
 }
 
+#[tokio::test]
+async fn a_watch_hears_of_a_shutdown_that_has_nothing_to_wait_for() {
+    let server = Server::start("");
+    let mut request = Request::new(HealthCheckRequest::default());
+    request.set_timeout(Duration::from_secs(999));
+    let mut watch = HealthClient::new(server.channel().await)
+        .watch(request)
+        .await
+        .unwrap()
+        .into_inner();
+    watch.message().await.unwrap();
+    server.process.signal("TERM");
+    assert_eq!(
+        watch.message().await.unwrap().unwrap().status(),
+        ServingStatus::NotServing
+    );
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn after_the_grace_time_or_a_second_signal_streams_end_unavailable() {
     for (grace, signals) in [("200ms", &["INT"][..]), ("1h", &["INT", "TERM"])] {

@@ -94,16 +94,19 @@ impl<R: Resumable> Messages<R> {
             if !is_worth_retrying(&status) {
                 return Err(status);
             }
-            // A new connection may reach another replica, or the name's new address.
-            self.connection.leave(self.generation);
-            let Some(pause) = retries.fail(began.elapsed()) else {
-                return Err(status);
-            };
-            if !has_warned {
-                tracing::warn!("retrying: {}", describe(&status));
-                has_warned = true;
+            let pause = retries.fail(began.elapsed());
+            if let Some(pause) = pause {
+                if !std::mem::replace(&mut has_warned, true) {
+                    tracing::warn!("retrying: {}", describe(&status));
+                }
+                sleep(pause).await;
             }
-            sleep(pause).await;
+            // A new connection may reach another replica, or the name's new address. It comes after the pause, so
+            // that many refused calls open few.
+            self.connection.leave(self.generation);
+            if pause.is_none() {
+                return Err(status);
+            }
         }
     }
 

@@ -49,9 +49,10 @@ impl Health for Reporter {
             .map(|()| ServingStatus::NotServing);
         let changes =
             stream::iter([now]).chain(drained.take(usize::from(now == ServingStatus::Serving)));
-        // The layer for deadlines ends it.
+        let ended = stream::once(self.0.ending.clone().cancelled_owned())
+            .map(|()| Err(Status::unavailable("the server has shut down")));
         let messages = changes.map(message).map(Ok);
-        Ok(Response::new(messages.chain(stream::pending()).boxed()))
+        Ok(Response::new(messages.chain(ended).boxed()))
     }
 }
 

@@ -18,7 +18,7 @@ use crate::grpc::server::memory::CallMemory;
 /// Frames up to this size aren't waited for, which would only cost a small response a second write.
 pub(super) const UNTRACKED_BYTES: usize = 4096;
 
-/// h2 gives a frame of 256 bytes or more a write of its own, which costs a small call a sixth of its time. So a
+/// h2 gives a frame of 256 bytes or more a write of its own, which costs a small call a ninth of its time. So a
 /// message of up to `SHORT_BYTES` goes in pieces, which share one write with the headers and the status.
 const PIECE_BYTES: usize = 255;
 const SHORT_BYTES: usize = 4 * PIECE_BYTES;

@@ -16,25 +16,29 @@ use hyper::body::Frame;
 use tokio::time::{Instant, sleep_until};
 use tonic::Status;
 
-use crate::grpc::server::call::shutting_down;
+use crate::grpc::server::call::{Call, shutting_down};
 use crate::grpc::server::connection::StallTimer;
 use crate::grpc::server::failure::Failure;
-use crate::grpc::server::peer::Peer;
 
+/// A watch of health has no `Call`. It must say that the server is going before it ends, so it sees to that itself.
 pub(crate) async fn enforce(
-    Extension(peer): Extension<Arc<Peer>>,
+    call: Option<Extension<Arc<Call>>>,
     request: Request,
     next: Next,
 ) -> Result<Response, Failure> {
     let timeout = request.headers().get("grpc-timeout");
     let timeout = timeout.and_then(|value| parse_timeout(value.to_str().ok()?));
     let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+    if deadline.is_none() && call.is_none() {
+        return Ok(next.run(request).await);
+    }
     StallTimer::set_deadline(deadline);
+    let ending = OptionFuture::from(call.map(|call| call.state.ending.clone().cancelled_owned()));
     let deadline = OptionFuture::from(deadline.map(sleep_until));
     let mut end: BoxFuture<_> = Box::pin(async move {
         tokio::select! {
             biased;
-            () = peer.state.ending.cancelled() => shutting_down(),
+            Some(()) = ending => shutting_down(),
             Some(()) = deadline => Status::deadline_exceeded("the deadline passed before all was sent"),
         }
     });

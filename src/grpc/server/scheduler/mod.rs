@@ -14,8 +14,7 @@ use crate::Error;
 use crate::request::Scratch;
 
 thread_local! {
-    /// The connections' threads have one too, for the brief work of small calls.
-    pub(super) static SCRATCH: Scratch = Scratch::default();
+    static SCRATCH: Scratch = Scratch::default();
 }
 
 type Task = Box<dyn FnOnce(&Scratch) + Send>;

@@ -11,8 +11,8 @@ use crate::Error;
 use crate::grpc::server::call::Call;
 use crate::grpc::server::failure::Failure;
 use crate::grpc::server::memory::CallMemory;
-use crate::grpc::server::scheduler::{Account, Length, SCRATCH};
-use crate::request::{Plan, Run, Runner, Spawner, Task};
+use crate::grpc::server::scheduler::{Account, Length};
+use crate::request::{Plan, Run, Runner, Scratch, Spawner, Task};
 
 /// How often a tally, or a search that finds nothing, reports how far it has come.
 pub(super) const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
@@ -92,7 +92,7 @@ impl Spawner for CallSpawner {
         let length = Length::of(task.work());
         if self.is_beginning.swap(false, Relaxed) && length == Length::Brief {
             // This spares a small call any hand-over.
-            SCRATCH.with(|scratch| task.run(scratch));
+            task.run(&Scratch::default());
         } else if let Some(account) = self.account.upgrade() {
             // A task that has begun outlasts a cancelled call, and holds its tables.
             let memory = Arc::clone(&self.memory);
