@@ -76,13 +76,12 @@ def test_an_aged_connection_moves_a_stock_client_and_keeps_its_stream(serve):
         assert received + sum(message.count for message in stream) == 3_000_000
 
 
-@pytest.mark.parametrize("count", [30_000, 3_000_000])
-def test_an_aged_connection_waits_for_a_reader_that_pauses(serve, count):
-    """The shorter stream has left the server whole by the time of the pause."""
+def test_an_aged_connection_waits_for_a_reader_that_pauses(serve):
+    count = 1_000_000
     server = Server(serve("--max-connection-age", "500ms")[1], retry_for=0)
     batches = Permutations(52, 1, dtype=np.uint8, server=server).batches(count, rows=1000)
     first = next(batches)
-    time.sleep(2.5)
+    time.sleep(2)
     assert np.array_equal(np.concatenate([first, *batches]), Permutations(52, 1, dtype=np.uint8)[:count])
 
 

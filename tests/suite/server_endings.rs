@@ -94,6 +94,22 @@ async fn a_deadline_ends_a_watch_and_reflection() {
 }
 
 #[tokio::test]
+async fn a_retired_connection_waits_until_its_last_rows_are_read() {
+    let mut config = Config::default();
+    config.max_connection_age = Some(Duration::from_secs(10));
+    let server = Clocked::start(config);
+    let endpoint = Endpoint::from_shared(server.url.clone()).unwrap();
+    let channel = endpoint.initial_stream_window_size(100).connect().await;
+    let mut stub = ShuffleServiceClient::new(channel.unwrap());
+    // The call ends at once, but most of its message waits for the client's window.
+    let unread = stub.permute(packed(52, 30)).await;
+    for _ in 0..40 {
+        server.advance(Duration::from_secs(1)).await;
+    }
+    assert_eq!(collect(unread).await.unwrap()[0].count, 30);
+}
+
+#[tokio::test]
 async fn a_shutdown_lets_streams_finish_within_the_grace_time() {
     let mut server = Server::start("--grace 1h");
     let mut health = HealthClient::new(server.channel().await);
