@@ -70,7 +70,7 @@ def deals(server: str, game: str, count: int, seed: int | None) -> Iterator[tupl
 
 def main(server: str, game: str, count: str, seed: str | None = None) -> None:
     for index, hands in deals(server, game, int(count), None if seed is None else int(seed)):
-        print(index, *(" ".join(cards) for cards in hands.values()), sep=",")
+        print(",".join([str(index), *map(" ".join, hands.values())]))
 
 
 if __name__ == "__main__":
