@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import grpc
 import pyarrow as pa
@@ -169,54 +169,44 @@ def encoded(method: str, **fields: object) -> bytes:
 
 def read_undecoded(channel: grpc.Channel, method: str, request: bytes) -> int:
     """Returns the bytes that came."""
-    return sum(map(len, channel.unary_stream(f"/yates.v1.ShuffleService/{method}")(request)))
+    call: Any = channel.unary_stream(f"/yates.v1.ShuffleService/{method}")
+    return sum(map(len, call(request)))
+
+
+def readable_line(server: Server, arguments: str, method: str, rows: int, **fields: object) -> list[str]:
+    """`arguments` are the command's for the same rows."""
+    request = partial(encoded, method, **fields, seed=1, count=rows)
+    with grpc.insecure_channel(server.address) as channel:
+        read = partial(read_undecoded, channel, method)
+        size = read(request())
+        ways: list[Callable[[], object]] = [
+            partial(read, request()),
+            partial(read, request(encoding="ENCODING_PACKED")),
+            partial(run_command, f"{arguments} -n {rows} --threads 1"),
+            partial(move_over_tcp, size),
+        ]
+        ours, as_packed, making, tcp = least_costs([(way, server) for way in ways])
+    times = [nanoseconds(each, rows) for each in (ours.server, as_packed.server, making.both, tcp.both)]
+    ratios = [f"{ours.server / floor:.2f}" for floor in (as_packed.server, making.both + tcp.both)]
+    return [f"{size / rows:,.0f}", *times, *ratios]
 
 
 def readable(server: Server) -> None:
-    jobs = [
-        ("rows of 52", "permute 52", "Permute", {"size": 52}, ROWS),
-        ("rows of 1,000", "permute 1000", "Permute", {"size": 1000}, ROWS // 100),
-        ("bridge", "deal bridge", "Deal", {"game": "bridge"}, ROWS // 3),
-        ("hold'em", "deal holdem", "Deal", {"game": "holdem"}, ROWS),
+    lines = [
+        ["rows of 52", *readable_line(server, "permute 52", "Permute", ROWS, size=52)],
+        ["rows of 1,000", *readable_line(server, "permute 1000", "Permute", ROWS // 100, size=1000)],
+        ["bridge", *readable_line(server, "deal bridge", "Deal", ROWS // 3, game="bridge")],
+        ["hold'em", *readable_line(server, "deal holdem", "Deal", ROWS, game="holdem")],
     ]
-    lines = []
-    for name, arguments, method, fields, rows in jobs:
-        with grpc.insecure_channel(server.address) as channel:
-            read_readable, read_packed = (
-                partial(
-                    read_undecoded, channel, method, encoded(method, **fields, seed=1, count=rows, encoding=e)
-                )
-                for e in ("ENCODING_READABLE", "ENCODING_PACKED")
-            )
-            size = read_readable()
-            floors = [
-                partial(run_command, f"{arguments} -n {rows} --threads 1"),
-                partial(move_over_tcp, size),
-            ]
-            ours, as_packed, making, tcp = least_costs(
-                [(way, server) for way in (read_readable, read_packed, *floors)]
-            )
-        times = [ours.server, as_packed.server, making.both, tcp.both]
-        ratios = [ours.server / as_packed.server, ours.server / (making.both + tcp.both)]
-        figures = [*(nanoseconds(each, rows) for each in times), *(f"{ratio:.2f}" for ratio in ratios)]
-        lines.append([name, f"{size / rows:,.0f}", *figures])
-    head = [
-        "readable",
-        "bytes",
-        "the server's CPU",
-        "packed",
-        "making",
-        "raw TCP",
-        "× packed",
-        "× making and TCP",
-    ]
-    print_table(head, lines)
+    times = ["the server's CPU", "packed", "making", "raw TCP"]
+    print_table(["readable", "bytes", *times, "× packed", "× making and TCP"], lines)
 
 
 def small(server: Server) -> None:
     with grpc.insecure_channel(server.address) as channel:
-        calls = {
-            "a health check": partial(channel.unary_unary("/grpc.health.v1.Health/Check"), b""),
+        check: Any = channel.unary_unary("/grpc.health.v1.Health/Check")
+        calls: dict[str, Callable[[], object]] = {
+            "a health check": partial(check, b""),
             "one secret hand of hold'em": partial(
                 read_undecoded, channel, "Deal", encoded("Deal", game="holdem")
             ),

@@ -15,7 +15,8 @@ import protoLoader from "@grpc/proto-loader";
 
 // A Number would round a seed above 2^53, and so give other deals. 64-bit fields stay text, both ways.
 const proto = fileURLToPath(new URL("../../proto/yates/v1/yates.proto", import.meta.url));
-const { ShuffleService } = grpc.loadPackageDefinition(protoLoader.loadSync(proto, { longs: String, defaults: true })).yates.v1;
+const definition = protoLoader.loadSync(proto, { longs: String, defaults: true });
+const { ShuffleService } = grpc.loadPackageDefinition(definition).yates.v1;
 
 const CARDS = [..."23456789TJQKA"].flatMap((rank) => [..."cdhs"].map((suit) => rank + suit)).concat("X");
 const RETRIED = "CANCELLED UNKNOWN DEADLINE_EXCEEDED RESOURCE_EXHAUSTED ABORTED INTERNAL UNAVAILABLE".split(" ");

@@ -31,6 +31,18 @@ def serve(binary):
         yield start
 
 
+@pytest.fixture
+def secured(serve, tmp_path):
+    """The URL of a server with TLS and the token "sesame", and the path of its certificate."""
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=localhost"
+    make += " -addext subjectAltName=DNS:localhost -addext basicConstraints=critical,CA:FALSE"
+    subprocess.run(make.split(), cwd=tmp_path, check=True, capture_output=True)
+    (tmp_path / "token").write_text("sesame\n")
+    files = {"--tls-cert": "cert", "--tls-key": "key", "--token-file": "token"}
+    address = serve(*(f"{flag}={tmp_path / name}" for flag, name in files.items()))[1]
+    return address.replace("127.0.0.1", "https://localhost"), tmp_path / "cert"
+
+
 @pytest.fixture(scope="module", params=["in process", "over gRPC"])
 def server(request, serve):
     return serve()[1] if request.param == "over gRPC" else None

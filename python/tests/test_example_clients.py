@@ -85,15 +85,10 @@ def test_bad_arguments_fail_at_once(example, serve):
         assert (ended.returncode, ended.stdout) == (1, "") and re.search(message, ended.stderr)
 
 
-def test_they_speak_tls_and_send_the_token(example, binary, serve, tmp_path):
-    make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=localhost"
-    make += " -addext subjectAltName=DNS:localhost -addext basicConstraints=critical,CA:FALSE"
-    subprocess.run(make.split(), cwd=tmp_path, check=True, capture_output=True)
-    (tmp_path / "token").write_text("sesame\n")
-    files = {"--tls-cert": "cert", "--tls-key": "key", "--token-file": "token"}
-    address = serve(*(f"{flag}={tmp_path / name}" for flag, name in files.items()))[1]
-    command = [*example, address.replace("127.0.0.1", "https://localhost"), "draw", 2, 1]
-    roots = {"GRPC_DEFAULT_SSL_ROOTS_FILE_PATH": str(tmp_path / "cert")}
+def test_they_speak_tls_and_send_the_token(example, binary, secured):
+    url, certificate = secured
+    command = [*example, url, "draw", 2, 1]
+    roots = {"GRPC_DEFAULT_SSL_ROOTS_FILE_PATH": str(certificate)}
     assert run(*command, **roots, YATES_TOKEN="sesame").stdout == dealt_here(binary, "draw", 2, "--seed", 1)
     assert "token is wrong" in run(*command, **roots, YATES_TOKEN="barley").stderr
 

@@ -100,22 +100,16 @@ def test_a_server_that_stays_away_is_an_error(serve):
         perms[3]
 
 
-def test_tls_and_the_token(serve, tmp_path, monkeypatch):
-    make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=yates"
-    make += " -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE"
-    subprocess.run(make.split(), cwd=tmp_path, check=True, capture_output=True)
-    (tmp_path / "token").write_text("sesame\n")
-    _, address = serve(
-        "--tls-cert", tmp_path / "cert", "--tls-key", tmp_path / "key", "--token-file", tmp_path / "token"
-    )
-    certificate = (tmp_path / "cert").read_bytes()
-    server = Server(f"https://{address}", "sesame", certificate)
+def test_tls_and_the_token(secured, monkeypatch):
+    url, path = secured
+    certificate = path.read_bytes()
+    server = Server(url, "sesame", certificate)
     assert Permutations(5, 1, server=server)[0].tolist() == [4, 1, 2, 0, 3]
     assert "sesame" not in repr(server)
     with pytest.raises(PermissionError, match="token is wrong"):
-        Permutations(5, 1, server=Server(f"https://{address}", "barley", certificate))[0]
-    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
-    assert Permutations(5, 1, server=Server(f"https://{address}", "sesame"))[0].tolist() == [4, 1, 2, 0, 3]
+        Permutations(5, 1, server=Server(url, "barley", certificate))[0]
+    monkeypatch.setenv("SSL_CERT_FILE", str(path))
+    assert Permutations(5, 1, server=Server(url, "sesame"))[0].tolist() == [4, 1, 2, 0, 3]
 
 
 @pytest.mark.parametrize(

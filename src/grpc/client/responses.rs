@@ -42,13 +42,8 @@ impl Responses {
                 framed.advance(PREFIX_BYTES);
                 return Ok(Some(framed));
             }
-            match self
-                .body
-                .frame()
-                .await
-                .transpose()?
-                .map(|frame| frame.into_data())
-            {
+            let frame = self.body.frame().await.transpose()?;
+            match frame.map(|frame| frame.into_data()) {
                 Some(Ok(data)) => self.unread = data,
                 Some(Err(frame)) => frame.trailers_ref().map_or(Ok(()), require_ok)?,
                 None => return Ok(None),

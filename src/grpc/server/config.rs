@@ -12,11 +12,9 @@ use crate::Error;
 /// What chunks get beside the memory for long rows, unless `max_memory` is set.
 const DEFAULT_CHUNK_MEMORY: usize = 192 << 20;
 
-/// The requests above half of the message size that are decoded at once.
-pub(super) const LARGE_REQUESTS: usize = 4;
-
-/// The most that decoding and validating take for each byte of a request, beside its tables.
-const DECODING_BYTES: u64 = 16;
+/// The requests above half of the message size that are decoded at once. More would build tables that
+/// the memory for long rows can't hold beside the requests that wait.
+pub(super) const LARGE_REQUESTS: usize = 2;
 
 /// The settings of a [`Server`](super::Server). Start from `default()`, since fields may be added.
 ///
@@ -170,7 +168,7 @@ impl Config {
             u64::from(self.max_streams) * 128 * KIB,
             u64::from(self.max_connections) * 512 * KIB,
             threads as u64 * (16 * message + 16 * MIB),
-            LARGE_REQUESTS as u64 * DECODING_BYTES * message,
+            64 * message,
         ];
         terms.into_iter().fold(0, u64::saturating_add)
     }

@@ -121,9 +121,8 @@ impl HttpBody for WatchedBody {
             (self.inner, self.call) = (Body::empty(), None);
         }
         let frame = frame.map_data(|bytes| self.with_rows(bytes));
-        Poll::Ready(Some(
-            Ok(frame.map_data(|message| self.first_piece(message))),
-        ))
+        let frame = frame.map_data(|message| self.first_piece(message));
+        Poll::Ready(Some(Ok(frame)))
     }
 
     fn is_end_stream(&self) -> bool {

@@ -27,7 +27,7 @@ pub(super) struct CallRun<T: Send + 'static> {
 }
 
 impl<T: Send + 'static> CallRun<T> {
-    /// Reserves the first batch. If that is brief work, it is made at once on this thread.
+    /// Reserves the first batch. If that adds little to the call's start, it is made at once on this thread.
     pub fn begin(
         plan: &Plan,
         call: &Arc<Call>,
@@ -40,6 +40,7 @@ impl<T: Send + 'static> CallRun<T> {
             memory: Arc::clone(&call.memory),
             threads,
             is_beginning: AtomicBool::new(true),
+            table_bytes: plan.table_bytes(),
         });
         let mut run = start(&plan.clone().capped(caps.rows, caps.tries), &runner)?;
         let window = GrowingWindow::new(threads, call.state.config.max_message_size);
@@ -83,15 +84,17 @@ struct CallSpawner {
     account: Weak<Account>,
     memory: Arc<CallMemory>,
     threads: usize,
-    /// The first task is spawned by the call's start, which is itself at least brief work.
+    /// The first task is spawned by the call's start, which has just built tables of this size.
     is_beginning: AtomicBool,
+    table_bytes: usize,
 }
 
 impl Spawner for CallSpawner {
     fn spawn(&self, task: Task) {
         let length = Length::of(task.work());
-        if self.is_beginning.swap(false, Relaxed) && length == Length::Brief {
-            // This spares a small call any hand-over.
+        let adds_little = length == Length::Brief || task.work() <= self.table_bytes;
+        if self.is_beginning.swap(false, Relaxed) && adds_little {
+            // This spares a small call any hand-over, and a large one from holding its tables while it waits in line.
             task.run(&Scratch::default());
         } else if let Some(account) = self.account.upgrade() {
             // A task that has begun outlasts a cancelled call, and holds its tables.

@@ -1,5 +1,7 @@
 //! The real server with work that panics or waits, which no request can provoke.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Barrier};
 use std::time::{Duration, Instant};
 
@@ -182,7 +184,11 @@ async fn memory_stays_charged_while_a_worker_has_it() {
         })
     })
     .await;
-    let response = stub.permute(with_strata(1_000_000)).await.unwrap();
+    let long_row = PermuteRequest {
+        size: 1_000_000,
+        ..Default::default()
+    };
+    let response = stub.permute(long_row).await.unwrap();
     tokio::task::spawn_blocking(|| MEETING.wait())
         .await
         .unwrap();
@@ -229,6 +235,18 @@ async fn a_request_of_up_to_half_a_message_does_not_queue_behind_larger_ones() {
     let mut stub = stub.send_compressed(Gzip);
     let call = tokio::time::timeout(Duration::from_secs(30), stub.permute(with_strata(600_000)));
     call.await.unwrap().unwrap();
+}
+
+#[tokio::test]
+async fn a_request_with_large_tables_gets_its_first_row_in_the_same_turn() {
+    static HAS_ROW: AtomicBool = AtomicBool::new(false);
+    let (_, mut stub) = start(|plan, _, preface, call| {
+        let replies = replies_visiting(plan, preface, call, |_| HAS_ROW.store(true, Relaxed));
+        assert!(HAS_ROW.load(Relaxed));
+        replies
+    })
+    .await;
+    stub.permute(with_strata(1_000_000)).await.unwrap();
 }
 
 #[tokio::test]

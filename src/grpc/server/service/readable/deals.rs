@@ -15,8 +15,9 @@ const CARDS_FIELD: u32 = 2;
 /// It keeps only the hands and the names, since the plan's request may hold a megabyte of text.
 pub(in crate::grpc::server::service) struct DealEncoder {
     hands: Vec<Hand>,
-    /// The cards' names back to back, by code, up to the highest that a deal can hold. And where each begins or ends.
+    /// Back to back, by code, up to the highest that a deal can hold.
     names: String,
+    /// Where each name begins, and where the last ends.
     bounds: Vec<usize>,
     separator: u8,
     row_bytes: usize,
@@ -52,11 +53,8 @@ impl DealEncoder {
         for hand in &self.hands {
             let size = hand.places().len();
             self.put_hand(hand, &vec![0; size], &mut template);
-            offsets.extend(
-                (template.len() + 1 - 3 * size..template.len())
-                    .step_by(3)
-                    .map(|at| at as u32),
-            );
+            let cards = template.len() + 1 - 3 * size..template.len();
+            offsets.extend(cards.step_by(3).map(|offset| offset as u32));
         }
         let mut room = std::mem::take(out);
         for deal in batch.rows() {

@@ -1,5 +1,5 @@
-//! Readable rows and deals, encoded straight from their packed bytes. Through prost's messages, a row of 52 costs
-//! the server ten times as much. So the field numbers stand here by hand, and the tests hold the bytes equal to prost's.
+//! Readable rows and deals, encoded straight from their packed bytes. Through prost's messages, they cost the server
+//! several times as much. So the field numbers stand here by hand, and the tests hold the bytes equal to prost's.
 
 mod deals;
 mod permutations;

@@ -38,7 +38,6 @@ impl PermutationEncoder {
     /// The bytes of the values in a row that holds the highest ones.
     pub fn most_value_bytes(&self) -> usize {
         let (values, take) = (u64::from(self.max_value) + 1, self.row_len as u64);
-        // A value takes one byte, and one more for each power of 128 that it reaches.
         let reaching = |power: u32| values.saturating_sub(128u64.pow(power)).min(take);
         (take + (1..5).map(reaching).sum::<u64>()) as usize
     }
@@ -87,8 +86,8 @@ fn look_up_rows<const N: usize>(
     let varints = &**SHORT_VARINTS;
     for row in batch.rows() {
         let values = row.bytes.as_chunks().0.iter().copied().map(unpack);
-        let len_of = |value| 1 + u32::from(value >= 1 << 7) + u32::from(value >= 1 << 14);
-        open_row(values.clone().map(len_of).sum::<u32>() as usize, out);
+        let lens = values.clone().map(|value| varint_len(value.into()));
+        open_row(lens.sum::<u32>() as usize, out);
         let (room, mut end) = (std::mem::take(out), 0);
         for value in values {
             let varint = varints[usize::from(value)];
@@ -101,29 +100,29 @@ fn look_up_rows<const N: usize>(
 
 fn encode_rows(batch: &Batch, out: &mut &mut [u8]) {
     for row in batch.rows() {
-        let values = row
-            .bytes
-            .as_chunks()
-            .0
-            .iter()
-            .map(|&value| u32::from_le_bytes(value));
-        let len_of = |value: u32| {
-            1 + (1..5)
-                .map(|at| u32::from(value >> (7 * at) > 0))
-                .sum::<u32>()
-        };
-        open_row(values.clone().map(len_of).sum::<u32>() as usize, out);
+        let packed = row.bytes.as_chunks().0.iter();
+        let values = packed.map(|&value| u32::from_le_bytes(value));
+        open_row(values.clone().map(varint_len).sum::<u32>() as usize, out);
         let (room, mut end) = (std::mem::take(out), 0);
         for value in values {
-            let len = len_of(value);
-            let value = u64::from(value);
-            let digits = (0..5)
-                .map(|at| (value << at) & (0x7f << (8 * at)))
-                .sum::<u64>();
-            let flags = 0x80_8080_8080 >> (8 * (6 - len));
-            room[end..end + 8].copy_from_slice(&(digits | flags).to_le_bytes());
-            end += len as usize;
+            room[end..end + 8].copy_from_slice(&varint(value).to_le_bytes());
+            end += varint_len(value) as usize;
         }
         *out = &mut room[end..];
     }
+}
+
+/// A value takes one byte, and one more for each power of 128 that it reaches.
+#[inline(always)]
+fn varint_len(value: u32) -> u32 {
+    let reaches = |power: u32| u32::from(value >= 1 << (7 * power));
+    1 + (1..5).map(reaches).sum::<u32>()
+}
+
+/// Each byte has seven bits of the value, and an eighth if more follow.
+#[inline(always)]
+fn varint(value: u32) -> u64 {
+    let digit = |at: u32| (u64::from(value) << at) & (0x7f << (8 * at));
+    let flags = 0x80_8080_8080 >> (8 * (6 - varint_len(value)));
+    (0..5).map(digit).sum::<u64>() | flags
 }

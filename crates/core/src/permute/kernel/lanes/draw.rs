@@ -43,7 +43,7 @@ impl<'a, W: Words> Draw<'a, W> {
         }
     }
 
-    /// Stops once the first `rows` rows have their words. The other columns come before the last, so they are drawn whole.
+    /// Stops once the first `rows` rows have their words. Only the last column can be cut short.
     pub fn up_to(mut self, rows: usize) -> Self {
         self.last_rows = rows;
         if self.groups.len() == 1 {
