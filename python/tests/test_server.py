@@ -147,7 +147,8 @@ def test_a_forked_child_has_a_connection_of_its_own(serve, condition):
     options = {"condition": condition, "end": 10**6, "dtype": np.uint8}
 
     def joined(batches):
-        return np.concatenate([found.rows if condition else found for found in batches])
+        """A search's rows each begin with their index."""
+        return np.concatenate([np.column_stack(found) if condition else found for found in batches])
 
     expected = joined(Deals("bridge", 1, **options).batches())
     batches = Deals("bridge", 1, **options, server=Server(address, retry_for=0)).batches()
