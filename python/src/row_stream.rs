@@ -23,8 +23,7 @@ pub struct RowStream {
 struct OpenCall {
     run: Run<()>,
     next_index: u64,
-    /// The values of the run's batch, and how many of them have been handed out.
-    values: usize,
+    /// The values of the run's batch that have been handed out.
     used: usize,
 }
 
@@ -48,17 +47,15 @@ impl RowStream {
         start: u64,
         out: &mut [T],
     ) -> PyResult<()> {
-        let row_len = plan.row_len();
-        let next_index = start + (out.len() / row_len) as u64;
+        let next_index = start + (out.len() / plan.row_len()) as u64;
         let mut call = match self.replace(None) {
             Some(call) if call.next_index == start => call,
             _ => self.open(py, plan, start)?,
         };
         let (rest, is_last) = (call.copy_into(out), next_index == self.end);
         if !rest.is_empty() || is_last {
-            self.place.wait(py, &call.run.stopper(), || {
-                call.receive(rest, row_len, is_last)
-            })?;
+            self.place
+                .wait(py, &call.run.stopper(), || call.receive(rest, is_last))?;
         }
         call.next_index = next_index;
         self.replace((!is_last).then_some(call));
@@ -73,7 +70,6 @@ impl RowStream {
         Ok(OpenCall {
             run,
             next_index: start,
-            values: 0,
             used: 0,
         })
     }
@@ -87,21 +83,18 @@ impl RowStream {
 impl OpenCall {
     /// Copies what is left of the last message, and returns the part of `out` that is still empty.
     fn copy_into<'a, T: Item>(&mut self, out: &'a mut [T]) -> &'a mut [T] {
-        let (part, rest) = out.split_at_mut(out.len().min(self.values - self.used));
-        self.run.batch().copy_values(self.used, part);
+        let batch = self.run.batch();
+        let left = batch.bytes().len() / batch.item_bytes() - self.used;
+        let (part, rest) = out.split_at_mut(out.len().min(left));
+        batch.copy_values(self.used, part);
         self.used += part.len();
         rest
     }
 
     /// After the last rows it reads on, so that the server counts the call as OK.
-    fn receive<T: Item>(
-        &mut self,
-        mut out: &mut [T],
-        row_len: usize,
-        is_last: bool,
-    ) -> Result<(), Error> {
+    fn receive<T: Item>(&mut self, mut out: &mut [T], is_last: bool) -> Result<(), Error> {
         while (!out.is_empty() || is_last) && self.run.next().transpose()?.is_some() {
-            (self.values, self.used) = (self.run.batch().len() * row_len, 0);
+            self.used = 0;
             out = self.copy_into(out);
         }
         // A run gives all of its rows or an error.

@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 import grpc
 import numpy as np
 import pytest
-from test_retries import ROW, fetch, pump
+from test_retries import ROW, fetch, relay
 from test_server import Request, stub_of
 
 from yates import Permutations, Server
@@ -22,11 +22,8 @@ from yates import Permutations, Server
 def round_robin(*addresses):
     def accept():
         with suppress(OSError):
-            for host, port in itertools.cycle(address.split(":") for address in addresses):
-                near = sockets.enter_context(listener.accept()[0])
-                far = sockets.enter_context(socket.create_connection((host, int(port))))
-                for ends in [(near, far), (far, near)]:
-                    threading.Thread(target=pump, args=ends, daemon=True).start()
+            for address in itertools.cycle(addresses):
+                relay(listener, address, sockets)
 
     with socket.create_server(("127.0.0.1", 0)) as listener, ExitStack() as sockets:
         threading.Thread(target=accept, daemon=True).start()
@@ -95,9 +92,9 @@ def run_with_hosts(hosts, script):
     )
 
 
-def two_replicas(serve, *flags_of_first):
+def two_replicas(serve):
     """They have the same port, on 127.0.0.2 and 127.0.0.3."""
-    first, address = serve(*flags_of_first, listen="127.0.0.2:0", log_level="info")
+    first, address = serve(listen="127.0.0.2:0", log_level="info")
     port = address.split(":")[1]
     return first, serve(listen=f"127.0.0.3:{port}", log_level="info")[0], port
 

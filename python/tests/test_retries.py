@@ -114,6 +114,15 @@ def pump(source, sink, note=len):
         sink.shutdown(socket.SHUT_RDWR)
 
 
+def relay(listener, address, sockets, note=len):
+    """Passes the next connection on to ``address``. ``note`` sees what comes back."""
+    host, port = address.split(":")
+    near = sockets.enter_context(listener.accept()[0])
+    far = sockets.enter_context(socket.create_connection((host, int(port))))
+    for ends in [(near, far), (far, near, note)]:
+        threading.Thread(target=pump, args=ends, daemon=True).start()
+
+
 @contextlib.contextmanager
 def killed_after(serve, limit):
     """The address of a server that is killed after sending ``limit`` bytes. Another must finish the call."""
@@ -128,11 +137,8 @@ def killed_after(serve, limit):
 
     def run():
         with contextlib.suppress(OSError):
-            for host, port in (each.split(":") for each in (address, other_address)):
-                near = sockets.enter_context(listener.accept()[0])
-                far = sockets.enter_context(socket.create_connection((host, int(port))))
-                for ends in [(near, far), (far, near, note)]:
-                    threading.Thread(target=pump, args=ends, daemon=True).start()
+            for each in (address, other_address):
+                relay(listener, each, sockets, note)
 
     with socket.create_server(("127.0.0.1", 0)) as listener, contextlib.ExitStack() as sockets:
         threading.Thread(target=run, daemon=True).start()
@@ -144,7 +150,6 @@ def killed_after(serve, limit):
 @contextlib.contextmanager
 def proxy(mishap, address):
     """Answers the first connection's request with ``mishap``, and passes later connections on."""
-    host, port = address.split(":")
 
     def run():
         with contextlib.suppress(OSError):
@@ -159,10 +164,7 @@ def proxy(mishap, address):
                 time.sleep(0.2)
                 first.close()
             for _ in range(9):
-                near = sockets.enter_context(listener.accept()[0])
-                far = sockets.enter_context(socket.create_connection((host, int(port))))
-                for ends in [(near, far), (far, near)]:
-                    threading.Thread(target=pump, args=ends, daemon=True).start()
+                relay(listener, address, sockets)
 
     with socket.create_server(("127.0.0.1", 0)) as listener, contextlib.ExitStack() as sockets:
         threading.Thread(target=run, daemon=True).start()

@@ -3,6 +3,8 @@
 mod client;
 mod convert;
 mod features;
+mod framing;
+mod jitter;
 #[cfg(feature = "server")]
 pub mod server;
 

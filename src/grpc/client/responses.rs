@@ -9,12 +9,7 @@ use tonic::{Code, Status};
 
 use super::http_refusal::HttpRefusal;
 use super::resume_state::check;
-
-/// A flag for compression, and the message's length.
-const PREFIX_BYTES: usize = 5;
-
-/// The most that an operator can allow.
-const MAX_MESSAGE_BYTES: usize = 1 << 30;
+use crate::grpc::framing::{MAX_MESSAGE_BYTES, PREFIX_BYTES};
 
 pub(super) struct Responses {
     body: Body,

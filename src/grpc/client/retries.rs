@@ -7,6 +7,7 @@ use std::time::Duration;
 use tonic::{Code, Status};
 
 use super::http_refusal::HttpRefusal;
+use crate::grpc::jitter::jittered;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
@@ -73,8 +74,7 @@ impl Retries {
             return None;
         }
         // Jitter keeps the clients of a restarted server from all returning at once.
-        let share = 0.5 + f64::from(getrandom::u32().unwrap_or(0) % 512) / 1024.0;
-        let pause = self.pause.mul_f64(share).min(self.time_left);
+        let pause = jittered(self.pause, 0.5..1.0).min(self.time_left);
         self.time_left -= pause;
         self.pause = (2 * self.pause).min(LONGEST_PAUSE);
         Some(pause)

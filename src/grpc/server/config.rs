@@ -8,6 +8,7 @@ use bytesize::ByteSize;
 use yates_core::require;
 
 use crate::Error;
+use crate::grpc::framing::MAX_MESSAGE_BYTES;
 
 /// What chunks get beside the memory for long rows, unless `max_memory` is set.
 const DEFAULT_CHUNK_MEMORY: usize = 192 << 20;
@@ -111,7 +112,7 @@ impl Config {
         const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
         let size = |bytes: usize| ByteSize(bytes as u64);
         require!(
-            (1 << 20..=1 << 30).contains(&self.max_message_size),
+            (1 << 20..=MAX_MESSAGE_BYTES).contains(&self.max_message_size),
             "max-message-size",
             "max-message-size is {}, but must be from 1 MiB to 1 GiB",
             size(self.max_message_size)

@@ -20,6 +20,7 @@ use tonic::codegen::Service;
 use super::body::{UNTRACKED_BYTES, WatchedBody};
 use super::http1::{self, ALPN_HTTP1, ONLY_GRPC, ONLY_GRPC_WITH_TLS};
 use super::stall_timer::StallTimer;
+use crate::grpc::jitter::jittered;
 use crate::grpc::server::peer::Peer;
 
 /// The time that the last statuses get to reach their clients.
@@ -116,7 +117,8 @@ impl Connection {
             .serve_connection(TokioIo::new(io), service);
         let idle = self.unused_for(config.idle_timeout, changes.clone());
         let unwanted = self.peer.state.draining.run_until_cancelled(idle);
-        let age = OptionFuture::from(config.max_connection_age.map(jittered).map(sleep));
+        let age = config.max_connection_age.map(|age| jittered(age, 0.9..1.1));
+        let age = OptionFuture::from(age.map(sleep));
         tokio::pin!(connection, unwanted, age);
         // After a GOAWAY, open streams go on, as does a request that crossed it.
         let mut is_retired = false;
@@ -156,11 +158,6 @@ impl Connection {
             true = still_has_no_token => {}
         }
     }
-}
-
-/// Within a tenth either way, so that clients that came together don't all move together.
-fn jittered(time: Duration) -> Duration {
-    time.mul_f64(0.9 + f64::from(getrandom::u32().unwrap_or(0) % 200) / 1000.0)
 }
 
 /// Waits for the client to close. It still sends while it reads the last bytes, and a closed socket would answer

@@ -15,13 +15,11 @@ use tonic::Status;
 use yates_core::invalid;
 use yates_core::text::excerpt;
 
+use crate::grpc::framing::PREFIX_BYTES;
 use crate::grpc::server::budget::Share;
 use crate::grpc::server::connection::StallTimer;
 use crate::grpc::server::failure::Failure;
 use crate::grpc::server::peer::Peer;
-
-/// A flag for compression, and the message's length.
-const PREFIX_BYTES: usize = 5;
 
 /// Ample for a health check or a reflection request.
 pub(crate) const SMALL_REQUEST_BYTES: usize = 4096;

@@ -19,7 +19,7 @@ const MAX_LEAD: Duration = Duration::from_millis(20);
 
 const BRIEF_WORK: usize = 1 << 15;
 
-/// That of a full batch.
+/// That of a stream's largest batch.
 const ORDINARY_WORK: usize = 1 << 20;
 
 /// How long a task is expected to take. That decides only where it may run, and not what it is charged.
