@@ -1,4 +1,4 @@
-//! What a long computation borrows from whoever runs it: scratch memory, and a flag that says to give up.
+//! What a long computation borrows from whoever runs it: scratch memory, threads, and a flag that says to give up.
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
@@ -67,6 +67,7 @@ impl Scratch {
         Workspace {
             scratch: self,
             stop: &NEVER,
+            threads: 1,
         }
     }
 
@@ -74,6 +75,7 @@ impl Scratch {
         Workspace {
             scratch: self,
             stop: &stop.0,
+            threads: 1,
         }
     }
 }
@@ -97,11 +99,43 @@ impl Scratches {
 pub(crate) struct Workspace<'a> {
     scratch: &'a Scratch,
     stop: &'a AtomicBool,
+    threads: usize,
 }
 
 impl<'a> Workspace<'a> {
     /// How many values a loop may touch between two calls of `check`: a few milliseconds' worth.
     pub(crate) const STRIDE: usize = 1 << 20;
+
+    /// The same, but [`share`](Self::share) may use so many threads.
+    pub(crate) fn on_threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// Applies `work` to each of `pieces`, which take a few milliseconds at most, in any order.
+    ///
+    /// The helpers are threads of its own. A rayon worker that waits for one would begin another long row meanwhile.
+    #[inline]
+    pub(crate) fn share<T>(
+        self,
+        mut pieces: impl ExactSizeIterator<Item = T> + Send,
+        work: impl Fn(T) + Sync,
+    ) -> Result<(), Error> {
+        let threads = self.threads.min(pieces.len());
+        if threads <= 1 {
+            return pieces.try_for_each(|piece| self.check().map(|()| work(piece)));
+        }
+        let pieces = Mutex::new(pieces);
+        let next = || lock(&pieces).next().filter(|_| !self.is_stopped());
+        let help = || std::iter::from_fn(next).for_each(&work);
+        std::thread::scope(|scope| {
+            for _ in 1..threads {
+                // Without it, the others do its part.
+                std::thread::Builder::new().spawn_scoped(scope, help).ok();
+            }
+            help();
+        });
+        self.check()
+    }
 
     /// `len` items with any content.
     pub(crate) fn borrow<T: Pod>(self, len: usize) -> Result<Loan<'a, T>, Error> {

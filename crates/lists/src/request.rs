@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use yates_core::{Chance, Error, PermuteSpec, Request, Stop};
+use yates_core::{Chance, Error, PermuteSpec, Request};
 use yates_input::require;
 
 use super::spelling::Entry;
@@ -91,9 +91,10 @@ impl ListRequest {
             spec.take = Some(take);
             let mut request = Request::new(spec);
             request.chance = self.chance.clone();
+            // Each thread would count under `ulimit -v`.
             request
                 .validate()?
-                .fill(self.start, &mut row, &Stop::default())?;
+                .fill_on_this_thread(self.start, &mut row)?;
         }
         Ok(row)
     }

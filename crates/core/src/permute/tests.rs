@@ -187,8 +187,10 @@ fn kernels_agree_where_the_groups_change_length() {
 }
 
 #[test]
-fn kernels_agree_on_rows_that_are_prefetched() {
+fn kernels_agree_on_long_rows() {
     for (size, take) in [
+        (1 << 18, 1 << 18),
+        ((1 << 18) + 1, (1 << 18) + 1),
         (1 << 21, 1 << 21),
         ((1 << 21) + 1, 300_000),
         (3_000_000, 1),

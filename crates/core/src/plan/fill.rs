@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::Plan;
 use crate::rows::{Cost, Item, Source, Width};
 use crate::span::Span;
-use crate::workspace::{Scratch, Scratches, Stop};
+use crate::workspace::{Scratch, Scratches, Stop, Workspace};
 use crate::{Error, require};
 
 impl Plan {
@@ -18,6 +18,46 @@ impl Plan {
     /// If the plan is a search or a tally, `out` is not a whole number of rows, `T` is too narrow, the indexes
     /// reach 2^64 − 1, there is no memory for making a row, or `stop` is raised.
     pub fn fill<T: Item>(&self, start: u64, out: &mut [T], stop: &Stop) -> Result<(), Error> {
+        let indexes = self.indexes_to_fill(start, out)?;
+        let (source, cost) = (self.source(), cost_of(self.source()));
+        let threads = cost.threads_per_row(indexes.end - start, rayon::current_num_threads);
+        let write = |start: u64, piece: &mut [T], scratch: &Scratch| {
+            let workspace = scratch.workspace_until(stop).on_threads(threads);
+            write_items(source, start, piece, workspace)
+        };
+        let Some(head) = cost.split(indexes.clone()).next() else {
+            return Ok(());
+        };
+        if head == indexes {
+            return write(start, out, &Scratch::default());
+        }
+
+        // After a first piece of its own length, each begins where a block does.
+        let (row_len, step) = (self.row_len(), cost.full_step());
+        let (head_out, rest_out) = out.split_at_mut((head.end - start) as usize * row_len);
+        let rest = rest_out.par_chunks_mut(step as usize * row_len).enumerate();
+        let rest = rest.map(|(number, piece)| (head.end + number as u64 * step, piece));
+        let scratches = Scratches::new(rayon::current_num_threads());
+        rayon::iter::once((start, head_out))
+            .chain(rest.with_max_len(1))
+            .try_for_each(|(start, piece)| write(start, piece, scratches.of_this_thread()))
+    }
+
+    /// Like [`fill`](Self::fill), for a program that wants no thread to be started.
+    ///
+    /// # Errors
+    /// As for `fill`.
+    pub fn fill_on_this_thread<T: Item>(&self, start: u64, out: &mut [T]) -> Result<(), Error> {
+        let indexes = self.indexes_to_fill(start, out)?;
+        let (source, scratch) = (self.source(), Scratch::default());
+        let place = |index: u64| (index - start) as usize * self.row_len();
+        cost_of(source).split(indexes).try_for_each(|piece| {
+            let out = &mut out[place(piece.start)..place(piece.end)];
+            write_items(source, piece.start, out, scratch.workspace())
+        })
+    }
+
+    fn indexes_to_fill<T: Item>(&self, start: u64, out: &[T]) -> Result<Range<u64>, Error> {
         let gives_every_row = !self.parts.selection.is_search() && self.parts.counting.is_none();
         require!(
             gives_every_row,
@@ -40,14 +80,7 @@ impl Plan {
             out.len()
         );
         let rows = (out.len() / row_len) as u64;
-        let indexes = Span::new(start, Some(rows), None).indexes()?;
-        fill_bytes(
-            self.source(),
-            indexes,
-            Width::holding(T::MAX),
-            bytemuck::cast_slice_mut(out),
-            stop,
-        )
+        Span::new(start, Some(rows), None).indexes()
     }
 
     /// Whether [`fill`](Self::fill) makes these rows within milliseconds, and on the calling thread alone.
@@ -62,41 +95,19 @@ fn cost_of(source: &dyn Source) -> Cost {
     source.cost(0)
 }
 
-fn fill_bytes(
+fn write_items<T: Item>(
     source: &dyn Source,
-    indexes: Range<u64>,
-    width: Width,
-    out: &mut [u8],
-    stop: &Stop,
+    start: u64,
+    out: &mut [T],
+    workspace: Workspace,
 ) -> Result<(), Error> {
-    let write = |start: u64, piece: &mut [u8], scratch: &Scratch| {
-        stop.check()?;
-        source.write(start, width, piece, scratch.workspace_until(stop))?;
-        if cfg!(target_endian = "big") {
-            piece
-                .chunks_exact_mut(width.bytes())
-                .for_each(<[u8]>::reverse);
-        }
-        Ok(())
-    };
-    let cost = cost_of(source);
-    let Some(head) = cost.split(indexes.clone()).next() else {
-        return Ok(());
-    };
-    if head == indexes {
-        return write(indexes.start, out, &Scratch::default());
+    workspace.check()?;
+    let (width, bytes) = (Width::holding(T::MAX), bytemuck::cast_slice_mut(out));
+    source.write(start, width, bytes, workspace)?;
+    if cfg!(target_endian = "big") {
+        bytes
+            .chunks_exact_mut(width.bytes())
+            .for_each(<[u8]>::reverse);
     }
-
-    // After a first piece of its own length, each begins where a block does.
-    let row_bytes = source.row_len() * width.bytes();
-    let step = cost.full_step();
-    let (head_out, rest_out) = out.split_at_mut((head.end - head.start) as usize * row_bytes);
-    let rest = rest_out
-        .par_chunks_mut(step as usize * row_bytes)
-        .enumerate();
-    let rest = rest.map(|(number, piece)| (head.end + number as u64 * step, piece));
-    let scratches = Scratches::new(rayon::current_num_threads());
-    rayon::iter::once((head.start, head_out))
-        .chain(rest.with_max_len(1))
-        .try_for_each(|(start, piece)| write(start, piece, scratches.of_this_thread()))
+    Ok(())
 }

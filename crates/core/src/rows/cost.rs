@@ -8,6 +8,9 @@ const CHUNK_BYTES: usize = 256 << 10;
 /// The values that a full chunk may touch, which keeps cancelling prompt when rows are short but costly.
 pub(crate) const CHUNK_WORK: usize = 1 << 19;
 
+/// Much of a row's work can't be shared, so more threads would gain next to nothing.
+const MAX_THREADS_PER_ROW: u64 = 8;
+
 /// What one index costs a run.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Cost {
@@ -57,6 +60,14 @@ impl Cost {
     /// Whether `indexes` are one chunk of ordinary work, which takes a few milliseconds at most.
     pub fn is_brief(self, indexes: Range<u64>) -> bool {
         self.work <= CHUNK_WORK && !self.can_be_shared(indexes)
+    }
+
+    /// The threads that may work on each row, if so many are made at once. Only long rows ask for `all_threads`.
+    pub fn threads_per_row(self, rows: u64, all_threads: impl FnOnce() -> usize) -> usize {
+        if self.work <= CHUNK_WORK {
+            return 1;
+        }
+        (all_threads() as u64 / rows.max(1)).clamp(1, MAX_THREADS_PER_ROW) as usize
     }
 
     /// Rounds down to whole blocks, or to an even part of one.

@@ -66,12 +66,15 @@ impl<T: Send + 'static> Driver<T> {
         let step = cost.full_step();
         let chunk_bytes = (step as usize).saturating_mul(cost.held_bytes);
         let enough = spawner.as_ref().map_or(1, |_| 4 * runner.thread_count());
+        let depth = (DEFAULT_BYTES / chunk_bytes.max(1)).min(enough).max(1);
+        let at_once = (indexes.end - indexes.start).min(depth as u64);
+        let threads_per_chunk = cost.threads_per_row(at_once, || runner.threads_for_helpers());
         Ok(Self {
-            queue: Arc::new(Queue::new(rows, work, stop)),
+            queue: Arc::new(Queue::new(rows, work, stop, threads_per_chunk)),
             spawner,
             cost,
             step,
-            depth: (DEFAULT_BYTES / chunk_bytes.max(1)).min(enough).max(1),
+            depth,
             unqueued: indexes,
             under_way: VecDeque::new(),
             current: Chunk::default(),

@@ -41,6 +41,7 @@ pub(super) struct Queue<T> {
     pub rows: Selection,
     work: Box<dyn Work<Output = T>>,
     pub stop: Stop,
+    threads_per_chunk: usize,
     queued: Mutex<VecDeque<Queued<T>>>,
 }
 
@@ -51,11 +52,17 @@ impl<T> Queue<T> {
 }
 
 impl<T: Send + 'static> Queue<T> {
-    pub fn new(rows: Selection, work: impl Work<Output = T>, stop: Stop) -> Self {
+    pub fn new(
+        rows: Selection,
+        work: impl Work<Output = T>,
+        stop: Stop,
+        threads_per_chunk: usize,
+    ) -> Self {
         Self {
             rows,
             work: Box::new(work),
             stop,
+            threads_per_chunk,
             queued: Mutex::default(),
         }
     }
@@ -71,7 +78,9 @@ impl<T: Send + 'static> Queue<T> {
         let Some((indexes, mut chunk, done)) = lock(&self.queued).pop_front() else {
             return false;
         };
-        let workspace = scratch.workspace_until(&self.stop);
+        let workspace = scratch
+            .workspace_until(&self.stop)
+            .on_threads(self.threads_per_chunk);
         let outcome = catching_panics(|| {
             workspace.check()?;
             self.rows.make(indexes, &mut chunk.rows, workspace)?;

@@ -71,6 +71,14 @@ impl Runner {
         }
     }
 
+    /// The threads that a few long rows may divide among them. A spawner alone decides what runs on its own.
+    pub(super) fn threads_for_helpers(&self) -> usize {
+        match self.0 {
+            Place::Spawner(_) => 1,
+            _ => self.thread_count(),
+        }
+    }
+
     pub(super) fn remote(&self) -> Option<&dyn Remote> {
         match &self.0 {
             Place::Server(remote) => Some(&**remote),

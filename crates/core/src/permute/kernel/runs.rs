@@ -3,13 +3,16 @@
 //! Bounds fall along a row, so ever more of them fit under the largest product: groups only get longer.
 //! That leaves at most 19 runs, and each one's end can be found by bisection without listing its groups.
 
-use super::cpu::opaque;
+use super::cpu::{opaque, tuned};
 use crate::permute::dice::product;
 
 /// The length of a run's groups, and how many positions are left when it has ended.
 pub(super) struct Runs(Vec<(usize, usize)>);
 
 pub(super) trait Walker {
+    /// No loop is compiled for longer ones. 20! is above the largest product.
+    const LONGEST_GROUP: usize = 19;
+
     /// Handles the group with the `LEN` bounds `left`, `left − 1`, …
     fn group<const LEN: usize>(&mut self, left: usize);
 
@@ -46,22 +49,37 @@ impl Runs {
         Self(runs)
     }
 
+    /// Goes on from `left` positions while more than `until` are left. Returns how many then are.
     #[inline(always)]
-    pub fn walk(&self, size: usize, walker: &mut impl Walker) {
-        let mut left = size;
-        for &(len, until) in &self.0 {
+    pub fn walk<W: Walker>(&self, mut left: usize, until: usize, walker: &mut W) -> usize {
+        for &(len, run_end) in &self.0 {
+            let until = until.max(run_end);
             macro_rules! unrolled {
                 ($($len:literal)*) => {
                     match len {
-                        $($len => while left > until && walker.goes_on() {
+                        $($len if $len <= W::LONGEST_GROUP => while left > until && walker.goes_on() {
                             walker.group::<$len>(left);
                             left = opaque(left - $len);
                         },)*
-                        _ => unreachable!("20! is above the largest product"),
+                        _ => assert!(left <= until || !walker.goes_on(), "a group has {len} positions"),
                     }
                 };
             }
             unrolled!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19);
         }
+        left
+    }
+
+    /// The same, compiled for this CPU, and with the walker in registers.
+    #[inline(never)]
+    pub fn walk_tuned<W: Walker>(&self, left: usize, until: usize, walker: W) -> (W, usize) {
+        tuned(
+            #[inline(always)]
+            || {
+                let mut local = walker;
+                let left = self.walk(left, until, &mut local);
+                (local, left)
+            },
+        )
     }
 }

@@ -59,6 +59,7 @@ impl Sparse {
             let mut bits = workspace.borrow_zeroed((size >> self.shift) / 32 + 1)?;
             self.runs.walk(
                 size,
+                0,
                 &mut Targets {
                     words: blocks.next_words(),
                     size,

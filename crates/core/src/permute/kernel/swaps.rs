@@ -5,7 +5,9 @@
 
 use super::Shape;
 use super::blocks::Blocks;
-use super::cpu::{opaque, prefetch, tuned};
+use super::cpu::{opaque, tuned};
+use super::huge_pages::ask_for_huge_pages;
+use super::long_row::{CACHED_ITEMS, LongRow};
 use super::runs::{Runs, Walker};
 use crate::Error;
 use crate::permute::dice::{Group, lone_word, roll};
@@ -14,13 +16,7 @@ use crate::words::{Generator, Words};
 use crate::workspace::Workspace;
 
 /// Swapping 32-bit items is twice as fast as swapping narrower ones, so rows are narrowed afterwards.
-type Item = [u8; 4];
-
-/// From this size on a row outgrows the cache, and its targets are fetched ahead of their swaps.
-const MIN_SIZE_TO_PREFETCH: usize = 1 << 21;
-
-/// The swaps between a target's prefetch and its use.
-const DELAY: usize = 64;
+pub(super) type Item = [u8; 4];
 
 pub(in crate::permute) struct Swaps {
     shape: Shape,
@@ -82,49 +78,33 @@ impl Swaps {
         items: &mut [Item],
         workspace: Workspace,
     ) -> Result<(), Error> {
-        let Shape { size, first, .. } = self.shape;
-        for row in items.chunks_exact_mut(size) {
-            for (number, piece) in row.chunks_mut(Workspace::STRIDE).enumerate() {
-                workspace.check()?;
+        let Shape { size, take, first } = self.shape;
+        if size > CACHED_ITEMS {
+            ask_for_huge_pages(items);
+            let pieces = items.chunks_mut(Workspace::STRIDE).enumerate();
+            workspace.share(pieces, |(number, piece)| {
                 count_from(first + (number * Workspace::STRIDE) as u32, piece);
-            }
+            })?;
+            return LongRow::new(&self.runs, words, items, take, workspace).shuffle();
         }
-        if !self.groups.is_empty() {
-            let after = self.shape.block_rows() - skip - items.len() / size;
-            self.walk(Block {
+        workspace.check()?;
+        for row in items.chunks_exact_mut(size) {
+            count_from(first, row);
+        }
+        if self.groups.is_empty() {
+            self.runs.walk_tuned(size, 0, LoneRow { words, items });
+        } else {
+            let block = Block {
                 words,
                 groups: self.groups.iter(),
                 before: skip,
-                after,
+                after: self.shape.block_rows() - skip - items.len() / size,
                 size,
                 items,
-            });
-        } else if size < MIN_SIZE_TO_PREFETCH {
-            self.walk(LoneRow { words, items });
-        } else {
-            self.walk(HugeRow {
-                words,
-                items,
-                targets: &mut [0; DELAY],
-                rolled: 0,
-                workspace,
-            })
-            .finish();
+            };
+            self.runs.walk_tuned(size, 0, block);
         }
-        workspace.check()
-    }
-
-    #[inline(always)]
-    fn walk<W: Walker>(&self, walker: W) -> W {
-        tuned(
-            #[inline(always)]
-            || {
-                // A local can live in registers.
-                let mut local = walker;
-                self.runs.walk(self.shape.size, &mut local);
-                local
-            },
-        )
+        Ok(())
     }
 }
 
@@ -144,21 +124,21 @@ fn convert<const N: usize>(
     out: &mut [[u8; N]],
     workspace: Workspace,
 ) -> Result<(), Error> {
-    for (items, out) in items
-        .chunks(Workspace::STRIDE)
-        .zip(out.chunks_mut(Workspace::STRIDE))
-    {
-        workspace.check()?;
-        tuned(
-            #[inline(always)]
-            || {
-                for (out, &item) in out.iter_mut().zip(items) {
-                    *out = pack(unpack(item));
-                }
-            },
-        );
-    }
-    Ok(())
+    ask_for_huge_pages(out);
+    let pieces = items.chunks(Workspace::STRIDE);
+    workspace.share(
+        pieces.zip(out.chunks_mut(Workspace::STRIDE)),
+        |(items, out)| {
+            tuned(
+                #[inline(always)]
+                || {
+                    for (out, &item) in out.iter_mut().zip(items) {
+                        *out = pack(unpack(item));
+                    }
+                },
+            );
+        },
+    )
 }
 
 /// Settles the first `LEN` of the unsettled `items`.
@@ -199,9 +179,9 @@ impl<W: Words> Walker for Block<'_, W> {
 }
 
 /// A row with a block of its own. `items` are the unsettled ones.
-struct LoneRow<'a, W> {
-    words: W,
-    items: &'a mut [Item],
+pub(super) struct LoneRow<'a, W> {
+    pub words: W,
+    pub items: &'a mut [Item],
 }
 
 impl<W: Words> Walker for LoneRow<'_, W> {
@@ -210,49 +190,5 @@ impl<W: Words> Walker for LoneRow<'_, W> {
         let items = std::mem::take(&mut self.items);
         settle::<LEN>(lone_word(&mut self.words, items.len(), LEN), items);
         self.items = &mut items[LEN..];
-    }
-}
-
-/// A row whose swaps lag behind its dice.
-struct HugeRow<'a, W> {
-    words: W,
-    items: &'a mut [Item],
-    /// The targets of the last positions rolled, as a ring.
-    targets: &'a mut [usize; DELAY],
-    rolled: usize,
-    workspace: Workspace<'a>,
-}
-
-impl<W: Words> HugeRow<'_, W> {
-    /// Does the swap that has waited longest, to make room for `position`'s.
-    #[inline(always)]
-    fn catch_up(&mut self, position: usize) {
-        if let Some(due) = position.checked_sub(DELAY) {
-            self.items.swap(due, self.targets[position % DELAY]);
-        }
-    }
-
-    fn finish(mut self) {
-        (self.rolled..self.rolled + DELAY).for_each(|position| self.catch_up(position));
-    }
-}
-
-impl<W: Words> Walker for HugeRow<'_, W> {
-    #[inline(always)]
-    fn group<const LEN: usize>(&mut self, left: usize) {
-        let mut word = lone_word(&mut self.words, left, LEN);
-        for offset in 0..LEN {
-            let position = self.rolled + offset;
-            let target = position + roll(&mut word, left - offset);
-            prefetch(self.items.as_ptr().wrapping_add(target));
-            self.catch_up(position);
-            self.targets[position % DELAY] = target;
-        }
-        self.rolled += LEN;
-    }
-
-    #[inline(always)]
-    fn goes_on(&self) -> bool {
-        !self.workspace.is_stopped()
     }
 }

@@ -1,0 +1,52 @@
+//! Each method against the reference. Left to their times, a machine might never run one of them.
+
+use super::*;
+use crate::permute::reference::{Shuffle, xoshiro_words};
+use crate::rows::{pack, unpack};
+use crate::words::{Generator, Xoshiro};
+use crate::workspace::Scratch;
+
+#[test]
+fn the_methods_agree_with_the_reference_alone_and_in_any_order() {
+    let mut random = fastrand::Rng::with_seed(1);
+    // Groups grow from 2 to 3 at about 2^20, and a region has 2^17 items.
+    for (size, take) in [
+        (1 << 21, 1 << 21),
+        (1_500_001, 1_500_001),
+        (1_500_001, 700_000),
+        (CACHED_ITEMS + 1, 9),
+    ] {
+        let request = Shuffle {
+            size: size as u32,
+            take: take as u32,
+            ..Default::default()
+        };
+        let expected = request.rows(0..1, |block| xoshiro_words(7, 0, block));
+        for (methods, threads) in [(0..1, 1), (1..2, 1), (2..3, 1), (2..3, 3), (0..3, 2)] {
+            let (runs, scratch) = (Runs::new(size, take), Scratch::default());
+            let workspace = scratch.workspace().on_threads(threads);
+            let mut items = Vec::from_iter((0..size as u32).map(pack));
+            let words = Xoshiro::origin(7, 0).words();
+            let mut row = LongRow::new(&runs, words, &mut items, take, workspace);
+            let mut buckets = Buckets::new(size, workspace).unwrap();
+            while row.is_long() {
+                match random.u8(methods.clone()) {
+                    0 => row.swap_plainly(random.usize(..100_000)),
+                    1 => row.swap_prefetched(random.usize(..100_000)),
+                    _ => buckets.swap_some(&mut row),
+                }
+            }
+            row.shuffle().unwrap();
+            let values = items[..take].iter().map(|&item| unpack(item));
+            assert!(
+                values.eq(expected[0].iter().copied()),
+                "{take} of {size}, methods {methods:?}, {threads} threads"
+            );
+        }
+    }
+}
+
+#[test]
+fn no_group_of_a_long_row_is_longer_than_its_walkers_allow() {
+    assert!(crate::permute::dice::product(CACHED_ITEMS, LONGEST_GROUP + 1).is_none());
+}
