@@ -24,10 +24,13 @@ use crate::workspace::{Loan, Workspace};
 const MIN_REGION_ITEMS: usize = 1 << 17;
 
 /// The ends of all buckets must stay in the cache.
-const MAX_BUCKETS: usize = 512;
+const MAX_BUCKETS: usize = 128;
 
-/// A round ends with the first full bucket. Then there are 4 swaps for each cache line of the row.
+/// When the buckets are full, they have 4 swaps for each cache line of the row.
 const ITEMS_PER_SLOT: usize = 4;
+
+/// A round ends when some bucket has fewer free slots.
+const MIN_ROOM: usize = 1024;
 
 /// The slots of a cache line.
 const LINE_SLOTS: usize = 8;
@@ -49,8 +52,8 @@ pub(super) struct Buckets<'a> {
     region_items: usize,
     bucket_slots: usize,
     slots: Loan<'a, Slot>,
-    /// The slots in use, for each bucket.
-    lens: Vec<usize>,
+    /// The first free slot of each bucket.
+    ends: Vec<u32>,
 }
 
 impl<'a> Buckets<'a> {
@@ -70,20 +73,23 @@ impl<'a> Buckets<'a> {
             region_items,
             bucket_slots,
             slots,
-            lens: vec![0; regions],
+            ends: vec![0; regions],
         })
     }
 
     /// One round, which settles about a fifth of what is left. If the work is stopped, the row is left spoilt.
     pub fn swap_some(&mut self, row: &mut LongRow<impl Words>) {
         let from = row.position();
-        self.lens.fill(0);
-        let reached = self.fill(row);
         let (region_items, bucket_slots) = (self.region_items, self.bucket_slots);
+        for (bucket, end) in self.ends.iter_mut().enumerate() {
+            *end = (bucket * bucket_slots) as u32;
+        }
+        let reached = self.fill(row);
 
         let regions = row.items.chunks_mut(region_items);
-        let buckets = self.slots.chunks_mut(bucket_slots).zip(&self.lens);
-        let pairs = regions.zip(buckets.map(|(slots, &len)| &mut slots[..len]));
+        let lens = self.ends.iter().map(|&end| end as usize % bucket_slots);
+        let buckets = self.slots.chunks_mut(bucket_slots).zip(lens);
+        let pairs = regions.zip(buckets.map(|(slots, len)| &mut slots[..len]));
         let mut waiting = Vec::from_iter(pairs.skip(reached));
         let swapped = row
             .workspace
@@ -106,76 +112,83 @@ impl<'a> Buckets<'a> {
         let (size, region_items) = (row.items.len(), self.region_items);
         let mut reached = row.position() / region_items;
         while row.is_long() && !row.workspace.is_stopped() {
-            let region = row.items.chunks_mut(region_items).nth(reached);
-            let bucket = &mut self.slots[reached * self.bucket_slots..][..self.lens[reached]];
-            swap_with_targets(bucket, region.expect("the row goes on"), region_items);
-            reached += 1;
-
+            let room = self.room();
+            if room < MIN_ROOM {
+                break;
+            }
+            if row.position() + LONGEST_GROUP >= reached * region_items {
+                let region = row.items.chunks_mut(region_items).nth(reached);
+                let bucket = reached * self.bucket_slots..self.ends[reached] as usize;
+                swap_with_targets(
+                    &mut self.slots[bucket],
+                    region.expect("the row goes on"),
+                    region_items,
+                );
+                reached += 1;
+            }
+            // No group may reach into the next region, or fill a bucket up.
+            let near_items = reached * region_items;
+            let swaps = room.min(near_items - row.position()) - LONGEST_GROUP;
+            let until = row.left.saturating_sub(swaps).max(CACHED_ITEMS);
             let walker = Filling {
                 words: row.lend_words(),
                 items: row.items,
-                near_items: reached * region_items,
+                near_items,
                 region_shift: region_items.ilog2(),
-                bucket_slots: self.bucket_slots,
                 slots: &mut self.slots,
-                lens: &mut self.lens,
-                has_room: true,
+                ends: &mut self.ends,
             };
-            // No group may reach into the next region.
-            let until = size.saturating_sub(walker.near_items) + LONGEST_GROUP;
-            let (walker, left) = row
-                .runs
-                .walk_tuned(row.left, until.max(CACHED_ITEMS), walker);
+            let (walker, left) = row.runs.walk_tuned(row.left, until, walker);
             (row.words, row.left) = (Some(walker.words), left);
-            if !walker.has_room {
-                break;
-            }
         }
         reached
     }
+
+    /// The free slots of the fullest bucket.
+    fn room(&self) -> usize {
+        let ends = self.ends.iter().zip(1..);
+        let free = ends.map(|(&end, next)| next * self.bucket_slots - end as usize);
+        free.min().unwrap_or(0)
+    }
 }
 
+/// Step 1, for fewer positions than any bucket has room for.
 struct Filling<'a, W> {
     words: W,
     items: &'a mut [Item],
     /// Targets below this are swapped at once.
     near_items: usize,
     region_shift: u32,
-    bucket_slots: usize,
     slots: &'a mut [Slot],
-    lens: &'a mut [usize],
-    /// For another group, in every bucket.
-    has_room: bool,
+    ends: &'a mut [u32],
 }
 
 impl<W: Words> Walker for Filling<'_, W> {
     const LONGEST_GROUP: usize = LONGEST_GROUP;
 
+    // With checked indexes the addresses come from the stack, and this takes twice as long.
     #[inline(always)]
     fn group<const LEN: usize>(&mut self, left: usize) {
         let mut word = lone_word(&mut self.words, left, LEN);
         for offset in 0..LEN {
             let position = self.items.len() - left + offset;
             let target = position + roll(&mut word, left - offset);
-            if target < self.near_items {
-                self.items.swap(position, target);
+            let (items, slots) = (self.items.as_mut_ptr(), self.slots.as_mut_ptr());
+            // SAFETY: a die is below its bound, so position <= target < the number of items. Each region has a
+            // bucket, and `fill` ends the walk before one is full, so that its end is a slot.
+            unsafe {
+                if target < self.near_items {
+                    std::ptr::swap(items.add(position), items.add(target));
+                }
+                let end = self.ends.get_unchecked_mut(target >> self.region_shift);
+                let slot = std::mem::replace(end, *end + 1);
+                prefetch(slots.wrapping_add(slot as usize + 2 * LINE_SLOTS));
+                *slots.add(slot as usize) = Slot {
+                    target: target as u32,
+                    item: items.add(position).replace(pack(slot)),
+                };
             }
-            let bucket = target >> self.region_shift;
-            let len = &mut self.lens[bucket];
-            let slot = bucket * self.bucket_slots + *len;
-            *len += 1;
-            self.has_room &= *len + LONGEST_GROUP <= self.bucket_slots;
-            prefetch(self.slots.as_ptr().wrapping_add(slot + 2 * LINE_SLOTS));
-            self.slots[slot] = Slot {
-                target: target as u32,
-                item: std::mem::replace(&mut self.items[position], pack(slot as u32)),
-            };
         }
-    }
-
-    #[inline(always)]
-    fn goes_on(&self) -> bool {
-        self.has_room
     }
 }
 
