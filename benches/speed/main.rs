@@ -7,6 +7,7 @@ mod cards;
 mod chart;
 mod costly;
 mod growth;
+mod huge_row;
 mod lines;
 mod outlets;
 mod page_faults;
@@ -29,12 +30,16 @@ fn main() {
     if std::env::args().any(|argument| argument == outlets::FASTRAND_PROCESS) {
         return outlets::fastrand_process();
     }
+    if let Ok(size) = std::env::var(huge_row::FASTRAND_ROW) {
+        return huge_row::fastrand_row(&size);
+    }
     let sections: &[(&str, fn())] = &[
         ("shuffle", shuffle::full_rows),
         ("other", shuffle::other_rows),
         ("secret", shuffle::secret_rows),
         ("command", outlets::sweep),
         ("every-size", outlets::every_size),
+        ("huge", huge_row::huge_row),
         ("backends", outlets::backends),
         ("baseline", baseline::baseline),
         ("outlets", outlets::outlets),

@@ -10,7 +10,7 @@ use crate::timing::{COMPARISON, Way, duration, print_comparison, quietly, race, 
 
 const ROWS: usize = 1 << 23;
 
-/// On both sides of each size at which the kernel or the width of a value changes.
+/// On both sides of each size at which the kernel or the width of a value changes. From 2^18 on, times decide.
 pub fn sweep() {
     against_fastrand([
         2,
@@ -30,9 +30,11 @@ pub fn sweep() {
         65_536,
         65_537,
         100_000,
+        1 << 18,
+        (1 << 18) + 1,
         1_000_000,
-        (1 << 21) - 1,
-        1 << 21,
+        2_000_000,
+        4_000_000,
         10_000_000,
     ]);
 }

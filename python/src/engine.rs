@@ -5,6 +5,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use yates::request::{Batch, Plan, Request, Span, Stop, Subject, TallySpec};
 
+use crate::batch_maker::BatchMaker;
 use crate::error::to_python;
 use crate::fields::Fields;
 use crate::key::Key;
@@ -21,6 +22,7 @@ enum RowSource<'py> {
     /// At most so many.
     Threads(Option<usize>),
     Stream(Bound<'py, RowStream>),
+    ThisThread(Bound<'py, BatchMaker>),
 }
 
 // Python aligns its objects to 16 bytes at most.
@@ -158,6 +160,11 @@ impl Engine {
         let rows = (values.len() / plan.row_len()) as u64;
         match source {
             RowSource::Stream(stream) => stream.get().fill(py, plan, start, values),
+            RowSource::ThisThread(maker) => {
+                let stop = &maker.get().stop;
+                py.detach(|| plan.fill_on_this_thread(start, values, stop))
+                    .map_err(to_python)
+            }
             // Waking a worker would take longer than making a few rows.
             _ if plan.fills_at_once(start..start.saturating_add(rows)) => py
                 .detach(|| plan.fill(start, values, &Stop::default()))

@@ -1,5 +1,6 @@
 //! The engine for the `yates` Python package, which checks the arguments' types before they get here.
 
+mod batch_maker;
 mod engine;
 mod error;
 mod fields;
@@ -27,8 +28,8 @@ fn index_range(start: u64, count: Option<u64>, end: Option<u64>) -> PyResult<(u6
 }
 
 #[pyfunction]
-fn require_threads(threads: usize) -> PyResult<()> {
-    Runner::threads(threads).map(drop).map_err(to_python)
+fn thread_count(most: Option<usize>) -> PyResult<usize> {
+    Ok(Runner::threads(most).map_err(to_python)?.thread_count())
 }
 
 #[pyfunction]
@@ -39,6 +40,11 @@ fn require_usable(py: Python, server: Place) -> PyResult<()> {
 #[pyfunction]
 fn redacted(text: &str) -> String {
     yates_core::text::redacted(text)
+}
+
+#[pyfunction]
+fn without_keys(text: &str) -> String {
+    yates_core::text::without_keys(text)
 }
 
 #[pyfunction]
@@ -53,8 +59,9 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
-        engine::Engine, index_range, key::Key, key::new_key, look_alikes, redacted,
-        require_threads, require_usable, row_stream::RowStream, tally::add_tallies,
+        batch_maker::BatchMaker, engine::Engine, index_range, key::Key, key::new_key, look_alikes,
+        redacted, require_usable, row_stream::RowStream, tally::add_tallies, thread_count,
+        without_keys,
     };
 
     #[pymodule_init]

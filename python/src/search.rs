@@ -10,7 +10,7 @@ use yates::{Error, Matches};
 use crate::per_process::PerProcess;
 use crate::place::Place;
 
-type IndexesAndCodes<'py> = (Bound<'py, PyArray1<u64>>, Bound<'py, PyArray1<u8>>);
+pub type IndexesAndCodes<'py> = (Bound<'py, PyArray1<u64>>, Bound<'py, PyArray1<u8>>);
 
 /// The mutex is never locked. It lets Python share the iterator between threads.
 type Running = Mutex<Box<dyn Iterator<Item = Result<Matches, Error>> + Send>>;

@@ -91,7 +91,7 @@ def index_range(start: Whole, count: Whole | None, end: int | None = None) -> ra
 
 def thread_limit(threads: Whole | None) -> int | None:
     if (limit := whole_or_none("threads", threads)) is not None:
-        _native.require_threads(limit)
+        _native.thread_count(limit)
     return limit
 
 

@@ -1,6 +1,7 @@
 """Card deals."""
 
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from functools import partial
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -20,17 +21,21 @@ from ._arguments import (
     whole,
     whole_or_none,
 )
-from ._native import CARD_NAMES, Engine, Key
+from ._map import Batch, Result
+from ._native import CARD_NAMES, BatchMaker, Engine, Key
 from ._server import Server
-from ._table import BATCH_BYTES, Table, split
+from ._table import BATCH_BYTES, Table, rows_within, split
 from ._tally import Tally, from_engine
 
 if TYPE_CHECKING:
+    import pyarrow
     from distributed import Client
 
 _Value = TypeVar("_Value")
 
 
+# For rare matches, a batch of `map` tries up to so many times as many indexes as it has room for.
+_MAP_MAX_SPREAD = 256
 # A Dask task tries this many deals by default: about a second's work.
 _DASK_SEARCH_DEALS = 1 << 24
 # The deals of each task that are tried beforehand, here.
@@ -233,17 +238,78 @@ class Deals(Table):
             for first in range(0, len(indexes), rows)
         )
 
+    def map(
+        self,
+        function: Callable[..., Result],
+        count: Whole | None = None,
+        start: Whole = 0,
+        rows: Whole | None = None,
+        client: "Client | None" = None,
+        progress: bool = False,
+    ) -> Iterator[Result]:
+        """Like ``Permutations.map``. With a condition or ranges it needs ``end`` and no ``count``: each batch
+        tries ``rows`` indexes, and the function gets the matches' ``indexes, rows``, which may be empty.
+        """
+        self._require_range(count)
+        start, most = self._limits(start, count)
+        return self._map(function, range(start, start + most), rows, client, progress)
+
+    def _default_map_rows(self) -> int:
+        rows = super()._default_map_rows()
+        if not self._engine.is_search:
+            return rows
+        # The first indexes show how rare a match is, and are the same wherever the batches are made.
+        indexes, _ = BatchMaker().search(self._engine, 0, rows)
+        return rows * min(rows_within(rows, len(indexes) + 1), _MAP_MAX_SPREAD)
+
+    def _map_batches(self, indexes: range, rows: int, maker: BatchMaker) -> Iterator[Batch]:
+        if not self._engine.is_search:
+            return super()._map_batches(indexes, rows, maker)
+        if self._server is None:
+            return (partial(self._found_here, part, maker) for part in split(indexes, rows))
+        return (partial(tuple, found) for found in self._fetched_by_range(indexes, rows))
+
+    def _found_here(self, indexes: range, maker: BatchMaker) -> Matches:
+        return self._matches(*maker.search(self._engine, indexes.start, indexes.stop))
+
+    def _fetched_by_range(self, indexes: range, rows: int) -> Iterator[Matches]:
+        """The matches among each ``rows`` indexes, all from one call."""
+        stream = self._search(indexes.start, indexes.stop - indexes.start, indexes.stop)
+        found: Matches | None = self._joined([])
+        for part in split(indexes, rows):
+            pieces = []
+            while found is not None:
+                within = np.searchsorted(found.indexes, np.uint64(part.stop))
+                pieces.append((found.indexes[:within], found.rows[:within]))
+                if within < len(found.indexes):
+                    found = Matches(found.indexes[within:], found.rows[within:])
+                    break
+                found = next(stream, None)
+            yield self._joined(pieces)
+
+    def to_arrow(self, count: Whole | None = None, start: Whole = 0) -> "pyarrow.RecordBatchReader":
+        """The deals of ``batches``, made as they are read.
+
+        The columns are ``index``, and one for each card, such as ``p1_1``, which holds the card's name.
+        """
+        from ._arrow import deals_reader
+
+        start, most = self._limits(start, count)
+        batches = self._indexed_batches(range(start, start + most), np.uint8)
+        if self._engine.is_search:
+            batches = (
+                found for found in self._search(start, most, self._end, np.uint8) if len(found.indexes)
+            )
+        return deals_reader(batches, self._engine, self._metadata(start, count))
+
     def to_dask(self, count: Whole | None = None, start: Whole = 0, rows: Whole | None = None) -> Any:
         """Like ``Permutations.to_dask``. With a condition or ranges it needs ``end`` and no ``count``: each
         task tries ``rows`` indexes, and the result is a :class:`Matches` of arrays of unknown length.
         """
+        self._require_range(count)
         start, most = self._limits(start, count)
         if not self._engine.is_search:
             return super().to_dask(most, start, rows)
-        if count is not None:
-            raise ValueError(
-                f"count is {shown(count)}, but a search is split by range: set end, and give no count"
-            )
         import dask.array
         from dask.delayed import delayed
 
@@ -298,10 +364,7 @@ class Deals(Table):
         start, most = self._limits(start, count)
         if client is None or most == 0:
             return self._tally(averages, frequencies, start, most, self._end)
-        if self._engine.is_search and count is not None:
-            raise ValueError(
-                f"count is {shown(count)}, but Dask splits a search by range: set end, and give no count"
-            )
+        self._require_range(count)
         parts = split(range(start, start + most), max(most // _DASK_TALLY_TASKS, _DASK_TALLY_DEALS))
         futures = [
             client.submit(self._tally, averages, frequencies, part.start, len(part), part.stop, pure=False)
@@ -327,9 +390,21 @@ class Deals(Table):
         indexes = index_range(start, count, self._end)
         return indexes.start, indexes.stop - indexes.start
 
-    def _search(self, start: int, count: int, end: int | None) -> Iterator[Matches]:
+    def _require_range(self, count: Whole | None) -> None:
+        """Nobody knows beforehand where the matches lie, so a search can be shared out only by index."""
+        if self._engine.is_search and (count is not None or self._end is None):
+            cause = "there is no end" if count is None else f"count is {shown(count)}"
+            raise ValueError(f"{cause}, but a search is split by range: set end, and give no count")
+
+    def _search(
+        self, start: int, count: int, end: int | None, dtype: DTypeLike | None = None
+    ) -> Iterator[Matches]:
         for indexes, codes in self._engine.over(start, count, end).search(self._place(count)):
-            yield Matches(indexes, codes.reshape(-1, self._row_len).astype(self._dtype))
+            yield self._matches(indexes, codes, dtype)
+
+    def _matches(self, indexes: NDArray[Any], codes: NDArray[Any], dtype: DTypeLike | None = None) -> Matches:
+        dtype = self._dtype if dtype is None else dtype
+        return Matches(indexes, codes.reshape(-1, self._row_len).astype(dtype, copy=False))
 
     def _matches_early(self, part: range) -> bool:
         probe = part[:_DASK_PROBE_DEALS]
@@ -339,7 +414,7 @@ class Deals(Table):
     def _search_range(self, start: int, end: int) -> tuple[NDArray[Any], NDArray[Any]]:
         return self._joined(self._search(start, end - start, end))
 
-    def _joined(self, found: Iterable[tuple[Any, Any]]) -> tuple[NDArray[Any], NDArray[Any]]:
+    def _joined(self, found: Iterable[tuple[Any, Any]]) -> Matches:
         nothing = Matches(np.empty(0, np.uint64), np.empty((0, self._row_len), self._dtype))
         indexes, rows = zip(nothing, *found, strict=True)
-        return np.concatenate(indexes), np.concatenate(rows)
+        return Matches(np.concatenate(indexes), np.concatenate(rows))

@@ -1,6 +1,6 @@
 """What permutations and deals share: an endless table whose rows are made on demand."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from ._arguments import (
     U64_MAX,
     Whole,
+    flag,
     index_range,
     integer_dtype,
     shown,
@@ -18,14 +19,22 @@ from ._arguments import (
     whole,
     whole_or_none,
 )
-from ._native import Engine, Key, RowStream
+from ._map import Batch, Job, Result
+from ._native import BatchMaker, Engine, Key, RowStream, thread_count
+from ._request_file import request_metadata
 from ._server import Server
 
 if TYPE_CHECKING:
     import dask.array
+    import pyarrow
+    from distributed import Client
 
 BATCH_BYTES = 8 << 20
 DASK_CHUNK_BYTES = 64 << 20
+# A batch of `map` fits the cache, and takes far longer than handing it over.
+_MAP_VALUES = 1 << 19
+# Each column of a record batch has its own cost, and the rows should fit the cache while they are turned.
+_ARROW_VALUES = 1 << 20
 # Making this many values that nobody wants costs about as much as another call of the engine.
 _GAP_VALUES = 1 << 15
 # The most that is made ahead of a loop over single rows: several blocks, and little enough for the cache.
@@ -178,8 +187,80 @@ class Table:
     def batches(self, count: Whole, start: Whole = 0, rows: Whole | None = None) -> Iterator[NDArray[Any]]:
         """``count`` rows from row ``start``, in arrays of at most ``rows`` rows (default: about 8 MiB)."""
         indexes = index_range(start, whole("count", count))
-        make = partial(self._rows, stream=self._stream(indexes))
+        make = partial(self._rows, source=self._stream(indexes))
         return map(make, split(indexes, self._rows_per_part(rows, BATCH_BYTES)))
+
+    def map(
+        self,
+        function: Callable[..., Result],
+        count: Whole,
+        start: Whole = 0,
+        rows: Whole | None = None,
+        client: "Client | None" = None,
+        progress: bool = False,
+    ) -> Iterator[Result]:
+        """The result of ``function`` for each batch of ``count`` rows from row ``start``, in order.
+
+        Several threads call it at once, each on a batch that it has just made. They gain only if it releases
+        the GIL, as numpy does, and numba with ``nogil=True``. The batches are the same on any threads.
+
+        Args:
+            function: Gets an array of rows, which it may keep or change. Its exception ends the loop.
+            rows: The rows of a batch. By default, as many as fit the cache.
+            client: A Dask client, whose workers then make the batches and call the function.
+            progress: Whether to show a progress bar; needs tqdm.
+        """
+        return self._map(function, index_range(start, whole("count", count)), rows, client, progress)
+
+    def _map(
+        self,
+        function: Callable[..., Result],
+        indexes: range,
+        rows: Whole | None,
+        client: "Client | None",
+        progress: bool,
+    ) -> Iterator[Result]:
+        if not callable(function):
+            raise TypeError(f"function is {shown(function)}, but must be a function of a batch")
+        if client is not None and not hasattr(client, "nthreads"):
+            raise TypeError(f"client is {shown(client)}, but must be a Client of Dask's distributed")
+        job = Job(function, self._map_batches, whole_or_none("rows", rows, 1) or self._default_map_rows())
+        return job.results(indexes, thread_count(self._threads), client, flag("progress", progress))
+
+    def _default_map_rows(self) -> int:
+        return rows_within(_MAP_VALUES, self._row_len)
+
+    def _map_batches(self, indexes: range, rows: int, maker: BatchMaker) -> Iterator[Batch]:
+        stream = self._stream(indexes)
+        for part in split(indexes, rows):
+            if stream is None:
+                yield partial(self._made_here, part, maker)
+            else:
+                yield partial(tuple, [self._rows(part, stream)])
+
+    def _made_here(self, indexes: range, maker: BatchMaker) -> tuple[NDArray[Any], ...]:
+        return (self._rows(indexes, maker),)
+
+    def to_arrow(self, count: Whole, start: Whole = 0) -> "pyarrow.RecordBatchReader":
+        """``count`` rows from row ``start``, made as they are read, as ``index`` and ``values``."""
+        from ._arrow import permutations_reader
+
+        batches = self._indexed_batches(index_range(start, whole("count", count)), self._dtype)
+        return permutations_reader(batches, self._dtype, self._metadata(start, count))
+
+    def _indexed_batches(
+        self, indexes: range, dtype: DTypeLike
+    ) -> Iterator[tuple[NDArray[np.uint64], NDArray[Any]]]:
+        stream = self._stream(indexes)
+        for part in split(indexes, rows_within(_ARROW_VALUES, self._row_len)):
+            yield (
+                np.arange(len(part), dtype=np.uint64) + np.uint64(part.start),
+                self._rows(part, stream, dtype),
+            )
+
+    def _metadata(self, start: Whole, count: Whole | None) -> dict[str, str]:
+        span = {"start": whole("start", start), "count": whole_or_none("count", count), "end": self._end}
+        return request_metadata(self._fields | span)
 
     def to_dask(self, count: Whole, start: Whole = 0, rows: Whole | None = None) -> "dask.array.Array":
         """``count`` rows from row ``start``, as a lazy array in chunks of ``rows`` (default: about 64 MiB).
@@ -205,9 +286,13 @@ class Table:
         """The server's call for these rows, if they come from one. It begins when the first are wanted."""
         return RowStream(self._server, indexes.stop) if self._server is not None and indexes else None
 
-    def _rows(self, indexes: range, stream: RowStream | None = None) -> NDArray[Any]:
-        out = np.empty((max(indexes.stop - indexes.start, 0), self._row_len), self._dtype)
-        self._engine.fill(indexes.start, out, stream or self._stream(indexes) or self._threads)
+    def _rows(
+        self, indexes: range, source: RowStream | BatchMaker | None = None, dtype: DTypeLike | None = None
+    ) -> NDArray[Any]:
+        out = np.empty(
+            (max(indexes.stop - indexes.start, 0), self._row_len), self._dtype if dtype is None else dtype
+        )
+        self._engine.fill(indexes.start, out, source or self._stream(indexes) or self._threads)
         return out
 
     def _rows_at(self, indexes: NDArray[np.uint64]) -> NDArray[Any]:

@@ -178,7 +178,10 @@ fn bad_input_is_named_with_its_value() {
         ),
         ("5 -n -1", "'-1' for '--count <N>'"),
         ("5 --threads 0", "threads is 0"),
-        ("5 --dtype int8", "dtype is for npy, but the format is text"),
+        (
+            "5 --dtype int8",
+            "dtype is for npy and parquet, but the format is text",
+        ),
         (
             "200 --format npy --dtype int8",
             "dtype is int8, which stops at 127, but values go up to 199",

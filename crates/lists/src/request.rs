@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use yates_core::{Chance, Error, PermuteSpec, Request};
+use yates_core::{Chance, Error, PermuteSpec, Request, Stop};
 use yates_input::require;
 
 use super::spelling::Entry;
@@ -94,7 +94,7 @@ impl ListRequest {
             // Each thread would count under `ulimit -v`.
             request
                 .validate()?
-                .fill_on_this_thread(self.start, &mut row)?;
+                .fill_on_this_thread(self.start, &mut row, &Stop::default())?;
         }
         Ok(row)
     }

@@ -11,6 +11,7 @@ mod request_file;
 mod say;
 mod summary;
 mod write;
+mod write_parquet;
 mod write_tally;
 
 use std::io::ErrorKind;

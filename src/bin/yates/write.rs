@@ -5,15 +5,16 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use yates::Error;
-use yates::request::{Batch, Plan, Run, Subject, Work};
+use yates::request::{Batch, Plan, Progress, Run, Subject, Work};
 
 use crate::files::Output;
 use crate::flags::boards::BoardFlags;
-use crate::flags::output::OutputFlags;
+use crate::flags::output::{OutputFlags, OutputFormat};
 use crate::formats::{Encoder, certain_rows};
 use crate::progress_bar::Bar;
 use crate::say::{inform, inform_of, warn_of};
 use crate::summary::summary;
+use crate::write_parquet::write_parquet;
 use crate::write_tally::write_tally;
 
 /// Smaller writes are gathered.
@@ -81,6 +82,23 @@ pub(crate) fn write(
     if matches!(plan.subject(), Subject::Tally(_)) {
         return write_tally(plan, flags, notes);
     }
+    let end = match flags.format()? {
+        OutputFormat::Parquet => write_parquet(plan, flags, notes)?,
+        _ => write_rows(plan, boards, flags, notes)?,
+    };
+    if end.is_search() {
+        inform(summary(plan, end.tried(), end.matched()));
+    }
+    Ok(())
+}
+
+/// Returns how far the run came.
+fn write_rows(
+    plan: &Plan,
+    boards: &BoardFlags,
+    flags: &OutputFlags,
+    notes: &[String],
+) -> anyhow::Result<Progress> {
     let encoder = flags.encoder(plan, boards.boards(plan.is_literal())?)?;
     warn_of(plan.warnings());
     let mut run = plan.run(&flags.runner()?, Encoding::new(plan, Arc::clone(&encoder)))?;
@@ -105,11 +123,7 @@ pub(crate) fn write(
         copy(&mut run, &*encoder, &mut out, on_terminal)?;
     }
     out.finish()?;
-    let end = run.progress();
-    if end.is_search() {
-        inform(summary(plan, end.tried(), end.matched()));
-    }
-    Ok(())
+    Ok(run.progress())
 }
 
 fn copy(

@@ -43,17 +43,22 @@ impl Plan {
             .try_for_each(|(start, piece)| write(start, piece, scratches.of_this_thread()))
     }
 
-    /// Like [`fill`](Self::fill), for a program that wants no thread to be started.
+    /// Like [`fill`](Self::fill), for a program that has threads of its own, or wants none.
     ///
     /// # Errors
     /// As for `fill`.
-    pub fn fill_on_this_thread<T: Item>(&self, start: u64, out: &mut [T]) -> Result<(), Error> {
+    pub fn fill_on_this_thread<T: Item>(
+        &self,
+        start: u64,
+        out: &mut [T],
+        stop: &Stop,
+    ) -> Result<(), Error> {
         let indexes = self.indexes_to_fill(start, out)?;
         let (source, scratch) = (self.source(), Scratch::default());
         let place = |index: u64| (index - start) as usize * self.row_len();
         cost_of(source).split(indexes).try_for_each(|piece| {
             let out = &mut out[place(piece.start)..place(piece.end)];
-            write_items(source, piece.start, out, scratch.workspace())
+            write_items(source, piece.start, out, scratch.workspace_until(stop))
         })
     }
 

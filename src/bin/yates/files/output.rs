@@ -16,7 +16,7 @@ pub(crate) struct Output {
 
 enum Destination {
     /// Standard output, a pipe or a device, which can't be replaced as a whole.
-    Stream(Box<dyn Write>),
+    Stream(Box<dyn Write + Send>),
     File(Draft),
 }
 

@@ -23,6 +23,7 @@ pub(crate) enum OutputFormat {
     #[value(alias = "ndjson")]
     Jsonl,
     Npy,
+    Parquet,
     #[value(alias = "bin")]
     Raw,
     Pbn,
@@ -53,7 +54,7 @@ pub(crate) struct OutputFlags {
     /// Leave the column names out of csv
     #[arg(long, conflicts_with = "header")]
     no_header: bool,
-    /// The integer type of an npy array [default: int64]
+    /// The integer type of an npy array, or of permutations in parquet [default: int64]
     #[arg(long, value_name = "TYPE", ignore_case = true)]
     dtype: Option<Dtype>,
     #[command(flatten)]
@@ -68,7 +69,18 @@ impl OutputFlags {
         }
     }
 
-    /// What writes the plan's rows in this format.
+    /// The same for a job with a rayon pool of its own, and the threads of that pool.
+    pub fn runner_in_pool(&self) -> Result<(Runner, usize), Error> {
+        let runner = self.server.client()?.map(Runner::server).transpose()?;
+        let threads = Runner::threads(self.threads)?.thread_count();
+        Ok((runner.unwrap_or_else(Runner::current_pool), threads))
+    }
+
+    pub fn dtype(&self) -> Option<Dtype> {
+        self.dtype
+    }
+
+    /// What writes the plan's rows in this format, which is not Parquet.
     pub fn encoder(&self, plan: &Plan, boards: Boards) -> Result<Arc<dyn Encoder>, Error> {
         use OutputFormat::{Csv, Jsonl, Lin, Pbn, Text};
         let are_deals = !plan.hands().is_empty();
@@ -132,15 +144,18 @@ impl OutputFlags {
         };
         let name = format.name();
         require!(
-            self.dtype.is_none() || format == OutputFormat::Npy,
-            "dtype is for npy, but the format is {name}"
+            self.dtype.is_none() || matches!(format, OutputFormat::Npy | OutputFormat::Parquet),
+            "dtype is for npy and parquet, but the format is {name}"
         );
         require!(
             self.header().is_none() || format == OutputFormat::Csv,
             "--{}header is for csv, but the format is {name}: add --format csv",
             if self.header { "" } else { "no-" }
         );
-        let is_binary = matches!(format, OutputFormat::Npy | OutputFormat::Raw);
+        let is_binary = matches!(
+            format,
+            OutputFormat::Npy | OutputFormat::Parquet | OutputFormat::Raw
+        );
         require!(
             !is_binary || !self.writes_to_terminal(),
             "format is {name}, which is binary: add --output FILE, or send it to a pipe"

@@ -6,32 +6,8 @@ use yates::request::{Batch, Plan};
 use yates::{Error, Item};
 use yates_input::require;
 
+use super::Dtype;
 use super::encoder::{Encoder, PIECE_VALUES, certain_rows, if_short};
-
-/// numpy's integer types.
-#[derive(Debug, Clone, Copy, Default, clap::ValueEnum)]
-pub(crate) enum Dtype {
-    Int8,
-    Int16,
-    Int32,
-    // Narrow integers wrap silently in numpy.
-    #[default]
-    Int64,
-    Uint8,
-    Uint16,
-    Uint32,
-    Uint64,
-}
-
-impl Dtype {
-    fn is_signed(self) -> bool {
-        (self as u8) < Self::Uint8 as u8
-    }
-
-    fn bytes(self) -> usize {
-        1 << (self as usize % 4)
-    }
-}
 
 pub(crate) struct Npy {
     dtype: Dtype,
@@ -43,13 +19,7 @@ impl Npy {
     pub fn new(plan: &Plan, dtype: Dtype) -> Result<Self, Error> {
         let rows = certain_rows(plan).unwrap_or(0);
         let row_len = plan.row_len() as u64;
-        let name = format!("{dtype:?}").to_lowercase();
-        let limit = u64::MAX >> (64 - 8 * dtype.bytes() + usize::from(dtype.is_signed()));
-        let max = plan.max_value();
-        require!(
-            u64::from(max) <= limit,
-            "dtype is {name}, which stops at {limit}, but values go up to {max}"
-        );
+        dtype.require_holds(plan.max_value())?;
         require!(
             rows.saturating_mul(row_len * dtype.bytes() as u64) <= i64::MAX as u64,
             "count is {rows}, but a numpy array holds less than 2^63 bytes"

@@ -92,20 +92,26 @@ fn list_request(
 }
 
 impl schema::RequestFile {
-    /// The plan's request, without its key.
+    /// The plan's request, without its key and salt.
     pub fn of_rows(plan: &Plan, boards: &BoardFlags) -> Result<Self, Error> {
         let mut file = Self::default();
-        let key = match plan.subject() {
+        let (key, salt) = match plan.subject() {
             Subject::Permutations(_) => {
-                &mut file.permute.insert(PermuteRequest::try_from(plan)?).key
+                let permute = file.permute.insert(PermuteRequest::try_from(plan)?);
+                (&mut permute.key, &mut permute.salt)
             }
-            Subject::Deals(_) => &mut file.deal.insert(DealRequest::try_from(plan)?).key,
+            Subject::Deals(_) => {
+                let deal = file.deal.insert(DealRequest::try_from(plan)?);
+                (&mut deal.key, &mut deal.salt)
+            }
             _ => {
                 let tally = file.tally.insert(TallyRequest::try_from(plan)?);
-                &mut tally.deals.get_or_insert_default().key
+                let deal = tally.deals.get_or_insert_default();
+                (&mut deal.key, &mut deal.salt)
             }
         };
         zeroize::Zeroize::zeroize(key);
+        salt.clear();
         file.boards = boards.are_given().then(|| boards.for_file());
         Ok(file)
     }

@@ -30,12 +30,23 @@ const LEAST_UNSAFE_NUMBER: u64 = 1 << 53;
 const MAX_VALUES: usize = 400_000;
 
 pub(super) fn write(file: &RequestFile) -> String {
+    let json = serde_json::to_string_pretty(&dynamic(file)).expect("every field has a JSON form");
+    safe_to_show(&json) + "\n"
+}
+
+/// The same text each time, though the message's maps have no order.
+pub(super) fn write_sorted(file: &RequestFile) -> String {
+    let mut value = serde_json::to_value(dynamic(file)).expect("every field has a JSON form");
+    value.sort_all_objects();
+    value.to_string()
+}
+
+fn dynamic(file: &RequestFile) -> DynamicMessage {
     let mut message = DynamicMessage::new(DESCRIPTOR.clone());
     message
         .transcode_from(file)
         .expect("both come from one proto file");
-    let json = serde_json::to_string_pretty(&message).expect("every field has a JSON form");
-    safe_to_show(&json) + "\n"
+    message
 }
 
 pub(super) fn read(text: &[u8]) -> Result<RequestFile, String> {

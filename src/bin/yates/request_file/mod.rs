@@ -2,6 +2,7 @@
 
 mod job;
 mod json;
+mod metadata;
 pub(crate) mod schema;
 
 use std::path::{Path, PathBuf};
@@ -12,6 +13,7 @@ use yates_core::text::excerpt;
 use yates_input::{read_bytes, refusal, require};
 
 pub(crate) use self::job::Job;
+pub(crate) use self::metadata::metadata_of;
 use crate::flags::key::{quoted_salt, read_key};
 
 const MAX_FILE_BYTES: usize = 16 << 20;

@@ -109,7 +109,7 @@ impl<'a> Buckets<'a> {
 
     /// Step 1. Returns the number of the first region that it has not reached.
     fn fill(&mut self, row: &mut LongRow<impl Words>) -> usize {
-        let (size, region_items) = (row.items.len(), self.region_items);
+        let region_items = self.region_items;
         let mut reached = row.position() / region_items;
         while row.is_long() && !row.workspace.is_stopped() {
             let room = self.room();

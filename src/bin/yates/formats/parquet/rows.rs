@@ -1,0 +1,58 @@
+//! Gathering a run's batches into row groups, wherever the batches are cut.
+
+use yates::Error;
+use yates::request::{Progress, Run};
+
+/// Those of one group.
+#[derive(Default)]
+pub(crate) struct Rows {
+    pub(super) indexes: Vec<u64>,
+    pub(super) packed: Vec<u8>,
+}
+
+pub(crate) struct Gathering {
+    run: Run<()>,
+    group_rows: usize,
+    /// The rows of the run's batch that are in some group, or `None` if they all are.
+    used: Option<usize>,
+}
+
+impl Gathering {
+    pub fn new(run: Run<()>, group_rows: usize) -> Self {
+        Self {
+            run,
+            group_rows,
+            used: None,
+        }
+    }
+
+    pub fn progress(&self) -> Progress {
+        self.run.progress()
+    }
+
+    /// Overwrites `group` with the next one. Returns whether that has a row.
+    pub fn refill(&mut self, group: &mut Rows, follow: impl Fn(Progress)) -> Result<bool, Error> {
+        group.indexes.clear();
+        group.packed.clear();
+        while group.indexes.len() < self.group_rows {
+            if self.used.is_none() && self.run.next().transpose()?.is_none() {
+                break;
+            }
+            follow(self.run.progress());
+            let batch = self.run.batch();
+            let from = self.used.unwrap_or(0);
+            let to = batch
+                .len()
+                .min(from + self.group_rows - group.indexes.len());
+            let row_bytes = batch.bytes().len() / batch.len().max(1);
+            let bytes = &batch.bytes()[from * row_bytes..to * row_bytes];
+            let reserved = group.packed.try_reserve(bytes.len());
+            reserved.map_err(|_| Error::out_of_memory(bytes.len() as u64))?;
+            group.packed.extend(bytes);
+            let rows = batch.rows().take(to).skip(from);
+            group.indexes.extend(rows.map(|row| row.index));
+            self.used = (to < batch.len()).then_some(to);
+        }
+        Ok(!group.indexes.is_empty())
+    }
+}
