@@ -1,5 +1,6 @@
-"""Prints the tables of pipelines in docs/performance.md. Name sections to run only those: map duckdb parquet memory.
+"""Prints the tables of pipelines in docs/performance.md.
 
+Name sections to run only those: map, duckdb, parquet and memory.
 It needs the `yates` command on PATH, and numba, DuckDB and pyarrow. Every rival has two threads.
 """
 
@@ -63,9 +64,9 @@ def longest_rise(row: NDArray[Any]) -> Any:
     tops, piles = 0, 0
     for value in row:
         card = 1 << np.int64(value)
-        higher = tops & -card
-        piles += higher == 0
-        tops ^= (higher & -higher) | card
+        piles += tops < card
+        # The borrow takes away the next higher top.
+        tops = tops & (tops - card) | card
     return piles
 
 
@@ -79,7 +80,7 @@ def total_rise(rows: NDArray[Any]) -> Any:
 
 @compiled
 def total_rise_of_own_shuffles(seed: int, count: int) -> Any:
-    """SplitMix64, two dice to a word. It saves what fairness costs: no word is rejected, and no row is reset."""
+    """SplitMix64, two dice to a word. It rejects no word, as fairness would need, and resets no row."""
     row, state, total = np.arange(52).astype(np.uint32), np.uint64(seed) << np.uint64(32), 0
     for _ in range(count):
         for left in range(52, 0, -2):
@@ -123,16 +124,21 @@ def deal(count: int, path: Path | str) -> list[str]:
 def bench_duckdb(folder: Path) -> None:
     database = duckdb.connect(config={"threads": THREADS})
 
-    def through_arrow() -> object:
+    def through_arrow(condition: str) -> object:
         database.register("deals", yates.Deals("holdem", seed=1, threads=THREADS).to_arrow(DEALS))
-        return database.sql("select count(*) from deals where p1_1[1] = p1_2[1]").fetchall()
+        return database.sql(f"select count(*) from deals where {condition}").fetchall()
 
-    def through_csv() -> object:
+    def through_csv(condition: str) -> object:
         subprocess.run(deal(DEALS, folder / "deals.csv"), check=True)
-        return database.sql(f"select count(*) from '{folder}/deals.csv' where p1[1] = p1[4]").fetchall()
+        return database.sql(f"select count(*) from '{folder}/deals.csv' where {condition}").fetchall()
 
-    assert through_arrow() == through_csv()
-    race(("`to_arrow` to DuckDB, 5 million deals", through_arrow), {"through our CSV": [through_csv]})
+    for name, by_card, by_hand in [
+        ("one hand", "p1_1 = 'As' and p1_2 = 'Ah'", "p1 = 'As Ah'"),
+        ("pairs, by their letters", "p1_1[1] = p1_2[1]", "p1[1] = p1[4]"),
+    ]:
+        ours, peer = partial(through_arrow, by_card), partial(through_csv, by_hand)
+        assert ours() == peer()
+        race((f"5 million deals by `to_arrow`: DuckDB counts {name}", ours), {"through our CSV": [peer]})
 
 
 def bench_parquet(folder: Path) -> None:

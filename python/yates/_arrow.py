@@ -41,7 +41,7 @@ def deals_reader(batches: _Batches, engine: Engine, metadata: dict[str, str]) ->
     kind = pyarrow.dictionary(pyarrow.from_numpy_dtype(code), pyarrow.string())
 
     def columns(rows: NDArray[Any]) -> list[Any]:
-        by_card = np.ascontiguousarray(rows.T).astype(code)
+        by_card = np.ascontiguousarray(rows.T.view(np.int8) if code is np.int8 else rows.T, code)
         return [pyarrow.DictionaryArray.from_arrays(_array(codes), names, safe=False) for codes in by_card]
 
     kinds = {f"{hand}_{card + 1}": kind for hand, size in engine.hands for card in range(size)}

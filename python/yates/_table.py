@@ -32,7 +32,8 @@ if TYPE_CHECKING:
 BATCH_BYTES = 8 << 20
 DASK_CHUNK_BYTES = 64 << 20
 # A batch of `map` fits the cache, and takes far longer than handing it over.
-_MAP_VALUES = 1 << 19
+_MAP_VALUES = 1 << 20
+_MAP_BYTES = 4 << 20
 # Each column of a record batch has its own cost, and the rows should fit the cache while they are turned.
 _ARROW_VALUES = 1 << 20
 # Making this many values that nobody wants costs about as much as another call of the engine.
@@ -228,7 +229,7 @@ class Table:
         return job.results(indexes, thread_count(self._threads), client, flag("progress", progress))
 
     def _default_map_rows(self) -> int:
-        return rows_within(_MAP_VALUES, self._row_len)
+        return rows_within(min(_MAP_VALUES, _MAP_BYTES // self._dtype.itemsize), self._row_len)
 
     def _map_batches(self, indexes: range, rows: int, maker: BatchMaker) -> Iterator[Batch]:
         stream = self._stream(indexes)
@@ -252,11 +253,9 @@ class Table:
         self, indexes: range, dtype: DTypeLike
     ) -> Iterator[tuple[NDArray[np.uint64], NDArray[Any]]]:
         stream = self._stream(indexes)
-        for part in split(indexes, rows_within(_ARROW_VALUES, self._row_len)):
-            yield (
-                np.arange(len(part), dtype=np.uint64) + np.uint64(part.start),
-                self._rows(part, stream, dtype),
-            )
+        offsets = np.arange(rows_within(_ARROW_VALUES, self._row_len), dtype=np.uint64)
+        for part in split(indexes, len(offsets)):
+            yield offsets[: len(part)] + np.uint64(part.start), self._rows(part, stream, dtype)
 
     def _metadata(self, start: Whole, count: Whole | None) -> dict[str, str]:
         span = {"start": whole("start", start), "count": whole_or_none("count", count), "end": self._end}

@@ -1,5 +1,7 @@
 //! Writing a plan's rows as Parquet. While workers encode some row groups, the next are gathered.
 
+use std::io::BufWriter;
+
 use anyhow::Context;
 use parquet::errors::ParquetError;
 use rayon::prelude::*;
@@ -14,6 +16,9 @@ use crate::say::{inform_of, warn_of};
 
 /// The packed rows that are encoded at once, unless one group has more.
 const ENCODING_BYTES: usize = 64 << 20;
+
+/// The library writes only 8 KiB at a time.
+const WRITE_BYTES: usize = 256 << 10;
 
 /// Returns how far the run came.
 pub(crate) fn write_parquet(
@@ -45,7 +50,7 @@ fn copy(
     out: &mut Output,
 ) -> anyhow::Result<Progress> {
     let bar = Bar::new(true);
-    let mut file = format.begin(out)?;
+    let mut file = format.begin(BufWriter::with_capacity(WRITE_BYTES, out))?;
     let mut gathering = Gathering::new(run, format.group_rows());
     let (mut gathered, mut spare, mut encoded) = (Vec::new(), Vec::new(), Vec::new());
     loop {

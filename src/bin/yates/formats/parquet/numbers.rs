@@ -41,13 +41,24 @@ impl Parquet {
         let mut values = Vec::new();
         self.column::<T>(1, |writer| {
             for piece in packed.chunks(definitions.len() * self.item_bytes) {
-                let items = piece.chunks_exact(self.item_bytes);
-                let value = |item: &[u8]| {
-                    item.iter()
-                        .rfold(0, |high, &low| high << 8 | u32::from(low))
-                };
                 values.clear();
-                values.extend(items.map(value).map(&widen));
+                match self.item_bytes {
+                    1 => values.extend(piece.iter().map(|&item| widen(item.into()))),
+                    2 => values.extend(
+                        piece
+                            .as_chunks()
+                            .0
+                            .iter()
+                            .map(|&item| widen(u16::from_le_bytes(item).into())),
+                    ),
+                    _ => values.extend(
+                        piece
+                            .as_chunks()
+                            .0
+                            .iter()
+                            .map(|&item| widen(u32::from_le_bytes(item))),
+                    ),
+                }
                 let len = values.len();
                 writer.write_batch(
                     &values,

@@ -49,8 +49,12 @@ impl Gathering {
             let reserved = group.packed.try_reserve(bytes.len());
             reserved.map_err(|_| Error::out_of_memory(bytes.len() as u64))?;
             group.packed.extend(bytes);
-            let rows = batch.rows().take(to).skip(from);
-            group.indexes.extend(rows.map(|row| row.index));
+            let mut indexes = batch.rows().take(to).skip(from).map(|row| row.index);
+            if self.progress().is_search() {
+                group.indexes.extend(indexes);
+            } else if let Some(first) = indexes.next() {
+                group.indexes.extend(first..first + (to - from) as u64);
+            }
             self.used = (to < batch.len()).then_some(to);
         }
         Ok(!group.indexes.is_empty())
