@@ -44,7 +44,10 @@ def test_commands_print_what_is_shown(page, shell, serve):
 
 
 @for_each_page_with("pycon")
-def test_the_python_of_a_page(page, tmp_path, monkeypatch):
+def test_the_python_of_a_page(page, shell, tmp_path, monkeypatch):
+    for command, file in re.findall(r"^\$ (yates .* -o (\S+))$", page.read_text(), re.MULTILINE):
+        if file in "".join(blocks(page, "pycon")):
+            shell(command).check_returncode()
     monkeypatch.chdir(tmp_path)
     result = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
     assert result.attempted and not result.failed

@@ -107,6 +107,12 @@ def flag(name: str, value: bool) -> bool:
     return bool(value)
 
 
+def function_of_batch(function: Callable[..., _Result]) -> Callable[..., _Result]:
+    if not callable(function):
+        raise TypeError(f"function is {shown(function)}, but must be a function of a batch")
+    return function
+
+
 def choice(name: str, value: str, choices: tuple[str, ...]) -> str:
     """One of ``choices``, in any letter case."""
     if not isinstance(value, str) or value.lower() not in choices:

@@ -13,6 +13,7 @@ from ._arguments import (
     Whole,
     chance,
     flag,
+    function_of_batch,
     index_range,
     points_to_seed,
     shown,
@@ -250,6 +251,7 @@ class Deals(Table):
         """Like ``Permutations.map``. With a condition or ranges it needs ``end`` and no ``count``: each batch
         tries ``rows`` indexes, and the function gets the matches' ``indexes, rows``, which may be empty.
         """
+        function = function_of_batch(function)
         self._require_range(count)
         start, most = self._limits(start, count)
         return self._map(function, range(start, start + most), rows, client, progress)

@@ -11,6 +11,7 @@ from ._arguments import (
     U64_MAX,
     Whole,
     flag,
+    function_of_batch,
     index_range,
     integer_dtype,
     shown,
@@ -211,7 +212,9 @@ class Table:
             client: A Dask client, whose workers then make the batches and call the function.
             progress: Whether to show a progress bar; needs tqdm.
         """
-        return self._map(function, index_range(start, whole("count", count)), rows, client, progress)
+        return self._map(
+            function_of_batch(function), index_range(start, whole("count", count)), rows, client, progress
+        )
 
     def _map(
         self,
@@ -221,8 +224,6 @@ class Table:
         client: "Client | None",
         progress: bool,
     ) -> Iterator[Result]:
-        if not callable(function):
-            raise TypeError(f"function is {shown(function)}, but must be a function of a batch")
         if client is not None and not hasattr(client, "nthreads"):
             raise TypeError(f"client is {shown(client)}, but must be a Client of Dask's distributed")
         job = Job(function, self._map_batches, whole_or_none("rows", rows, 1) or self._default_map_rows())

@@ -111,18 +111,19 @@ impl<'a> Workspace<'a> {
         Self { threads, ..self }
     }
 
-    /// Applies `work` to each of `pieces`, which take a few milliseconds at most, in any order.
+    /// Applies `work` to each of `pieces`, which take a few milliseconds at most, in any order. Once the work
+    /// is stopped, it skips the rest, so [`check`](Self::check) before using the result.
     ///
     /// The helpers are threads of its own. A rayon worker that waits for one would begin another long row meanwhile.
     #[inline]
     pub(crate) fn share<T>(
         self,
-        mut pieces: impl ExactSizeIterator<Item = T> + Send,
+        pieces: impl ExactSizeIterator<Item = T> + Send,
         work: impl Fn(T) + Sync,
-    ) -> Result<(), Error> {
+    ) {
         let threads = self.threads.min(pieces.len());
         if threads <= 1 {
-            return pieces.try_for_each(|piece| self.check().map(|()| work(piece)));
+            return pieces.take_while(|_| !self.is_stopped()).for_each(work);
         }
         let pieces = Mutex::new(pieces);
         let next = || lock(&pieces).next().filter(|_| !self.is_stopped());
@@ -134,7 +135,6 @@ impl<'a> Workspace<'a> {
             }
             help();
         });
-        self.check()
     }
 
     /// `len` items with any content.
@@ -204,5 +204,38 @@ impl<T: Pod> DerefMut for Loan<'_, T> {
 impl<T> Drop for Loan<'_, T> {
     fn drop(&mut self) {
         lock(&self.owner.0).push(std::mem::take(&mut self.words));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn shared_pieces_are_worked_on_at_the_same_time() {
+        let (first, second) = (mpsc::channel(), mpsc::channel());
+        let pieces = [(first.0, second.1), (second.0, first.1)];
+        let scratch = Scratch::default();
+        let workspace = scratch.workspace().on_threads(2);
+        workspace.share(pieces.into_iter(), |(mine, other)| {
+            mine.send(()).unwrap();
+            other.recv_timeout(Duration::from_secs(30)).unwrap();
+        });
+    }
+
+    #[test]
+    fn no_shared_piece_is_begun_after_a_stop() {
+        for threads in [1, 2] {
+            let (scratch, stop, begun) = (Scratch::default(), Stop::default(), Mutex::new(0));
+            let workspace = scratch.workspace_until(&stop).on_threads(threads);
+            workspace.share(0..100, |_| {
+                *lock(&begun) += 1;
+                stop.raise();
+            });
+            assert!((1..=threads).contains(&lock(&begun)));
+        }
     }
 }

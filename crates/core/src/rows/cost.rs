@@ -105,4 +105,21 @@ mod tests {
             assert_eq!(cost.full_step(), 64);
         }
     }
+
+    #[test]
+    fn only_long_rows_get_the_threads_that_other_rows_leave() {
+        let cost = |work| Cost {
+            block_rows: 1,
+            least_rows: 1,
+            work,
+            cached_bytes: 0,
+            held_bytes: 0,
+        };
+        let long = cost(CHUNK_WORK + 1);
+        assert_eq!(
+            [1, 2, 3, 9].map(|rows| long.threads_per_row(rows, || 4)),
+            [4, 2, 1, 1]
+        );
+        assert_eq!(cost(CHUNK_WORK).threads_per_row(1, || unreachable!()), 1);
+    }
 }

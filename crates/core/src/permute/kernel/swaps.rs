@@ -84,7 +84,7 @@ impl Swaps {
             let pieces = items.chunks_mut(Workspace::STRIDE).enumerate();
             workspace.share(pieces, |(number, piece)| {
                 count_from(first + (number * Workspace::STRIDE) as u32, piece);
-            })?;
+            });
             return LongRow::new(&self.runs, words, items, take, workspace).shuffle();
         }
         workspace.check()?;
@@ -138,7 +138,8 @@ fn convert<const N: usize>(
                 },
             );
         },
-    )
+    );
+    workspace.check()
 }
 
 /// Settles the first `LEN` of the unsettled `items`.

@@ -68,7 +68,7 @@ impl<'a> Buckets<'a> {
         let mut slots = workspace.borrow(regions * bucket_slots)?;
         ask_for_huge_pages(&mut slots);
         // The page faults come now, so that they don't count against the first round.
-        workspace.share(slots.chunks_mut(Workspace::STRIDE), bytemuck::fill_zeroes)?;
+        workspace.share(slots.chunks_mut(Workspace::STRIDE), bytemuck::fill_zeroes);
         Ok(Self {
             region_items,
             bucket_slots,
@@ -77,7 +77,7 @@ impl<'a> Buckets<'a> {
         })
     }
 
-    /// One round, which settles about a fifth of what is left. If the work is stopped, the row is left spoilt.
+    /// One round, which settles about a fifth of what is left. If the work is stopped, it leaves wrong items.
     pub fn swap_some(&mut self, row: &mut LongRow<impl Words>) {
         let from = row.position();
         let (region_items, bucket_slots) = (self.region_items, self.bucket_slots);
@@ -91,20 +91,16 @@ impl<'a> Buckets<'a> {
         let buckets = self.slots.chunks_mut(bucket_slots).zip(lens);
         let pairs = regions.zip(buckets.map(|(slots, len)| &mut slots[..len]));
         let mut waiting = Vec::from_iter(pairs.skip(reached));
-        let swapped = row
-            .workspace
-            .share(waiting.chunks_mut(REGIONS_PER_TASK), |task| {
-                for (region, bucket) in task {
-                    swap_with_targets(bucket, region, region_items);
-                }
-            });
+        let tasks = waiting.chunks_mut(REGIONS_PER_TASK);
+        row.workspace.share(tasks, |task| {
+            for (region, bucket) in task {
+                swap_with_targets(bucket, region, region_items);
+            }
+        });
 
         let (slots, to) = (&*self.slots, row.position());
         let pieces = row.items[from..to].chunks_mut(region_items);
-        let collect = |piece| collect(piece, slots);
-        swapped
-            .and_then(|()| row.workspace.share(pieces, collect))
-            .ok();
+        row.workspace.share(pieces, |piece| collect(piece, slots));
     }
 
     /// Step 1. Returns the number of the first region that it has not reached.

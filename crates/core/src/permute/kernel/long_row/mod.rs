@@ -62,21 +62,20 @@ impl<'a, W: Words> LongRow<'a, W> {
 
     pub fn shuffle(mut self) -> Result<(), Error> {
         let size = self.items.len();
-        // For a smaller part, their memory would pass the manual's bound. If there is none, the row does without.
-        let suits_buckets = size >= MIN_SIZE_FOR_BUCKETS && self.unwanted <= size / 2;
+        // A part of a row already takes a second array. If there is no memory for buckets, the row does without.
+        let suits_buckets = size >= MIN_SIZE_FOR_BUCKETS && self.unwanted == 0;
         let mut buckets = suits_buckets
             .then(|| Buckets::new(size, self.workspace).ok())
             .flatten();
         let mut best_of_buckets = None;
         while self.is_long() {
-            self.workspace.check()?;
-            let plain = self.seconds_per_swap(|row| row.swap_plainly(TRIAL_SWAPS));
-            let prefetched = self.seconds_per_swap(|row| row.swap_prefetched(TRIAL_SWAPS));
+            let plain = self.seconds_per_swap(|row| row.swap_plainly(TRIAL_SWAPS))?;
+            let prefetched = self.seconds_per_swap(|row| row.swap_prefetched(TRIAL_SWAPS))?;
             let buckets_lead = best_of_buckets.is_none_or(|best| best < plain.min(prefetched));
             let swaps = (self.left / 4).min(Workspace::STRIDE);
             match &mut buckets {
                 Some(buckets) if buckets_lead => {
-                    let time = self.seconds_per_swap(|row| buckets.swap_some(row));
+                    let time = self.seconds_per_swap(|row| buckets.swap_some(row))?;
                     // Noise only ever adds to a time.
                     best_of_buckets = Some(time.min(best_of_buckets.unwrap_or(time)));
                 }
@@ -84,7 +83,6 @@ impl<'a, W: Words> LongRow<'a, W> {
                 _ => self.swap_prefetched(swaps),
             }
         }
-        self.workspace.check()?;
         self.swap_plainly(self.left);
         Ok(())
     }
@@ -102,10 +100,12 @@ impl<'a, W: Words> LongRow<'a, W> {
         self.words.take().expect("each walker gives them back")
     }
 
-    fn seconds_per_swap(&mut self, swap: impl FnOnce(&mut Self)) -> f64 {
+    /// An error if the work has been stopped meanwhile.
+    fn seconds_per_swap(&mut self, swap: impl FnOnce(&mut Self)) -> Result<f64, Error> {
         let (began, left) = (Instant::now(), self.left);
         swap(self);
-        began.elapsed().as_secs_f64() / (left - self.left).max(1) as f64
+        self.workspace.check()?;
+        Ok(began.elapsed().as_secs_f64() / (left - self.left).max(1) as f64)
     }
 
     fn swap_plainly(&mut self, swaps: usize) {
