@@ -17,7 +17,7 @@ def mean_difference(x: NDArray[Any], y: NDArray[Any], axis: int) -> Any:
 def main() -> None:
     # If 100 guests get their hats back at random, how often does nobody get their own? About 1/e.
     perms = yates.Permutations(100, seed=1, dtype=np.uint8)
-    deranged = sum((rows != np.arange(100)).all(axis=1).sum() for rows in perms.batches(ROWS))
+    deranged = sum(perms.map(lambda rows: (rows != np.arange(100)).all(axis=1).sum(), ROWS))
     print(f"no fixed point: {deranged / ROWS:.1%}")
 
     deals = yates.Deals("holdem", seed=1, stream=1)

@@ -211,49 +211,6 @@ fn kernels_agree_on_long_rows() {
 }
 
 #[test]
-fn a_row_that_goes_through_buckets_is_the_same_on_any_threads() {
-    use crate::{Batch, PermuteSpec, Request, Runner};
-
-    let size = (1 << 24) + 5;
-    let reference = Shuffle {
-        size,
-        take: size,
-        ..Default::default()
-    };
-    let expected = reference
-        .rows(3..4, |block| xoshiro_words(1, 0, block))
-        .concat();
-    let mut request = Request::new(PermuteSpec::new(size));
-    (request.chance.seed, request.span.start) = (Some(1), 3);
-    let plan = request.validate().unwrap();
-
-    let mut row = vec![0u32; size as usize];
-    plan.fill_on_this_thread(3, &mut row, &Stop::default())
-        .unwrap();
-    assert!(row == expected);
-
-    let mut wide = vec![0i64; size as usize];
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build();
-    pool.unwrap()
-        .install(|| plan.fill(3, &mut wide, &Stop::default()))
-        .unwrap();
-    assert!(
-        wide.iter()
-            .copied()
-            .eq(expected.iter().map(|&value| value.into()))
-    );
-
-    let is_expected = move |batch: &Batch| {
-        batch
-            .rows()
-            .flat_map(|row| row.values())
-            .eq(expected.iter().copied())
-    };
-    let run = plan.run(&Runner::threads(2).unwrap(), is_expected).unwrap();
-    assert_eq!(Vec::from_iter(run), [Ok(true)]);
-}
-
-#[test]
 fn kernels_agree_where_sparse_targets_often_collide() {
     for (size, take) in [
         (32_769, 4000),

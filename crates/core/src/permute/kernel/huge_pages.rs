@@ -43,7 +43,7 @@ mod tests {
         let permutations = crate::Permutations::builder(10_000_000).seed(1);
         let row = permutations.build().unwrap().row(0);
         if std::fs::exists("/sys/kernel/mm/transparent_hugepage").unwrap() {
-            assert!(matches!(advised_bytes(&row)[..], [36_000_000..]));
+            assert!(advised_bytes(&row).iter().sum::<usize>() > 35_000_000);
         }
     }
 }

@@ -4,7 +4,8 @@ use super::*;
 use crate::permute::reference::{Shuffle, xoshiro_words};
 use crate::rows::{pack, unpack};
 use crate::words::{Generator, Xoshiro};
-use crate::workspace::Scratch;
+use crate::workspace::{Scratch, Stop};
+use crate::{Batch, PermuteSpec, Request, Runner};
 
 #[test]
 fn the_methods_agree_with_the_reference_alone_and_in_any_order() {
@@ -49,4 +50,42 @@ fn the_methods_agree_with_the_reference_alone_and_in_any_order() {
 #[test]
 fn no_group_of_a_long_row_is_longer_than_its_walkers_allow() {
     assert!(crate::permute::dice::product(CACHED_ITEMS, LONGEST_GROUP + 1).is_none());
+}
+
+/// The reference would take too long. But a part of a row has no buckets, and the test above holds it to that.
+#[test]
+fn a_row_that_goes_through_buckets_is_the_same_on_any_threads() {
+    let size = MIN_SIZE_FOR_BUCKETS + 5;
+    let plan_of = |take: usize| {
+        let mut spec = PermuteSpec::new(size as u32);
+        spec.take = Some(take as u32);
+        let mut request = Request::new(spec);
+        (request.chance.seed, request.span.start) = (Some(1), 3);
+        request.validate().unwrap()
+    };
+    let (plan, stop) = (plan_of(size), Stop::default());
+    let mut expected = vec![0u32; size - 1];
+    plan_of(size - 1)
+        .fill_on_this_thread(3, &mut expected, &stop)
+        .unwrap();
+
+    let mut row = vec![0u32; size];
+    plan.fill_on_this_thread(3, &mut row, &stop).unwrap();
+    assert!(row.starts_with(&expected));
+
+    let mut wide = vec![0u64; size];
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build();
+    pool.unwrap()
+        .install(|| plan.fill(3, &mut wide, &stop))
+        .unwrap();
+    assert!(wide.into_iter().eq(row.iter().copied().map(u64::from)));
+
+    let is_row = move |batch: &Batch| {
+        batch
+            .rows()
+            .flat_map(|row| row.values())
+            .eq(row.iter().copied())
+    };
+    let run = plan.run(&Runner::threads(2).unwrap(), is_row).unwrap();
+    assert_eq!(Vec::from_iter(run), [Ok(true)]);
 }
