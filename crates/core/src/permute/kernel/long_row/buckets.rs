@@ -24,7 +24,7 @@ use crate::workspace::{Loan, Workspace};
 const MIN_REGION_ITEMS: usize = 1 << 17;
 
 /// The ends of all buckets must stay in the cache.
-const MAX_BUCKETS: usize = 128;
+const MAX_BUCKETS: usize = 512;
 
 /// When the buckets are full, they have 4 swaps for each cache line of the row.
 const ITEMS_PER_SLOT: usize = 4;
@@ -32,8 +32,9 @@ const ITEMS_PER_SLOT: usize = 4;
 /// A round ends when some bucket has fewer free slots.
 const MIN_ROOM: usize = 1024;
 
-/// The slots of a cache line.
+/// The slots of a cache line, and of a small page.
 const LINE_SLOTS: usize = 8;
+const PAGE_SLOTS: usize = 512;
 
 /// The swaps between a target's prefetch and its use.
 const AHEAD: usize = 64;
@@ -62,8 +63,8 @@ impl<'a> Buckets<'a> {
         let region_items = (size / MAX_BUCKETS)
             .next_power_of_two()
             .max(MIN_REGION_ITEMS);
-        // At a power of two, the buckets' ends would crowd into the same sets of the cache.
-        let bucket_slots = region_items / ITEMS_PER_SLOT + LINE_SLOTS;
+        // At a power of two, the buckets' ends would crowd into the same sets of the cache and of the TLB.
+        let bucket_slots = region_items / ITEMS_PER_SLOT + PAGE_SLOTS + LINE_SLOTS;
         let regions = size.div_ceil(region_items);
         let mut slots = workspace.borrow(regions * bucket_slots)?;
         ask_for_huge_pages(&mut slots);
