@@ -61,7 +61,7 @@ def race(ours: tuple[str, Way], peers: dict[str, Sequence[Way]]) -> None:
 @compiled
 def longest_rise(row: NDArray[Any]) -> Any:
     """Patience sorting, with a bit for the top of each pile."""
-    tops, piles = 0, 0
+    tops = piles = np.int64(0)
     for value in row:
         card = 1 << np.int64(value)
         piles += tops < card

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from functools import partial
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -23,6 +23,7 @@ from ._arguments import (
     whole_or_none,
 )
 from ._map import Batch, Result
+from ._matches import Matches, as_dask_arrays, cut_by_range, joined
 from ._native import CARD_NAMES, BatchMaker, Engine, Key
 from ._server import Server
 from ._table import BATCH_BYTES, Table, rows_within, split
@@ -34,6 +35,8 @@ if TYPE_CHECKING:
 
 _Value = TypeVar("_Value")
 
+# Pickles of earlier releases look for `Matches` here.
+__all__ = ["Deals", "Matches", "card_names"]
 
 # For rare matches, a batch of `map` tries up to so many times as many indexes as it has room for.
 _MAP_MAX_SPREAD = 256
@@ -44,18 +47,6 @@ _DASK_PROBE_DEALS = 1024
 # A tally is cut into about this many tasks, of at least this many deals.
 _DASK_TALLY_TASKS = 1000
 _DASK_TALLY_DEALS = 1 << 20
-
-
-class Matches(NamedTuple):
-    """The deals that a search found, as numpy arrays or, from ``to_dask``, as Dask arrays.
-
-    Attributes:
-        indexes: Each deal's index, as uint64.
-        rows: The deals.
-    """
-
-    indexes: Any
-    rows: Any
 
 
 def card_names(codes: ArrayLike) -> NDArray[np.str_]:
@@ -267,27 +258,14 @@ class Deals(Table):
     def _map_batches(self, indexes: range, rows: int, maker: BatchMaker) -> Iterator[Batch]:
         if not self._engine.is_search:
             return super()._map_batches(indexes, rows, maker)
+        parts = split(indexes, rows)
         if self._server is None:
-            return (partial(self._found_here, part, maker) for part in split(indexes, rows))
-        return (partial(tuple, found) for found in self._fetched_by_range(indexes, rows))
+            return (partial(self._found_here, part, maker) for part in parts)
+        stream = self._search(indexes.start, indexes.stop - indexes.start, indexes.stop)
+        return (partial(tuple, found) for found in cut_by_range(stream, parts, self._no_matches()))
 
     def _found_here(self, indexes: range, maker: BatchMaker) -> Matches:
         return self._matches(*maker.search(self._engine, indexes.start, indexes.stop))
-
-    def _fetched_by_range(self, indexes: range, rows: int) -> Iterator[Matches]:
-        """The matches among each ``rows`` indexes, all from one call."""
-        stream = self._search(indexes.start, indexes.stop - indexes.start, indexes.stop)
-        found: Matches | None = self._joined([])
-        for part in split(indexes, rows):
-            pieces = []
-            while found is not None:
-                within = np.searchsorted(found.indexes, np.uint64(part.stop))
-                pieces.append((found.indexes[:within], found.rows[:within]))
-                if within < len(found.indexes):
-                    found = Matches(found.indexes[within:], found.rows[within:])
-                    break
-                found = next(stream, None)
-            yield self._joined(pieces)
 
     def to_arrow(self, count: Whole | None = None, start: Whole = 0) -> "pyarrow.RecordBatchReader":
         """The deals of ``batches``, made as they are read.
@@ -297,11 +275,11 @@ class Deals(Table):
         from ._arrow import deals_reader
 
         start, most = self._limits(start, count)
-        batches = self._indexed_batches(range(start, start + most), np.uint8)
         if self._engine.is_search:
-            batches = (
-                found for found in self._search(start, most, self._end, np.uint8) if len(found.indexes)
-            )
+            found = self._search(start, most, self._end, np.uint8)
+            batches: Iterable[tuple[Any, Any]] = (matches for matches in found if len(matches.indexes))
+        else:
+            batches = self._indexed_batches(range(start, start + most), np.uint8)
         return deals_reader(batches, self._engine, self._metadata(start, count))
 
     def to_dask(self, count: Whole | None = None, start: Whole = 0, rows: Whole | None = None) -> Any:
@@ -312,28 +290,8 @@ class Deals(Table):
         start, most = self._limits(start, count)
         if not self._engine.is_search:
             return super().to_dask(most, start, rows)
-        import dask.array
-        from dask.delayed import delayed
-
         ranges = split(range(start, start + most), whole_or_none("rows", rows, 1) or _DASK_SEARCH_DEALS)
-        # Dask's var and max go wrong on an empty chunk of unknown length. So a chunk begins only with a
-        # task that is known to find something, and takes in the tasks after it.
-        chunks: list[list[Any]] = [[]]
-        has_match = False
-        for part in ranges:
-            if self._matches_early(part):
-                if has_match:
-                    chunks.append([])
-                has_match = True
-            chunks[-1].append(delayed(self._search_range)(part.start, part.stop))
-        parts = [delayed(self._joined)(tasks) for tasks in chunks]
-
-        def column(number: int, shape: tuple[float, ...], dtype: DTypeLike) -> Any:
-            return dask.array.concatenate(
-                [dask.array.from_delayed(part[number], shape, dtype) for part in parts]
-            )
-
-        return Matches(column(0, (np.nan,), np.uint64), column(1, (np.nan, self._row_len), self._dtype))
+        return as_dask_arrays(self._search_range, self._matches_early, ranges, self._no_matches())
 
     def tally(
         self,
@@ -413,10 +371,8 @@ class Deals(Table):
         found = self._engine.over(probe.start, 1, probe.stop).search(self._threads)
         return any(len(indexes) for indexes, _ in found)
 
-    def _search_range(self, start: int, end: int) -> tuple[NDArray[Any], NDArray[Any]]:
-        return self._joined(self._search(start, end - start, end))
+    def _search_range(self, start: int, end: int) -> Matches:
+        return joined(self._search(start, end - start, end), self._no_matches())
 
-    def _joined(self, found: Iterable[tuple[Any, Any]]) -> Matches:
-        nothing = Matches(np.empty(0, np.uint64), np.empty((0, self._row_len), self._dtype))
-        indexes, rows = zip(nothing, *found, strict=True)
-        return Matches(np.concatenate(indexes), np.concatenate(rows))
+    def _no_matches(self) -> Matches:
+        return Matches(np.empty(0, np.uint64), np.empty((0, self._row_len), self._dtype))

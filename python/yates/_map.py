@@ -101,7 +101,8 @@ class Job(Generic[Result]):
                 under_way.popleft()
                 yield from results
         finally:
-            client.cancel([shared, *under_way])
+            if client.status == "running":
+                client.cancel([shared, *under_way])
 
 
 def _same(job: Job[Result]) -> Job[Result]:

@@ -289,9 +289,8 @@ class Table:
     def _rows(
         self, indexes: range, source: RowStream | BatchMaker | None = None, dtype: DTypeLike | None = None
     ) -> NDArray[Any]:
-        out = np.empty(
-            (max(indexes.stop - indexes.start, 0), self._row_len), self._dtype if dtype is None else dtype
-        )
+        shape = (max(indexes.stop - indexes.start, 0), self._row_len)
+        out = np.empty(shape, self._dtype if dtype is None else dtype)
         self._engine.fill(indexes.start, out, source or self._stream(indexes) or self._threads)
         return out
 

@@ -163,7 +163,7 @@ struct Filling<'a, W> {
 impl<W: Words> Walker for Filling<'_, W> {
     const LONGEST_GROUP: usize = LONGEST_GROUP;
 
-    // With checked indexes the addresses come from the stack, and this takes twice as long.
+    // With checked indexes the addresses come from the stack, and this takes over half as long again.
     #[inline(always)]
     fn group<const LEN: usize>(&mut self, left: usize) {
         let mut word = lone_word(&mut self.words, left, LEN);
