@@ -113,7 +113,8 @@ impl<'a> Buckets<'a> {
             if room < MIN_ROOM {
                 break;
             }
-            if row.position() + LONGEST_GROUP >= reached * region_items {
+            // A round may begin so near the end of a region that it reaches the next one too.
+            while row.position() + LONGEST_GROUP >= reached * region_items {
                 let region = row.items.chunks_mut(region_items).nth(reached);
                 let bucket = reached * self.bucket_slots..self.ends[reached] as usize;
                 swap_with_targets(
@@ -125,7 +126,9 @@ impl<'a> Buckets<'a> {
             }
             // No group may reach into the next region, or fill a bucket up.
             let near_items = reached * region_items;
-            let swaps = room.min(near_items - row.position()) - LONGEST_GROUP;
+            let swaps = room
+                .min(near_items - row.position())
+                .strict_sub(LONGEST_GROUP);
             let until = row.left.saturating_sub(swaps).max(CACHED_ITEMS);
             let walker = Filling {
                 words: row.lend_words(),

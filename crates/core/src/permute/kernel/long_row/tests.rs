@@ -48,6 +48,36 @@ fn the_methods_agree_with_the_reference_alone_and_in_any_order() {
 }
 
 #[test]
+fn a_round_may_begin_anywhere_around_the_end_of_a_region() {
+    // With groups of 3 and of 2, these ends give every offset.
+    for (size, regions) in [(800_000, 1..=3), (1_300_000, 1..=1)] {
+        let request = Shuffle {
+            size,
+            take: size,
+            ..Default::default()
+        };
+        let expected = request.rows(0..1, |block| xoshiro_words(7, 0, block));
+        let (size, scratch) = (size as usize, Scratch::default());
+        let runs = Runs::new(size, size);
+        for start in regions.flat_map(|region| (region << 17) - 6..=region << 17) {
+            let mut items = Vec::from_iter((0..size as u32).map(pack));
+            let words = Xoshiro::origin(7, 0).words();
+            let mut row = LongRow::new(&runs, words, &mut items, size, scratch.workspace());
+            row.swap_plainly(start);
+            Buckets::new(size, scratch.workspace())
+                .unwrap()
+                .swap_some(&mut row);
+            row.shuffle().unwrap();
+            let values = items.into_iter().map(unpack);
+            assert!(
+                values.eq(expected[0].iter().copied()),
+                "from {start} of {size}"
+            );
+        }
+    }
+}
+
+#[test]
 fn no_group_of_a_long_row_is_longer_than_its_walkers_allow() {
     assert!(crate::permute::dice::product(CACHED_ITEMS, LONGEST_GROUP + 1).is_none());
 }
