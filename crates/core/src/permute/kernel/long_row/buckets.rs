@@ -10,9 +10,8 @@
 //! target follow it in the same bucket, until step 1 reaches the target's own region. So that bucket has its
 //! step 2 just before, and from then on its targets are swapped at once.
 
-use super::{CACHED_ITEMS, LONGEST_GROUP, LongRow};
+use super::{CACHED_ITEMS, LONGEST_GROUP, LongRow, roll_group};
 use crate::Error;
-use crate::permute::dice::{lone_word, roll};
 use crate::permute::kernel::cpu::prefetch;
 use crate::permute::kernel::huge_pages::ask_for_huge_pages;
 use crate::permute::kernel::runs::Walker;
@@ -169,26 +168,29 @@ impl<W: Words> Walker for Filling<'_, W> {
     // With checked indexes the addresses come from the stack, and this takes over half as long again.
     #[inline(always)]
     fn group<const LEN: usize>(&mut self, left: usize) {
-        let mut word = lone_word(&mut self.words, left, LEN);
-        for offset in 0..LEN {
-            let position = self.items.len() - left + offset;
-            let target = position + roll(&mut word, left - offset);
-            let (items, slots) = (self.items.as_mut_ptr(), self.slots.as_mut_ptr());
-            // SAFETY: a die is below its bound, so position <= target < the number of items. Each region has a
-            // bucket, and `fill` ends the walk before one is full, so that its end is a slot.
-            unsafe {
-                if target < self.near_items {
-                    std::ptr::swap(items.add(position), items.add(target));
+        roll_group::<LEN>(
+            &mut self.words,
+            self.items.len(),
+            left,
+            #[inline(always)]
+            |position, target| {
+                let (items, slots) = (self.items.as_mut_ptr(), self.slots.as_mut_ptr());
+                // SAFETY: position and target are below the number of items. Each region has a bucket, and
+                // `fill` ends the walk before one is full, so that its end is a slot.
+                unsafe {
+                    if target < self.near_items {
+                        std::ptr::swap(items.add(position), items.add(target));
+                    }
+                    let end = self.ends.get_unchecked_mut(target >> self.region_shift);
+                    let slot = std::mem::replace(end, *end + 1);
+                    prefetch(slots.wrapping_add(slot as usize + 2 * LINE_SLOTS));
+                    *slots.add(slot as usize) = Slot {
+                        target: target as u32,
+                        item: items.add(position).replace(pack(slot)),
+                    };
                 }
-                let end = self.ends.get_unchecked_mut(target >> self.region_shift);
-                let slot = std::mem::replace(end, *end + 1);
-                prefetch(slots.wrapping_add(slot as usize + 2 * LINE_SLOTS));
-                *slots.add(slot as usize) = Slot {
-                    target: target as u32,
-                    item: items.add(position).replace(pack(slot)),
-                };
-            }
-        }
+            },
+        );
     }
 }
 

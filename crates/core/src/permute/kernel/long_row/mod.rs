@@ -15,6 +15,7 @@ use self::prefetched::Prefetched;
 use super::runs::Runs;
 use super::swaps::{Item, LoneRow};
 use crate::Error;
+use crate::permute::dice::{lone_word, roll};
 use crate::words::Words;
 use crate::workspace::Workspace;
 
@@ -124,5 +125,21 @@ impl<'a, W: Words> LongRow<'a, W> {
         let walker = Prefetched::new(self.lend_words(), self.items, &mut waiting);
         let (walker, left) = self.runs.walk_tuned(self.left, until, walker);
         (self.words, self.left) = (Some(walker.finish(left)), left);
+    }
+}
+
+/// Rolls the group that begins when `left` of `size` positions are left, and gives `visit` each position and its
+/// target. A die is below its bound, so position <= target < size.
+#[inline(always)]
+fn roll_group<const LEN: usize>(
+    words: &mut impl Words,
+    size: usize,
+    left: usize,
+    mut visit: impl FnMut(usize, usize),
+) {
+    let mut word = lone_word(words, left, LEN);
+    for offset in 0..LEN {
+        let position = size - left + offset;
+        visit(position, position + roll(&mut word, left - offset));
     }
 }

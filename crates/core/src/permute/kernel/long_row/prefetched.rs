@@ -1,7 +1,6 @@
 //! Swaps that lag behind their dice, so that many targets are on their way from memory at once.
 
-use super::LONGEST_GROUP;
-use crate::permute::dice::{lone_word, roll};
+use super::{LONGEST_GROUP, roll_group};
 use crate::permute::kernel::cpu::prefetch;
 use crate::permute::kernel::runs::Walker;
 use crate::permute::kernel::swaps::Item;
@@ -28,19 +27,19 @@ impl<'a, W> Prefetched<'a, W> {
     }
 
     /// Does the swaps that still wait when `left` positions have not been rolled.
-    pub fn finish(mut self, left: usize) -> W {
+    pub fn finish(self, left: usize) -> W {
         let next = self.items.len() - left;
-        (next..next + DELAY).for_each(|position| self.enqueue(position, 0));
+        (next..next + DELAY).for_each(|position| enqueue(self.waiting, self.items, position, 0));
         self.words
     }
+}
 
-    /// Does the swap that has waited longest, and puts this one in its place.
-    #[inline(always)]
-    fn enqueue(&mut self, position: usize, target: usize) {
-        let swap = [position as u32, target as u32];
-        let [position, target] = std::mem::replace(&mut self.waiting[position % DELAY], swap);
-        self.items.swap(position as usize, target as usize);
-    }
+/// Does the swap that has waited longest, and puts this one in its place.
+#[inline(always)]
+fn enqueue(waiting: &mut [[u32; 2]; DELAY], items: &mut [Item], position: usize, target: usize) {
+    let swap = [position as u32, target as u32];
+    let [position, target] = std::mem::replace(&mut waiting[position % DELAY], swap);
+    items.swap(position as usize, target as usize);
 }
 
 impl<W: Words> Walker for Prefetched<'_, W> {
@@ -48,12 +47,15 @@ impl<W: Words> Walker for Prefetched<'_, W> {
 
     #[inline(always)]
     fn group<const LEN: usize>(&mut self, left: usize) {
-        let mut word = lone_word(&mut self.words, left, LEN);
-        for offset in 0..LEN {
-            let position = self.items.len() - left + offset;
-            let target = position + roll(&mut word, left - offset);
-            prefetch(self.items.as_ptr().wrapping_add(target));
-            self.enqueue(position, target);
-        }
+        roll_group::<LEN>(
+            &mut self.words,
+            self.items.len(),
+            left,
+            #[inline(always)]
+            |position, target| {
+                prefetch(self.items.as_ptr().wrapping_add(target));
+                enqueue(self.waiting, self.items, position, target);
+            },
+        );
     }
 }

@@ -82,7 +82,7 @@ fn no_group_of_a_long_row_is_longer_than_its_walkers_allow() {
     assert!(crate::permute::dice::product(CACHED_ITEMS, LONGEST_GROUP + 1).is_none());
 }
 
-/// The reference would take too long. But a part of a row has no buckets, and the test above holds it to that.
+/// The reference would take too long. But a part of a row has no buckets, and the first test holds it to that.
 #[test]
 fn a_row_that_goes_through_buckets_is_the_same_on_any_threads() {
     let size = MIN_SIZE_FOR_BUCKETS + 5;
