@@ -13,8 +13,8 @@ pub(crate) struct Rows {
 pub(crate) struct Gathering {
     run: Run<()>,
     group_rows: usize,
-    /// The rows of the run's batch that are in some group, or `None` if they all are.
-    used: Option<usize>,
+    /// The rows of the run's batch that are in some group.
+    used: usize,
 }
 
 impl Gathering {
@@ -22,7 +22,7 @@ impl Gathering {
         Self {
             run,
             group_rows,
-            used: None,
+            used: 0,
         }
     }
 
@@ -35,12 +35,14 @@ impl Gathering {
         group.indexes.clear();
         group.packed.clear();
         while group.indexes.len() < self.group_rows {
-            if self.used.is_none() && self.run.next().transpose()?.is_none() {
-                break;
+            if self.used >= self.run.batch().len() {
+                if self.run.next().transpose()?.is_none() {
+                    break;
+                }
+                self.used = 0;
+                follow(self.run.progress());
             }
-            follow(self.run.progress());
-            let batch = self.run.batch();
-            let from = self.used.unwrap_or(0);
+            let (batch, from) = (self.run.batch(), self.used);
             let to = batch
                 .len()
                 .min(from + self.group_rows - group.indexes.len());
@@ -55,7 +57,7 @@ impl Gathering {
             } else if let Some(first) = indexes.next() {
                 group.indexes.extend(first..first + (to - from) as u64);
             }
-            self.used = (to < batch.len()).then_some(to);
+            self.used = to;
         }
         Ok(!group.indexes.is_empty())
     }
