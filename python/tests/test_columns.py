@@ -293,6 +293,11 @@ def test_parquet_goes_into_a_pipe_and_ends_quietly_with_it(shell, parquet, tmp_p
         assert run.returncode == 1 and run.stderr.startswith("error: cannot write /dev/full")
 
 
+def test_arrow_spares_the_import_of_pandas():
+    script = "import sys, yates; yates.Deals().to_arrow(1).read_all(); print('pandas' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True, timeout=60) == "False\n"
+
+
 def test_without_pyarrow_only_to_arrow_fails():
     script = "import sys; sys.modules['pyarrow'] = None; import yates; yates.Deals().to_arrow(1)"
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)

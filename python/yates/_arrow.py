@@ -35,7 +35,7 @@ def deals_reader(batches: _Batches, engine: Engine, metadata: dict[str, str]) ->
             f"a deal has {engine.row_len} cards, but at most {_MAX_CARD_COLUMNS} can each have a column: "
             "deal fewer, or use batches()"
         )
-    names = pyarrow.array(engine.card_names, pyarrow.string())
+    names = _text_array(engine.card_names)
     # Not every reader takes unsigned codes.
     code = np.int8 if len(names) <= np.iinfo(np.int8).max else np.int16
     kind = pyarrow.dictionary(pyarrow.from_numpy_dtype(code), pyarrow.string())
@@ -52,6 +52,14 @@ def _array(values: NDArray[Any]) -> Any:
     """Unlike ``pyarrow.array``, this doesn't import pandas, which takes longer than millions of deals."""
     kind = pyarrow.from_numpy_dtype(values.dtype)
     return pyarrow.Array.from_buffers(kind, len(values), [None, pyarrow.py_buffer(values)])
+
+
+def _text_array(texts: list[str]) -> Any:
+    """Like ``_array``."""
+    encoded = [text.encode() for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    buffers = map(pyarrow.py_buffer, (offsets, b"".join(encoded)))
+    return pyarrow.StringArray.from_buffers(len(texts), *buffers)
 
 
 def _reader(
