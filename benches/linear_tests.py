@@ -1,10 +1,7 @@
-"""Prints the table of linear tests in docs/performance.md: Yates against nilearn and scipy, on one thread."""
+"""Prints a table of linear tests: Yates against nilearn and scipy, on one thread."""
 
 from timing import HEADER, best_times, peak_mib, print_row, race  # isort: split
 
-import os
-import subprocess
-import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -69,18 +66,9 @@ def pairs() -> None:
     race("10,000 pairs, 999 resamples", partial(test, strata=np.arange(20_000) // 2), "no strata", [test])
 
 
-def three_groups(name: str, covariates: str) -> None:
-    """Against the package in the folder YATES_BASELINE_PACKAGE, so each runs in a process of its own."""
-    call = f"linear_test(GENES, list('abc') * 20, {covariates})"
-    code = f"from linear_tests import *; print(*best_times([lambda: {call}], rounds=1, repeat=1))"
-
-    def seconds(path: str) -> float:
-        environment = os.environ | {"PYTHONPATH": os.pathsep.join([os.path.dirname(__file__), path])}
-        return float(subprocess.check_output([sys.executable, "-c", code], env=environment))
-
-    if baseline := os.environ.get("YATES_BASELINE_PACKAGE"):
-        ours, theirs = np.min([[seconds(""), seconds(baseline)] for _ in range(2)], axis=0)
-        print_row(name, ours, "the baseline", theirs)
+def three_groups(name: str, covariates: NDArray[Any] | None) -> None:
+    test = partial(linear_test, GENES[:, :2000], covariates=covariates)
+    race(name, partial(test, list("abc") * 20), "two groups", [partial(test, IS_SICK)])
 
 
 def main() -> None:
@@ -98,8 +86,8 @@ def main() -> None:
     )
     pairs()
     interval()
-    three_groups("Wald's test of the genes in three groups, with no covariates", "None")
-    three_groups("the same with the covariates", "COVARIATES")
+    three_groups("2,000 genes in three groups, with no covariates", None)
+    three_groups("the same with the covariates", COVARIATES)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Prints the first Python table of docs/performance.md: Yates against numpy and scipy, on one thread."""
+"""Prints a table of rows and permutation tests: Yates against numpy and scipy, on one thread."""
 
 from timing import HEADER, peak_mib, race  # isort: split
 

@@ -1,4 +1,4 @@
-"""Prints the tables of pipelines in docs/performance.md.
+"""Prints the tables of pipelines.
 
 Name sections to run only those: map, duckdb, parquet and memory.
 It needs the `yates` command on PATH, and numba, DuckDB and pyarrow. Every rival has two threads.

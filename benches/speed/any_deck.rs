@@ -4,9 +4,9 @@ use std::hint::black_box;
 
 use yates::request::{Batch, DealSpec, Plan, Request, Runner, Span, Subject, TallySpec};
 
-use crate::process::{program, yates, yates_at};
+use crate::process::yates;
 use crate::showdown::Showdown;
-use crate::timing::{COMPARISON, Way, pool, print_comparison, quietly, race, table_head};
+use crate::timing::{COMPARISON, Way, duration, pool, print_comparison, quietly, race, table_head};
 
 const DEALS: u64 = 2_000_000;
 const WIDE_RANGE: &str = "22+, A2s+, K9s+, QTs+, JTs, ATo+, KJo+";
@@ -18,7 +18,7 @@ pub fn any_deck() {
     omaha();
     lands();
     println!();
-    table_head(&COMPARISON);
+    table_head(&["hands", "a deal with every player's equity"]);
     equities();
 }
 
@@ -98,12 +98,8 @@ fn omaha() {
     );
 }
 
-/// The time of a deal, in whole processes. The baseline may be release 0.2.0, which has no `equity`.
+/// The time of a deal, in whole processes.
 fn equities() {
-    let (peer, program) = match std::env::var("YATES_BASELINE") {
-        Ok(path) => ("the baseline's `strength`", path),
-        Err(_) => ("our `strength`", program()),
-    };
     let two = ["QQ+, AK", WIDE_RANGE];
     for (name, flags, ranges, deals) in [
         (
@@ -126,37 +122,16 @@ fn equities() {
         let players = ranges.len().max(2);
         let flags =
             format!("deal holdem --players {players} --seed 1 --threads 1 -n {deals} {flags}");
-        let [mut ours, mut theirs] = [yates(&flags), yates_at(&program, &flags)];
-        for (seat, range) in (1..).zip(ranges) {
-            ours.arg(format!("--range=p{seat}={range}"));
-            // Release 0.2.0 has no weights either.
-            theirs.arg(format!(
-                "--range=p{seat}={}",
-                range.replace(WEIGHTED_RANGE, WIDE_RANGE)
-            ));
-        }
-        ours.args((1..=players).map(|seat| format!("--average=equity(p{seat})")));
-        theirs.args(equities_by_strength(players));
-        let times = race([ours, theirs].map(|command| vec![quietly(command)]));
-        print_comparison(name, peer, times.map(|time| time / deals));
+        let mut command = yates(&flags);
+        command.args(
+            (1..)
+                .zip(ranges)
+                .map(|(seat, range)| format!("--range=p{seat}={range}")),
+        );
+        command.args((1..=players).map(|seat| format!("--average=equity(p{seat})")));
+        let [time] = race([vec![quietly(command)]]);
+        println!("| {name} | {} |", duration(time / deals));
     }
-}
-
-/// The flags that give each player's whole parts of the pot, as the manual of 0.2.0 shows them.
-fn equities_by_strength(players: usize) -> Vec<String> {
-    let pot = if players == 2 { 2 } else { 60 };
-    let each =
-        |spell: &dyn Fn(usize) -> String, gap| Vec::from_iter((1..=players).map(spell)).join(gap);
-    let strengths = each(&|seat| format!("s{seat} = strength(p{seat} + board)"), " ");
-    let best = each(&|seat| format!("s{seat}"), ", ");
-    let winners = each(&|seat| format!("(s{seat} == best)"), " + ");
-    let splits = (1..players).map(|winners| format!("winners == {winners} ? {} : ", pot / winners));
-    let parts = String::from_iter(splits) + &(pot / players).to_string();
-    let names = format!(
-        "--condition={strengths} best = max({best}) winners = {winners} parts = {parts} condition 1"
-    );
-    let averages = (1..=players).map(|seat| format!("--average=(s{seat} == best) * parts"));
-    averages.chain([names]).collect()
 }
 
 fn lands() {

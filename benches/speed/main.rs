@@ -1,4 +1,5 @@
-//! Prints the tables of `docs/performance.md`. Name sections to run only those: `cargo bench -- shuffle`.
+//! Prints tables of times, among them those of `docs/performance.md`.
+//! Name sections to run only those: `cargo bench -- shuffle`.
 
 mod any_deck;
 mod audit;

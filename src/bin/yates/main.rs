@@ -31,7 +31,7 @@ use self::say::insist;
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// Hide the drawn seed, the progress and the summary
+    /// Show only warnings and errors on standard error, so not even a drawn seed
     #[arg(short, long, global = true, display_order = 900)]
     quiet: bool,
 }
@@ -46,25 +46,25 @@ static LONG_VERSION: LazyLock<String> = LazyLock::new(|| {
 
 const ABOUT: &str = "\
 Examples:
-  yates permute 100 --first 1            1 to 100 in random order
-  yates shuffle names.txt --take 3       three of your own lines
-  yates deal holdem --players 6          a hand of poker
-  yates deal --help                      the flags of one command
+  yates serve                                      serve on 127.0.0.1:50051
+  yates permute 52 -n 1e6 --seed 1 -o rows.npy     a million shuffles
+  yates deal holdem --players 6                    a hand of poker
+  yates deal --help                                the flags of one command
 
 Exit status: 0 if done, 1 for a failure, and 2 for bad usage or input.";
 
 #[derive(Subcommand)]
 enum Command {
+    Serve(serve::Args),
     Permute(permute::Args),
-    Shuffle(shuffle::Args),
     Deal(deal::Args),
+    Shuffle(shuffle::Args),
     Dealer(dealer::Args),
     Announce(announce::Args),
     Run(commands::run::Args),
     Verify(verify::Args),
     Key(key::Args),
     Audit(commands::audit::Args),
-    Serve(serve::Args),
     Completions(shell::Completions),
     /// Print the man page; read it with: yates man | man -l -
     Man,
@@ -81,16 +81,16 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
+        Command::Serve(args) => serve::run(args)?,
         Command::Permute(args) => permute::run(args)?,
-        Command::Shuffle(args) => shuffle::run(args)?,
         Command::Deal(args) => deal::run(args)?,
+        Command::Shuffle(args) => shuffle::run(args)?,
         Command::Dealer(args) => dealer::run(args)?,
         Command::Announce(args) => announce::run(args, Cli::command())?,
         Command::Run(args) => commands::run::run(args)?,
-        Command::Key(args) => key::run(args)?,
         Command::Verify(args) => return verify::run(args),
+        Command::Key(args) => key::run(args)?,
         Command::Audit(args) => return commands::audit::run(args),
-        Command::Serve(args) => serve::run(args)?,
         Command::Completions(args) => shell::print_completions(args, Cli::command())?,
         Command::Man => shell::print_man_page(Cli::command())?,
     }

@@ -157,7 +157,7 @@ impl Config {
         Ok(())
     }
 
-    /// The most that the process holds with so many workers. `docs/architecture.md` explains each term.
+    /// The most that the process holds with so many workers.
     pub(super) fn memory_bound(&self, threads: usize) -> u64 {
         const KIB: u64 = 1 << 10;
         const MIB: u64 = 1 << 20;
@@ -168,7 +168,10 @@ impl Config {
             32 * MIB,
             u64::from(self.max_streams) * 128 * KIB,
             u64::from(self.max_connections) * 512 * KIB,
+            // Scratch space for the longest rows and conditions. It also covers decoding a request of up to half
+            // the message size, which takes up to 16 times its bytes.
             threads as u64 * (16 * message + 16 * MIB),
+            // Larger requests, of which two are decoded at a time.
             64 * message,
         ];
         terms.into_iter().fold(0, u64::saturating_add)

@@ -1,4 +1,6 @@
 //! The memory that calls share, and the rules for taking some.
+//!
+//! A share is owned by what it pays for. So it goes back when that is freed, which may be before or after its call ends.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
@@ -19,7 +21,7 @@ const MAX_ORDINARY_BYTES: usize = 512 << 10;
 const SIDE_STREAM_BYTES: usize = 32 << 10;
 
 pub(crate) struct Budgets {
-    /// Streams earn parts of it by reading.
+    /// Streams earn parts of it by reading. It also pays for a connection's further streams of health and reflection.
     chunks: Arc<Budget>,
     /// For what a call can't do without: long rows, large requests and their tables.
     long_rows: Arc<Budget>,

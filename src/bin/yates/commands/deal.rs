@@ -13,6 +13,7 @@ use crate::write::write;
 /// Deal poker, bridge, skat, blackjack or your own cards
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true, after_help = GAMES)]
+#[command(mut_arg("count", |flag| flag.help(COUNT_HELP)), mut_arg("seed", |flag| flag.help(SEED_HELP)))]
 pub(crate) struct Args {
     /// One of the games below
     #[arg(default_value = "deck")]
@@ -30,6 +31,11 @@ pub(crate) struct Args {
     #[command(flatten)]
     rows: RowFlags,
 }
+
+const COUNT_HELP: &str =
+    "How many deals, as 1000000 or 1e6. With a condition, how many that satisfy it [default: 1]";
+
+const SEED_HELP: &str = "The same seed always gives the same deals [default: none, so they are secret; for an average or a frequency, drawn and printed]";
 
 const GAMES: &str = "\
 Games:

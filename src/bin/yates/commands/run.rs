@@ -27,7 +27,7 @@ pub(crate) struct Args {
     /// Refuse a file that doesn't have this hash
     #[arg(long, value_name = "HEX")]
     sha256: Option<String>,
-    /// For a list: a longer one goes through TMPDIR, as with shuffle
+    /// For a shuffle: the longest list to hold in memory, as in yates shuffle
     #[arg(long, value_name = "SIZE", value_parser = byte_size)]
     memory: Option<u64>,
     #[command(flatten)]

@@ -21,7 +21,7 @@ use crate::say::{is_quiet, start_logging};
 /// How long the log's last lines may delay the exit.
 const LOG_PATIENCE: std::time::Duration = std::time::Duration::from_millis(500);
 
-/// Run the gRPC server
+/// Stream permutations, deals and tallies to gRPC clients
 #[derive(clap::Args)]
 #[command(after_help = ABOUT, mut_args = with_variable)]
 pub(crate) struct Args {
@@ -105,19 +105,19 @@ struct AccessFlags {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Limits")]
 struct LimitFlags {
-    /// Open calls; more get RESOURCE_EXHAUSTED
+    /// The most open calls; more get RESOURCE_EXHAUSTED
     #[arg(long, value_name = "N")]
     #[arg(default_value_t = Config::default().max_streams, value_parser = whole::<u32>)]
     max_streams: u32,
-    /// Open connections; more are closed at once
+    /// The most open connections; more are closed at once. Keep it below ulimit -n
     #[arg(long, value_name = "N")]
     #[arg(default_value_t = Config::default().max_connections, value_parser = whole::<u32>)]
     max_connections: u32,
-    /// Streams of any kind on one connection; more wait in the client
+    /// The most HTTP/2 streams on one connection; more wait in the client
     #[arg(long, value_name = "N")]
     #[arg(default_value_t = Config::default().max_streams_per_connection, value_parser = whole::<u32>)]
     max_streams_per_connection: u32,
-    /// The largest request or response message, from 1MiB to 1GiB
+    /// The largest request or response message, from 1MiB to 1GiB. Above 4MiB, clients other than ours must raise their limit too
     #[arg(long, value_name = "SIZE")]
     #[arg(default_value_t = ByteSize(Config::default().max_message_size as u64))]
     max_message_size: ByteSize,
@@ -127,10 +127,10 @@ struct LimitFlags {
     /// The part of --max-memory for long rows and large requests [default: 80 × --max-message-size, but at most 5/8 of --max-memory]
     #[arg(long, value_name = "SIZE")]
     long_row_memory: Option<ByteSize>,
-    /// The rows that one call may get [default: no limit]
+    /// The most rows or deals that one call may get [default: no limit]
     #[arg(long, value_name = "N", value_parser = whole::<u64>)]
     max_rows: Option<u64>,
-    /// The deals that one call may try [default: no limit]
+    /// The most deals that one call may try, matching or not [default: no limit]
     #[arg(long, value_name = "N", value_parser = whole::<u64>)]
     max_tries: Option<u64>,
     /// Reset a stream whose client takes no message for this long

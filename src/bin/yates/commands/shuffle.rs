@@ -41,16 +41,16 @@ pub(crate) struct Args {
     /// Fixes the order [default: drawn, and printed on standard error]
     #[arg(long, value_name = "S", value_parser = whole::<u64>)]
     seed: Option<u64>,
-    /// One of the seed's or key's independent streams
+    /// Another T gives independent results from the same seed or key
     #[arg(long, value_name = "T", default_value = "0", value_parser = whole::<u64>)]
     stream: u64,
     /// Take the order from row I of yates permute. Needs --seed or --key-file
     #[arg(long, value_name = "I", default_value = "0", value_parser = whole::<u64>)]
     start: u64,
-    /// Take every line as it is, as shuf does
+    /// Take every line as it is, as shuf does: blank and repeated ones can be drawn
     #[arg(long)]
     literal: bool,
-    /// A longer list goes through TMPDIR [default: a quarter of the memory]
+    /// The longest list to hold in memory, as 500MB. A longer one goes through files in TMPDIR [default: a quarter of what the process may use]
     #[arg(long, value_name = "SIZE", value_parser = byte_size)]
     memory: Option<u64>,
     /// Write to this file. For a whole shuffle, it may be the input

@@ -51,10 +51,10 @@ fn is_readable_by_others(_: &Path) -> bool {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Secret rows (those from a seed are predictable)")]
 pub(crate) struct KeyFlags {
-    /// Make rows that nobody can predict or repeat
+    /// Draw a key and forget it, so that nobody can predict or repeat the result
     #[arg(long)]
     secure: bool,
-    /// Use a key from yates key instead of a seed
+    /// Use the key that yates key saved in this file, instead of a seed
     #[arg(long, value_name = "FILE")]
     pub key_file: Option<PathBuf>,
     /// Public text that changes every row. Decide it after you publish the commitment

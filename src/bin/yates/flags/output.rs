@@ -2,18 +2,17 @@
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::ValueEnum;
 use yates::Error;
-use yates::request::Runner;
+use yates::boards::{Boards, LinWriter, PbnWriter};
+use yates::request::{Plan, Runner};
 use yates_input::{refusal, require};
 
 use super::number::whole;
 use super::remote::ServerFlags;
 use crate::formats::{DealsAsText, Dtype, Encoder, HandLines, Lines, Npy, Raw};
-use std::sync::Arc;
-use yates::boards::{Boards, LinWriter, PbnWriter};
-use yates::request::Plan;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(crate) enum OutputFormat {
@@ -45,10 +44,10 @@ pub(crate) struct OutputFlags {
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// The output format [default: by the extension of --output, or else text]
+    /// The output format; pbn and lin are for bridge [default: by the extension of --output, or else text]
     #[arg(long, ignore_case = true)]
     format: Option<OutputFormat>,
-    /// Begin csv with column names even if it is literal
+    /// Begin csv with column names. That is the default, except for permutations with --literal
     #[arg(long)]
     header: bool,
     /// Leave the column names out of csv

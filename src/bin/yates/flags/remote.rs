@@ -16,7 +16,7 @@ const MAX_CERTIFICATE_BYTES: usize = 16 << 20;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Server")]
 pub(crate) struct ServerFlags {
-    /// Fetch the rows from a server, such as localhost:50051
+    /// Fetch the rows from a server, such as localhost:50051 or https://HOST:PORT
     #[arg(long, value_name = "URL")]
     server: Option<String>,
     /// Send the first bearer token in this file
@@ -28,7 +28,7 @@ pub(crate) struct ServerFlags {
     /// Send a token or key without TLS, since a mesh or proxy encrypts the way
     #[arg(long, requires = "server")]
     insecure: bool,
-    /// How long to keep trying without a message
+    /// Reconnect and resume until the server has sent nothing for this long
     #[arg(long, value_name = "TIME")]
     #[arg(default_value = "30s", requires = "server", value_parser = duration)]
     retry_for: Duration,

@@ -13,16 +13,16 @@ pub(crate) struct RowFlags {
     /// How many rows, as 1000000, 1_000_000 or 1e6 [default: 1]
     #[arg(short = 'n', long, value_name = "N", value_parser = whole::<u64>)]
     count: Option<u64>,
-    /// Fixes the rows [default: drawn and printed, but deals are then secret]
+    /// The same seed always gives the same rows [default: drawn, and printed]
     #[arg(long, value_name = "S", value_parser = whole::<u64>)]
     seed: Option<u64>,
-    /// One of the seed's or key's independent streams [default: 0]
+    /// Another T gives independent results from the same seed or key [default: 0]
     #[arg(long, value_name = "T", value_parser = whole::<u64>)]
     stream: Option<u64>,
     /// The index of the first row. Needs --seed or --key-file [default: 0]
     #[arg(long, value_name = "I", value_parser = whole::<u64>)]
     start: Option<u64>,
-    /// Do exactly what is written, even if it looks like a mistake
+    /// Allow what is refused as a likely mistake, and do exactly what it says
     #[arg(long)]
     pub literal: bool,
     #[command(flatten)]

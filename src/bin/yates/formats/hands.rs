@@ -2,13 +2,13 @@
 
 use std::io::{self, Write};
 
+use yates::Error;
 use yates::request::{Batch, Plan};
+use yates_input::require;
 
 use super::encoder::Encoder;
 use super::escaping::needs_apostrophe;
 use crate::say::warn;
-use yates::Error;
-use yates_input::require;
 
 /// An index, and what opens and closes its line.
 const MAX_INDEX_BYTES: usize = 40;

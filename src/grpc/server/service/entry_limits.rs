@@ -90,6 +90,7 @@ mod tests {
     use super::*;
     use crate::grpc::proto::{DealRequest, FrequencySpec, TallyRequest};
     use crate::grpc::server::service::METHODS;
+    use crate::request::{DealSpec, Request, TallySpec};
 
     #[test]
     fn every_list_but_that_of_numbers_has_a_limit() {
@@ -102,6 +103,38 @@ mod tests {
                 messages.extend(field.kind().as_message().cloned());
             }
         }
+    }
+
+    #[test]
+    fn the_limits_are_those_of_valid_requests() {
+        let is_valid = |list: &str, entries: usize| {
+            let mut deals = DealSpec::new("deck");
+            match list {
+                "hands" => {
+                    deals.decks = Some(100);
+                    deals.hands = Vec::from_iter((0..entries).map(|hand| (format!("h{hand}"), 1)));
+                }
+                "deck" => deals.deck = vec![("Forest".into(), 1); entries],
+                _ => {}
+            }
+            let mut tally = TallySpec::new(deals);
+            match list {
+                "averages" => tally.averages = vec!["1".into(); entries],
+                "frequencies" => tally.frequencies = vec![vec!["1".into()]; entries],
+                _ => tally.averages.push("1".into()),
+            }
+            let mut request = Request::new(tally);
+            request.span.count = Some(1);
+            request.validate().is_ok()
+        };
+        let limit = |list| LIMITS.iter().find(|&&(name, _)| name == list).unwrap().1;
+        for list in ["hands", "deck", "averages", "frequencies"] {
+            assert!(is_valid(list, limit(list)), "{list}");
+            assert!(!is_valid(list, limit(list) + 1), "{list}");
+        }
+        // A hand is given cards or a range at most once, and a frequency has at most two expressions.
+        assert_eq!([limit("give"), limit("ranges")], [limit("hands"); 2]);
+        assert_eq!(limit("expressions"), 2 * limit("frequencies"));
     }
 
     #[test]

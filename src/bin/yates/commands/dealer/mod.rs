@@ -34,7 +34,7 @@ pub(crate) struct Args {
     /// Fixes the deals, which differ from dealer's [default: drawn, and printed]
     #[arg(short, long, value_name = "SEED", value_parser = seed, allow_negative_numbers = true)]
     seed: Option<u64>,
-    /// One of the seed's or key's independent streams [default: 0]
+    /// Another T gives independent results from the same seed or key [default: 0]
     #[arg(long, value_name = "T", value_parser = whole::<u64>)]
     stream: Option<u64>,
     /// Hide the closing counts. A second -v shows them again
@@ -99,14 +99,9 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     let chance = args.keys.chance(args.seed, args.stream.unwrap_or(0))?;
     let mut script = Script::parse(&source, &chance)?;
     // As in dealer, a flag of 0 leaves the script's number.
-    script.generate = args
-        .generate
-        .filter(|&deals| deals > 0)
-        .unwrap_or(script.generate);
-    script.produce = args
-        .produce
-        .filter(|&deals| deals > 0)
-        .unwrap_or(script.produce);
+    let unless_zero = |flag: Option<u64>| flag.filter(|&deals| deals > 0);
+    script.generate = unless_zero(args.generate).unwrap_or(script.generate);
+    script.produce = unless_zero(args.produce).unwrap_or(script.produce);
     if args.no_pbn {
         script.suppress_pbn();
     }

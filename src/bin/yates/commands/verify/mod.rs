@@ -34,8 +34,8 @@ const LIMITS: Limits = Limits {
 #[command(allow_negative_numbers = true, after_help = ABOUT, override_usage = USAGE)]
 #[command(mut_arg("key_file", |flag| flag.required_unless_present("terms").help(KEY_HELP)))]
 #[command(mut_arg("commitment", |flag| flag.required_unless_present("terms")))]
-#[command(mut_arg("salt", |flag| flag.requires(Resettable::Reset)))]
-#[command(mut_arg("secure", |flag| flag.hide(true)))]
+#[command(mut_arg("salt", |flag| flag.requires(Resettable::Reset).help(SALT_HELP)))]
+#[command(mut_args = hidden_unless_for_boards)]
 pub(crate) struct Args {
     /// The boards, as dealt or as a scoring program wrote them back
     #[arg(value_name = "BOARDS.pbn")]
@@ -77,6 +77,17 @@ yates verify <BOARDS.pbn> --terms <FILE> --sha256 <HEX> --salt <TEXT>
 
 const KEY_HELP: &str =
     "The key that was published after play [default: the .key file beside the terms]";
+
+const SALT_HELP: &str = "The salt, spelled as it was announced";
+
+/// Of the flags that it shares with `deal`, these have no use in checking bridge boards.
+fn hidden_unless_for_boards(flag: clap::Arg) -> clap::Arg {
+    let unused = [
+        "secure", "players", "hands", "cards", "deck", "decks", "jokers", "dead", "ranges",
+    ];
+    let is_unused = unused.contains(&flag.get_id().as_str());
+    flag.hide(is_unused)
+}
 
 const ABOUT: &str = "\
 Example:
