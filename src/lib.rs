@@ -48,7 +48,6 @@ pub mod dealer {
 }
 
 #[cfg(doctest)]
-#[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/rust.md")]
 struct Manual;
 

@@ -184,4 +184,4 @@ def test_the_recipe_for_double_dummy_works(binary, tmp_path):
     recipe = next(block for block in re.findall(r"```sh\n(.*?)```", page, re.DOTALL) if "endplay" in block)
     environment = {**os.environ, "PATH": f"{binary.parent}:{os.environ['PATH']}"}
     printed = subprocess.check_output(["bash", "-ec", recipe], cwd=tmp_path, env=environment, text=True)
-    assert re.fullmatch(r"3NT makes on \d of 4\n", printed)
+    assert printed == "3NT makes on 2 of 4\n" and "# 2 of 4" in recipe

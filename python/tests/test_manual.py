@@ -1,11 +1,11 @@
 """What the README and the manual show is what a reader gets."""
 
-import doctest
 import os
 import re
 import shutil
 import socket
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+ADDRESS = "127.0.0.1:50051"
 RELEASED_EXAMPLES = sorted(ROOT.glob("tests/released/manual-*/*.md"))
 
 
@@ -27,45 +28,61 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
-def for_each_page_with(language):
-    pages = [page for page in PAGES + RELEASED_EXAMPLES if blocks(page, language)]
-    return pytest.mark.parametrize("page", pages, ids=lambda page: str(page.relative_to(ROOT)))
+def free_address():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return f"127.0.0.1:{probe.getsockname()[1]}"
 
 
-@for_each_page_with("console")
-def test_commands_print_what_is_shown(page, shell, serve):
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES + RELEASED_EXAMPLES if blocks(page, "console") or blocks(page, "pycon")],
+    ids=lambda page: str(page.relative_to(ROOT)),
+)
+def test_a_page_prints_what_it_shows(page, shell, serve, tmp_path):
+    """Its commands, and then its Python, in one folder and beside a server."""
+    (tmp_path / "proto").symlink_to(ROOT / "proto")
     address = serve()[1]
-    for example in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:
+    commands, session = (
+        "\n".join(blocks(page, kind)).replace(ADDRESS, address) for kind in ("console", "pycon")
+    )
+    for example in re.split(r"^\$ ", commands, flags=re.MULTILINE)[1:]:
         command, shown = re.split(r"(?<!\\)\n", example, maxsplit=1)
-        if command.startswith("grpcurl") and not shutil.which("grpcurl"):
+        if "grpcurl" in command and not shutil.which("grpcurl"):
             continue
-        run = shell(command.replace("127.0.0.1:50051", address))
-        assert (run.returncode, run.stdout) == (0, shown), run.stderr
-
-
-@for_each_page_with("pycon")
-def test_the_python_of_a_page(page, shell, tmp_path, monkeypatch):
-    for command, file in re.findall(r"^\$ (yates .* -o (\S+))$", page.read_text(), re.MULTILINE):
-        if file in "".join(blocks(page, "pycon")):
-            shell(command).check_returncode()
-    monkeypatch.chdir(tmp_path)
-    result = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
-    assert result.attempted and not result.failed
+        run = shell(command)
+        assert (run.returncode, run.stdout.rstrip("\n")) == (0, shown.rstrip("\n")), run.stderr
+    if session:
+        (tmp_path / "session.txt").write_text(session, encoding="utf-8")
+        run = shell(f"{sys.executable} -X utf8 -m doctest session.txt")
+        assert run.returncode == 0, run.stdout + run.stderr
 
 
 def test_the_readmes_main_job(shell, tmp_path):
-    [job] = [block for block in blocks(ROOT / "README.md", "sh") if "yates serve" in block]
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    [commands] = blocks(ROOT / "README.md", "sh")
+    job = commands.removeprefix("cargo install --locked --path . &&").removesuffix("scripts/test\n")
+    assert "cargo" not in job and "scripts" not in job
+    address = free_address()
     # Without -e, the server is stopped even if the client fails.
-    run = shell(f"set +e; export YATES_LISTEN={address}; {job.replace('127.0.0.1:50051', address)}")
+    run = shell(f"set +e; export YATES_LISTEN={address}; {job.replace(ADDRESS, address)}")
     assert "rows=1000000" in run.stderr
     rows = np.load(tmp_path / "rows.npy", mmap_mode="r")
     assert rows.shape == (1_000_000, 52) and rows[1, :3].tolist() == [16, 30, 27]
 
 
+@pytest.mark.skipif(not shutil.which("grpcurl"), reason="needs grpcurl")
+def test_the_manuals_server_with_tls(shell):
+    [script] = [block for block in blocks(ROOT / "docs/server.md", "sh") if "openssl" in block]
+    run = shell("set +e; " + script.replace("50052", free_address().split(":")[1]))
+    assert run.stdout.startswith("4 1 2 0 3\n") and "yates.v1.ShuffleService\n" in run.stdout, run.stderr
+
+
+def test_the_check_of_an_installed_release_passes(shell, binary):
+    run = shell(f"{sys.executable} {ROOT}/python/tests/installed.py {binary}")
+    assert run.returncode == 0, run.stderr
+
+
 def test_every_link_leads_somewhere():
-    for page in PAGES:
+    for page in [*PAGES, ROOT / "CHANGELOG.md"]:
         for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / path if path else page
             assert target.exists(), (page, path)

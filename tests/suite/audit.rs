@@ -159,7 +159,11 @@ fn every_way_to_save_the_rows_gives_the_same_p_values() {
 #[test]
 fn a_long_header_of_numbers_is_skipped_and_a_short_one_counted() {
     for (size, rows, notice) in [
-        (1000, 200, "skipped line 1 as a title, from 0 on\n"),
+        (
+            1000,
+            200,
+            "skipped line 1 as a title or header: it begins with 0\n",
+        ),
         (4, 201, ""),
     ] {
         let header = as_text([Vec::from_iter(0..size)]).into_bytes();

@@ -10,32 +10,6 @@ fn shell(server: &Server, line: &str) -> String {
 
 #[test]
 #[ignore = "needs grpcurl"]
-fn the_documented_commands_work_as_printed() {
-    let server = Server::start("");
-    let pages = [
-        include_str!("../../docs/grpc.md"),
-        include_str!("../../docs/tallies.md"),
-    ]
-    .concat()
-    .replace("\\\n", "");
-    let commands = pages
-        .lines()
-        .filter(|line| line.starts_with("grpcurl -plaintext"));
-    let printed: String = commands.map(|line| shell(&server, line)).collect();
-    let compact: String = printed.split_whitespace().collect();
-    for expected in [
-        r#""seed":"1","start":"0","count":2,"permutations":[{"values":[4,1,2,0,3]},{"values":[3,0,4,2,1]}]"#,
-        r#""name":"p1","cards":"AhAd""#,
-        r#""status":"SERVING""#,
-        r#""tried":"1000000","matched":"1000000","averages":[{"expression""#,
-        "//Thenumberofitems.",
-    ] {
-        assert!(compact.contains(expected), "no {expected} in {printed}");
-    }
-}
-
-#[test]
-#[ignore = "needs grpcurl"]
 fn describe_shows_every_function_with_its_arguments() {
     let server = Server::start("");
     let described = shell(

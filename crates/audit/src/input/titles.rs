@@ -38,7 +38,7 @@ pub(super) fn take_titles(rows: &mut Vec<Row>, inform: fn(String)) -> Option<Row
             break;
         }
         inform(format!(
-            "skipped line {} as a title, from {} on",
+            "skipped line {} as a title or header: it begins with {}",
             row.place.1,
             row.items[0].quoted()
         ));
