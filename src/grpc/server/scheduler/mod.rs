@@ -1,4 +1,4 @@
-//! Workers that all calls share, by the rules of [`Turns`].
+//! Workers that all calls share, by the rules of [`Turns`]. rayon wouldn't share its threads fairly among calls.
 
 mod turns;
 
