@@ -31,7 +31,7 @@ use self::say::insist;
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// Show only warnings and errors on standard error, so not even a drawn seed
+    /// Show only warnings and errors on standard error. This also hides a drawn seed
     #[arg(short, long, global = true, display_order = 900)]
     quiet: bool,
 }
