@@ -42,19 +42,18 @@ def test_a_page_prints_what_it_shows(page, shell, serve, tmp_path):
     """Its commands, and then its Python, in one folder and beside a server."""
     (tmp_path / "proto").symlink_to(ROOT / "proto")
     address = serve()[1]
-    commands, session = (
-        "\n".join(blocks(page, kind)).replace(ADDRESS, address) for kind in ("console", "pycon")
-    )
+    commands = "".join(blocks(page, "console")).replace(ADDRESS, address)
     for example in re.split(r"^\$ ", commands, flags=re.MULTILINE)[1:]:
         command, shown = re.split(r"(?<!\\)\n", example, maxsplit=1)
         if "grpcurl" in command and not shutil.which("grpcurl"):
             continue
         run = shell(command)
-        assert (run.returncode, run.stdout.rstrip("\n")) == (0, shown.rstrip("\n")), run.stderr
-    if session:
+        assert (run.returncode, run.stdout) == (0, shown), run.stderr
+    if session := "\n".join(blocks(page, "pycon")).replace(ADDRESS, address):
         (tmp_path / "session.txt").write_text(session, encoding="utf-8")
-        run = shell(f"{sys.executable} -X utf8 -m doctest session.txt")
+        run = shell(f"{sys.executable} -X utf8 -m doctest -v session.txt")
         assert run.returncode == 0, run.stdout + run.stderr
+        assert re.search(r"^[1-9]\d* passed", run.stdout, re.MULTILINE)
 
 
 def test_the_readmes_main_job(shell, tmp_path):
