@@ -50,7 +50,7 @@ def server(request, serve):
 
 @pytest.fixture(scope="session")
 def client():
-    """A Dask cluster takes seconds to start, so all tests share one, and leave it with its two workers."""
+    """A Dask cluster takes seconds to start, so the tests share one. None may kill or add a worker."""
     options = {"host": "127.0.0.1", "processes": True, "dashboard_address": None, "threads_per_worker": 1}
     # Not the default client, so that tests without it compute in their own process.
     with LocalCluster(n_workers=2, **options) as cluster, Client(cluster, set_as_default=False) as client:

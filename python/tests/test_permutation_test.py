@@ -2,12 +2,16 @@ import os
 import re
 import runpy
 import signal
+import subprocess
+import sys
 import tracemalloc
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import numpy as np
 import pytest
 import scipy.stats
+from distributed import Client, LocalCluster
 
 from yates import Deals, Permutations, permutation_test
 
@@ -93,27 +97,44 @@ def test_memory_does_not_grow_without_the_null_distribution():
     assert peak(2_000_000) < 1.5 * peak(50_000)
 
 
-def test_dask_gives_the_same_result_even_if_a_worker_is_killed(client, tmp_path):
+@pytest.fixture
+def mortal_workers():
+    """A Dask client, and its two workers' processes. They have no nanny, so a killed one stays dead."""
+    any_port = "127.0.0.1:0"
+    with ExitStack() as stack:
+        cluster = stack.enter_context(LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=any_port))
+        command = [sys.executable, "-m", "dask", "worker", cluster.scheduler_address, "--host=127.0.0.1"]
+        command += ["--no-nanny", f"--dashboard-address={any_port}", "--nthreads=1"]
+        workers = [stack.enter_context(subprocess.Popen(command)) for _ in range(2)]
+        for worker in workers:
+            stack.callback(worker.kill)
+        client = stack.enter_context(Client(cluster.scheduler_address, set_as_default=False))
+        client.wait_for_workers(2, timeout=120)
+        yield client, workers
+
+
+def test_dask_gives_the_same_result_even_if_a_worker_is_killed(mortal_workers, tmp_path):
+    client, workers = mortal_workers
     options = {"n_resamples": 20_000, "batch": 500, "seed": 1}
     expected = permutation_test((X, Y), difference, **options)
     parent = os.getpid()
-    killed = tmp_path / "killed"
 
     def kill_one_worker(x, y, axis):
         calls = tmp_path / f"calls-{os.getpid()}"
         calls.write_text(calls.read_text() + "." if calls.exists() else ".")
-        if os.getpid() != parent and len(calls.read_text()) == 5 and not killed.exists():
-            killed.touch()
-            os.kill(os.getpid(), signal.SIGKILL)
+        if os.getpid() != parent and len(calls.read_text()) == 5:
+            # Only one of the two can make the file, even if they try at the same moment.
+            with suppress(FileExistsError):
+                (tmp_path / "killed").touch(exist_ok=False)
+                os.kill(os.getpid(), signal.SIGKILL)
         return x.mean(axis) - y.mean(axis)
 
-    for workers in (2, 1):
-        client.cluster.scale(workers)
+    # The first run loses a worker on the way, and the second has the other alone.
+    for _ in range(2):
         result = permutation_test((X, Y), kill_one_worker, client=client, **options)
-        assert killed.exists() and result.pvalue == expected.pvalue
+        assert result.pvalue == expected.pvalue
         assert np.array_equal(result.null_distribution, expected.null_distribution)
-    client.cluster.scale(2)
-    client.wait_for_workers(2, timeout=120)
+        assert {worker.poll() for worker in workers} == {None, -signal.SIGKILL}
 
 
 def test_dask_arrays_hold_the_same_rows(client):
